@@ -1,0 +1,46 @@
+# Each folder tests/NAME that holds a *_test.cpp becomes the GoogleTest binary NAME_tests.
+find_package(GTest CONFIG REQUIRED)
+
+add_library(test_dependencies INTERFACE)
+target_include_directories(test_dependencies
+  INTERFACE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_dependencies INTERFACE HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_dependencies
+  INTERFACE heddle::heddle GTest::gmock fmt::fmt Boost::headers Threads::Threads)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
+if(support_sources)
+  add_library(test_support STATIC ${support_sources})
+  target_compile_options(test_support PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_link_libraries(test_support PUBLIC test_dependencies)
+else()
+  add_library(test_support ALIAS test_dependencies)
+endif()
+
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM suites REPLACE "/.*" "")
+list(REMOVE_DUPLICATES suites)
+
+set(results_dir ${CMAKE_CURRENT_BINARY_DIR}/results)
+set(registration "
+set(environment [[${test_environment}]])
+set(results_dir [[${results_dir}]])
+include([[${testing_dir}/register_suite.cmake]])\n")
+foreach(suite IN LISTS suites)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  list(REMOVE_ITEM sources ${support_sources} "")
+  add_executable(${suite}_tests ${sources})
+  target_compile_options(${suite}_tests PRIVATE $<$<CONFIG:Release>:-O0>)
+  target_link_libraries(${suite}_tests PRIVATE test_support GTest::gmock_main)
+  # One place under every generator, which $<0:> ensures.
+  set_target_properties(${suite}_tests PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}$<0:>)
+  add_dependencies(suites ${suite}_tests)
+  string(APPEND registration
+    "register_suite(${suite} [[${CMAKE_CURRENT_BINARY_DIR}/${suite}_tests]])\n")
+endforeach()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/suites.cmake "${registration}")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/suites.cmake)
+
+configure_file(${testing_dir}/CTestCustom.cmake.in ${PROJECT_BINARY_DIR}/CTestCustom.cmake @ONLY)
