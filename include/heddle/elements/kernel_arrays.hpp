@@ -1,0 +1,78 @@
+// Arrays that live inside a kernel written for one work-item.
+#pragma once
+
+#include <heddle/elements/element.hpp>
+#include <initializer_list>
+#include <iterator>
+
+namespace heddle {
+namespace detail {
+
+template <Storable T, ScratchKind Kind>
+class KernelArray {
+ public:
+  explicit KernelArray(std::int64_t size, Where where = Where::current())
+      : handle_(declare_scratch(Kind, type_of<T>, size, where)), size_(size) {}
+  KernelArray(KernelArray&&) noexcept = default;
+
+  std::int64_t size() const { return size_; }
+
+  template <class Subscript>
+  Element<Loaded<T>> operator[](const Subscript& i) {
+    return element_of<T>(handle_, i);
+  }
+  template <class Subscript>
+  Expr<Loaded<T>> operator[](const Subscript& i) const {
+    return element_of<T>(handle_, i);
+  }
+
+ private:
+  ScratchRef handle_;
+  std::int64_t size_;
+};
+
+void record_barrier(Where where);
+
+}  // namespace detail
+
+/// An array that the work-items of a group share. It starts with unspecified values.
+template <class T>
+class LocalArray : public detail::KernelArray<T, detail::ScratchKind::local_array> {
+ public:
+  using detail::KernelArray<T, detail::ScratchKind::local_array>::KernelArray;
+};
+
+/// An array of one work-item, which may be indexed by a device value. It starts at zero.
+template <class T>
+class PrivateArray : public detail::KernelArray<T, detail::ScratchKind::private_array> {
+ public:
+  using detail::KernelArray<T, detail::ScratchKind::private_array>::KernelArray;
+};
+
+/// Host values that become part of the kernel's text. It may be made outside a kernel.
+template <detail::Storable T>
+class Table {
+ public:
+  explicit Table(std::span<const T> values)
+      : handle_(detail::make_table(detail::type_of<T>, std::as_bytes(values))),
+        size_(std::ssize(values)) {}
+  Table(std::initializer_list<T> values) : Table(std::span(values.begin(), values.size())) {}
+
+  std::int64_t size() const { return size_; }
+
+  template <class Subscript>
+  Expr<detail::Loaded<T>> operator[](const Subscript& i) const {
+    return detail::element_of<T>(handle_, i);
+  }
+
+ private:
+  detail::ScratchRef handle_;
+  std::int64_t size_;
+};
+
+/// Waits for every item of the group, and makes their stores visible to each other.
+inline void barrier(detail::Where where = detail::Where::current()) {
+  detail::record_barrier(where);
+}
+
+}  // namespace heddle

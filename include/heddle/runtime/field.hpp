@@ -1,0 +1,92 @@
+#pragma once
+
+#include <heddle/runtime/field_base.hpp>
+
+namespace heddle {
+
+/// A zero-filled grid of `N` axes on a device. Assigning to it assigns values.
+template <class T, int N>
+class Field : public detail::FieldBase<Field<T, N>, T, N>,
+              public detail::Symbol<detail::Loaded<T>> {
+  static_assert(detail::Storable<T>, "heddle: a Field cannot hold this type");
+  using Base = detail::FieldBase<Field, T, N>;
+  using Value = detail::Loaded<T>;
+
+ public:
+  Field(const Device& device, const detail::PerAxis<N>& shape, const Boundary& boundary = {},
+        detail::Where where = detail::Where::current())
+      : Base({}, detail::make_field(device, detail::cell_type_of<T>, shape, boundary, where)) {}
+
+  /// An `Array` with these values.
+  template <std::same_as<std::vector<T>> Values>
+    requires(N == 1)
+  Field(const Device& device, const Values& values, const Boundary& boundary = {},
+        detail::Where where = detail::Where::current())
+      : Field(device, values.size(), boundary, where) {
+    this->write(values, where);
+  }
+
+  Field(detail::Inside key, detail::ViewRef view) : Base(key, std::move(view)) {}
+  Field(Field&&) noexcept = default;
+
+  Field& operator=(const detail::Assigned<Value>& value) {
+    detail::assign(this->handle_, value.value, value.where);
+    return *this;
+  }
+  Field& operator=(const Field& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    detail::assign(this->handle_, other.node());
+    return *this;
+  }
+
+  /// The field read at an offset.
+  template <detail::Integer... Offset>
+  Expr<Value> operator()(Offset... offsets) const {
+    static_assert(sizeof...(Offset) == N, "heddle: a shift takes one offset for each axis");
+    return Expr<Value>(*this)(offsets...);
+  }
+
+  /// One element, in a kernel written for one work-item.
+  template <class... Subscript>
+  Element<Value> at(const Subscript&... subscripts) {
+    return element(subscripts...);
+  }
+  template <class... Subscript>
+  Expr<Value> at(const Subscript&... subscripts) const {
+    return element(subscripts...);
+  }
+  template <class Subscript>
+  Element<Value> operator[](const Subscript& i) {
+    return element(i);
+  }
+  template <class Subscript>
+  Expr<Value> operator[](const Subscript& i) const {
+    return element(i);
+  }
+
+ private:
+  friend detail::Inside;
+  detail::NodeRef node() const { return detail::make_read(this->handle_); }
+
+  template <class... Subscript>
+  Element<Value> element(const Subscript&... subscripts) const {
+    static_assert(sizeof...(Subscript) == N, "heddle: give one subscript an axis: u.at(x, y)");
+    return detail::element_of<T>(this->handle_, subscripts...);
+  }
+};
+
+template <class T>
+using Array = Field<T, 1>;
+
+/// Exchanges the contents of two whole fields of one shape, in constant time. Names and boundary
+/// rules stay where they are.
+template <class T, int N>
+void swap(Field<T, N>& a, Field<T, N>& b, detail::Where where = detail::Where::current()) {
+  detail::swap_contents(detail::Inside::handle(a), detail::Inside::handle(b), where);
+}
+
+}  // namespace heddle
+
+// The generic std::swap would assign to a field that it has just moved from.
+namespace std {  // NOLINT(cert-dcl58-cpp)
+using heddle::swap;
+}

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <heddle/elements/extents.hpp>
+#include <heddle/runtime/view_ref.hpp>
+
+namespace heddle::detail {
+
+/// The part of a field that does not depend on what its cells hold.
+template <class Self, class T, int N>
+class FieldBase {
+  static_assert(N >= 1 && N <= max_rank, "heddle: a Field has 1 to 4 axes");
+
+ public:
+  using value_type = T;  // NOLINT(readability-identifier-naming)
+
+  FieldBase(Inside /*key*/, ViewRef view) : handle_(std::move(view)) {}
+  FieldBase(FieldBase&&) noexcept = default;
+
+  Device device() const { return device_of(handle_); }
+  std::array<std::int64_t, N> shape() const {
+    std::array<std::int64_t, N> result{};
+    const Integers extents = extents_of(handle_);
+    for (std::size_t axis = 0; axis < N; ++axis) result[axis] = extents[axis];
+    return result;
+  }
+  /// The number of cells.
+  std::int64_t size() const { return cell_count(handle_); }
+
+  std::string name() const { return name_of(handle_); }
+  /// The name used in kernels, errors and files. A field and its views share one.
+  void set_name(std::string_view name) { detail::set_name(handle_, name); }
+
+  void set_boundary(int axis, Side side, const Boundary& rule, Where where = Where::current()) {
+    detail::set_boundary(handle_, axis, side, rule, where);
+  }
+  /// Sets every face.
+  void set_boundary(const Boundary& rule, Where where = Where::current()) {
+    for (int axis = 0; axis < N; ++axis) {
+      for (const Side side : {Side::low, Side::high}) set_boundary(axis, side, rule, where);
+    }
+  }
+
+  /// The cell's coordinate. In a view it counts from the view's corner.
+  Index index(int axis) const { return {Inside{}, make_coordinate(handle_, axis)}; }
+
+  /// The half-open box as a field of its own shape that shares this one's memory.
+  Self view(const PerAxis<N>& low, const PerAxis<N>& high, Where where = Where::current()) const {
+    return Inside::make<Self>(box_view(handle_, low, high, where));
+  }
+
+  /// A new field with the same values, name and boundary rules.
+  Self clone() const {
+    Self copy = Inside::make<Self>(make_field_like(handle_));
+    copy = static_cast<const Self&>(*this);
+    return copy;
+  }
+  /// Makes this a handle to `other`'s memory. Programs keep the field that they recorded.
+  void reset(const Self& other) { handle_ = other.handle_; }
+
+  /// Waits, and returns the cells densely with x fastest.
+  std::vector<T> read(Where where = Where::current()) const {
+    std::vector<HostCell> cells(static_cast<std::size_t>(size()));
+    read_cells(handle_, cells.data(), where);
+    if constexpr (std::same_as<T, bool>) {
+      return {cells.begin(), cells.end()};
+    } else {
+      return cells;
+    }
+  }
+  void write(const std::vector<T>& values, Where where = Where::current()) {
+    if constexpr (std::same_as<T, bool>) {
+      const std::vector<HostCell> cells(values.begin(), values.end());
+      write_cells(handle_, cells.data(), std::ssize(cells), where);
+    } else {
+      write_cells(handle_, values.data(), std::ssize(values), where);
+    }
+  }
+  /// Queues the write and returns. Move the vector in to save a copy.
+  void write_async(std::vector<T> values, Where where = Where::current()) {
+    const auto cells = std::make_shared<std::vector<HostCell>>();
+    if constexpr (std::same_as<T, bool>) {
+      cells->assign(values.begin(), values.end());
+    } else {
+      *cells = std::move(values);
+    }
+    write_cells_async(handle_, {cells, cells->data()}, std::ssize(*cells), where);
+  }
+
+ protected:
+  friend Inside;
+  ViewRef handle_;
+
+ private:
+  using HostCell = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <heddle/runtime/view_ref.hpp>
+
+namespace heddle {
+
+/// One value on a device. It can change between runs without a new build.
+template <class T>
+class Scalar : public detail::Symbol<detail::Loaded<T>> {
+  static_assert(detail::Storable<T>, "heddle: a Scalar holds bool, an integer or a floating type");
+  using Value = detail::Loaded<T>;
+
+ public:
+  explicit Scalar(const Device& device, const detail::Assigned<Value>& value = Value{})
+      : handle_(detail::make_scalar(device, detail::type_of<T>)) {
+    *this = value;
+  }
+  /// Takes the value of an expression of other scalars.
+  template <detail::Symbolic X>
+  Scalar(const X& value, detail::Where where = detail::Where::current())
+      : Scalar(detail::device_of(detail::node_of(value), where), {value, where}) {}
+  /// A new scalar with the same value.
+  Scalar(const Scalar& other) : Scalar(other.device(), other) {}
+  Scalar(Scalar&&) noexcept = default;
+  Scalar(detail::Inside /*key*/, detail::ViewRef view) : handle_(std::move(view)) {}
+
+  Scalar& operator=(const detail::Assigned<Value>& value) {
+    detail::assign(handle_, value.value, value.where);
+    return *this;
+  }
+  template <detail::Symbolic X>
+  Scalar& operator=(const X& value) {
+    detail::assign(handle_, detail::node_as<Value>(value));
+    return *this;
+  }
+  Scalar& operator=(const Scalar& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    detail::assign(handle_, other.node());
+    return *this;
+  }
+
+  /// Waits, and returns the value.
+  T get(detail::Where where = detail::Where::current()) const {
+    T value{};
+    detail::read_cells(handle_, &value, where);
+    return value;
+  }
+
+  Device device() const { return detail::device_of(handle_); }
+  std::string name() const { return detail::name_of(handle_); }
+  void set_name(std::string_view name) { detail::set_name(handle_, name); }
+
+ private:
+  friend detail::Inside;
+  detail::NodeRef node() const { return detail::make_read(handle_); }
+
+  detail::ViewRef handle_;
+};
+
+template <class T>
+void swap(Scalar<T>& a, Scalar<T>& b, detail::Where where = detail::Where::current()) {
+  detail::swap_contents(detail::Inside::handle(a), detail::Inside::handle(b), where);
+}
+
+}  // namespace heddle
+
+// The generic std::swap would assign to a scalar that it has just moved from.
+namespace std {  // NOLINT(cert-dcl58-cpp)
+using heddle::swap;
+}

@@ -1,0 +1,57 @@
+#include "elements/grid.hpp"
+
+#include "elements/fail.hpp"
+
+namespace heddle::detail {
+namespace {
+
+std::atomic<std::uint64_t> last_change = 0;
+
+std::string noun(const Grid& grid) {
+  const char* kind = grid.shape.rank == 0 ? "scalar" : "field";
+  return grid.name.empty() ? fmt::format("an unnamed {}", kind)
+                           : fmt::format("{} \"{}\"", kind, grid.name);
+}
+
+}  // namespace
+
+bool View::covers_grid() const {
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    if (placement.axes[axis] != AxisMap{axis, 0, 1}) return false;
+  }
+  return shape == grid->shape;
+}
+
+ViewRef whole_view(GridRef grid, Type type) {
+  Placement placement;
+  placement.type = type;
+  const Shape shape = grid->shape;
+  for (int axis = 0; axis < shape.rank; ++axis) placement.axes[axis] = {axis, 0, 1};
+  return std::make_shared<const View>(View{std::move(grid), shape, placement});
+}
+
+const View& live(const ViewRef& view, Where where) {
+  if (!view) {
+    fail(where, "this field or scalar has been moved from: use swap(a, b), or reset(other) first");
+  }
+  return *view;
+}
+
+std::string describe(const Grid& grid) {
+  return grid.shape.rank == 0 ? noun(grid)
+                              : fmt::format("{} ({})", noun(grid), describe(grid.shape));
+}
+
+std::string describe(const View& view) {
+  if (view.covers_grid()) return describe(*view.grid);
+  return fmt::format("a view ({}) of {}", describe(view.shape), describe(*view.grid));
+}
+
+std::uint64_t change_clock() { return last_change.load(std::memory_order_relaxed); }
+
+void mark_changed(Grid& grid) {
+  grid.changed_at.store(last_change.fetch_add(1, std::memory_order_relaxed) + 1,
+                        std::memory_order_relaxed);
+}
+
+}  // namespace heddle::detail

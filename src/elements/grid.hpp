@@ -1,0 +1,78 @@
+// Global arrays, and the views through which statements reach them.
+#pragma once
+
+#include <atomic>
+#include <heddle/elements/boundary.hpp>
+#include <heddle/elements/element.hpp>
+#include <string>
+
+#include "elements/layout.hpp"
+
+namespace heddle::detail {
+
+/// The runtime's part of a grid: its device and memory.
+struct Residence {
+  virtual ~Residence() = default;
+};
+
+/// The array behind a Field and all its views, or behind a Scalar.
+struct Grid {
+  std::int64_t cell_bytes = 0;
+  Shape shape;
+  Layout layout;
+  std::string name;
+  std::array<std::array<BoundaryRule, 2>, max_rank> boundary;
+
+  /// Counts changes of name and boundary, which Programs have to plan again for.
+  std::atomic<std::uint64_t> revision = 0;
+  /// The time of the last change to its values; see `mark_changed`.
+  std::atomic<std::uint64_t> changed_at = 0;
+  std::unique_ptr<Residence> residence;
+
+  std::int64_t bytes() const { return layout.cells * cell_bytes; }
+  const BoundaryRule& rule(int axis, Side side) const {
+    return boundary[axis][static_cast<std::size_t>(side)];
+  }
+};
+using GridRef = std::shared_ptr<Grid>;
+
+/// One coordinate of a grid, as `origin + step * cell[source]`. With no source it is `origin`.
+struct AxisMap {
+  int source = -1;
+  std::int64_t origin = 0;
+  std::int64_t step = 0;
+
+  bool operator==(const AxisMap&) const = default;
+};
+
+/// Which number of a grid belongs to each cell of some other shape.
+struct Placement {
+  std::array<AxisMap, max_rank> axes;  // one for each axis of the grid
+  Type type = Type::u8;
+  std::int64_t byte_offset = 0;  // within a cell that has several members
+
+  bool operator==(const Placement&) const = default;
+};
+
+struct View {
+  GridRef grid;
+  Shape shape;
+  Placement placement;
+
+  /// Whether it has each of the grid's cells in that cell's own place.
+  bool covers_grid() const;
+};
+
+ViewRef whole_view(GridRef grid, Type type);
+/// Throws if the handle has been moved from.
+const View& live(const ViewRef& view, Where where = {});
+
+/// Such as `field "u" (512 x 384)`.
+std::string describe(const View& view);
+std::string describe(const Grid& grid);
+
+/// The clock by which expressions made outside a Program go stale.
+std::uint64_t change_clock();
+void mark_changed(Grid& grid);
+
+}  // namespace heddle::detail

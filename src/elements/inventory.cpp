@@ -1,0 +1,206 @@
+#include "elements/inventory.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "elements/fail.hpp"
+
+namespace heddle::detail {
+namespace {
+
+class Walk {
+ public:
+  Walk(Inventory& inventory, bool immediate) : inventory_(inventory), immediate_(immediate) {}
+
+  void add(std::span<const Statement> statements) {
+    for (const Statement& statement : statements) {
+      where_ = statement.where;
+      note(statement.action.index());
+      std::visit([this](const auto& action) { add(action); }, statement.action);
+    }
+  }
+
+ private:
+  void add(const FieldAssignment& assignment) {
+    note(assignment.reduction ? 1 + static_cast<int>(*assignment.reduction) : 0);
+    add(*assignment.target, true);
+    add(*assignment.value);
+  }
+
+  void add(const ItemKernel& kernel) {
+    const Shape group = kernel.group_size.value_or(Shape{});
+    note(kernel.rank, group.rank, group.extents);
+    for (const NodeRef& count : kernel.counts) {
+      note(count->bits <= small_count);
+      add(*count);
+    }
+    add(kernel.body);
+  }
+
+  void add(const Exchange& exchange) {
+    add(exchange.a, true);
+    add(exchange.b, true);
+  }
+
+  void add(const Call& call) { add(call.program->statements); }
+
+  void add(const Actions& actions) {
+    note(actions.size());
+    for (const Action& action : actions) {
+      note(action.kind, action.jump, static_cast<bool>(action.node));
+      if (action.node) add(*action.node);
+      add(action.body);
+      add(action.otherwise);
+    }
+  }
+
+  void add(const Node& root) {
+    boost::container::small_vector<const Node*, 32> pending{&root};
+    while (!pending.empty()) {
+      const Node& node = *pending.back();
+      pending.pop_back();
+      if (seen_before(&node, node.references.load(std::memory_order_relaxed) > 1)) continue;
+      note(node.op, node.type, static_cast<std::uint16_t>(node.operands.size()));
+      add_contents(node);
+      for (std::size_t i = node.operands.size(); i-- > 0;)
+        pending.push_back(node.operands[i].get());
+    }
+  }
+
+  void add_contents(const Node& node) {
+    if (node.op == Op::number) {
+      if (immediate_) inventory_.numbers.push_back(&node);
+    } else if (node.op == Op::read) {
+      check_fresh(*(*node.view())->grid, node.bits);
+    } else {
+      note(node.bits);
+    }
+    note(static_cast<std::uint8_t>(node.payload.index()));
+    if (const auto* offsets = std::get_if<Coordinates>(&node.payload)) {
+      note(*offsets);
+    } else if (const ViewRef* view = node.view()) {
+      add(**view, node.op == Op::store || node.op == Op::atomic);
+    } else if (const Scratch* scratch = node.scratch()) {
+      add(*scratch);
+    } else if (node.op == Op::print || node.op == Op::raw) {
+      add(node.text());
+    }
+  }
+
+  void check_fresh(const Grid& grid, std::uint64_t read_at) const {
+    if (immediate_ && grid.changed_at.load(std::memory_order_relaxed) > read_at) {
+      fail(where_,
+           "this expression reads {}, which has changed since the expression was written: write it "
+           "again, keep the old values with clone(), or record the statements in a Program",
+           describe(grid));
+    }
+  }
+
+  void add(const Scratch& scratch) {
+    if (seen_before(&scratch, true)) return;
+    note(scratch.kind, scratch.stored, scratch.size);
+    for (const std::uint64_t entry : scratch.entries) note(entry);
+  }
+
+  void add(const Text& text) {
+    note(text.has_result, text.holes.size());
+    for (const std::string& piece : text.pieces) note_text(piece);
+    for (const Text::Hole& hole : text.holes) {
+      note(hole.operand);
+      note_text(hole.conversion);
+      if (hole.field) add(*hole.field, true);
+    }
+  }
+
+  void add(const View& view, bool written) {
+    add(view.grid, written);
+    note(view.placement.type, view.placement.byte_offset, view.shape.rank);
+    for (const std::int64_t extent : view.shape.used()) note(extent);
+    for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
+      const AxisMap& map = view.placement.axes[axis];
+      note(map.source, map.origin, map.step);
+    }
+  }
+
+  void add(const GridRef& grid, bool written) {
+    const int place = inventory_.place_of(*grid);
+    note(place);
+    if (place >= 0) {
+      inventory_.grids[place].written |= written;
+      return;
+    }
+    inventory_.grids.push_back({grid, written});
+    const Layout& layout = grid->layout;
+    note(grid->cell_bytes, grid->shape.rank, layout.offset, layout.cells, layout.row_capacity);
+    note_text(grid->name);
+    for (int axis = 0; axis < grid->shape.rank; ++axis) {
+      note(grid->shape[axis], layout.strides[axis]);
+      for (const BoundaryRule& rule : grid->boundary[axis]) {
+        note(rule.kind, rule.number.type, rule.number.bits);
+      }
+    }
+  }
+
+  /// Notes a reference back to the object if it has been met already.
+  bool seen_before(const void* object, bool may_be_shared) {
+    const std::uint32_t position = objects_++;
+    if (may_be_shared) {
+      const auto [entry, is_new] = shared_.emplace(object, position);
+      if (!is_new) {
+        note(true, entry->second);
+        return true;
+      }
+    }
+    note(false);
+    return false;
+  }
+
+  template <class... Value>
+  void note(const Value&... values) {
+    static_assert((std::has_unique_object_representations_v<Value> && ...));
+    if (!immediate_) return;
+    std::array<char, (sizeof(Value) + ...)> bytes;
+    char* next = bytes.data();
+    ((next = std::copy_n(reinterpret_cast<const char*>(&values), sizeof(Value), next)), ...);
+    inventory_.key.append(bytes.data(), bytes.size());
+  }
+
+  void note_text(const std::string& text) {
+    note(text.size());
+    if (immediate_) inventory_.key += text;
+  }
+
+  Inventory& inventory_;
+  bool immediate_;
+  Where where_;
+  std::uint32_t objects_ = 0;
+  std::unordered_map<const void*, std::uint32_t> shared_;
+};
+
+}  // namespace
+
+int Inventory::place_of(const Grid& grid) const {
+  for (std::size_t place = 0; place < grids.size(); ++place) {
+    if (grids[place].grid.get() == &grid) return static_cast<int>(place);
+  }
+  return -1;
+}
+
+void Inventory::clear() {
+  grids.clear();
+  numbers.clear();
+  key.clear();
+}
+
+Inventory inventory_of_program(std::span<const Statement> statements) {
+  Inventory inventory;
+  Walk(inventory, false).add(statements);
+  return inventory;
+}
+
+void take_immediate_inventory(std::span<const Statement> statements, Inventory& inventory) {
+  inventory.clear();
+  Walk(inventory, true).add(statements);
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,34 @@
+// One walk over statements that lists what they use, in an order that depends only on their form.
+#pragma once
+
+#include <string>
+
+#include "elements/statement.hpp"
+
+namespace heddle::detail {
+
+struct Inventory {
+  struct Entry {
+    GridRef grid;
+    bool written = false;
+  };
+  /// By first use. A plan refers to a grid by its place here.
+  std::vector<Entry> grids;
+  /// For statements that run now: the host numbers, which become arguments.
+  std::vector<const Node*> numbers;
+  /// For statements that run now: equal exactly when one plan serves both lists of statements.
+  std::string key;
+
+  int place_of(const Grid& grid) const;
+  void clear();
+};
+
+Inventory inventory_of_program(std::span<const Statement> statements);
+
+/// Fills `inventory`, reusing its memory. Throws if an operand has changed since it was read.
+void take_immediate_inventory(std::span<const Statement> statements, Inventory& inventory);
+
+/// A `for_each` that runs now is planned for 32-bit indices if its counts are no larger than this.
+inline constexpr std::int64_t small_count = std::int64_t{1} << 30;
+
+}  // namespace heddle::detail

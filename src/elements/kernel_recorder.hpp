@@ -1,0 +1,18 @@
+// Records a kernel written for one work-item.
+#pragma once
+
+#include "elements/statement.hpp"
+
+namespace heddle::detail {
+
+/// Runs `body` with the group's indices, if there are groups, and then the item's.
+ItemKernel record_kernel(const Shape& counts, const std::optional<Shape>& group_size,
+                         Callback<void(std::span<const NodeRef>)> body, Where where);
+
+/// Makes `node` take its value, or have its effect, at this point of the kernel.
+NodeRef pin(std::unique_ptr<Node> node, Where where = {});
+
+/// Throws unless a kernel is being recorded. `what` is such as "a Var".
+void require_kernel(const char* what, Where where);
+
+}  // namespace heddle::detail

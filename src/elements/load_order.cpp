@@ -1,0 +1,52 @@
+#include "elements/load_order.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace heddle::detail {
+namespace {
+
+using FirstUse = std::unordered_map<const Node*, std::size_t>;
+
+bool is_load(const Action& action) {
+  return action.kind == Action::Kind::evaluate && action.node->op == Op::load;
+}
+
+void number_uses(const Actions& actions, FirstUse& first_use) {
+  for (const Action& action : actions) {
+    if (action.node && !is_load(action)) {
+      visit_operands_first(
+          *action.node, [&](const Node& node) { return first_use.contains(&node); },
+          [&](const Node& node) { first_use.emplace(&node, first_use.size()); });
+    }
+    number_uses(action.body, first_use);
+    number_uses(action.otherwise, first_use);
+  }
+}
+
+void sort_loads(Actions& actions, const FirstUse& first_use) {
+  std::erase_if(actions, [&](const Action& action) {
+    return is_load(action) && !first_use.contains(action.node.get());
+  });
+  for (auto run = actions.begin(); run != actions.end();) {
+    const auto end = std::find_if_not(run, actions.end(), is_load);
+    std::sort(run, end, [&](const Action& a, const Action& b) {
+      return first_use.at(a.node.get()) < first_use.at(b.node.get());
+    });
+    run = std::find_if(end, actions.end(), is_load);
+  }
+  for (Action& action : actions) {
+    sort_loads(action.body, first_use);
+    sort_loads(action.otherwise, first_use);
+  }
+}
+
+}  // namespace
+
+void order_loads(Actions& body) {
+  FirstUse first_use;
+  number_uses(body, first_use);
+  sort_loads(body, first_use);
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,104 @@
+// The element tree: an immutable, shared DAG with one kind of node.
+#pragma once
+
+#include <atomic>
+#include <boost/container/small_vector.hpp>
+#include <heddle/elements/element.hpp>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "elements/grid.hpp"
+#include "elements/op_table.hpp"
+#include "elements/types.hpp"
+
+namespace heddle::detail {
+
+/// A Var, a private or local array, or a table.
+struct Scratch {
+  ScratchKind kind = ScratchKind::variable;
+  Type stored = Type::u8;
+  std::int64_t size = 0;
+  std::uint64_t scope = 0;             // the block that declared it; 0 for a table
+  std::vector<std::uint64_t> entries;  // a table's literals; for half, those of the floats
+};
+
+/// Text with holes, for `print` and `raw`. There is one more piece than there are holes.
+struct Text {
+  struct Hole {
+    int operand = -1;        // of the node, or else
+    ViewRef field;           // a pointer to this field
+    std::string conversion;  // for print: such as "%8.3f", with no length modifier
+  };
+  std::vector<std::string> pieces;
+  std::vector<Hole> holes;
+  bool has_result = false;
+};
+using TextRef = std::shared_ptr<const Text>;
+
+struct Conversion {
+  Rounding rounding = Rounding::usual;
+  bool saturate = false;
+
+  std::uint64_t packed() const { return 2 * static_cast<std::uint64_t>(rounding) + saturate; }
+  static Conversion unpack(std::uint64_t bits) {
+    return {static_cast<Rounding>(bits / 2), bits % 2 == 1};
+  }
+};
+
+/// Which recording the fields and scalars in a tree were read in. Programs count up from
+/// `first_program`.
+enum Origin : std::uint64_t { reads_nothing, outside_programs, several_origins, first_program };
+
+struct Node {
+  mutable std::atomic<std::uint32_t> references = 0;
+  Op op = Op::constant;
+  Type type = Type::boolean;
+  boost::container::small_vector<NodeRef, 3> operands;
+
+  /// constant, number: the literal.
+  /// read: when it was made. In a Program that is the count of statements recorded before it.
+  /// coordinate, item_id, group_id: the axis.
+  /// convert: a packed Conversion. atomic: the AtomicKind.
+  std::uint64_t bits = 0;
+  /// shift: Coordinates. read, coordinate: a view. load, store, atomic: a view or scratch.
+  /// print, raw: text.
+  std::variant<std::monostate, Coordinates, ViewRef, ScratchRef, TextRef> payload;
+
+  // Summaries of the tree below, so that each check on a new node or statement takes constant time.
+  const View* shaped = nullptr;  // a view that gives the tree its shape, unless it is one value
+  std::uint64_t origin = reads_nothing;
+  std::uint64_t scope = 0;  // the innermost block of a kernel on which it depends
+
+  const ViewRef* view() const { return std::get_if<ViewRef>(&payload); }
+  const Scratch* scratch() const {
+    const auto* found = std::get_if<ScratchRef>(&payload);
+    return found != nullptr ? found->get() : nullptr;
+  }
+  const Text& text() const { return *std::get<TextRef>(payload); }
+};
+
+/// A node to fill in and then pass to `share`.
+std::unique_ptr<Node> new_node(Op op, Type type, std::uint64_t bits = 0);
+/// Appends an operand and merges its summaries. Throws if it cannot be used here.
+void add_operand(Node& node, NodeRef operand);
+inline NodeRef share(std::unique_ptr<Node> node) { return NodeRef(node.release()); }
+
+/// Calls `visit(node)` for each node of the tree that is not `done(node)`, operands first.
+/// After the visit, `done` must hold. There is no recursion, so any depth will do.
+template <class Done, class Visit>
+void visit_operands_first(const Node& root, Done&& done, Visit&& visit) {
+  if (done(root)) return;
+  std::vector<std::pair<const Node*, std::size_t>> path{{&root, 0}};
+  while (!path.empty()) {
+    auto& [node, next] = path.back();
+    if (next == node->operands.size()) {
+      visit(*node);
+      path.pop_back();
+    } else if (const Node& operand = *node->operands[next++]; !done(operand)) {
+      path.emplace_back(&operand, 0);
+    }
+  }
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,28 @@
+// Collects the statements of the Program whose body this thread is running.
+#pragma once
+
+#include "elements/statement.hpp"
+
+namespace heddle::detail {
+
+/// Runs `body`, and returns the statements that it made.
+std::vector<Statement> record_program(Callback<void()> body);
+
+bool is_recording_program();
+/// Appends a statement to the Program that is being recorded.
+void append_statement(Statement statement);
+
+/// Throws if a Program or a kernel is being recorded. `what` is such as "get()".
+void require_not_recording(const char* what, Where where);
+/// Throws if the fields and scalars in `value` were read in another recording than this one.
+void check_origin(const Node& value, Where where);
+
+/// The whole view, at the statement's cell, as it is now.
+NodeRef read_node(const ViewRef& view);
+NodeRef coordinate_node(const ViewRef& view, int axis);
+NodeRef step_index_node(Where where);
+
+/// Throws unless this is a valid statement here.
+void check_assignment(const FieldAssignment& assignment, Where where);
+
+}  // namespace heddle::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace heddle::detail {
+
+/// Which default schedules suit a device.
+enum class Architecture : std::uint8_t { gpu, cpu };
+
+/// All that the generator knows about a device. The defaults describe a typical GPU.
+struct Target {
+  Architecture architecture = Architecture::gpu;
+  int compute_units = 64;
+  std::int64_t max_group_size = 256;
+  std::array<std::int64_t, 3> max_group_extents{256, 256, 64};
+  std::int64_t local_memory_bytes = std::int64_t{32} << 10;
+  std::int64_t constant_memory_bytes = std::int64_t{64} << 10;
+  std::int64_t argument_bytes = 1024;
+  bool has_double = true;
+  bool has_fma = true;
+  bool has_64_bit_atomics = true;
+};
+
+}  // namespace heddle::detail
