@@ -1,0 +1,25 @@
+// The device that tests run on, and visible skips for what it cannot do.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <heddle/runtime/device.hpp>
+#include <string>
+
+namespace heddle::test {
+
+/// One for the whole process, so that tests share built kernels. HEDDLE_DEVICE chooses it.
+inline const Device& device() {
+  static const Device best = Device::best();
+  return best;
+}
+
+inline bool on_oclgrind() { return device().name().find("Oclgrind") != std::string::npos; }
+
+}  // namespace heddle::test
+
+#define SKIP_ON_OCLGRIND() \
+  if (::heddle::test::on_oclgrind()) GTEST_SKIP() << "too large for Oclgrind's simulator"
+
+#define SKIP_WITHOUT_DOUBLE() \
+  if (!::heddle::test::device().info().has_double) GTEST_SKIP() << "the device has no double"
