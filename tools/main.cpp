@@ -1,0 +1,20 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <exception>
+
+#include "devices.hpp"
+
+int main(int argc, char** argv) try {
+  CLI::App app("Tools that come with the Heddle library.", "heddle");
+  app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
+  app.require_subcommand(0, 1);
+  app.add_subcommand("devices", "List the devices that Heddle can run on")
+      ->callback(tools::print_devices);
+  CLI11_PARSE(app, argc, argv);
+  if (app.get_subcommands().empty()) fmt::print("{}", app.help());
+  return 0;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "heddle: {}\n", error.what());
+  return 1;
+}
