@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "workload.hpp"
+
+namespace bench {
+namespace {
+
+struct Workload {
+  const char* name;
+  Rows (*run)(Setup&);
+};
+
+constexpr auto workloads = std::to_array<Workload>({
+    {"triad", triad},
+    {"dot", dot},
+    {"launch", launch},
+    {"heat2d", heat2d},
+    {"heat3d", heat3d},
+    {"lbm", lbm},
+    {"lbm_half", lbm_half},
+    {"generate", generate},
+});
+
+struct Settings {
+  std::vector<std::string> workloads;
+  std::string json;
+  std::string device;
+  int width = 0;
+};
+
+void describe_flags(CLI::App& app, Settings& settings) {
+  std::vector<std::string> names(workloads.size());
+  std::ranges::transform(workloads, names.begin(), &Workload::name);
+  app.add_option("workloads", settings.workloads, "What to run (default: all)")
+      ->check(CLI::IsMember(names));
+  app.add_option("--json", settings.json, "Also write the results here")->type_name("FILE");
+  app.add_option("--device", settings.device, "gpu, cpu, fpga, an index or part of a name");
+  app.add_option("--width", settings.width, "The programs' vector width (default: Heddle's choice)")
+      ->check(CLI::IsMember({1, 2, 4, 8, 16}));
+}
+
+void write(const std::string& path, const std::string& text, std::ios::openmode mode) {
+  if (!(std::ofstream(path, mode) << text << std::flush))
+    throw std::runtime_error("cannot write " + path);
+}
+
+// A missed target is only reported, since times vary. A wrong result fails the run.
+int run(const Settings& settings) {
+  Setup setup{settings.device.empty() ? hd::Device::best() : hd::Device::find(settings.device), {}};
+  setup.options.vector_width = settings.width;
+  if (!settings.json.empty()) write(settings.json, "", std::ios::app);  // fail before the long part
+
+  Report report(setup.device.name(), measure_bandwidth(setup), settings.width);
+  for (const Workload& workload : workloads) {
+    if (!settings.workloads.empty() && std::ranges::count(settings.workloads, workload.name) == 0)
+      continue;
+    try {
+      for (const Row& row : workload.run(setup)) report.add(row);
+    } catch (const cl::Error& error) {
+      report.add(Failure{workload.name, fmt::format("{} gave {}", error.what(), error.err())});
+    } catch (const std::exception& error) {
+      report.add(Failure{workload.name, error.what()});
+    }
+  }
+  if (!settings.json.empty()) write(settings.json, report.json(), std::ios::trunc);
+  return report.has_failures() ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  CLI::App app("Times plain Heddle code beside hand-written OpenCL.", "heddle-bench");
+  bench::Settings settings;
+  bench::describe_flags(app, settings);
+  CLI11_PARSE(app, argc, argv);
+  return bench::run(settings);
+} catch (const std::exception& error) {
+  fmt::print(stderr, "heddle-bench: {}\n", error.what());
+  return 1;
+}
