@@ -7,3 +7,19 @@ add_custom_target(suites)  # the GoogleTest binaries alone
 add_dependencies(tests suites)
 
 include(${testing_dir}/suites.cmake)
+include(${testing_dir}/compile_errors.cmake)
+include(${testing_dir}/docs.cmake)
+
+add_test(NAME layering
+  COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+
+add_subdirectory(package)
+
+if(HEDDLE_BUILD_EXAMPLES)
+  add_dependencies(tests example-heat)
+  add_test(NAME examples.heat
+    COMMAND ${CMAKE_COMMAND} -D heat=$<TARGET_FILE:example-heat>
+            -D folder=${CMAKE_CURRENT_BINARY_DIR}/heat-output
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/heat_example.cmake)
+  set_tests_properties(examples.heat PROPERTIES ENVIRONMENT "${test_environment}")
+endif()

@@ -1,0 +1,73 @@
+# Compiles every ```cpp block of README.md and doc/*.md.
+#  - A block with `int main` is a program, and is also run.
+#  - A block whose first line is `// At namespace scope` is put there.
+#  - Any other block is the body of a function in which `hd` and `device` exist.
+# A page's blocks, programs aside, share one translation unit.
+set(docs_dir ${CMAKE_CURRENT_BINARY_DIR}/docs)
+
+set(docs_prelude "#include <heddle/heddle.hpp>\n")
+foreach(header algorithm array cmath cstdint iostream numbers numeric span string utility vector)
+  string(APPEND docs_prelude "#include <${header}>\n")
+endforeach()
+string(APPEND docs_prelude "namespace hd = heddle;\n")
+
+# Makes the target `name` from `code`; further arguments go to add_library, and none make a program.
+function(add_docs_target name code)
+  file(WRITE ${docs_dir}/${name}.new "${code}")
+  file(COPY_FILE ${docs_dir}/${name}.new ${docs_dir}/${name}.cpp ONLY_IF_DIFFERENT)
+  if(ARGN)
+    add_library(${name} ${ARGN} ${docs_dir}/${name}.cpp)
+  else()
+    add_executable(${name} ${docs_dir}/${name}.cpp)
+  endif()
+  target_compile_options(${name} PRIVATE -O0 -Wno-unused -Wno-unused-parameter)
+  target_link_libraries(${name} PRIVATE heddle::heddle)
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(tests ${name})
+endfunction()
+
+function(add_docs_page page)
+  cmake_path(RELATIVE_PATH page BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
+  string(REGEX REPLACE "^doc/|\\.md$" "" name ${name})
+  string(MAKE_C_IDENTIFIER "docs_${name}" name)
+  file(READ ${page} rest)
+  set(rest "\n${rest}")
+  set(line 0)
+  set(programs 0)
+  set(fragments "")
+  while(rest MATCHES "\n *```cpp *\n")
+    string(FIND "${rest}" "${CMAKE_MATCH_0}" start)
+    string(LENGTH "${CMAKE_MATCH_0}" fence_length)
+    math(EXPR start "${start} + ${fence_length}")
+    string(SUBSTRING "${rest}" 0 ${start} passed)
+    string(SUBSTRING "${rest}" ${start} -1 rest)
+    string(FIND "${rest}" "```" length)
+    string(SUBSTRING "${rest}" 0 ${length} block)
+
+    string(REGEX REPLACE "[^\n]" "" newlines "${passed}")
+    string(LENGTH "${newlines}" lines_passed)
+    math(EXPR line "${line} + ${lines_passed}")
+    set(code "#line ${line} \"${page}\"\n${block}")
+
+    if(block MATCHES "int main *\\(")
+      math(EXPR programs "${programs} + 1")
+      add_docs_target(${name}_${programs} "${code}")
+      add_test(NAME ${name}_${programs} COMMAND ${name}_${programs} WORKING_DIRECTORY ${docs_dir})
+      set_tests_properties(${name}_${programs} PROPERTIES ENVIRONMENT "${test_environment}")
+    elseif(block MATCHES "^ *// At namespace scope")
+      string(APPEND fragments "${code}")
+    else()
+      string(APPEND fragments
+        "void block_at_line_${line}() {\nauto device = hd::Device::best();\n{\n${code}}\n}\n")
+    endif()
+  endwhile()
+  if(NOT fragments STREQUAL "")
+    add_docs_target(${name} "${docs_prelude}${fragments}" OBJECT)
+  endif()
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/doc/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(page IN LISTS pages)
+  add_docs_page(${page})
+endforeach()

@@ -1,0 +1,27 @@
+# Uses Heddle from outside: the programs in tests/programs are built against an installed copy.
+if(NOT HEDDLE_INSTALL)
+  return()
+endif()
+add_dependencies(tests heddle)
+if(HEDDLE_BUILD_TOOLS)
+  add_dependencies(tests heddle-command)
+endif()
+
+function(add_package_test step)
+  add_test(NAME package.${step}
+    COMMAND ${CMAKE_COMMAND} -D step=${step} -D source_dir=${PROJECT_SOURCE_DIR}
+            -D build_dir=${PROJECT_BINARY_DIR} -D work_dir=${CMAKE_CURRENT_BINARY_DIR}/work
+            -D bindir=${CMAKE_INSTALL_BINDIR} -D libdir=${CMAKE_INSTALL_LIBDIR} -D config=$<CONFIG>
+            -D generator=${CMAKE_GENERATOR} -D compiler=${CMAKE_CXX_COMPILER}
+            -D flags=${CMAKE_CXX_FLAGS} -P ${CMAKE_CURRENT_SOURCE_DIR}/steps.cmake)
+  set_tests_properties(package.${step} PROPERTIES ENVIRONMENT "${test_environment}" ${ARGN})
+endfunction()
+
+add_package_test(install FIXTURES_SETUP installed)
+add_package_test(find_package FIXTURES_REQUIRED installed)
+add_package_test(pkg_config FIXTURES_REQUIRED installed
+  SKIP_REGULAR_EXPRESSION "pkg-config is not installed")
+add_package_test(add_subdirectory)
+if(HEDDLE_BUILD_TOOLS)
+  add_package_test(command FIXTURES_REQUIRED installed)
+endif()

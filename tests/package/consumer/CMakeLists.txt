@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+
+if(HEDDLE_SOURCE)
+  add_subdirectory(${HEDDLE_SOURCE} heddle)
+  get_directory_property(extras DIRECTORY ${HEDDLE_SOURCE} SUBDIRECTORIES)
+  if(extras OR CMAKE_BUILD_TYPE)
+    message(FATAL_ERROR "As a subdirectory, Heddle must add only its library")
+  endif()
+else()
+  find_package(heddle REQUIRED)
+endif()
+
+foreach(program heat lattice poisson work_items)
+  add_executable(${program} ../../programs/${program}.cpp)
+  target_link_libraries(${program} PRIVATE heddle::heddle)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}$<0:>)
+endforeach()

@@ -1,0 +1,91 @@
+# Runs one `step` of the package test.
+cmake_minimum_required(VERSION 3.22)
+
+set(prefix ${work_dir}/prefix)
+set(step_dir ${work_dir}/${step})
+file(REMOVE_RECURSE ${step_dir})
+file(MAKE_DIRECTORY ${step_dir})
+
+# Runs a command that must succeed, and sets `output`.
+function(run)
+  execute_process(COMMAND ${ARGN} RESULT_VARIABLE status OUTPUT_VARIABLE out ERROR_VARIABLE err)
+  if(NOT status EQUAL 0)
+    list(JOIN ARGN " " command)
+    message(FATAL_ERROR "${command}\nfailed (${status}):\n${out}${err}")
+  endif()
+  set(output "${out}" PARENT_SCOPE)
+endfunction()
+
+# Checks `output` against `pattern`, in which each # is a number within the next LOW..HIGH.
+function(expect pattern)
+  string(REPLACE "#" "([0-9.]+)" regex "${pattern}")
+  if(NOT output MATCHES "${regex}")
+    message(FATAL_ERROR "Expected '${pattern}' in:\n${output}")
+  endif()
+  set(group 0)
+  foreach(range IN LISTS ARGN)
+    math(EXPR group "${group} + 1")
+    string(REPLACE ".." ";" bounds ${range})
+    list(POP_FRONT bounds low high)
+    if(NOT (CMAKE_MATCH_${group} GREATER_EQUAL low AND CMAKE_MATCH_${group} LESS_EQUAL high))
+      message(FATAL_ERROR "${CMAKE_MATCH_${group}} lies outside ${range} in:\n${output}")
+    endif()
+  endforeach()
+endfunction()
+
+function(check_heat)
+  run(${step_dir}/heat)
+  expect("kernel .*\n# -> #, peak #\n$" 628.25..628.35 628.25..628.35 0.24995..0.25005)
+endfunction()
+
+function(configure_consumer)
+  run(${CMAKE_COMMAND} -S ${source_dir}/tests/package/consumer -B ${step_dir} -G ${generator}
+      -D CMAKE_CXX_COMPILER=${compiler} -D CMAKE_CXX_FLAGS=${flags} ${ARGN})
+endfunction()
+
+function(step_install)
+  # The prefix is moved afterwards, so that a path baked into the package breaks the other steps.
+  file(REMOVE_RECURSE ${prefix})
+  run(${CMAKE_COMMAND} --install ${build_dir} --config ${config} --prefix ${step_dir}/staged)
+  file(RENAME ${step_dir}/staged ${prefix})
+endfunction()
+
+function(step_find_package)
+  configure_consumer(-D CMAKE_PREFIX_PATH=${prefix})
+  run(${CMAKE_COMMAND} --build ${step_dir} --parallel 2)
+  check_heat()
+  run(${step_dir}/poisson)
+  expect("^peak #\n$" 86.025..86.035)
+  run(${step_dir}/lattice)
+  expect("^# against #\n$" 0.044915..0.044925 0.044915..0.044925)
+  run(${step_dir}/work_items)
+  expect("\n133 147\n$")
+  expect("local [^\n]*\\[52\\]")
+  expect("vload4")
+endfunction()
+
+function(step_pkg_config)
+  find_program(pkg_config pkg-config)
+  if(NOT pkg_config)
+    message("pkg-config is not installed")
+    return()
+  endif()
+  set(ENV{PKG_CONFIG_PATH} ${prefix}/${libdir}/pkgconfig)
+  run(${pkg_config} --cflags --libs heddle)
+  separate_arguments(arguments UNIX_COMMAND "${flags} ${output}")
+  run(${compiler} -std=c++20 ${source_dir}/tests/programs/heat.cpp ${arguments}
+      -Wl,-rpath,${prefix}/${libdir} -o ${step_dir}/heat)
+  check_heat()
+endfunction()
+
+function(step_add_subdirectory)
+  configure_consumer(-D HEDDLE_SOURCE=${source_dir} -D CMAKE_BUILD_TYPE=)
+endfunction()
+
+function(step_command)
+  run(${prefix}/${bindir}/heddle devices)
+  expect("(^|\n)[* ] 0  [^\n]+\n")
+  expect("(^|\n)\\* [0-9]+  ")
+endfunction()
+
+cmake_language(CALL step_${step})
