@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Prepares a machine to build Heddle, for ./run and .ci/run. It looks for the things themselves and
+# not for their packages, so that whatever was installed another way counts.
+
+missing_packages=()
+
+has_command() {
+  command -v "$1" >/dev/null
+}
+
+# Asks the compiler, and then the prefixes that CMake would search.
+has_header() {
+  "${CXX:-c++}" -std=c++20 -x c++ -E - >/dev/null 2>&1 \
+    <<<$'#if !__has_include(<'"$1"$'>)\n#error\n#endif' && return
+  local prefix prefixes
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
+  for prefix in "${prefixes[@]}" /usr/local /usr; do
+    [[ -f $prefix/include/$1 ]] && return
+  done
+  return 1
+}
+
+has_opencl_library() {
+  "${CXX:-c++}" -x c++ - -lOpenCL -o /dev/null 2>/dev/null <<<'int main() {}'
+}
+
+has_opencl_driver() {
+  [[ -n ${OCL_ICD_FILENAMES:-}${OCL_ICD_VENDORS:-} ]] && return
+  compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || return
+  # A driver may be registered and yet have no device here.
+  ! has_command clinfo || [[ $(clinfo --list 2>/dev/null) == *Device* ]]
+}
+
+# want PACKAGE CHECK...: notes the package for install_missing, unless the check succeeds.
+want() {
+  "${@:2}" || missing_packages+=("$1")
+}
+
+install_missing() {
+  [[ ${#missing_packages[@]} -gt 0 ]] || return 0
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [[ $EUID -eq 0 ]] || as_root=(sudo "${as_root[@]}")
+  if ! has_command apt-get || ! has_command "${as_root[0]}"; then
+    echo "Install these Debian packages, or their like, and try again: ${missing_packages[*]}" >&2
+    exit 1
+  fi
+  echo "Installing missing packages with apt-get: ${missing_packages[*]}" >&2
+  # One unreachable source fails the update, while the others may still have all that is needed.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing_packages[@]}" >&2
+  missing_packages=()
+}
+
+want_build_packages() {
+  want g++ has_command "${CXX:-c++}"
+  want cmake has_command cmake
+  has_command make || want ninja-build has_command ninja
+  want libboost-dev has_header boost/version.hpp
+  want libcli11-dev has_header CLI/CLI.hpp
+  want libfmt-dev has_header fmt/core.h
+  want libgmock-dev has_header gmock/gmock.h
+  want libpng-dev has_header png.h
+  want ocl-icd-opencl-dev has_opencl_library
+  want opencl-clhpp-headers has_header CL/opencl.hpp
+  want pocl-opencl-icd has_opencl_driver
+}
+
+# configure SOURCE BUILD [ARGS...]: uses Ninja and ccache if they are there, and is quiet if it works.
+configure() {
+  local options=(-S "$1" -B "$2" "${@:3}")
+  if [[ ! -f $2/CMakeCache.txt ]]; then
+    if has_command ninja; then options+=(-G Ninja); fi
+    if has_command ccache; then options+=(-D CMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  fi
+  cmake "${options[@]}" >/dev/null
+}
