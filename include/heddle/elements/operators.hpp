@@ -49,7 +49,7 @@ auto shift_bits(Op op, const A& value, const B& count) {
 }
 
 template <class X>
-concept Target = Symbolic<X> && std::is_assignable_v<X, Assigned<ValueOf<X>>>;
+concept Assignable = Symbolic<X> && std::is_assignable_v<X, Assigned<ValueOf<X>>>;
 
 /// What `i, j` gives, so that `u[i, j]` does not quietly mean `u[j]`.
 struct CommaSeparated {};
@@ -85,7 +85,7 @@ HEDDLE_DETAIL_OPERATOR(||, logical(Op::bit_or, a, b))
 #undef HEDDLE_DETAIL_OPERATOR
 
 #define HEDDLE_DETAIL_COMPOUND(compound, symbol)                                        \
-  template <detail::Target A>                                                           \
+  template <detail::Assignable A>                                                       \
   decltype(auto) operator compound(A&& target,                                          \
                                    const detail::Assigned<detail::ValueOf<A>>& value) { \
     using Value = detail::Assigned<detail::ValueOf<A>>;                                 \
@@ -102,30 +102,30 @@ HEDDLE_DETAIL_COMPOUND(^=, ^)
 #undef HEDDLE_DETAIL_COMPOUND
 // NOLINTEND(bugprone-macro-parentheses)
 
-template <detail::Target A, detail::Operand B>
+template <detail::Assignable A, detail::Operand B>
 decltype(auto) operator<<=(A&& target, const B& count) {
   return std::forward<A>(target) = target << count;
 }
-template <detail::Target A, detail::Operand B>
+template <detail::Assignable A, detail::Operand B>
 decltype(auto) operator>>=(A&& target, const B& count) {
   return std::forward<A>(target) = target >> count;
 }
 
-template <detail::Target A>
+template <detail::Assignable A>
 decltype(auto) operator++(A&& target) {
   return std::forward<A>(target) += detail::constant<detail::ValueOf<A>>(1);
 }
-template <detail::Target A>
+template <detail::Assignable A>
 decltype(auto) operator--(A&& target) {
   return std::forward<A>(target) -= detail::constant<detail::ValueOf<A>>(1);
 }
-template <detail::Target A>
+template <detail::Assignable A>
 Expr<detail::ValueOf<A>> operator++(A&& target, int) {
   const Expr<detail::ValueOf<A>> before = target;
   ++std::forward<A>(target);
   return before;
 }
-template <detail::Target A>
+template <detail::Assignable A>
 Expr<detail::ValueOf<A>> operator--(A&& target, int) {
   const Expr<detail::ValueOf<A>> before = target;
   --std::forward<A>(target);
