@@ -1,0 +1,29 @@
+// Uses of fields and elements that would quietly mean something else.
+#include <heddle/heddle.hpp>
+
+namespace hd = heddle;
+
+void use(hd::Field<float, 2>& u, hd::Array<float>& a, hd::Array<short>& shorts, hd::Index i) {
+#if CASE == 1  // expect: u\.at\(x, y\)
+  a[i, i] = 1;
+#elif CASE == 2  // expect: u\.at\(x, y\)
+  u[i] = 1;
+#elif CASE == 3  // expect: one offset for each axis
+  u = u(1);
+#elif CASE == 4  // expect: host cannot branch.*if_
+  if (a[i] > 0) a[i] = 0;
+#elif CASE == 5  // expect: deleted
+  const hd::Array<float> copy = a;
+#elif CASE == 6  // expect: operator=|overloaded '='
+  u(1, 0) = 1;
+#elif CASE == 7  // expect: cast
+  a[a[i]] = 1;
+#elif CASE == 8  // expect: 32 or 64 bits
+  hd::atomic_add(shorts[i], 1);
+#elif CASE == 9  // expect: 1 to 4 axes
+  static_assert(sizeof(hd::Field<float, 5>) > 0);
+#else
+  u.at(i, i) = a[shorts[i]];
+  u = u(1, 0);
+#endif
+}

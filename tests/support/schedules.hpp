@@ -1,0 +1,52 @@
+// A fixture for tests that must pass however a program is scheduled.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <ostream>
+
+#include "runtime/introspection.hpp"
+#include "support/checks.hpp"
+
+namespace heddle::test {
+
+struct ScheduleChoice {
+  const char* name;
+  Options options;
+  /// A GPU's schedules on a CPU, or the reverse.
+  bool other_architecture = false;
+
+  friend void PrintTo(const ScheduleChoice& choice, std::ostream* out) { *out << choice.name; }
+};
+
+inline constexpr std::array schedule_choices{
+    ScheduleChoice{"default", {}},
+    ScheduleChoice{"other_architecture", {}, true},
+    ScheduleChoice{"width_1", {.vector_width = 1}},
+    ScheduleChoice{"width_2", {.vector_width = 2}},
+    ScheduleChoice{"width_4_unaligned", {.vector_width = 4, .unaligned = true}},
+    ScheduleChoice{"width_8", {.vector_width = 8}},
+    ScheduleChoice{"width_16", {.vector_width = 16}}};
+
+class EverySchedule : public ::testing::TestWithParam<ScheduleChoice> {
+ protected:
+  static const Device& device() {
+    if (!GetParam().other_architecture) return test::device();
+    static const Device other = detail::reopen(test::device(), [](detail::Target& target) {
+      using enum detail::Architecture;
+      target.architecture = target.architecture == cpu ? gpu : cpu;
+    });
+    return other;
+  }
+  static const Options& options() { return GetParam().options; }
+  static void run(const std::function<void(Checks&)>& body) {
+    Checks::run(body, options(), device());
+  }
+};
+
+}  // namespace heddle::test
+
+#define INSTANTIATE_FOR_EVERY_SCHEDULE(fixture)                                              \
+  INSTANTIATE_TEST_SUITE_P(, fixture, ::testing::ValuesIn(::heddle::test::schedule_choices), \
+                           ::testing::PrintToStringParamName())
