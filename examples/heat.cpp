@@ -16,7 +16,7 @@ namespace hd = heddle;
 
 namespace {
 
-constexpr double cooling = 0.002;  // the share of its heat that a cell loses in a step
+constexpr double cooling = 0.0005;  // the share of its heat that a cell loses in a step
 
 struct Settings {
   int size = 768;
