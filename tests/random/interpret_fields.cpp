@@ -1,0 +1,88 @@
+// Whole-field statements: each node becomes an array with a value for every cell.
+#include "interpreter.hpp"
+
+namespace heddle::oracle {
+namespace {
+
+using Values = std::vector<Bits>;
+
+Coordinates moved(Coordinates cell, const Coordinates& offset) {
+  for (int axis = 0; axis < max_rank; ++axis) cell[axis] += offset[axis];
+  return cell;
+}
+
+class FieldEvaluator {
+ public:
+  FieldEvaluator(const Shape& shape, History& history, std::int64_t step)
+      : shape_(shape), history_(history), step_(step) {}
+
+  const Values& evaluate(const Node& node, const Coordinates& offset) {
+    if (node.op == Op::shift) {
+      return evaluate(*node.operands[0], moved(offset, std::get<Coordinates>(node.payload)));
+    }
+    const auto [entry, is_new] = known_.try_emplace({&node, offset}, shape_.cells());
+    Values& values = entry->second;
+    if (!is_new) return values;
+
+    std::vector<const Bits*> operands;
+    for (const NodeRef& each : node.operands) operands.push_back(evaluate(*each, offset).data());
+    const std::size_t arity = operands.size();
+    for (std::int64_t i = 0, count = shape_.cells(); i < count; ++i) {
+      Arguments arguments{};
+      for (std::size_t k = 0; k < arity; ++k) arguments[k] = operands[k][i];
+      values[i] = arity > 0 ? compute(node, arguments) : leaf(node, i, offset);
+    }
+    return values;
+  }
+
+ private:
+  Bits leaf(const Node& node, std::int64_t position, const Coordinates& offset) {
+    if (is_literal(node.op)) return node.bits;
+    if (node.op == Op::step_index) return step_;
+    const Coordinates cell = moved(cell_at(shape_, position), offset);
+    if (node.op == Op::coordinate) return cell[node.bits];
+    return history_.at(node.bits).read(**node.view(), cell);
+  }
+
+  Shape shape_;
+  History& history_;
+  std::int64_t step_;
+  std::map<std::pair<const Node*, Coordinates>, Values> known_;
+};
+
+Bits fold(Op op, Type type, Bits result, const Values& values) {
+  for (const Bits value : values) result = compute(op, type, {result, value});
+  return result;
+}
+
+Bits reduction_of(ReductionKind kind, Type type, const Values& values) {
+  if (kind == ReductionKind::min) return fold(Op::min, type, highest_literal(type), values);
+  if (kind == ReductionKind::max) return fold(Op::max, type, lowest_literal(type), values);
+  const bool is_sum = kind == ReductionKind::sum;
+  if (!is_floating(type)) return fold(is_sum ? Op::add : Op::multiply, type, !is_sum, values);
+  Exact result = is_sum ? 0 : 1;
+  for (const Bits bits : values) {
+    const Exact value = exact_value(type, bits);
+    result = is_sum ? result + value : result * value;
+  }
+  return rounded(type, result);
+}
+
+}  // namespace
+
+void run_assignment(const FieldAssignment& assignment, HostMemory& memory, History& history,
+                    std::int64_t step) {
+  const Shape& shape = assignment.shape();
+  FieldEvaluator evaluator(shape, history, step);
+  const Values& values = evaluator.evaluate(*assignment.value, {});
+  if (assignment.reduction) {
+    memory.write(*assignment.target, {},
+                 reduction_of(*assignment.reduction, assignment.value->type, values));
+    return;
+  }
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    memory.write(*assignment.target, cell_at(shape, i), values[i]);
+  }
+}
+
+}  // namespace heddle::oracle

@@ -1,0 +1,39 @@
+#include "mirror.hpp"
+
+#include <cmath>
+
+namespace heddle::oracle {
+namespace {
+
+std::vector<Bits> values_of(Type stored, const Cells& cells) {
+  std::vector<Bits> values;
+  for (std::size_t at = 0; at < cells.size(); at += size_of(stored)) {
+    values.push_back(load_value(stored, &cells[at]));
+  }
+  return values;
+}
+
+}  // namespace
+
+void write_both(Interpreter& interpreter, const ViewRef& whole, const Cells& cells) {
+  interpreter.cells(whole->grid) = cells;
+  if (whole->shape.rank > 0) return write_cells(whole, cells.data(), whole->shape.cells(), {});
+  const Type stored = whole->placement.type, type = loaded_type(stored);
+  assign(whole, make_number(type, number_of(type, load_value(stored, cells.data()))));
+}
+
+std::vector<Bits> values_on_device(const ViewRef& whole) {
+  Cells cells(whole->shape.cells() * whole->grid->cell_bytes);
+  read_cells(whole, cells.data(), {});
+  return values_of(whole->placement.type, cells);
+}
+
+std::vector<Bits> values_in(Interpreter& interpreter, const ViewRef& whole) {
+  return values_of(whole->placement.type, interpreter.cells(whole->grid));
+}
+
+bool same_value(Type type, Bits a, Bits b) {
+  return a == b || (std::isnan(exact_value(type, a)) && std::isnan(exact_value(type, b)));
+}
+
+}  // namespace heddle::oracle

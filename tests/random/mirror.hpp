@@ -1,0 +1,19 @@
+// Keeps the device and the interpreter in step, and compares them.
+#pragma once
+
+#include <heddle/runtime/view_ref.hpp>
+
+#include "interpreter.hpp"
+
+namespace heddle::oracle {
+
+/// Gives a whole field or a scalar the same cells in both.
+void write_both(Interpreter& interpreter, const ViewRef& whole, const Cells& cells);
+
+std::vector<Bits> values_on_device(const ViewRef& whole);
+std::vector<Bits> values_in(Interpreter& interpreter, const ViewRef& whole);
+
+/// The same bits, or both NaN.
+bool same_value(Type type, Bits a, Bits b);
+
+}  // namespace heddle::oracle

@@ -1,0 +1,61 @@
+// Random programs must agree with the interpreter, bit for bit.
+//
+// Each seed is one program, and belongs to one of the tests here. HEDDLE_RANDOM_FIRST and
+// HEDDLE_RANDOM_COUNT choose the seeds. A count of 1 also prints the program before it runs.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "support/device.hpp"
+#include "trial.hpp"
+
+namespace heddle::oracle {
+namespace {
+
+std::uint64_t setting(const char* name, std::uint64_t usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : usual;
+}
+
+class RandomPrograms : public testing::Test {
+ protected:
+  static void TearDownTestSuite() {
+    fmt::print("{} of {} random programs agree with the interpreter\n", agreed_, tried_);
+  }
+
+  /// Runs the seeds that leave one of these remainders when divided by 12.
+  static void check(Family family, Manner manner, std::initializer_list<int> remainders) {
+    static const std::vector<Machine> machines = machines_for(test::device());
+    const std::uint64_t first = setting("HEDDLE_RANDOM_FIRST", 0);
+    const std::uint64_t count = setting("HEDDLE_RANDOM_COUNT", test::on_oclgrind() ? 24 : 60);
+    int changed = 0, lively = 0;
+    for (std::uint64_t seed = first; seed < first + count; ++seed) {
+      if (std::ranges::count(remainders, static_cast<int>(seed % 12)) == 0) continue;
+      const Outcome outcome = run_trial(seed, family, manner, machines, count == 1);
+      ++tried_;
+      agreed_ += outcome.failure.empty() ? 1 : 0;
+      changed += outcome.changed_fields;
+      lively += outcome.lively_fields;
+      EXPECT_TRUE(outcome.failure.empty()) << "seed " << seed << ": " << outcome.failure;
+    }
+    // Agreeing on nothing but zeros and NaN would prove little.
+    if (changed >= 10) {
+      EXPECT_GT(lively, changed / 2);
+    }
+  }
+
+ private:
+  static inline int tried_ = 0, agreed_ = 0;
+};
+
+TEST_F(RandomPrograms, WholeFields) { check(Family::fields, Manner::in_program, {0, 1, 2, 3, 4}); }
+TEST_F(RandomPrograms, WholeFieldsAtOnce) { check(Family::fields, Manner::at_once, {5}); }
+TEST_F(RandomPrograms, Items) { check(Family::items, Manner::in_program, {6, 7}); }
+TEST_F(RandomPrograms, ItemsAtOnce) { check(Family::items, Manner::at_once, {8}); }
+TEST_F(RandomPrograms, Groups) { check(Family::groups, Manner::in_program, {9, 10}); }
+TEST_F(RandomPrograms, GroupsAtOnce) { check(Family::groups, Manner::at_once, {11}); }
+
+}  // namespace
+}  // namespace heddle::oracle

@@ -1,0 +1,189 @@
+#include "trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include "elements/recorder.hpp"
+#include "listing.hpp"
+#include "mirror.hpp"
+#include "random_statements.hpp"
+#include "runtime/introspection.hpp"
+
+namespace heddle::oracle {
+namespace {
+
+/// No value fills nine tenths of the field, and at least half of it is finite.
+bool is_lively(Type type, const std::vector<Bits>& values) {
+  std::map<Bits, std::size_t> counts;
+  std::size_t commonest = 0, finite = 0;
+  for (const Bits value : values) {
+    commonest = std::max(commonest, ++counts[value]);
+    finite += std::isfinite(exact_value(type, value)) ? 1 : 0;
+  }
+  return 10 * commonest < 9 * values.size() && 2 * finite >= values.size();
+}
+
+class Trial {
+ public:
+  Trial(std::uint64_t seed, Family family, Manner manner, std::span<const Machine> machines)
+      : seed_(seed),
+        family_(family),
+        dice_(Dice(seed).bits()),
+        world_(dice_, dice_.pick(machines), family),
+        body_dice_(dice_.bits()) {
+    world_.at_once = manner == Manner::at_once;
+    if (!world_.at_once) {
+      options_.vector_width = dice_.pick({0, 0, 1, 2, 4, 8, 16});
+      options_.unaligned = dice_.percent(30);
+      options_.fma = dice_.percent(35);
+    }
+    world_.fma = options_.fma;
+  }
+
+  Outcome run(bool verbose) {
+    Outcome outcome;
+    try {
+      record();
+      if (verbose) fmt::print(stderr, "{}", report());
+      for (const ViewRef& each : world_.everything()) fill(each);
+      Interpreter before = interpreter_;
+      outcome.failure = advance(dice_.pick({1, 1, 2, 3}));
+      measure_variety(before, outcome);
+      if (outcome.failure.empty() && dice_.percent(50)) {
+        change_between_runs();
+        outcome.failure = advance(dice_.pick({1, 2}));
+      }
+    } catch (const std::exception& error) {
+      outcome.failure = fmt::format("it threw: {}\n", error.what());
+    }
+    if (!outcome.failure.empty()) outcome.failure += report();
+    return outcome;
+  }
+
+ private:
+  /// Makes the same statements each time.
+  void body() const {
+    Dice dice = body_dice_;
+    const Program* inner = inner_ ? &*inner_ : nullptr;
+    if (family_ == Family::fields) {
+      return make_field_statements(dice, world_, dice.pick({1, 1, 2, 2, 3}), inner);
+    }
+    std::vector<NodeRef> old_values;
+    if (!world_.at_once) old_values.push_back(make_read(dice.pick(world_.scalars)));
+    if (dice.percent(10)) make_field_statements(dice, world_, 1, nullptr);
+    make_item_kernel(dice, world_, old_values);
+    if (dice.percent(10)) make_field_statements(dice, world_, 1, nullptr);
+  }
+
+  void record() {
+    if (family_ == Family::fields && !world_.at_once && dice_.percent(15)) {
+      inner_.emplace([&] { make_field_statements(dice_, world_, 1, nullptr); }, options_);
+    }
+    recording_.statements = record_program([&] { body(); });
+    program_.emplace([&] { body(); }, options_);
+  }
+
+  void fill(const ViewRef& whole) {
+    write_both(interpreter_, whole, random_cells(dice_, stored_type(whole), whole->shape.cells()));
+  }
+
+  /// A built Program must notice each of these.
+  void change_between_runs() {
+    if (dice_.percent(60)) fill(dice_.pick(world_.everything()));
+    for (std::size_t k = 1; k < world_.fields.size(); ++k) {
+      const ViewRef &a = world_.fields[k - 1], &b = world_.fields[k];
+      if (!can_swap(a, b) || dice_.percent(50)) continue;
+      swap_contents(a, b, {});
+      interpreter_.cells(a->grid).swap(interpreter_.cells(b->grid));
+    }
+  }
+
+  std::string advance(int steps) {
+    interpreter_.run(recording_, steps);
+    if (!world_.at_once) program_->run(steps);
+    for (int step = 0; world_.at_once && step < steps; ++step) body();
+    std::string found;
+    for (const ViewRef& each : world_.everything()) found += differences(each);
+    runs_ += fmt::format(" run({})", steps);
+    return found;
+  }
+
+  std::string differences(const ViewRef& whole) {
+    const Type type = value_type_of(whole);
+    const auto got = values_on_device(whole), expected = values_in(interpreter_, whole);
+    std::string text;
+    std::int64_t count = 0;
+    for (std::int64_t i = 0; i < std::ssize(got); ++i) {
+      if (same_value(type, got[i], expected[i]) || ++count > 5) continue;
+      const Coordinates cell = cell_at(whole->shape, i);
+      text += fmt::format("  at {} it is {}, not {}\n",
+                          describe(std::span(cell).first(whole->shape.rank)), text_of(type, got[i]),
+                          text_of(type, expected[i]));
+    }
+    return count == 0 ? ""
+                      : fmt::format("{} has {} wrong cells:\n{}", describe(*whole), count, text);
+  }
+
+  void measure_variety(Interpreter& before, Outcome& outcome) {
+    for (const ViewRef& field : world_.fields) {
+      if (before.cells(field->grid) == interpreter_.cells(field->grid)) continue;
+      ++outcome.changed_fields;
+      outcome.lively_fields +=
+          is_lively(value_type_of(field), values_in(interpreter_, field)) ? 1 : 0;
+    }
+  }
+
+  std::string source() const {
+    try {
+      return program_ ? program_->source() : "";
+    } catch (const std::exception& error) {
+      return fmt::format("no source: {}\n", error.what());
+    }
+  }
+
+  std::string report() const {
+    return fmt::format(
+        "HEDDLE_RANDOM_FIRST={} HEDDLE_RANDOM_COUNT=1 repeats this.\n"
+        "{} schedules, vector_width {}, unaligned {}, fma {};{}\n{}{}\n{}",
+        seed_, world_.machine.schedules, options_.vector_width, options_.unaligned, options_.fma,
+        runs_, listing_of(recording_),
+        world_.at_once ? "These ran at once. As a Program they would be:\n" : "", source());
+  }
+
+  std::uint64_t seed_;
+  Family family_;
+  Dice dice_;
+  World world_;
+  Dice body_dice_;
+  Options options_;
+  std::optional<Program> inner_, program_;
+  Recording recording_;
+  Interpreter interpreter_;
+  std::string runs_;
+};
+
+}  // namespace
+
+std::vector<Machine> machines_for(const Device& device) {
+  std::vector<Machine> machines;
+  for (const Architecture architecture : {Architecture::gpu, Architecture::cpu}) {
+    bool has_64_bit_atomics = false;
+    const Device reopened = reopen(device, [&](auto& target) {
+      target.architecture = architecture;
+      has_64_bit_atomics = target.has_64_bit_atomics;
+    });
+    machines.push_back(
+        {reopened, architecture == Architecture::gpu ? "gpu" : "cpu", has_64_bit_atomics});
+  }
+  return machines;
+}
+
+Outcome run_trial(std::uint64_t seed, Family family, Manner manner,
+                  std::span<const Machine> machines, bool verbose) {
+  return Trial(seed, family, manner, machines).run(verbose);
+}
+
+}  // namespace heddle::oracle

@@ -1,0 +1,25 @@
+// One random program, run on the device and in the interpreter.
+#pragma once
+
+#include "world.hpp"
+
+namespace heddle::oracle {
+
+/// The device with a GPU's schedules, and with a CPU's.
+std::vector<Machine> machines_for(const Device& device);
+
+struct Outcome {
+  /// Empty if the two agree. Otherwise it has all that is needed to find out why.
+  std::string failure;
+  /// The fields that the program changed, and those that then held varied, finite values.
+  int changed_fields = 0;
+  int lively_fields = 0;
+};
+
+enum class Manner : std::uint8_t { in_program, at_once };
+
+/// With `verbose`, the program is printed before it runs, which helps if it crashes.
+Outcome run_trial(std::uint64_t seed, Family family, Manner manner,
+                  std::span<const Machine> machines, bool verbose);
+
+}  // namespace heddle::oracle

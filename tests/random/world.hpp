@@ -1,0 +1,51 @@
+// The fields and scalars that one random program works on.
+#pragma once
+
+#include <heddle/runtime/view_ref.hpp>
+
+#include "samples.hpp"
+
+namespace heddle::oracle {
+
+/// A device, set to one family of schedules.
+struct Machine {
+  Device device;
+  std::string schedules;
+  bool has_64_bit_atomics = false;
+};
+
+enum class Family : std::uint8_t { fields, items, groups };
+
+struct World {
+  World(Dice& dice, const Machine& machine, Family family);
+
+  /// A field for a body to make.
+  ViewRef make_temporary(Dice& dice) const;
+  bool allows_atomics(Type stored) const;
+  std::vector<ViewRef> everything() const;
+
+  Machine machine;
+  Shape shape;
+  /// Divides `shape`.
+  std::optional<Shape> group_size;
+  /// A few stored types, so that operands often agree without a cast.
+  std::vector<Type> types;
+  /// Each has `shape`, or is a little larger.
+  std::vector<ViewRef> fields;
+  std::vector<ViewRef> scalars;
+  /// One axis, and touched only by atomics, so that floating sums in it stay exact.
+  ViewRef tally;
+
+  /// The statements run at once: there is no step index, and expressions go stale.
+  bool at_once = false;
+  /// Products may be fused into sums.
+  bool fma = false;
+};
+
+inline Type stored_type(const ViewRef& view) { return view->placement.type; }
+inline Type value_type_of(const ViewRef& view) { return loaded_type(stored_type(view)); }
+bool can_swap(const ViewRef& a, const ViewRef& b);
+/// A box of `field` with this shape, at `corner` or anywhere.
+ViewRef random_view(Dice& dice, const ViewRef& field, const Shape& shape, Coordinates corner = {});
+
+}  // namespace heddle::oracle
