@@ -405,6 +405,7 @@ class RandomKernel : Expressions {
   /// Local arrays are written only between two barriers, so they may be read anywhere else.
   void exchange() {
     const ScratchRef array = dice_.pick(scope_.local_arrays);
+    if (array->size < world_.group_size->cells()) return tally_locally();
     const NodeRef fresh = some_value(loaded_type(array->stored));
     const NodeRef takes_part = dice_.percent(40) ? test(false) : NodeRef();
     const auto store = [&] {
