@@ -1,6 +1,7 @@
 #include "elements/grid.hpp"
 
 #include "elements/fail.hpp"
+#include "elements/types.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -14,6 +15,18 @@ std::string noun(const Grid& grid) {
 }
 
 }  // namespace
+
+void Grid::for_each_boundary_value(Callback<void(const View&)> visit) const {
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    for (const BoundaryRule& face : boundary[axis]) {
+      if (face.value) visit(*face.value);
+    }
+  }
+}
+
+std::int64_t View::element_bytes() const {
+  return is_member ? size_of(placement.type) : grid->cell_bytes;
+}
 
 bool View::covers_grid() const {
   for (int axis = 0; axis < shape.rank; ++axis) {

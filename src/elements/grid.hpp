@@ -33,6 +33,8 @@ struct Grid {
   const BoundaryRule& rule(int axis, Side side) const {
     return boundary[axis][static_cast<std::size_t>(side)];
   }
+  /// Visits the scalars and fields that its boundary rules read.
+  void for_each_boundary_value(Callback<void(const View&)> visit) const;
 };
 using GridRef = std::shared_ptr<Grid>;
 
@@ -58,7 +60,9 @@ struct View {
   GridRef grid;
   Shape shape;
   Placement placement;
+  bool is_member = false;  // otherwise it has whole cells, however many members those have
 
+  std::int64_t element_bytes() const;
   /// Whether it has each of the grid's cells in that cell's own place.
   bool covers_grid() const;
 };

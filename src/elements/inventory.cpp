@@ -8,6 +8,8 @@
 namespace heddle::detail {
 namespace {
 
+constexpr std::size_t typical_key_bytes = 1000;
+
 class Walk {
  public:
   Walk(Inventory& inventory, bool immediate) : inventory_(inventory), immediate_(immediate) {}
@@ -71,7 +73,9 @@ class Walk {
     if (node.op == Op::number) {
       if (immediate_) inventory_.numbers.push_back(&node);
     } else if (node.op == Op::read) {
-      check_fresh(*(*node.view())->grid, node.bits);
+      const Grid& grid = *(*node.view())->grid;
+      check_fresh(grid, node.bits);
+      grid.for_each_boundary_value([&](const View& value) { check_fresh(*value.grid, node.bits); });
     } else {
       note(node.bits);
     }
@@ -136,7 +140,10 @@ class Walk {
     for (int axis = 0; axis < grid->shape.rank; ++axis) {
       note(grid->shape[axis], layout.strides[axis]);
       for (const BoundaryRule& rule : grid->boundary[axis]) {
-        note(rule.kind, rule.number.type, rule.number.bits);
+        note(rule.kind);
+        if (rule.kind < BoundaryKind::fixed) continue;
+        note(rule.number.type, rule.number.bits, rule.spacing.bits, static_cast<bool>(rule.value));
+        if (rule.value) add(*rule.value, false);
       }
     }
   }
@@ -186,21 +193,17 @@ int Inventory::place_of(const Grid& grid) const {
   return -1;
 }
 
-void Inventory::clear() {
-  grids.clear();
-  numbers.clear();
-  key.clear();
-}
-
 Inventory inventory_of_program(std::span<const Statement> statements) {
   Inventory inventory;
   Walk(inventory, false).add(statements);
   return inventory;
 }
 
-void take_immediate_inventory(std::span<const Statement> statements, Inventory& inventory) {
-  inventory.clear();
+Inventory inventory_of_immediate(std::span<const Statement> statements) {
+  Inventory inventory;
+  inventory.key.reserve(typical_key_bytes);
   Walk(inventory, true).add(statements);
+  return inventory;
 }
 
 }  // namespace heddle::detail

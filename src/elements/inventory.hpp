@@ -20,13 +20,12 @@ struct Inventory {
   std::string key;
 
   int place_of(const Grid& grid) const;
-  void clear();
 };
 
 Inventory inventory_of_program(std::span<const Statement> statements);
 
-/// Fills `inventory`, reusing its memory. Throws if an operand has changed since it was read.
-void take_immediate_inventory(std::span<const Statement> statements, Inventory& inventory);
+/// Throws if an operand has changed since it was read.
+Inventory inventory_of_immediate(std::span<const Statement> statements);
 
 /// A `for_each` that runs now is planned for 32-bit indices if its counts are no larger than this.
 inline constexpr std::int64_t small_count = std::int64_t{1} << 30;

@@ -74,6 +74,7 @@ void add_operand(Node& node, NodeRef operand) {
   if (operand->origin != reads_nothing && operand->origin != node.origin) {
     node.origin = node.origin == reads_nothing ? operand->origin : several_origins;
   }
+  node.has_read = node.has_read || operand->has_read;
   check_in_scope(operand->scope);
   node.scope = std::max(node.scope, operand->scope);
   node.operands.push_back(std::move(operand));

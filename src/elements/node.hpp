@@ -67,6 +67,7 @@ struct Node {
 
   // Summaries of the tree below, so that each check on a new node or statement takes constant time.
   const View* shaped = nullptr;  // a view that gives the tree its shape, unless it is one value
+  bool has_read = false;
   std::uint64_t origin = reads_nothing;
   std::uint64_t scope = 0;  // the innermost block of a kernel on which it depends
 

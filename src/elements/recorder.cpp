@@ -73,6 +73,7 @@ NodeRef read_node(const ViewRef& view) {
   auto node = new_node(Op::read, loaded_type(source.placement.type), time);
   node->payload = view;
   node->origin = current_origin();
+  node->has_read = true;
   if (source.shape.rank > 0) node->shaped = &source;
   return share(std::move(node));
 }

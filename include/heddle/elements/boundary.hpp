@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heddle/elements/operand.hpp>
+#include <heddle/elements/element.hpp>
 
 namespace heddle {
 
@@ -8,12 +8,27 @@ enum class Side : std::uint8_t { low, high };
 
 namespace detail {
 
-enum class BoundaryKind : std::uint8_t { none, periodic, nearest, mirror, fixed };
+/// Those from `fixed` on have a value.
+enum class BoundaryKind : std::uint8_t {
+  none,
+  periodic,
+  nearest,
+  mirror,
+  fixed,
+  dirichlet,
+  neumann
+};
 
 struct BoundaryRule {
   BoundaryKind kind = BoundaryKind::none;
-  Number number;
+  Number number = {};
+  ViewRef value = {};  // replaces the number
+  Number spacing = {};
 };
+
+/// A number, a Scalar, or a field with a value for each cell of the face.
+template <class X>
+concept FaceValue = HostNumber<X> || (Symbolic<X> && requires(const X& x) { x.device(); });
 
 }  // namespace detail
 
@@ -29,15 +44,40 @@ class Boundary {
   static Boundary nearest() { return Boundary(detail::BoundaryKind::nearest); }
   /// Cell `-1 - i`, and likewise at the high end.
   static Boundary mirror() { return Boundary(detail::BoundaryKind::mirror); }
-  template <detail::HostNumber T>
-  static Boundary fixed(T value) {
-    return Boundary(detail::BoundaryKind::fixed, detail::Number(value));
+
+  // A value is a number, a Scalar, or a Field over the face's axes. The last two are read anew by
+  // each statement. A face lies half a cell beyond the last cell's centre.
+
+  /// Every cell outside holds `value`.
+  template <detail::FaceValue X>
+  static Boundary fixed(const X& value) {
+    return {detail::BoundaryKind::fixed, value};
+  }
+  /// The field is `value` on the face: cell `-1 - i` holds `2 * value - u[i]`.
+  template <detail::FaceValue X>
+  static Boundary dirichlet(const X& value) {
+    return {detail::BoundaryKind::dirichlet, value};
+  }
+  /// The outward derivative is `slope`: cell `-1 - i` holds `u[i] + slope * spacing * (2i + 1)`.
+  template <detail::FaceValue X>
+  static Boundary neumann(const X& slope, double spacing = 1) {
+    Boundary rule(detail::BoundaryKind::neumann, slope);
+    rule.handle_.spacing = detail::Number(spacing);
+    return rule;
   }
 
  private:
   friend detail::Inside;
-  explicit Boundary(detail::BoundaryKind kind, detail::Number number = {})
-      : handle_{kind, number} {}
+  explicit Boundary(detail::BoundaryKind kind) : handle_{kind} {}
+  template <class X>
+  Boundary(detail::BoundaryKind kind, const X& value) : handle_{kind} {
+    if constexpr (detail::HostNumber<X>) {
+      handle_.number = detail::Number(value);
+    } else {
+      value.device();  // throws if it has been moved from
+      handle_.value = detail::Inside::handle(value);
+    }
+  }
 
   detail::BoundaryRule handle_;
 };

@@ -27,8 +27,8 @@ struct RawOperand {
 
 void record_print(std::string_view format, std::span<const NodeRef> values);
 /// Without a `result` the text is a statement.
-NodeRef record_raw(const Type* result, std::string_view text, std::span<const RawOperand> operands,
-                   Where where);
+NodeRef record_raw(const Type* result, std::string_view source,
+                   std::span<const RawOperand> operands, Where where);
 
 }  // namespace detail
 

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <heddle/elements/options.hpp>
+#include <unordered_map>
+
+#include "elements/node.hpp"
+#include "generator/target.hpp"
+
+namespace heddle::detail {
+
+/// With more host numbers than this, a statement that runs now gets them in one buffer.
+inline constexpr int max_number_arguments = 32;
+
+/// What every pass needs to know about the plan that it works on.
+struct Context {
+  Target target;
+  Options options;
+  /// The host numbers that are arguments, with their places in the inventory. Others are baked.
+  std::unordered_map<const Node*, int> numbers;
+
+  /// The place of a node that is such a number, or -1.
+  int argument_of(const Node& node) const {
+    const auto found = numbers.find(&node);
+    return found != numbers.end() ? found->second : -1;
+  }
+  /// How many buffers a kernel may use, leaving room for its other arguments.
+  int max_buffers() const {
+    const auto others = std::min<std::int64_t>(std::ssize(numbers), max_number_arguments) + 1;
+    return static_cast<int>(std::max<std::int64_t>(target.argument_bytes / 8 - others, 4));
+  }
+};
+
+}  // namespace heddle::detail

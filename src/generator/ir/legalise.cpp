@@ -1,0 +1,58 @@
+// Rewrites operations whose meaning in the language is not their meaning in a C-family dialect.
+#include "generator/ir/builder.hpp"
+
+namespace heddle::detail {
+
+Value Builder::legalise(Op op, Type type, const Values& operands) {
+  const Value a = operands.front(), b = operands.back();
+  if (kernel_[b].type == Type::boolean) return legalise_on_bools(op, type, operands);
+  if ((op == Op::min || op == Op::max) && is_floating(type)) {
+    const Value wins = op == Op::min ? apply(Op::less, a, b) : apply(Op::less, b, a);
+    return select(apply(Op::bit_or, wins, apply(Op::not_equal, a, a)), a, b);
+  }
+  if ((op == Op::divide || op == Op::modulo) && is_integer(type)) {
+    return guarded_division(op, type, a, b);
+  }
+  if (op == Op::shift_left || op == Op::shift_right) {
+    const int last_bit = 8 * size_of(type) - 1;
+    if (kernel_[b].facts.within({0, last_bit})) return no_value;
+    return apply(op, a,
+                 apply(Op::bit_and, b, constant(type, static_cast<std::uint64_t>(last_bit))));
+  }
+  return no_value;
+}
+
+/// A true lane of a vector is -1, so bools meet only the logical operations.
+Value Builder::legalise_on_bools(Op op, Type type, const Values& operands) {
+  const Value a = operands.front(), b = operands.back();
+  switch (op) {
+    case Op::convert: {
+      const Value one = constant(type, literal_of(type, Number(1)));
+      return select(a, one, constant(type, 0));
+    }
+    case Op::min: return both(a, b);
+    case Op::max: return apply(Op::bit_or, a, b);
+    case Op::less: return both(negation(a), b);
+    case Op::less_equal: return apply(Op::bit_or, negation(a), b);
+    case Op::equal: return negation(apply(Op::bit_xor, a, b));
+    case Op::not_equal: return apply(Op::bit_xor, a, b);
+    case Op::select: {
+      const Value chosen = both(a, operands[1]);
+      return apply(Op::bit_or, chosen, both(negation(a), b));
+    }
+    default: return no_value;
+  }
+}
+
+/// Dividing by 1 instead never traps, and gives the wrapped result of `lowest / -1`.
+Value Builder::guarded_division(Op op, Type type, Value dividend, Value divisor) {
+  Value traps = apply(Op::equal, divisor, constant(type, 0));
+  if (is_signed(type)) {
+    const Value is_lowest = apply(Op::equal, dividend, constant(type, lowest_literal(type)));
+    const Value is_minus_one = apply(Op::equal, divisor, constant(type, ~std::uint64_t{0}));
+    traps = apply(Op::bit_or, traps, both(is_lowest, is_minus_one));
+  }
+  return compute(op, type, {dividend, select(traps, constant(type, 1), divisor)});
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,104 @@
+#include "generator/lowering/accumulator.hpp"
+
+#include "generator/stages/formula.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// A plain float sum of this many terms is still accurate to about 2e-7.
+constexpr std::int64_t max_plain_terms = 8;
+
+}  // namespace
+
+Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes,
+                         std::int64_t terms)
+    : builder_(&builder),
+      kind_(kind),
+      type_(type),
+      lanes_(lanes),
+      variable_(builder.declare("total", lanes, identity())) {
+  if (kind == ReductionKind::sum && type == Type::f32 && terms > max_plain_terms) {
+    error_ = builder.declare("lost", lanes, identity());
+  }
+}
+
+Value Accumulator::identity() {
+  switch (kind_) {
+    case ReductionKind::sum: return builder_->constant(type_, 0);
+    case ReductionKind::product: return builder_->constant(type_, literal_of(type_, Number(1)));
+    case ReductionKind::min: return builder_->constant(type_, highest_literal(type_));
+    default: return builder_->constant(type_, lowest_literal(type_));
+  }
+}
+
+Value Accumulator::combine(Value a, Value b) {
+  constexpr std::array ops{Op::add, Op::multiply, Op::min, Op::max};
+  const bool is_conjunction = type_ == Type::boolean && kind_ == ReductionKind::product;
+  return builder_->apply(is_conjunction ? Op::min : ops[static_cast<std::size_t>(kind_)], a, b);
+}
+
+void Accumulator::add(Value value, Value mask) {
+  Builder& b = *builder_;
+  const Value term = b.select(mask, value, identity());
+  const Value before = b.get(variable_), after = combine(before, term);
+  if (error_ >= 0) {
+    // Knuth's two-sum gives the rounding error exactly, whichever operand is larger.
+    const Value taken = b.apply(Op::subtract, after, before);
+    const Value lost_of_total = b.apply(Op::subtract, before, b.apply(Op::subtract, after, taken));
+    const Value lost = b.apply(Op::add, lost_of_total, b.apply(Op::subtract, term, taken));
+    b.set(error_, b.apply(Op::add, b.get(error_), lost));
+  }
+  b.set(variable_, after);
+}
+
+Value Accumulator::total() {
+  Builder& b = *builder_;
+  Value vector = b.get(variable_);
+  if (error_ >= 0) {
+    // After an infinite term the error is NaN, and the sum is not.
+    const Value lost = b.get(error_);
+    const Value is_finite = b.apply(Op::isfinite, Type::boolean, {lost});
+    vector = b.select(is_finite, b.apply(Op::add, vector, lost), vector);
+  }
+  Values lanes;
+  for (int lane = 0; lane < lanes_; ++lane) lanes.push_back(b.extract(vector, lane));
+  for (int half = lanes_ / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane) lanes[lane] = combine(lanes[lane], lanes[lane + half]);
+  }
+  return lanes[0];
+}
+
+void Accumulator::combine_group(Builder& b, std::span<Accumulator> accumulators,
+                                std::span<Value> totals, Value item, std::int64_t size) {
+  if (size == 1) return;
+  std::vector<int> trees;
+  const auto load = [&](std::size_t i, Value index) {
+    const Value bits = b.load(trees[i], index);
+    if (accumulators[i].type_ != Type::boolean) return bits;
+    return b.apply(Op::not_equal, bits, b.constant(Type::u8, 0));
+  };
+  const auto store = [&](std::size_t i, Value value) {
+    b.store(trees[i], item, b.convert(b.memory(trees[i]).type, value));
+  };
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    trees.push_back(
+        b.add_memory({Space::local, bits_type(accumulators[i].type_), "tree", 1, size}));
+    store(i, totals[i]);
+  }
+  const auto climb = [&](Value level) {
+    const Value half = b.named(b.apply(Op::shift_right, b.index(size / 2), level), "reach");
+    b.barrier();
+    b.branch(b.apply(Op::less, item, half), [&] {
+      for (std::size_t i = 0; i < totals.size(); ++i) {
+        const Value own = load(i, item);
+        store(i, accumulators[i].combine(own, load(i, b.apply(Op::add, item, half))));
+      }
+    });
+  };
+  const int levels = std::countr_zero(static_cast<std::uint64_t>(size));
+  b.loop(b.index(0), b.index(levels), b.index(1), "level", climb);
+  // Each item reads only what it wrote itself, so no last barrier is needed.
+  for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = load(i, item);
+}
+
+}  // namespace heddle::detail

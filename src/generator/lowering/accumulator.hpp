@@ -1,0 +1,34 @@
+// One reduction inside a kernel: along an item's cells, across its lanes, then across its group.
+#pragma once
+
+#include "generator/ir/builder.hpp"
+
+namespace heddle::detail {
+
+class Accumulator {
+ public:
+  /// Declares its variables. Each lane will take up to `terms` values.
+  Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes, std::int64_t terms);
+
+  void add(Value value, Value mask);
+  /// The result for this work-item.
+  Value total();
+
+  /// Replaces each total by that of the whole group, in the group's first item. The size is a
+  /// power of two.
+  static void combine_group(Builder& builder, std::span<Accumulator> accumulators,
+                            std::span<Value> totals, Value item, std::int64_t size);
+
+ private:
+  Value identity();
+  Value combine(Value a, Value b);
+
+  Builder* builder_;
+  ReductionKind kind_;
+  Type type_;
+  int lanes_;
+  int variable_;
+  int error_ = -1;  // what a float sum has lost to rounding
+};
+
+}  // namespace heddle::detail

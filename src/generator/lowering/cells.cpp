@@ -1,0 +1,233 @@
+#include "generator/lowering/cells.hpp"
+
+#include <algorithm>
+
+namespace heddle::detail {
+namespace {
+
+Range range_of(Interval cells) { return {cells.begin, cells.end - 1}; }
+
+}  // namespace
+
+Range CellAccess::positions_with(Value x, int lane, Interval cells) const {
+  const std::int64_t width = schedule_.width;
+  const Range all = builder_.range(x);
+  return {std::max(all.low, round_up(cells.begin - lane, width)),
+          std::min(all.high, floor_div(cells.end - 1 - lane, width) * width)};
+}
+
+Value CellAccess::clamp(Value value, Range range) {
+  const Value raised = builder_.apply(Op::max, value, builder_.index(range.low));
+  return builder_.apply(Op::min, raised, builder_.index(range.high));
+}
+
+Value CellAccess::fold(Value coordinate, std::int64_t extent, std::array<Fold, 2> folds) {
+  Builder& b = builder_;
+  const Range inside{0, extent - 1};
+  if (folds[0] == Fold::wrap && folds[1] == Fold::wrap) {
+    // Only lanes whose value is thrown away go round more than once.
+    const Value near = clamp(coordinate, {-extent, 2 * extent - 1});
+    const Value is_high = b.apply(Op::less_equal, b.index(extent), near);
+    const Value lowered = b.select(is_high, b.plus(near, -extent), near);
+    const Value is_low = b.apply(Op::less, near, b.index(0));
+    return b.assume(b.select(is_low, b.plus(near, extent), lowered), inside);
+  }
+  for (Range at = b.range(coordinate); at.low < 0 || at.high >= extent; at = b.range(coordinate)) {
+    if (at.low < 0 && folds[0] == Fold::mirror) {
+      const Value mirrored = b.apply(Op::subtract, b.index(-1), coordinate);
+      coordinate =
+          b.assume(b.apply(Op::max, coordinate, mirrored), {0, std::max(at.high, -1 - at.low)});
+    } else if (at.low < 0) {
+      coordinate = b.apply(Op::max, coordinate, b.index(0));
+    } else if (folds[1] == Fold::mirror) {
+      const std::int64_t sum = 2 * extent - 1;
+      const Value mirrored = b.apply(Op::subtract, b.index(sum), coordinate);
+      coordinate = b.assume(b.apply(Op::min, coordinate, mirrored),
+                            {std::min(at.low, sum - at.high), extent - 1});
+    } else {
+      coordinate = b.apply(Op::min, coordinate, b.index(extent - 1));
+    }
+  }
+  return coordinate;
+}
+
+Value CellAccess::coordinate(const Access& access, int axis, const Position& position) {
+  const AxisMap& map = access.placement.axes[axis];
+  const Value moved =
+      map.source < 0 ? builder_.index(0) : builder_.times(position[map.source], map.step);
+  return fold(builder_.plus(moved, map.origin), access.grid->shape[axis], access.folds[axis]);
+}
+
+Position CellAccess::at_lane(Position position, int lane) {
+  position[0] = builder_.plus(position[0], lane);
+  return position;
+}
+
+Value CellAccess::index_of(const Piece& piece, const Position& position, int without) {
+  const Access& access = *piece.access;
+  std::array<Value, max_rank> coordinates{piece.x, no_value, no_value, no_value};
+  for (int axis = piece.x == no_value ? 0 : 1; axis < access.grid->shape.rank; ++axis) {
+    if (without < 0 || access.placement.axes[axis].source != without) {
+      coordinates[axis] = coordinate(access, axis, position);
+    }
+  }
+  return operands_.element_index(access, coordinates);
+}
+
+Value CellAccess::load(const Piece& piece, const Position& position) {
+  return builder_.load(operands_.memory(*piece.access), index_of(piece, position), piece.lanes,
+                       piece.aligned && !options_.unaligned);
+}
+
+Value CellAccess::whole_vector(const Access& access, Value x,
+                               Callback<Value(const Piece&)> load_piece) {
+  const int width = schedule_.width;
+  const std::int64_t origin = access.placement.axes[0].origin;
+  const Range first = builder_.range(x);
+  if (first.low + origin < 0 || first.high + origin + width > access.grid->shape[0])
+    return no_value;
+  const bool rows_align = has_aligned_rows(access, width);
+  const bool aligned = rows_align && origin % width == 0;
+  if (rows_align && !aligned && !schedule_.prefers_unaligned) return no_value;
+  return load_piece({&access, builder_.plus(x, origin), width, aligned});
+}
+
+/// Fills in the lanes that lie in one of the two aligned vectors under a shifted one.
+void CellAccess::take_from_aligned(const Access& access, Value x, Interval cells, Values& lanes,
+                                   Callback<Value(const Piece&)> load_piece) {
+  const int width = schedule_.width;
+  const std::int64_t origin = access.placement.axes[0].origin, extent = access.grid->shape[0];
+  const auto folds = access.folds[0];
+  const bool wraps_whole = folds[0] == Fold::wrap && folds[1] == Fold::wrap && extent % width == 0;
+  const auto skew = static_cast<int>(floor_mod(origin, width));
+  for (const int next : {0, width}) {
+    const std::int64_t start = origin - skew + next;
+    std::vector<int> served;
+    for (int lane = std::max(next - skew, 0); lane < std::min(next + width - skew, width); ++lane) {
+      const Range at = positions_with(x, lane, cells);
+      const bool low_is_fine = at.low + origin + lane >= 0 || folds[0] == Fold::any;
+      const bool high_is_fine = at.high + origin + lane < extent || folds[1] == Fold::any;
+      if (at.empty() || wraps_whole || (low_is_fine && high_is_fine)) served.push_back(lane);
+    }
+    // One lane is cheaper as an element, unless the vector is the item's own.
+    if (served.size() < (start == 0 ? 1U : 2U)) continue;
+    Value first = builder_.plus(x, start);
+    if (wraps_whole) first = fold(first, extent, folds);
+    if (!wraps_whole || builder_.range(x).high + start >= 2 * extent) {
+      first = clamp(first, {0, round_up(extent, width) - width});
+    }
+    const Value vector = load_piece({&access, first, width, true});
+    for (const int lane : served) lanes[lane] = builder_.extract(vector, lane + skew - next);
+  }
+}
+
+/// For memory that other work-items write: touches nothing that the statement does not read.
+Value CellAccess::load_only_inside(const Access& access, const Position& position, const Box& box) {
+  Values lanes;
+  for (int lane = 0; lane < (moves_along(access, 0) ? schedule_.width : 1); ++lane) {
+    Position inside = at_lane(position, lane);
+    inside[0] = clamp(inside[0], range_of(box[0]));
+    lanes.push_back(load({&access}, inside));
+  }
+  return builder_.compose(lanes);
+}
+
+Value CellAccess::load(const Access& access, const Position& position, const Box& box,
+                       Callback<Value(const Piece&)> load_piece) {
+  const int width = schedule_.width;
+  const Value x = position[0];
+  const auto piece = [&](const Piece& wanted) {
+    const Value held = load_piece(wanted);
+    return held != no_value ? held : load(wanted, position);
+  };
+  const bool is_written = builder_.memory(operands_.memory(access)).written;
+  if (!is_contiguous(access)) {
+    if (is_written || moves_along(access, 0)) return load_only_inside(access, position, box);
+    return piece({&access});
+  }
+  const Range first = builder_.range(x);
+  const bool is_all_inside = first.low >= box[0].begin && first.high + width <= box[0].end;
+  if (!is_written || is_all_inside) {
+    if (const Value vector = whole_vector(access, x, piece); vector != no_value) return vector;
+  }
+  // The lanes beyond the end of a row are nobody's.
+  const Interval reach = access.reach(0, box);
+  const bool owns_its_vectors = reach == Interval{0, access.grid->shape[0]} &&
+                                access.placement.axes[0].origin % width == 0 &&
+                                first.low + width > box[0].begin && first.high < box[0].end;
+  if (is_written && !owns_its_vectors) return load_only_inside(access, position, box);
+
+  Values lanes(width, no_value);
+  if (width > 1 && has_aligned_rows(access, width))
+    take_from_aligned(access, x, box[0], lanes, piece);
+  for (int lane = 0; lane < width; ++lane) {
+    if (lanes[lane] != no_value) continue;
+    lanes[lane] = positions_with(x, lane, box[0]).empty()
+                      ? builder_.constant(bits_type(access.placement.type), 0)
+                      : piece({&access, coordinate(access, 0, at_lane(position, lane))});
+  }
+  return builder_.compose(lanes);
+}
+
+Value CellAccess::rows_inside(const Position& position, const Box& box) {
+  Value inside = builder_.boolean(true);
+  for (int axis = 1; axis < max_rank; ++axis) {
+    inside = builder_.both(inside, builder_.is_within(position[axis], range_of(box[axis])));
+  }
+  return inside;
+}
+
+Value CellAccess::is_inside(const Position& position, const Box& box) {
+  const Value x = builder_.ramp(position[0], 1, schedule_.width);
+  const Value in_row = builder_.is_within(x, range_of(box[0]));
+  return builder_.both(in_row, rows_inside(position, box));
+}
+
+void CellAccess::store(std::span<const std::pair<const Access*, Value>> values,
+                       const Position& position, const Box& box) {
+  const int width = schedule_.width;
+  const auto index = [&](const Access& target, const Position& at) {
+    std::array<Value, max_rank> coordinates{};
+    for (int axis = 0; axis < target.grid->shape.rank; ++axis) {
+      const AxisMap& map = target.placement.axes[axis];
+      const Value moved =
+          map.source < 0 ? builder_.index(0) : builder_.times(at[map.source], map.step);
+      coordinates[axis] = builder_.plus(moved, map.origin);
+    }
+    return operands_.element_index(target, coordinates);
+  };
+  const auto store_lane = [&](const Access& target, Value value, int lane) {
+    builder_.store(operands_.memory(target), index(target, at_lane(position, lane)),
+                   builder_.extract(value, lane));
+  };
+  const auto store_vectors = [&] {
+    for (const auto& [target, value] : values) {
+      if (!is_contiguous(*target)) {
+        for (int lane = 0; lane < width; ++lane) store_lane(*target, value, lane);
+        continue;
+      }
+      const bool aligned = has_aligned_rows(*target, width) && !options_.unaligned &&
+                           target->placement.axes[0].origin % width == 0;
+      builder_.store(operands_.memory(*target), index(*target, position), value, width, aligned);
+    }
+  };
+  const Interval cells = box[0];
+  const auto store_some_lanes = [&] {
+    for (int lane = 0; lane < width; ++lane) {
+      const bool in_first = cells.begin % width != 0 && lane >= cells.begin % width;
+      const bool in_last = lane < cells.end % width;
+      if ((!in_first && !in_last) || positions_with(position[0], lane, cells).empty()) continue;
+      builder_.branch(builder_.is_within(at_lane(position, lane)[0], range_of(cells)), [&] {
+        for (const auto& [target, value] : values) store_lane(*target, value, lane);
+      });
+    }
+  };
+  builder_.branch(rows_inside(position, box), [&] {
+    const Value is_whole = cells.size() < width
+                               ? builder_.boolean(false)
+                               : builder_.is_within(position[0], {cells.begin, cells.end - width});
+    builder_.branch(is_whole, store_vectors, store_some_lanes);
+  });
+}
+
+}  // namespace heddle::detail

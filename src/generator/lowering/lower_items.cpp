@@ -1,0 +1,234 @@
+#include "generator/lowering/lower_items.hpp"
+
+#include <algorithm>
+
+#include "elements/fail.hpp"
+#include "generator/fma.hpp"
+#include "generator/lowering/item_launch.hpp"
+#include "generator/lowering/item_memory.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// Private memory is a stack on a CPU, where running out of it is a crash.
+constexpr std::int64_t max_private_bytes = std::int64_t{32} << 10;
+constexpr std::int64_t max_group_private_bytes = std::int64_t{4} << 20;
+
+/// Whether a jump in the actions leaves them. Inside a loop of theirs, only a return does.
+bool jumps_out(std::span<const Action> actions, bool only_returns = false) {
+  return std::ranges::any_of(actions, [&](const Action& action) {
+    if (action.kind == Action::Kind::jump) return !only_returns || action.jump == Jump::return_item;
+    const bool inner = only_returns || action.kind == Action::Kind::loop;
+    return jumps_out(action.body, inner) || jumps_out(action.otherwise, inner);
+  });
+}
+
+class ItemLowering {
+ public:
+  ItemLowering(const ItemKernel& kernel, int statement, const History& history, const Slots& slots,
+               const Context& context, Where where)
+      : kernel_(kernel),
+        context_(context),
+        width_(std::max(context.options.vector_width, 1)),
+        operands_(b_, context, slots),
+        memory_(b_, operands_, history, context, statement, width_),
+        launch_(launch_items(kernel, width_, b_, operands_, context, where)) {}
+
+  Kernel lower(Where where) {
+    Value exists = b_.boolean(true);
+    for (int axis = 0; axis < kernel_.rank; ++axis) {
+      exists = b_.both(exists, b_.apply(Op::less, launch_.items[axis], launch_.item_counts[axis]));
+    }
+    b_.branch(exists, [&] { emit_items(); });
+    check_limits(where);
+    b_.kernel().geometry = launch_.geometry;
+    b_.kernel().summary = launch_.summary;
+    return std::move(b_.kernel());
+  }
+
+ private:
+  /// Mask variables: the lanes that are still in a loop, and still in this pass through its body.
+  /// The kernel itself is the outermost.
+  struct Frame {
+    int running = -1;
+    int in_body = -1;
+  };
+
+  void check_limits(Where where) {
+    const auto check = [&](const char* what, std::int64_t bytes, std::int64_t limit) {
+      if (bytes > limit)
+        fail(where, "this kernel's {} take {} bytes; the limit is {}", what, bytes, limit);
+    };
+    check("local arrays", memory_.declared_bytes(Space::local), context_.target.local_memory_bytes);
+    check("tables", memory_.declared_bytes(Space::table), context_.target.constant_memory_bytes);
+    const std::int64_t own = memory_.declared_bytes(Space::private_array);
+    check("private arrays", own, max_private_bytes);
+    check("private arrays, over a group,", own * kernel_.group_size.value_or(Shape{}).cells(),
+          max_group_private_bytes);
+  }
+
+  void emit_items() {
+    for (int axis = 0; axis < kernel_.rank; ++axis) {
+      const Range counts = b_.range(launch_.item_counts[axis]);
+      launch_.items[axis] = b_.refine(launch_.items[axis], {0, counts.high - 1});
+    }
+    launch_.items[0] = b_.ramp(launch_.items[0], 1, width_);
+    const Value mask = width_ == 1 ? b_.boolean(true)
+                                   : b_.apply(Op::less, launch_.items[0], launch_.item_counts[0]);
+    if (width_ > 1 && jumps_out(kernel_.body)) {
+      const int live = b_.declare("live", width_, mask);
+      frames_.push_back({live, live});
+    }
+    emit(kernel_.body, mask);
+  }
+
+  Value compute(const Node& node) {
+    const auto known = [&](const Node& operand) { return value_of(operand); };
+    switch (node.op) {
+      case Op::constant: return b_.constant(node.type, node.bits);
+      case Op::number: {
+        const int place = context_.argument_of(node);
+        return place < 0 ? b_.constant(node.type, node.bits) : operands_.number(place, node.type);
+      }
+      case Op::read: return memory_.read(node);
+      case Op::step_index: return operands_.step_index();
+      case Op::item_id: return launch_.items[node.bits];
+      case Op::group_id: return launch_.groups[node.bits];
+      default: break;
+    }
+    if (!is_elementwise(node.op)) internal_error("a value is used where it is not defined");
+    if (const auto fused = fused_product(node, context_)) {
+      const auto negate = [&](Value value) { return b_.apply(Op::negate, node.type, {value}); };
+      const auto [a, b, c] = fma_operands(node, *fused, known, negate);
+      return b_.apply(Op::fma, node.type, {a, b, c});
+    }
+    Values operands;
+    for (const NodeRef& operand : node.operands) operands.push_back(known(*operand));
+    return b_.apply(node.op, node.type, std::move(operands), node.bits);
+  }
+
+  /// A value first computed inside a branch is computed again after it.
+  Value value_of(const Node& root) {
+    const auto is_known = [&](const Node& node) {
+      const auto found = values_.find(&node);
+      return found != values_.end() && b_.is_visible(found->second);
+    };
+    visit_operands_first(root, is_known, [&](const Node& node) {
+      const Value value = compute(node);
+      values_[&node] = value;
+    });
+    return values_.at(&root);
+  }
+
+  Values operands_of(const Node& node) {
+    Values operands;
+    for (const NodeRef& operand : node.operands) operands.push_back(value_of(*operand));
+    return operands;
+  }
+
+  void emit(std::span<const Action> actions, Value mask) {
+    for (std::size_t next = 0; next < actions.size(); ++next) {
+      const Action& action = actions[next];
+      switch (action.kind) {
+        case Action::Kind::evaluate: {
+          const Value value = memory_.evaluate(*action.node, operands_of(*action.node), mask);
+          values_[action.node.get()] = value;
+          break;
+        }
+        case Action::Kind::branch: emit_branch(action, mask); break;
+        case Action::Kind::loop: emit_loop(action, mask); break;
+        case Action::Kind::jump: return emit_jump(action.jump, mask);
+      }
+      if (width_ > 1 && jumps_out({&action, 1})) {
+        return emit_masked(actions.subspan(next + 1),
+                           b_.both(mask, b_.get(frames_.back().in_body)));
+      }
+    }
+  }
+
+  void emit_masked(std::span<const Action> actions, Value mask) {
+    if (actions.empty()) return;
+    b_.branch(b_.any_lane(mask),
+              [&] { emit(actions, b_[mask].lanes > 1 ? mask : b_.boolean(true)); });
+  }
+
+  void emit_branch(const Action& action, Value mask) {
+    const Value condition = value_of(*action.node);
+    if (b_[condition].lanes == 1) {
+      return b_.branch(
+          condition, [&] { emit(action.body, mask); }, [&] { emit(action.otherwise, mask); });
+    }
+    emit_masked(action.body, b_.both(mask, condition));
+    emit_masked(action.otherwise, b_.both(mask, b_.negation(condition)));
+  }
+
+  void emit_jump(Jump jump, Value mask) {
+    if (width_ == 1) return b_.jump(jump);
+    const auto clear = [&](int variable) {
+      b_.set(variable, b_.both(b_.get(variable), b_.negation(mask)));
+    };
+    const std::size_t outermost = jump == Jump::return_item ? 0 : frames_.size() - 1;
+    for (const Frame& frame : std::span(frames_).subspan(outermost)) {
+      clear(frame.in_body);
+      if (jump != Jump::continue_loop && frame.running != frame.in_body) clear(frame.running);
+    }
+  }
+
+  void emit_loop(const Action& action, Value mask) {
+    const Values bounds = action.node ? operands_of(*action.node) : Values{};
+    const bool is_uniform = std::ranges::all_of(bounds, [&](Value v) { return b_[v].lanes == 1; });
+    const bool is_masked = width_ > 1 && (!is_uniform || jumps_out(action.body));
+    const int running = is_masked ? b_.declare("running", width_, mask) : -1;
+    const auto pass = [&] {
+      is_masked ? emit_pass(action.body, running) : emit(action.body, mask);
+    };
+    if (!action.node) return b_.loop(pass);
+    if (is_uniform) {
+      return b_.loop(bounds[0], bounds[1], bounds[2], "j", [&](Value counter) {
+        values_[action.node.get()] = counter;
+        pass();
+      });
+    }
+    const Value end = bounds[1], step = bounds[2];
+    const int counter = b_.declare("j", width_, bounds[0]);
+    b_.loop([&] {
+      const Value at = values_[action.node.get()] = b_.get(counter);
+      const auto heads_for = [&](Value low, Value high, Value from, Value to) {
+        const Value has_direction = b_.apply(Op::less, low, high);
+        return b_.both(has_direction, b_.apply(Op::less, from, to));
+      };
+      const Value rises = heads_for(b_.index(0), step, at, end);
+      const Value goes_on = b_.apply(Op::bit_or, rises, heads_for(step, b_.index(0), end, at));
+      b_.set(running, b_.both(b_.get(running), goes_on));
+      pass();
+      b_.set(counter, b_.apply(Op::add, at, step));
+    });
+  }
+
+  void emit_pass(const Actions& body, int running) {
+    const Value mask = b_.get(running);
+    b_.branch(b_.negation(b_.any_lane(mask)), [&] { b_.jump(Jump::break_loop); });
+    frames_.push_back({running, b_.declare("active", width_, mask)});
+    emit(body, mask);
+    frames_.pop_back();
+  }
+
+  const ItemKernel& kernel_;
+  const Context& context_;
+  int width_;
+  Builder b_;
+  KernelOperands operands_;
+  ItemMemory memory_;
+  ItemLaunch launch_;
+  std::unordered_map<const Node*, Value> values_;
+  std::vector<Frame> frames_;
+};
+
+}  // namespace
+
+Kernel lower_items(const ItemKernel& kernel, int statement, const History& history,
+                   const Slots& slots, const Context& context, Where where) {
+  return ItemLowering(kernel, statement, history, slots, context, where).lower(where);
+}
+
+}  // namespace heddle::detail

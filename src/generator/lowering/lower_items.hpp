@@ -1,0 +1,14 @@
+// Turns a kernel written for one work-item into an explicit kernel. At a vector width above 1 each
+// lane is an item, and control flow that differs between lanes becomes a mask.
+#pragma once
+
+#include "generator/lowering/operands.hpp"
+#include "generator/stages/history.hpp"
+
+namespace heddle::detail {
+
+/// Throws if the kernel's groups or arrays exceed the device's limits.
+Kernel lower_items(const ItemKernel& kernel, int statement, const History& history,
+                   const Slots& slots, const Context& context, Where where);
+
+}  // namespace heddle::detail

@@ -1,0 +1,157 @@
+#include "generator/lowering/schedule.hpp"
+
+#include <algorithm>
+
+namespace heddle::detail {
+namespace {
+
+std::int64_t power_of_two_at_least(std::int64_t value) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
+}
+
+std::int64_t power_of_two_at_most(std::int64_t value) {
+  return static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(value, 1))));
+}
+
+std::int64_t cells_of(const Sweep& sweep) { return Shape{sweep.rank, sweep.extents}.cells(); }
+
+int widest_access(const Sweep& sweep) {
+  int bytes = 1;
+  for (const Access* access : sweep.field_accesses()) {
+    bytes = std::max(bytes, size_of(access->placement.type));
+  }
+  return bytes;
+}
+
+bool can_align(const Sweep& sweep, int width) {
+  return std::ranges::all_of(sweep.field_accesses(), [&](const Access* access) {
+    return !moves_along(*access, 0) || has_aligned_rows(*access, width);
+  });
+}
+
+/// Whether two reads of one content differ only along `axis`.
+bool reuses_along(const Sweep& sweep, int axis) {
+  const auto column = [&](Access access) {
+    for (AxisMap& map : access.placement.axes) {
+      if (map.source == axis) map.origin = 0;
+    }
+    return access;
+  };
+  std::vector<Access> columns;
+  for (const Sweep::Read& read : sweep.reads) {
+    if (std::ranges::find(columns, column(read.access)) != columns.end()) return true;
+    columns.push_back(column(read.access));
+  }
+  return false;
+}
+
+// A GPU needs many bytes in flight: 16 a load, fewer where so many streams would spill registers.
+int gpu_width(const Sweep& sweep) {
+  constexpr std::size_t many_streams = 12;
+  const int bytes = sweep.writes.size() > many_streams ? 8 : 16;
+  int width = std::min(bytes / widest_access(sweep), 8);
+  if (sweep.field_accesses().empty()) width = 1;
+  while (width > 1 && (2 * width > sweep.extents[0] || !can_align(sweep, width))) width /= 2;
+  return width;
+}
+
+// A CPU takes a cache line at a time.
+int cpu_width(const Sweep& sweep) {
+  const std::int64_t lanes = std::min(64 / widest_access(sweep), 16);
+  return static_cast<int>(std::min(lanes, power_of_two_at_most(sweep.extents[0])));
+}
+
+/// The largest power of two up to `limit` that leaves few items idle at the end of a row.
+std::int64_t fitting_group(std::int64_t items, std::int64_t limit, std::int64_t smallest) {
+  std::int64_t size = std::min(power_of_two_at_least(items), power_of_two_at_most(limit));
+  while (size > smallest && 8 * (round_up(items, size) - items) > items) size /= 2;
+  return size;
+}
+
+void shape_gpu_groups(const Sweep& sweep, const Target& target, Schedule& schedule) {
+  constexpr std::int64_t wavefront = 32;
+  std::int64_t left = std::min<std::int64_t>(target.max_group_size, 256);
+  for (int axis = 0; axis < std::min(sweep.rank, 3); ++axis) {
+    // The third and fourth axes share one dimension of the launch.
+    if (axis == schedule.march_axis || (axis == 2 && sweep.rank == 4)) continue;
+    // Rows that share a group share their neighbours' cache lines.
+    const bool stacks_rows = axis == 0 && schedule.march_axis > 1 && sweep.extents[1] >= 8;
+    const std::int64_t limit =
+        std::min({left, target.max_group_extents[axis], stacks_rows ? wavefront : left});
+    const std::int64_t items = ceil_div(sweep.extents[axis], axis == 0 ? schedule.width : 1);
+    schedule.group[axis] = fitting_group(items, limit, axis == 0 ? wavefront : 1);
+    left /= schedule.group[axis];
+  }
+}
+
+void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context,
+                  Schedule& schedule) {
+  constexpr std::int64_t items_per_unit = 2048, max_march = 16, max_terms = 64;
+  const int last = sweep.rank - 1;
+  if (context.options.unaligned || !can_align(sweep, schedule.width)) {
+    schedule.prefers_unaligned = true;
+    schedule.edges = Schedule::Edges::own_branch;
+  }
+  // How many vectors an item can take while the device still has two rounds of items.
+  const std::int64_t spare = power_of_two_at_most(
+      cells_of(sweep) / schedule.width / (2 * items_per_unit * context.target.compute_units));
+  if (last > 0 && spare > 1 && sweep.extents[last] > 2 && reuses_along(sweep, last)) {
+    schedule.march_axis = last;
+    schedule.span[last] = std::min({spare, max_march, sweep.extents[last]});
+  }
+  shape_gpu_groups(sweep, context.target, schedule);
+
+  if (stage.finishes_reductions) {
+    schedule.span[0] = ceil_div(sweep.extents[0], schedule.block(0));
+  } else if (!stage.reductions.empty() && schedule.march_axis < 0) {
+    // Fewer groups leave fewer trees to climb and fewer partial results.
+    std::int64_t terms = std::min(2 * spare, max_terms);
+    for (int axis = 0; axis <= last; ++axis) {
+      schedule.span[axis] = std::min(terms, schedule.groups(sweep, axis));
+      terms /= schedule.span[axis];
+    }
+  }
+}
+
+void schedule_cpu(const Stage& stage, const Sweep& sweep, const Context& context,
+                  Schedule& schedule) {
+  // Less is not worth waking a core for. More would cost a sum its accuracy.
+  constexpr std::int64_t min_cells = 4096, max_vectors = 8192;
+  constexpr std::int64_t cache_bytes = std::int64_t{128} << 10;
+  schedule.prefers_unaligned = true;
+  schedule.edges = Schedule::Edges::own_loops;
+  const std::int64_t share = cells_of(sweep) / (std::int64_t{8} * context.target.compute_units);
+  std::int64_t left = std::max(share, min_cells) / schedule.width;
+  if (!stage.reductions.empty()) left = std::min(left, max_vectors);
+  if (stage.finishes_reductions) left = sweep.extents[0];
+
+  for (int axis = 0; axis < sweep.rank; ++axis) {
+    const std::int64_t steps = ceil_div(sweep.extents[axis], axis == 0 ? schedule.width : 1);
+    std::int64_t limit = left;
+    // A tile of few rows keeps the planes that it reads again in the cache.
+    if (axis == 1 && sweep.rank > 2 && reuses_along(sweep, 2)) {
+      limit = std::min(limit, cache_bytes / (sweep.extents[0] * widest_access(sweep)));
+    }
+    const std::int64_t pieces = ceil_div(steps, std::max<std::int64_t>(limit, 1));
+    schedule.span[axis] = ceil_div(steps, pieces);
+    left /= schedule.span[axis];
+  }
+}
+
+}  // namespace
+
+ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
+  const bool on_gpu = context.target.architecture == Architecture::gpu;
+  Schedule schedule;
+  Sweep sweep = sweep_of(stage, 1);
+  if (stage.shape.rank == 0 || stage.shape.cells() == 0) return {std::move(sweep), schedule};
+
+  schedule.width = stage.finishes_reductions ? 0 : context.options.vector_width;
+  if (schedule.width == 0) schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);
+  sweep = sweep_of(stage, schedule.width);
+  (on_gpu ? schedule_gpu : schedule_cpu)(stage, sweep, context, schedule);
+  return {std::move(sweep), schedule};
+}
+
+}  // namespace heddle::detail

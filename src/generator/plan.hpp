@@ -1,0 +1,62 @@
+// What the generator makes of a list of statements: kernel text, and the steps that run it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace heddle::detail {
+
+// A plan refers to buffers by slot. The first slots are the current buffers of the inventory's
+// grids. The rest are spares, which hold nothing from one run to the next.
+
+struct Argument {
+  enum class Kind : std::uint8_t { slot, number, number_table, step_index };
+  Kind kind = Kind::slot;
+  int index = 0;  // of the slot, or of the number in the inventory
+
+  bool operator==(const Argument&) const = default;
+};
+
+struct LaunchAxis {
+  std::int64_t group_size = 1;
+  /// There is a group for each `per_group` of `count`.
+  std::int64_t count = 1;
+  std::int64_t per_group = 1;
+  int count_number = -1;  // the inventory's number that replaces `count`, if any
+};
+using Geometry = std::array<LaunchAxis, 3>;
+
+struct LaunchStep {
+  std::string kernel;
+  std::vector<Argument> arguments;
+  Geometry geometry;
+};
+
+/// The two slots trade buffers.
+struct ExchangeStep {
+  int a = 0;
+  int b = 0;
+};
+
+struct CopyStep {
+  int from = 0;
+  int to = 0;
+};
+
+/// Runs the Program that this statement calls.
+struct CallStep {
+  int statement = 0;
+};
+
+using Step = std::variant<LaunchStep, ExchangeStep, CopyStep, CallStep>;
+
+struct Plan {
+  std::string source;  // empty if there is no kernel
+  std::vector<std::int64_t> spare_bytes;
+  std::vector<Step> steps;
+};
+
+}  // namespace heddle::detail

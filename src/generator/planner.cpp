@@ -1,0 +1,192 @@
+#include "generator/planner.hpp"
+
+#include <algorithm>
+
+#include "elements/fail.hpp"
+#include "generator/lowering/lower_items.hpp"
+#include "generator/lowering/lower_stage.hpp"
+#include "generator/printing/printer.hpp"
+#include "generator/stages/fuse.hpp"
+
+namespace heddle::detail {
+namespace {
+
+void check_options(const Options& options) {
+  const int width = options.vector_width;
+  if (width < 0 || width > 16 || (width & (width - 1)) != 0) {
+    fail("vector_width is {}, but must be 1, 2, 4, 8 or 16, or 0 to let the library choose", width);
+  }
+  if (options.checked) fail("checked mode is not built yet: leave Options::checked off");
+}
+
+Context context_of(const PlanRequest& request, const Target& target) {
+  Context context{target, request.options, {}};
+  for (const Node* number : request.inventory->numbers) {
+    context.numbers.emplace(number, static_cast<int>(context.numbers.size()));
+  }
+  return context;
+}
+
+/// Walks the statements, keeping track of which slot holds which content.
+class Planner {
+ public:
+  Planner(const PlanRequest& request, const Target& target)
+      : statements_(request.statements),
+        context_(context_of(request, target)),
+        history_(statements_, *request.inventory, request.is_immediate),
+        printer_(request.name, target),
+        homes_(static_cast<int>(request.inventory->grids.size())) {
+    for (int slot = 0; slot < homes_; ++slot) {
+      held_.push_back(slot);
+      slots_[slot] = slot;
+    }
+  }
+
+  Plan plan() {
+    while (statement_ < std::ssize(statements_)) {
+      std::visit([this](const auto& action) { add(action); }, statements_[statement_].action);
+      ++statement_;
+    }
+    plan_.source = printer_.text();
+    return std::move(plan_);
+  }
+
+ private:
+  void put(Content content, int slot) {
+    held_[slot] = content;
+    slots_[content] = slot;
+  }
+
+  void exchange(int a, int b) {
+    plan_.steps.emplace_back(ExchangeStep{a, b});
+    const Content was_in_a = held_[a];
+    put(held_[b], a);
+    put(was_in_a, b);
+  }
+
+  /// Puts `content` in a spare slot. Until the statement ends, nothing else will get that slot.
+  int claim_spare(const Grid& grid, Content content) {
+    int slot = homes_;
+    for (; slot < std::ssize(held_); ++slot) {
+      const int spare = slot - homes_;
+      if (plan_.spare_bytes[spare] == grid.bytes() && claimed_at_[spare] < statement_ &&
+          history_.last_read(held_[slot]) < statement_) {
+        break;
+      }
+    }
+    if (slot == std::ssize(held_)) {
+      held_.push_back(no_content);
+      claimed_at_.push_back(0);
+      plan_.spare_bytes.push_back(grid.bytes());
+    }
+    claimed_at_[slot - homes_] = statement_;
+    put(content, slot);
+    return slot;
+  }
+
+  /// Leaves the grid's own slot free to be overwritten.
+  void copy_away(const Grid& grid, Content content) {
+    plan_.steps.emplace_back(CopyStep{history_.place_of(grid), claim_spare(grid, content)});
+  }
+
+  void launch(const Kernel& kernel, Where where) {
+    plan_.steps.emplace_back(printer_.add(kernel, where));
+  }
+
+  void add(const FieldAssignment& /*first*/) {
+    int last = statement_;
+    for (Stage& stage : fuse(statements_, statement_, context_, history_)) {
+      last = stage.last_statement;
+      add_stage(stage);
+    }
+    statement_ = last;
+  }
+
+  /// Redirects each reduction to a row of partial results, and returns the stage that ends them.
+  Stage split_reductions(Stage& stage, std::int64_t groups) {
+    Stage finish;
+    finish.shape = {1, {groups, 1, 1, 1}};
+    finish.finishes_reductions = true;
+    finish.where = stage.where;
+    for (Reduction& reduction : stage.reductions) {
+      const Type type = stage.formula[reduction.value].type;
+      const Access partial =
+          history_.add_temporary("partial", type, finish.shape, stage.last_statement);
+      const TermId value = finish.formula.decode(finish.formula.read(partial), type);
+      finish.reductions.push_back({reduction.kind, value, reduction.target});
+      Output& output = *std::ranges::find(stage.outputs, reduction.target.grid, &Output::grid);
+      finish.outputs.push_back(std::exchange(output, {partial.grid, no_content, partial.content}));
+      reduction.target = partial;
+    }
+    return finish;
+  }
+
+  void add_stage(Stage& stage) {
+    const ScheduledSweep scheduled = schedule_stage(stage, context_);
+    std::optional<Stage> finish;
+    if (const auto groups = scheduled.schedule.groups(scheduled.sweep);
+        groups > 1 && !stage.reductions.empty()) {
+      finish = split_reductions(stage, groups);
+    }
+    for (const Output& output : stage.outputs) {
+      if (output.before == no_content || output.mode == Output::Mode::separate) {
+        claim_spare(*output.grid, output.after);
+        continue;
+      }
+      if (output.mode == Output::Mode::after_copy) copy_away(*output.grid, output.before);
+      put(output.after, history_.place_of(*output.grid));
+    }
+    launch(lower_stage(stage, scheduled, slots_, context_), stage.where);
+    for (const Output& output : stage.outputs) {
+      if (output.mode == Output::Mode::separate) {
+        exchange(history_.place_of(*output.grid), slots_.at(output.after));
+      }
+    }
+    if (finish) add_stage(*finish);
+  }
+
+  /// For a statement that changes grids in place, by means that the plan does not look into.
+  void overwrite_in_place() {
+    for (const Grid* grid : history_.written_by(statement_)) {
+      const Content before = history_.content_at(*grid, statement_);
+      if (history_.last_read(before) > statement_) copy_away(*grid, before);
+      put(history_.content_at(*grid, statement_ + 1), history_.place_of(*grid));
+    }
+  }
+
+  void add(const ItemKernel& kernel) {
+    const Where where = statements_[statement_].where;
+    const Kernel lowered = lower_items(kernel, statement_, history_, slots_, context_, where);
+    overwrite_in_place();
+    launch(lowered, where);
+  }
+
+  void add(const Call& /*call*/) {
+    overwrite_in_place();
+    plan_.steps.emplace_back(CallStep{statement_});
+  }
+
+  void add(const Exchange& swap) {
+    exchange(history_.place_of(*swap.a), history_.place_of(*swap.b));
+  }
+
+  std::span<const Statement> statements_;
+  Context context_;
+  History history_;
+  ProgramPrinter printer_;
+  int homes_;  // the slots that are grids' own
+  int statement_ = 0;
+  Plan plan_;
+  std::vector<Content> held_;
+  Slots slots_;
+  std::vector<int> claimed_at_;  // for each spare, the statement
+};
+
+}  // namespace
+
+Plan make_plan(const PlanRequest& request, const Target& target) {
+  check_options(request.options);
+  return Planner(request, target).plan();
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,302 @@
+#include "generator/printing/printer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "elements/fail.hpp"
+#include "generator/printing/expressions.hpp"
+#include "generator/printing/names.hpp"
+#include "generator/printing/uses.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// A longer expression gets a line of its own, which also bounds the depth of brackets.
+constexpr std::size_t max_inline_length = 56;
+
+class KernelPrinter {
+ public:
+  KernelPrinter(const Kernel& kernel, Prelude& prelude)
+      : kernel_(kernel),
+        prelude_(prelude),
+        uses_(find_uses(kernel)),
+        memory_names_(kernel.memories.size()),
+        expressions_(kernel, memory_names_, prelude) {
+    declare_memories();
+    declare_arguments();
+    print_block(0);
+  }
+
+  /// Everything after the kernel's name.
+  std::string text() const {
+    const std::string_view gap = parameters_.size() > 1 ? "\n    " : "";
+    return fmt::format("({}{}) {{\n{}}}\n", gap, fmt::join(parameters_, ",\n    "), body_);
+  }
+  const std::vector<Argument>& arguments() const { return arguments_; }
+  std::int64_t argument_bytes() const { return argument_bytes_; }
+
+ private:
+  template <class... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    body_.append(2 * depth_, ' ');
+    fmt::format_to(std::back_inserter(body_), format, std::forward<Arguments>(arguments)...);
+    body_ += '\n';
+  }
+
+  void note_type(Type type) {
+    if (type == Type::f64) prelude_.extensions.insert("cl_khr_fp64");
+  }
+
+  void add_parameter(std::string declaration, Argument argument, int bytes) {
+    parameters_.push_back(std::move(declaration));
+    arguments_.push_back(argument);
+    argument_bytes_ = round_up(argument_bytes_, bytes) + bytes;
+  }
+
+  std::vector<bool> used_memories() const {
+    std::vector<bool> used(kernel_.memories.size());
+    for (std::size_t value = 0; value < uses_.size(); ++value) {
+      const int memory = kernel_.instructions[value].memory;
+      if (uses_[value].is_live && memory >= 0) used[memory] = true;
+    }
+    for (std::size_t memory = 0; memory < used.size(); ++memory) {
+      if (kernel_.memories[memory].written) used[memory] = true;
+    }
+    return used;
+  }
+
+  void declare_memories() {
+    const std::vector<bool> used = used_memories();
+    for (std::size_t place = 0; place < used.size(); ++place) {
+      if (!used[place]) continue;
+      const Memory& memory = kernel_.memories[place];
+      const std::string& name = memory_names_[place] = names_.claim(memory.name);
+      const std::string type = type_name(memory.type, memory.lanes);
+      note_type(memory.type);
+      if (memory.space == Space::global) {
+        add_parameter(fmt::format("__global {}{}* {}{}", memory.written ? "" : "const ", type,
+                                  memory.is_shared && memory.written ? "" : "restrict ", name),
+                      memory.argument, 8);
+      } else if (memory.space == Space::table) {
+        std::vector<std::string> entries;
+        entries.reserve(memory.entries.size());
+        for (const std::uint64_t entry : memory.entries) {
+          entries.push_back(literal_text(memory.type, entry));
+        }
+        line("__constant {} {}[{}] = {{{}}};", type, name, memory.size, fmt::join(entries, ", "));
+      } else if (memory.space != Space::variable) {
+        line("{}{} {}[{}];", space_qualifier(memory.space), type, name, memory.size / memory.lanes);
+      }
+    }
+  }
+
+  void declare_arguments() {
+    for (const Value value : kernel_.blocks[0]) {
+      const Instruction& argument = kernel_[value];
+      if (argument.code != Code::argument || !uses_[value].is_live) continue;
+      expressions_[value] = {names_.claim(argument.name)};
+      add_parameter(fmt::format("{} {}", type_name(argument.type), expressions_[value].text),
+                    kernel_.arguments[argument.bits], size_of(argument.type));
+    }
+  }
+
+  void print_block(int block) {
+    for (const Value value : kernel_.blocks[block]) {
+      if (uses_[value].is_live) print(value);
+    }
+  }
+
+  void print_nested(int block) {
+    ++depth_;
+    print_block(block);
+    --depth_;
+  }
+
+  void print(Value value) {
+    const Instruction& instruction = kernel_[value];
+    note_type(instruction.type);
+    switch (instruction.code) {
+      case Code::argument:
+      case Code::counter: return;
+      case Code::declare:
+        return line("{} {} = {};", type_name(instruction.type, instruction.lanes),
+                    memory_names_[instruction.memory], stored_value(instruction));
+      case Code::store: return print_store(instruction);
+      case Code::atomic: return print_effect(value, expressions_.phrase(instruction).text);
+      case Code::print: return print_printf(instruction);
+      case Code::raw: return print_raw(value);
+      case Code::barrier: return line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+      case Code::branch: return print_branch(instruction);
+      case Code::loop: return print_loop(instruction);
+      case Code::jump: return line("{};", jump_word(instruction));
+      default: return print_value(value);
+    }
+  }
+
+  static std::string_view jump_word(const Instruction& jump) {
+    constexpr std::array<std::string_view, 3> words{"break", "continue", "return"};
+    return words[jump.bits];
+  }
+
+  void define(Value value, const std::string& text) {
+    const Instruction& instruction = kernel_[value];
+    std::string name =
+        instruction.name.empty() ? names_.temporary() : names_.claim(instruction.name);
+    line("const {} {} = {};",
+         type_name(instruction.type, instruction.lanes, instruction.mask_bytes), name, text);
+    expressions_[value] = {std::move(name)};
+  }
+
+  void print_value(Value value) {
+    const Instruction& instruction = kernel_[value];
+    const Use& use = uses_[value];
+    Phrase phrase = expressions_.phrase(instruction);
+    const bool is_trivial = instruction.code == Code::constant || instruction.code == Code::alias ||
+                            instruction.code == Code::extract;
+    const bool is_variable = instruction.code == Code::load && instruction.operands.empty();
+    const bool is_short = use.count == 1 && phrase.text.size() <= max_inline_length;
+    if (is_trivial || (use.may_inline && (is_variable || (is_short && instruction.name.empty())))) {
+      expressions_[value] = std::move(phrase);
+    } else {
+      define(value, phrase.text);
+    }
+  }
+
+  void print_effect(Value value, const std::string& text) {
+    if (uses_[value].count > 0) return define(value, text);
+    line("{};", text);
+  }
+
+  std::string stored_value(const Instruction& store) {
+    return expressions_.widened(store.operands[0], store.lanes).text;
+  }
+
+  void print_store(const Instruction& store) {
+    const Value index = store.operands.back();
+    if (store.operands.size() > 1 && store.lanes > 1 && !store.aligned) {
+      return line("vstore{}({}, 0, {});", store.lanes, stored_value(store),
+                  expressions_.pointer(store.memory, index));
+    }
+    line("{} = {};", expressions_.place(store, index).text, stored_value(store));
+  }
+
+  void print_printf(const Instruction& instruction) {
+    const Text& text = *kernel_.texts[instruction.bits].text;
+    std::string format, arguments;
+    for (std::size_t hole = 0; hole < text.pieces.size(); ++hole) {
+      for (const char c : text.pieces[hole]) format.append(c == '%' ? 2 : 1, c);
+      if (hole == text.holes.size()) break;
+      const Value operand = instruction.operands[hole];
+      const Type type = kernel_[operand].type;
+      const std::string& conversion = text.holes[hole].conversion;
+      // The value decides between signed and unsigned decimal.
+      const bool is_decimal = std::string_view("diu").find(conversion.back()) != std::string::npos;
+      format += conversion.substr(0, conversion.size() - 1);
+      format += is_integer(type) && size_of(type) == 8 ? "l" : "";
+      format += is_decimal ? (is_signed(type) ? 'd' : 'u') : conversion.back();
+      arguments += ", " + expressions_[operand].text;
+    }
+    line("printf({}{});", string_literal(format), arguments);
+  }
+
+  void print_raw(Value value) {
+    const Instruction& instruction = kernel_[value];
+    const auto& [text, memories] = kernel_.texts[instruction.bits];
+    std::string filled = text->pieces[0];
+    for (std::size_t hole = 0; hole < memories.size(); ++hole) {
+      const Value operand = instruction.operands[hole];
+      filled += memories[hole] >= 0 ? "(" + expressions_.pointer(memories[hole], operand) + ")"
+                                    : expressions_[operand].at_least(Binding::atom);
+      filled += text->pieces[hole + 1];
+    }
+    if (text->has_result) return print_effect(value, "(" + filled + ")");
+    line("{{");
+    line("  {}", filled);
+    line(";}}");
+  }
+
+  bool is_empty(int block) const {
+    return std::ranges::none_of(kernel_.blocks[block], [&](Value v) { return uses_[v].is_live; });
+  }
+
+  void print_branch(const Instruction& branch) {
+    line("if ({}) {{", expressions_[branch.operands[0]].text);
+    print_nested(branch.body);
+    if (!is_empty(branch.otherwise)) {
+      line("}} else {{");
+      print_nested(branch.otherwise);
+    }
+    line("}}");
+  }
+
+  void print_loop(const Instruction& loop) {
+    if (loop.operands.empty()) {
+      line("for (;;) {{");
+    } else {
+      const Instruction& counter = kernel_[loop.operands[0]];
+      const std::string i = names_.claim(counter.name);
+      const std::string end = expressions_[loop.operands[2]].at_least(Binding::sum);
+      const std::string step = expressions_[loop.operands[3]].at_least(Binding::sum);
+      const Facts& by = kernel_[loop.operands[3]].facts;
+      const std::string test =
+          by.contains(0) ? fmt::format("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}", i, end, step)
+                         : fmt::format("{} {} {}", i, by.low > 0 ? '<' : '>', end);
+      line("for ({} {} = {}; {}; {}) {{", type_name(counter.type), i,
+           expressions_[loop.operands[1]].text, test,
+           step == "1" ? "++" + i : fmt::format("{} += {}", i, step));
+      expressions_[loop.operands[0]] = {i};
+    }
+    print_nested(loop.body);
+    line("}}");
+  }
+
+  const Kernel& kernel_;
+  Prelude& prelude_;
+  std::vector<Use> uses_;
+  Names names_;
+  std::vector<std::string> memory_names_;
+  Expressions expressions_;
+  std::vector<std::string> parameters_;
+  std::vector<Argument> arguments_;
+  std::int64_t argument_bytes_ = 0;
+  std::string body_;
+  std::size_t depth_ = 1;
+};
+
+}  // namespace
+
+ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
+    : name_(identifier_for(name)), target_(target) {}
+
+LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
+  const KernelPrinter printer(kernel, prelude_);
+  if (!target_.has_double && prelude_.extensions.contains("cl_khr_fp64")) {
+    fail(where, "this statement computes with double, which the device lacks: use float");
+  }
+  if (!target_.has_64_bit_atomics && prelude_.extensions.contains("cl_khr_int64_base_atomics")) {
+    fail(where, "this kernel needs 64-bit atomics, which the device lacks");
+  }
+  if (printer.argument_bytes() > target_.argument_bytes) {
+    fail(where, "this kernel has {} arguments of {} bytes in all, and the device allows {} bytes",
+         printer.arguments().size(), printer.argument_bytes(), target_.argument_bytes);
+  }
+  const Geometry& geometry = kernel.geometry;
+  const std::string attribute =
+      fmt::format("__attribute__((reqd_work_group_size({}, {}, {})))", geometry[0].group_size,
+                  geometry[1].group_size, geometry[2].group_size);
+  const std::string text = printer.text();
+  const auto [entry, is_new] = name_by_text_.try_emplace(
+      attribute + text, fmt::format("{}_{}", name_, name_by_text_.size() + 1));
+  if (is_new) {
+    kernels_ += fmt::format("\n// {}\n{}\n__kernel void {}{}", kernel.summary, attribute,
+                            entry->second, text);
+  }
+  return {entry->second, printer.arguments(), geometry};
+}
+
+std::string ProgramPrinter::text() const {
+  return kernels_.empty() ? "" : prelude_.text() + kernels_;
+}
+
+}  // namespace heddle::detail

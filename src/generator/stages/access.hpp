@@ -1,0 +1,43 @@
+// How a statement reaches a grid. It stays N-dimensional until a stage is lowered.
+#pragma once
+
+#include "elements/grid.hpp"
+
+namespace heddle::detail {
+
+/// One state of one grid's values. Every write makes a new content, and a swap moves two.
+using Content = int;
+inline constexpr Content no_content = -1;
+
+/// Where a coordinate beyond a face goes. After `any`, the value is thrown away.
+enum class Fold : std::uint8_t { any, wrap, clamp, mirror };
+
+struct Interval {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  std::int64_t size() const { return end - begin; }
+  bool operator==(const Interval&) const = default;
+};
+using Box = std::array<Interval, max_rank>;
+
+Box box_of(const Shape& shape);
+
+struct Access {
+  const Grid* grid = nullptr;
+  Content content = no_content;
+  /// With every shift added to its origins.
+  Placement placement;
+  std::array<std::array<Fold, 2>, max_rank> folds{};
+
+  /// The coordinates along one of the grid's axes, before any fold, for the cells of `box`.
+  Interval reach(int axis, const Box& box) const;
+  bool operator==(const Access&) const = default;
+};
+
+Access access_to(const View& view, Content content);
+
+/// Whether the two, over the cells of `box`, might touch the same number.
+bool may_overlap(const Access& a, const Access& b, const Box& box);
+
+}  // namespace heddle::detail

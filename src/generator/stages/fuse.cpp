@@ -1,0 +1,180 @@
+#include "generator/stages/fuse.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "generator/stages/flatten.hpp"
+#include "generator/stages/hazards.hpp"
+#include "generator/stages/split.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// Each takes local memory and registers.
+constexpr std::size_t max_reductions = 8;
+/// Compilers take more than linear time over a kernel, and gain nothing from one so long.
+constexpr int max_fused_terms = 20000;
+
+class Fuser {
+ public:
+  Fuser(const Context& context, History& history, int first, Where where)
+      : context_(context), history_(history), flattener_(context, history) {
+    stage_.first_statement = stage_.last_statement = first;
+    stage_.where = where;
+  }
+
+  /// After a refusal, nothing more may be added.
+  bool try_add(const FieldAssignment& assignment, int statement, Where where) {
+    const bool is_first = writes_.empty();
+    const Shape shape = assignment.shape().rank > 0 ? assignment.shape() : stage_.shape;
+    if (!is_first && (needs_temporary_ || is_too_large_ || shape.cells() == 0 ||
+                      (stage_.shape.rank > 0 && shape != stage_.shape))) {
+      return false;
+    }
+    box_ = box_of(shape);
+    const View& target = *assignment.target;
+    Write write{access_to(target, history_.content_at(*target.grid, statement + 1)),
+                history_.content_at(*target.grid, statement), no_term, assignment.reduction};
+    write.term = value_of(assignment, where);
+    buffers_.emplace(write.target.content, target.placement.type);
+
+    const bool needs_temporary = clashes_in_small_part(write, shape);
+    const bool is_too_large = std::ssize(buffers_) > context_.max_buffers();
+    if (!is_first && (is_blocked_ || needs_temporary || is_too_large ||
+                      !may_follow(write, statement) || stage_.formula.size() > max_fused_terms)) {
+      return false;
+    }
+    needs_temporary_ = needs_temporary;
+    is_too_large_ = is_too_large;
+    stage_.shape = shape;
+    stage_.last_statement = statement;
+    accept(write);
+    return true;
+  }
+
+  std::vector<Stage> finish() {
+    for (const Output& output : stage_.outputs) {
+      for (Store& store : stage_.stores) {
+        if (store.target.grid == output.grid) store.target.content = output.after;
+      }
+    }
+    std::vector<Stage> stages;
+    if (is_too_large_) stages = split_to_fit(stage_, context_.max_buffers() - 2, history_);
+    if (needs_temporary_) {
+      Store& store = stage_.stores.front();
+      auto [part, temporary] = spill(stage_, store.bits, store.target.placement.type, history_);
+      stages.push_back(std::move(part));
+      store.bits = stage_.formula.read(temporary);
+    }
+    choose_output_modes(stage_, history_);
+    stages.push_back(std::move(stage_));
+    return stages;
+  }
+
+ private:
+  struct Write {
+    Access target;
+    Content before = no_content;
+    TermId term = no_term;
+    std::optional<ReductionKind> reduction;
+  };
+
+  TermId value_of(const FieldAssignment& assignment, Where where) {
+    const Node& value = *assignment.value;
+    // An empty reduction reads nothing, so any value of its type will do.
+    if (assignment.shape().cells() == 0) return stage_.formula.constant(value.type, {});
+    const auto bits_at = [this](const Access& access) { return read(access); };
+    const TermId term = flattener_.flatten(stage_.formula, value, bits_at, where);
+    return assignment.reduction ? term
+                                : stage_.formula.encode(term, assignment.target->placement.type);
+  }
+
+  /// Takes what this stage has just written from the register that holds it.
+  TermId read(Access access) {
+    for (std::size_t i = writes_.size(); i-- > 0;) {
+      const Write& write = writes_[i];
+      if (write.target.content != access.content) continue;
+      if (!write.reduction && write.target.placement == access.placement) return write.term;
+      if (may_overlap(write.target, access, box_)) is_blocked_ = true;
+      access.content = write.before;
+    }
+    const int known_terms = stage_.formula.size();
+    const TermId term = stage_.formula.read(access);
+    if (term >= known_terms) reads_.push_back(access);
+    buffers_.emplace(access.content, access.placement.type);
+    return term;
+  }
+
+  Content content_before_stage(const Write& write) const {
+    return history_.content_at(*write.target.grid, stage_.first_statement);
+  }
+
+  bool clashes_in_small_part(const Write& added, const Shape& shape) const {
+    const auto clash = [&](const Write& write) {
+      const Store store{write.target, write.term};
+      return is_small_part(store, shape) &&
+             clashes(store, content_before_stage(write), reads_, shape);
+    };
+    return clash(added) || std::ranges::any_of(writes_, clash);
+  }
+
+  bool may_follow(const Write& added, int statement) const {
+    if (added.reduction && stage_.reductions.size() == max_reductions) return false;
+    return std::ranges::none_of(writes_, [&](const Write& write) {
+      if (write.target.grid != added.target.grid) return false;
+      // What lies between two writes never reaches memory.
+      return write.reduction || added.reduction ||
+             history_.last_read(write.target.content) > statement ||
+             (write.target.placement != added.target.placement &&
+              may_overlap(write.target, added.target, box_));
+    });
+  }
+
+  void accept(const Write& write) {
+    writes_.push_back(write);
+    const Grid* grid = write.target.grid;
+    const auto output = std::ranges::find(stage_.outputs, grid, &Output::grid);
+    if (output != stage_.outputs.end()) {
+      output->after = write.target.content;
+    } else {
+      stage_.outputs.push_back({grid, write.before, write.target.content});
+    }
+    if (write.reduction) {
+      stage_.reductions.push_back({*write.reduction, write.term, write.target});
+      return;
+    }
+    std::erase_if(stage_.stores, [&](const Store& store) {
+      return store.target.grid == grid && store.target.placement == write.target.placement;
+    });
+    stage_.stores.push_back({write.target, write.term});
+  }
+
+  const Context& context_;
+  History& history_;
+  Flattener flattener_;
+  Stage stage_;
+  Box box_;
+  std::vector<Write> writes_;
+  std::vector<Access> reads_;
+  std::set<std::pair<Content, Type>> buffers_;
+  bool is_blocked_ = false;  // a read needs what another work-item of this stage writes
+  // Only a stage of one statement has either of these.
+  bool needs_temporary_ = false;
+  bool is_too_large_ = false;
+};
+
+}  // namespace
+
+std::vector<Stage> fuse(std::span<const Statement> statements, int first, const Context& context,
+                        History& history) {
+  const auto& start = std::get<FieldAssignment>(statements[first].action);
+  if (start.target->shape.cells() == 0) return {};
+  Fuser fuser(context, history, first, statements[first].where);
+  for (int next = first; next < std::ssize(statements); ++next) {
+    const auto* assignment = std::get_if<FieldAssignment>(&statements[next].action);
+    if (assignment == nullptr || !fuser.try_add(*assignment, next, statements[next].where)) break;
+  }
+  return fuser.finish();
+}
+
+}  // namespace heddle::detail

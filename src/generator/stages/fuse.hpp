@@ -1,0 +1,15 @@
+// Gathers consecutive assignments over one shape into one sweep.
+#pragma once
+
+#include "generator/context.hpp"
+#include "generator/stages/history.hpp"
+#include "generator/stages/stage.hpp"
+
+namespace heddle::detail {
+
+/// Fuses as many assignments as it can, starting with statement `first`. The result is one stage,
+/// unless a single statement needs temporaries; it is none if that statement has no cells.
+std::vector<Stage> fuse(std::span<const Statement> statements, int first, const Context& context,
+                        History& history);
+
+}  // namespace heddle::detail

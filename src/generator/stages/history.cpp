@@ -1,0 +1,100 @@
+#include "generator/stages/history.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace heddle::detail {
+namespace {
+
+void for_each_root(const Actions& actions, Callback<void(const Node&)> visit) {
+  for (const Action& action : actions) {
+    if (action.node) visit(*action.node);
+    for_each_root(action.body, visit);
+    for_each_root(action.otherwise, visit);
+  }
+}
+
+}  // namespace
+
+History::History(std::span<const Statement> statements, const Inventory& inventory,
+                 bool simultaneous)
+    : simultaneous_(simultaneous), written_(statements.size()) {
+  for (const auto& entry : inventory.grids) {
+    places_.emplace(entry.grid.get(), static_cast<int>(changes_.size()));
+    changes_.push_back({{0, new_content()}});
+  }
+  for (std::size_t position = 0; position < statements.size(); ++position) {
+    add_writes(statements[position], position);
+  }
+  find_last_reads(statements);
+}
+
+Content History::new_content(int last_read) {
+  last_read_.push_back(last_read);
+  return static_cast<Content>(last_read_.size()) - 1;
+}
+
+void History::add_writes(const Statement& statement, std::size_t position) {
+  const auto change = [&](const Grid& grid, Content content) {
+    changes_[place_of(grid)].push_back({position + 1, content});
+  };
+  std::vector<const Grid*>& written = written_[position];
+  if (const auto* exchange = std::get_if<Exchange>(&statement.action)) {
+    const Content a = content_at(*exchange->a, position), b = content_at(*exchange->b, position);
+    change(*exchange->a, b);
+    change(*exchange->b, a);
+  } else if (const auto* assignment = std::get_if<FieldAssignment>(&statement.action)) {
+    if (assignment->target->shape.cells() > 0) written.push_back(assignment->target->grid.get());
+  } else {
+    for (const auto& entry : inventory_of_program({&statement, 1}).grids) {
+      if (entry.written) written.push_back(entry.grid.get());
+    }
+  }
+  for (const Grid* grid : written) change(*grid, new_content());
+}
+
+void History::find_last_reads(std::span<const Statement> statements) {
+  // Going backwards, the first statement to reach a node is the last to use it.
+  std::unordered_set<const Node*> visited;
+  for (auto position = static_cast<int>(statements.size()); position-- > 0;) {
+    const auto note_read = [&](const Node& read, const Grid& grid) {
+      int& last = last_read_[content_seen(read, grid)];
+      last = std::max(last, position);
+    };
+    const auto visit = [&](const Node& node) {
+      visited.insert(&node);
+      if (node.op != Op::read) return;
+      const Grid& grid = *(*node.view())->grid;
+      note_read(node, grid);
+      grid.for_each_boundary_value([&](const View& value) { note_read(node, *value.grid); });
+    };
+    const auto walk = [&](const Node& root) {
+      visit_operands_first(
+          root, [&](const Node& node) { return visited.contains(&node); }, visit);
+    };
+    const auto& action = statements[position].action;
+    if (const auto* assignment = std::get_if<FieldAssignment>(&action)) walk(*assignment->value);
+    if (const auto* kernel = std::get_if<ItemKernel>(&action)) for_each_root(kernel->body, walk);
+  }
+}
+
+Content History::content_at(const Grid& grid, std::size_t time) const {
+  const auto& changes = changes_[place_of(grid)];
+  return std::prev(std::ranges::upper_bound(changes, time, {}, &Change::time))->content;
+}
+
+int History::place_of(const Grid& grid) const {
+  const auto found = places_.find(&grid);
+  return found != places_.end() ? found->second : -1;
+}
+
+Access History::add_temporary(std::string name, Type type, const Shape& shape, int statement) {
+  const GridRef& grid = temporaries_.emplace_back(std::make_shared<Grid>());
+  grid->cell_bytes = size_of(type);
+  grid->shape = shape;
+  grid->layout = default_layout(shape);
+  grid->name = std::move(name);
+  return access_to(*whole_view(grid, type), new_content(statement));
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,51 @@
+// Numbers the contents that grids take as statements run, and finds how long each is needed.
+#pragma once
+
+#include <unordered_map>
+
+#include "elements/inventory.hpp"
+#include "generator/stages/access.hpp"
+
+namespace heddle::detail {
+
+class History {
+ public:
+  /// The first content of each grid is its place in the inventory. Statements that run now are
+  /// simultaneous: all of them read the first contents.
+  History(std::span<const Statement> statements, const Inventory& inventory, bool simultaneous);
+
+  /// What `grid` holds before statement `time`.
+  Content content_at(const Grid& grid, std::size_t time) const;
+  /// What a read node sees of `grid`, which is its own or one that its boundary rules use.
+  Content content_seen(const Node& read, const Grid& grid) const {
+    return content_at(grid, simultaneous_ ? 0 : read.bits);
+  }
+  /// The last statement that needs the content, or -1.
+  int last_read(Content content) const { return last_read_[content]; }
+  /// The grid's place in the inventory, or -1 for a temporary.
+  int place_of(const Grid& grid) const;
+  /// The grids that a statement writes.
+  const std::vector<const Grid*>& written_by(int statement) const { return written_[statement]; }
+
+  /// A grid that belongs to the plan, for one content that `statement` reads.
+  Access add_temporary(std::string name, Type type, const Shape& shape, int statement);
+
+ private:
+  struct Change {
+    std::size_t time = 0;
+    Content content = no_content;
+  };
+
+  Content new_content(int last_read = -1);
+  void add_writes(const Statement& statement, std::size_t position);
+  void find_last_reads(std::span<const Statement> statements);
+
+  bool simultaneous_;
+  std::unordered_map<const Grid*, int> places_;
+  std::vector<std::vector<Change>> changes_;
+  std::vector<std::vector<const Grid*>> written_;
+  std::vector<int> last_read_;
+  std::vector<GridRef> temporaries_;
+};
+
+}  // namespace heddle::detail

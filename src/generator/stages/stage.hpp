@@ -1,0 +1,59 @@
+// A stage is one sweep over a shape: the work of one kernel, before it is given to work-items.
+#pragma once
+
+#include <heddle/elements/op.hpp>
+
+#include "generator/stages/formula.hpp"
+
+namespace heddle::detail {
+
+/// The content of `target` is the one that the stage produces.
+struct Store {
+  Access target;
+  TermId bits = no_term;
+};
+
+struct Reduction {
+  ReductionKind kind = ReductionKind::sum;
+  TermId value = no_term;
+  Access target;
+};
+
+/// A grid that the stage changes.
+struct Output {
+  enum class Mode : std::uint8_t {
+    in_place,
+    /// Into a second buffer. Cells that no store covers are carried over.
+    separate,
+    /// In place, after the old content has been copied to where its readers will find it.
+    after_copy,
+  };
+  const Grid* grid = nullptr;
+  Content before = no_content;  // none for a temporary
+  Content after = no_content;
+  Mode mode = Mode::in_place;
+};
+
+struct Stage {
+  Shape shape;
+  Formula formula;
+  std::vector<Store> stores;
+  std::vector<Reduction> reductions;
+  std::vector<Output> outputs;
+  int first_statement = 0;
+  int last_statement = 0;
+  /// It adds up the partial results of the stage before it.
+  bool finishes_reductions = false;
+  Where where;
+
+  /// In order, the terms that its stores and reductions need.
+  std::vector<TermId> needed_terms() const {
+    std::vector<TermId> roots;
+    roots.reserve(stores.size() + reductions.size());
+    for (const Store& store : stores) roots.push_back(store.bits);
+    for (const Reduction& reduction : reductions) roots.push_back(reduction.value);
+    return formula.needed_by(roots);
+  }
+};
+
+}  // namespace heddle::detail

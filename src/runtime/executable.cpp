@@ -1,0 +1,143 @@
+#include "runtime/executable.hpp"
+
+#include "generator/printing/names.hpp"
+#include "runtime/storage.hpp"
+
+namespace heddle::detail {
+
+/// One call of `run`. It holds the spare buffers, and gives them back however the call ends.
+class Executable::Run {
+ public:
+  Run(Executable& executable, DeviceState& device, const Inventory& inventory)
+      : executable_(executable), device_(device), inventory_(inventory) {}
+  ~Run() {
+    for (BufferRef& spare : spares_) device_.release(std::move(spare), true);
+    if (number_table_) device_.release(std::move(number_table_), true);
+  }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  /// Before anything is queued, so that a full device leaves the data as it was.
+  void borrow_spares() {
+    for (const std::int64_t bytes : executable_.plan_.spare_bytes) {
+      spares_.push_back(device_.borrow(bytes));
+    }
+  }
+
+  void step(std::int64_t step_index, Callback<void(int)> call) {
+    const std::vector<Step>& steps = executable_.plan_.steps;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (const auto* launch_step = std::get_if<LaunchStep>(&steps[i])) {
+        launch(*launch_step, executable_.launchers_[i], step_index);
+      } else if (const auto* exchange = std::get_if<ExchangeStep>(&steps[i])) {
+        std::swap(slot(exchange->a), slot(exchange->b));
+      } else if (const auto* copy = std::get_if<CopyStep>(&steps[i])) {
+        device_.backend().copy(*slot(copy->from), *slot(copy->to));
+        device_.count_queued();
+      } else {
+        call(std::get<CallStep>(steps[i]).statement);
+      }
+    }
+  }
+
+ private:
+  BufferRef& slot(std::size_t index) {
+    const auto& grids = inventory_.grids;
+    return index < grids.size() ? storage_of(*grids[index].grid).buffer
+                                : spares_[index - grids.size()];
+  }
+
+  const BufferRef& number_table() {
+    if (number_table_) return number_table_;
+    const auto table = std::make_shared<std::vector<std::uint64_t>>();
+    for (const Node* number : inventory_.numbers) table->push_back(number->bits);
+    const auto bytes = static_cast<std::int64_t>(table->size() * sizeof(std::uint64_t));
+    number_table_ = device_.borrow(bytes);
+    device_.keep_while_queued(table);
+    device_.backend().write(*number_table_, {0, bytes, 1, 0}, table->data());
+    return number_table_;
+  }
+
+  void bind(Launcher& launcher, int position, Argument argument, std::int64_t step_index) {
+    using Kind = Argument::Kind;
+    if (argument.kind == Kind::slot || argument.kind == Kind::number_table) {
+      const BufferRef& buffer = argument.kind == Kind::slot ? slot(argument.index) : number_table();
+      std::weak_ptr<Buffer>& bound = launcher.buffers[position];
+      if (!bound.owner_before(buffer) && !buffer.owner_before(bound)) return;
+      launcher.function->bind(position, *buffer);
+      bound = buffer;
+      return;
+    }
+    const Node* number =
+        argument.kind == Kind::number ? inventory_.numbers[argument.index] : nullptr;
+    const std::uint64_t bits =
+        number != nullptr ? number->bits : static_cast<std::uint64_t>(step_index);
+    if (launcher.numbers[position] == bits) return;
+    const std::size_t size = number != nullptr ? size_of(number->type) : sizeof bits;
+    launcher.function->bind(position, std::as_bytes(std::span(&bits, 1)).first(size));
+    launcher.numbers[position] = bits;
+  }
+
+  void launch(const LaunchStep& step, Launcher& launcher, std::int64_t step_index) {
+    LaunchSize size;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const LaunchAxis& along = step.geometry[axis];
+      const std::int64_t count =
+          along.count_number < 0
+              ? along.count
+              : static_cast<std::int64_t>(inventory_.numbers[along.count_number]->bits);
+      if (count == 0) return;
+      size.group[axis] = along.group_size;
+      size.items[axis] = ceil_div(count, along.per_group) * along.group_size;
+    }
+    for (int position = 0; position < std::ssize(step.arguments); ++position) {
+      bind(launcher, position, step.arguments[position], step_index);
+    }
+    device_.backend().launch(*launcher.function, size);
+    device_.count_launch();
+    device_.count_queued();
+  }
+
+  Executable& executable_;
+  DeviceState& device_;
+  const Inventory& inventory_;
+  std::vector<BufferRef> spares_;
+  BufferRef number_table_;
+};
+
+void Executable::prepare(DeviceState& device) {
+  auto guard = device.lock();
+  if (is_prepared_) return;
+  guard.unlock();
+  std::shared_ptr<Module> module;
+  if (!plan_.source.empty()) {
+    dump_source(plan_.source, identifier_for(name_));
+    module = device.module_for(plan_.source);
+  }
+  guard.lock();
+  if (is_prepared_) return;
+  std::vector<Launcher> launchers(plan_.steps.size());
+  for (std::size_t i = 0; i < launchers.size(); ++i) {
+    if (const auto* launch = std::get_if<LaunchStep>(&plan_.steps[i])) {
+      launchers[i].function = device.backend().function(*module, launch->kernel);
+      launchers[i].buffers.resize(launch->arguments.size());
+      launchers[i].numbers.resize(launch->arguments.size());
+    }
+  }
+  module_ = std::move(module);
+  launchers_ = std::move(launchers);
+  is_prepared_ = true;
+}
+
+void Executable::run(DeviceState& device, const Inventory& inventory, std::int64_t steps,
+                     std::int64_t& step_index, Callback<void(int)> call) {
+  if (steps == 0) return;
+  Run run(*this, device, inventory);
+  run.borrow_spares();
+  for (const auto& entry : inventory.grids) {
+    if (entry.written) mark_changed(*entry.grid);
+  }
+  for (std::int64_t step = 0; step < steps; ++step, ++step_index) run.step(step_index, call);
+}
+
+}  // namespace heddle::detail

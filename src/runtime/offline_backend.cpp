@@ -1,0 +1,73 @@
+#include "elements/fail.hpp"
+#include "runtime/backend.hpp"
+
+namespace heddle::detail {
+namespace {
+
+class OfflineBackend final : public Backend {
+ public:
+  explicit OfflineBackend(DeviceKind kind) {
+    if (kind == DeviceKind::fpga) fail("kernels for an FPGA are not built yet");
+    const bool is_gpu = kind == DeviceKind::gpu;
+    target_.max_group_size = 1024;
+    target_.max_group_extents = {1024, 1024, 64};
+    target_.local_memory_bytes = std::int64_t{48} << 10;
+    if (!is_gpu) {
+      target_.architecture = Architecture::cpu;
+      target_.compute_units = 8;
+    }
+    constexpr std::int64_t memory = std::int64_t{1} << 48;
+    info_ = {is_gpu ? "offline GPU" : "offline CPU",
+             "none",
+             "none",
+             kind,
+             target_.compute_units,
+             memory,
+             memory,
+             target_.local_memory_bytes,
+             target_.max_group_size,
+             target_.has_double};
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  const Target& target() const override { return target_; }
+  std::unique_ptr<Backend> reopen() const override { return make_offline_backend(info_.kind); }
+  bool can_run() const override { return false; }
+
+  BufferRef allocate(std::int64_t bytes) override { return std::make_shared<Buffer>(bytes); }
+  void set(Buffer& /*buffer*/, std::span<const std::byte> /*value*/) override {}
+  void copy(const Buffer& /*from*/, Buffer& /*to*/) override {}
+  void write(Buffer& /*buffer*/, const Rows& /*rows*/, const void* /*host*/) override {}
+  void read(const Buffer& /*buffer*/, const Rows& /*rows*/, void* /*host*/) override { refuse(); }
+
+  std::shared_ptr<Module> build(const std::string& /*source*/) override { refuse(); }
+  std::shared_ptr<Module> load(const std::string& /*binary*/) override { refuse(); }
+  std::string binary_of(const Module& /*module*/) override { refuse(); }
+  std::string binary_identity() const override { return info_.name; }
+  std::unique_ptr<Function> function(const Module& /*module*/,
+                                     const std::string& /*name*/) override {
+    refuse();
+  }
+  void launch(Function& /*function*/, const LaunchSize& /*size*/) override { refuse(); }
+  std::unique_ptr<Marker> mark() override { return std::make_unique<Reached>(); }
+
+ private:
+  struct Reached final : Marker {
+    void wait() override {}
+  };
+
+  [[noreturn]] static void refuse() {
+    fail("an offline device only prints kernels: to run them or read values, use Device::best()");
+  }
+
+  DeviceInfo info_;
+  Target target_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_offline_backend(DeviceKind kind) {
+  return std::make_unique<OfflineBackend>(kind);
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <CL/opencl.hpp>
+#include <string>
+
+#include "runtime/backend.hpp"
+
+namespace heddle::detail {
+
+/// Such as "CL_OUT_OF_RESOURCES (-5)".
+std::string describe_status(cl_int status);
+/// Throws unless the status is success. `action` is such as "launching a kernel".
+void check(cl_int status, const char* action);
+
+DeviceInfo info_of(const cl::Device& device);
+Target target_of(const cl::Device& device, const DeviceInfo& info);
+std::unique_ptr<Backend> make_opencl_backend(const cl::Device& device);
+
+/// Page-backed host memory as a zero-filled buffer, for a device that is the host's own processor.
+cl::Buffer make_host_buffer(const cl::Context& context, std::size_t bytes, std::size_t alignment);
+
+}  // namespace heddle::detail

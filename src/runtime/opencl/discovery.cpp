@@ -1,0 +1,95 @@
+// Finds the OpenCL devices and reads their limits.
+#include <algorithm>
+
+#include "runtime/opencl/api.hpp"
+
+namespace heddle::detail {
+namespace {
+
+std::string trimmed(const std::string& text) {
+  const std::string_view blank(" \0", 2);
+  const std::size_t first = text.find_first_not_of(blank);
+  if (first == std::string::npos) return "";
+  return text.substr(first, text.find_last_not_of(blank) + 1 - first);
+}
+
+template <cl_device_info Name>
+std::int64_t number(const cl::Device& device) {
+  return static_cast<std::int64_t>(device.getInfo<Name>());
+}
+
+bool has_extension(const cl::Device& device, const char* name) {
+  return device.getInfo<CL_DEVICE_EXTENSIONS>().find(name) != std::string::npos;
+}
+
+/// The version reads "OpenCL <major>.<minor> ...".
+bool is_usable(const cl::Device& device) {
+  return device.getInfo<CL_DEVICE_AVAILABLE>() != CL_FALSE &&
+         device.getInfo<CL_DEVICE_VERSION>() >= "OpenCL 1.2";
+}
+
+}  // namespace
+
+DeviceInfo info_of(const cl::Device& device) {
+  // A simulator may claim to be every kind; a real GPU never claims to be a CPU.
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  const DeviceKind kind = (type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::cpu
+                          : (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu
+                                                             : DeviceKind::fpga;
+  const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+  return {trimmed(device.getInfo<CL_DEVICE_NAME>()),
+          trimmed(platform.getInfo<CL_PLATFORM_NAME>()),
+          trimmed(device.getInfo<CL_DRIVER_VERSION>()),
+          kind,
+          static_cast<int>(number<CL_DEVICE_MAX_COMPUTE_UNITS>(device)),
+          number<CL_DEVICE_GLOBAL_MEM_SIZE>(device),
+          number<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device),
+          number<CL_DEVICE_LOCAL_MEM_SIZE>(device),
+          number<CL_DEVICE_MAX_WORK_GROUP_SIZE>(device),
+          has_extension(device, "cl_khr_fp64")};
+}
+
+Target target_of(const cl::Device& device, const DeviceInfo& info) {
+  Target target;
+  target.architecture = info.kind == DeviceKind::gpu ? Architecture::gpu : Architecture::cpu;
+  target.compute_units = std::max(info.compute_units, 1);
+  target.max_group_size = info.max_group_size;
+  const auto extents = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    target.max_group_extents[axis] =
+        axis < extents.size() ? static_cast<std::int64_t>(extents[axis]) : 1;
+  }
+  target.local_memory_bytes = info.local_memory_bytes;
+  target.constant_memory_bytes = number<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>(device);
+  target.argument_bytes = number<CL_DEVICE_MAX_PARAMETER_SIZE>(device);
+  target.has_double = info.has_double;
+  target.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
+  // NVIDIA has both sets of 64-bit atomics, and lists at least the first.
+  target.has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics");
+  return target;
+}
+
+Discovery discover_opencl() {
+  Discovery discovery;
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> devices;
+    // One broken driver must not hide the others.
+    if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS) continue;
+    for (const cl::Device& device : devices) {
+      if (is_usable(device)) discovery.backends.push_back(make_opencl_backend(device));
+    }
+  }
+  if (discovery.backends.empty()) {
+    discovery.problem = platforms.empty()
+                            ? "no OpenCL platform is installed"
+                            : "no OpenCL platform has a device of version 1.2 or later";
+    discovery.problem +=
+        ": install your GPU's OpenCL driver, or PoCL to run on the CPU (on Debian and Ubuntu, the "
+        "package pocl-opencl-icd)";
+  }
+  return discovery;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,245 @@
+#include <algorithm>
+#include <mutex>
+
+#include "elements/fail.hpp"
+#include "elements/layout.hpp"
+#include "runtime/exit.hpp"
+#include "runtime/opencl/api.hpp"
+
+namespace heddle::detail {
+namespace {
+
+constexpr std::int64_t min_host_buffer_bytes = std::int64_t{256} << 10;
+/// NVIDIA's driver hangs on a fill of 2 GiB or more, so large buffers are cleared by a kernel.
+constexpr std::int64_t max_fill_bytes = std::int64_t{1} << 30;
+constexpr const char* clear_source =
+    "__kernel void clear(__global uint4* words) { words[get_global_id(0)] = 0; }\n";
+
+/// Holds an OpenCL object, and leaves it alone if the driver may already have shut down.
+template <class Object>
+struct Held : Object {
+  Held() = default;
+  Held(Object object) : Object(std::move(object)) {}
+  Held(const Held&) = delete;
+  Held& operator=(Object object) {
+    Object::operator=(std::move(object));
+    return *this;
+  }
+  ~Held() {
+    if (is_exiting()) (*this)() = nullptr;
+  }
+};
+
+struct ClBuffer final : Buffer {
+  ClBuffer(std::int64_t bytes, cl::Buffer buffer) : Buffer(bytes), memory(std::move(buffer)) {}
+  Held<cl::Buffer> memory;
+};
+
+const cl::Buffer& memory_of(const Buffer& buffer) {
+  return static_cast<const ClBuffer&>(buffer).memory;
+}
+
+struct ClModule final : Module {
+  explicit ClModule(cl::Program built) : program(std::move(built)) {}
+  Held<cl::Program> program;
+};
+
+struct ClFunction final : Function {
+  explicit ClFunction(cl::Kernel made) : kernel(std::move(made)) {}
+  void bind(int position, const Buffer& buffer) override {
+    check(kernel.setArg(position, memory_of(buffer)), "binding a buffer");
+  }
+  void bind(int position, std::span<const std::byte> value) override {
+    check(kernel.setArg(position, value.size(), value.data()), "binding a number");
+  }
+  Held<cl::Kernel> kernel;
+};
+
+struct ClMarker final : Marker {
+  explicit ClMarker(cl::Event made) : event(std::move(made)) {}
+  void wait() override { check(event.wait(), "running queued work"); }
+  Held<cl::Event> event;
+};
+
+std::string numbered(std::string_view source) {
+  std::string text;
+  for (int line = 1; !source.empty(); ++line) {
+    const std::size_t end = std::min(source.find('\n'), source.size() - 1) + 1;
+    text += fmt::format("{:4}  {}", line, source.substr(0, end));
+    source.remove_prefix(end);
+  }
+  return text;
+}
+
+std::string build_options(const cl::Device& device) {
+  const bool can_round =
+      (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  // Some drivers print a count of warnings to the host's terminal.
+  return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+}
+
+class OpenClBackend final : public Backend {
+ public:
+  explicit OpenClBackend(const cl::Device& device)
+      : device_(device),
+        info_(info_of(device)),
+        target_(target_of(device, info_)),
+        options_(build_options(device)) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  const Target& target() const override { return target_; }
+  std::unique_ptr<Backend> reopen() const override { return make_opencl_backend(device_); }
+
+  BufferRef allocate(std::int64_t bytes) override {
+    const auto size =
+        static_cast<std::size_t>(round_up(std::max<std::int64_t>(bytes, 1), buffer_alignment));
+    start();
+    if (info_.kind == DeviceKind::cpu && bytes >= min_host_buffer_bytes) {
+      const std::size_t alignment = std::max<std::size_t>(
+          device_.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8, buffer_alignment);
+      return std::make_shared<ClBuffer>(bytes, make_host_buffer(context_, size, alignment));
+    }
+    cl_int status = CL_SUCCESS;
+    cl::Buffer buffer(context_, CL_MEM_READ_WRITE, size, nullptr, &status);
+    check(status, "allocating a buffer");
+    clear(buffer, size);
+    return std::make_shared<ClBuffer>(bytes, std::move(buffer));
+  }
+
+  void set(Buffer& buffer, std::span<const std::byte> value) override {
+    // A fill takes its own copy of the pattern, so the host need not wait.
+    check(clEnqueueFillBuffer(queue_(), memory_of(buffer)(), value.data(), value.size(), 0,
+                              value.size(), 0, nullptr, nullptr),
+          "setting a scalar");
+  }
+
+  void copy(const Buffer& from, Buffer& to) override {
+    if (from.bytes() == 0) return;
+    check(queue_.enqueueCopyBuffer(memory_of(from), memory_of(to), 0, 0, from.bytes()),
+          "copying a buffer");
+  }
+
+  void write(Buffer& buffer, const Rows& rows, const void* host) override {
+    check(
+        rows.rows == 1
+            ? queue_.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, rows.offset, rows.length, host)
+            : queue_.enqueueWriteBufferRect(memory_of(buffer), CL_FALSE, origin_of(rows), {0, 0, 0},
+                                            region_of(rows), rows.pitch, 0, 0, 0, host),
+        "writing a buffer");
+  }
+
+  void read(const Buffer& buffer, const Rows& rows, void* host) override {
+    check(
+        rows.rows == 1
+            ? queue_.enqueueReadBuffer(memory_of(buffer), CL_FALSE, rows.offset, rows.length, host)
+            : queue_.enqueueReadBufferRect(memory_of(buffer), CL_FALSE, origin_of(rows), {0, 0, 0},
+                                           region_of(rows), rows.pitch, 0, 0, 0, host),
+        "reading a buffer");
+  }
+
+  std::shared_ptr<Module> build(const std::string& source) override {
+    start();
+    cl_int status = CL_SUCCESS;
+    cl::Program program(context_, source, false, &status);
+    check(status, "creating a program");
+    status = program.build(std::vector<cl::Device>{device_}, options_.c_str());
+    if (status != CL_SUCCESS) {
+      fail("{} rejected a kernel with {}:\n{}\n{}", info_.name, describe_status(status),
+           program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_).c_str(), numbered(source));
+    }
+    return std::make_shared<ClModule>(std::move(program));
+  }
+
+  std::shared_ptr<Module> load(const std::string& binary) override {
+    start();
+    cl_int status = CL_SUCCESS;
+    const std::vector<cl::Device> devices{device_};
+    cl::Program program(context_, devices, {{binary.begin(), binary.end()}}, nullptr, &status);
+    if (status != CL_SUCCESS || program.build(devices, options_.c_str()) != CL_SUCCESS)
+      return nullptr;
+    return std::make_shared<ClModule>(std::move(program));
+  }
+
+  std::string binary_of(const Module& module) override {
+    const auto binaries =
+        static_cast<const ClModule&>(module).program.getInfo<CL_PROGRAM_BINARIES>();
+    return binaries.empty() ? "" : std::string(binaries[0].begin(), binaries[0].end());
+  }
+
+  std::string binary_identity() const override {
+    const cl::Platform platform(device_.getInfo<CL_DEVICE_PLATFORM>());
+    return fmt::format("{}\n{}\n{}\n{}\n{}\n", info_.name, info_.driver,
+                       device_.getInfo<CL_DEVICE_VERSION>(),
+                       platform.getInfo<CL_PLATFORM_VERSION>(), options_);
+  }
+
+  std::unique_ptr<Function> function(const Module& module, const std::string& name) override {
+    cl_int status = CL_SUCCESS;
+    cl::Kernel kernel(static_cast<const ClModule&>(module).program, name.c_str(), &status);
+    check(status, "creating a kernel");
+    return std::make_unique<ClFunction>(std::move(kernel));
+  }
+
+  void launch(Function& function, const LaunchSize& size) override {
+    check(clEnqueueNDRangeKernel(queue_(), static_cast<ClFunction&>(function).kernel(), 3, nullptr,
+                                 size.items.data(), size.group.data(), 0, nullptr, nullptr),
+          "launching a kernel");
+  }
+
+  std::unique_ptr<Marker> mark() override {
+    start();
+    cl::Event event;
+    check(queue_.enqueueMarkerWithWaitList(nullptr, &event), "queueing a marker");
+    check(queue_.flush(), "submitting queued work");
+    return std::make_unique<ClMarker>(std::move(event));
+  }
+
+ private:
+  static cl::array<std::size_t, 3> origin_of(const Rows& rows) {
+    return {static_cast<std::size_t>(rows.offset % rows.pitch),
+            static_cast<std::size_t>(rows.offset / rows.pitch), 0};
+  }
+  static cl::array<std::size_t, 3> region_of(const Rows& rows) {
+    return {static_cast<std::size_t>(rows.length), static_cast<std::size_t>(rows.rows), 1};
+  }
+
+  void start() {
+    const std::scoped_lock lock(start_mutex_);
+    if (queue_() != nullptr) return;
+    cl_int status = CL_SUCCESS;
+    context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
+    check(status, "opening the device");
+    queue_ = cl::CommandQueue(context_, device_, 0, &status);
+    check(status, "creating a queue");
+  }
+
+  /// Drivers allocate on first use, so this is also where a full device is noticed.
+  void clear(const cl::Buffer& buffer, std::size_t bytes) {
+    if (bytes <= max_fill_bytes) {
+      return check(queue_.enqueueFillBuffer(buffer, cl_uint{0}, 0, bytes), "allocating a buffer");
+    }
+    if (!clear_module_) clear_module_ = build(clear_source);
+    const auto clear = function(*clear_module_, "clear");
+    cl::Kernel& kernel = static_cast<ClFunction&>(*clear).kernel;
+    check(kernel.setArg(0, buffer), "allocating a buffer");
+    check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange, bytes / sizeof(cl_uint4)),
+          "allocating a buffer");
+  }
+
+  Held<cl::Device> device_;
+  DeviceInfo info_;
+  Target target_;
+  std::string options_;
+  std::mutex start_mutex_;
+  Held<cl::Context> context_;
+  Held<cl::CommandQueue> queue_;
+  std::shared_ptr<Module> clear_module_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_opencl_backend(const cl::Device& device) {
+  return std::make_unique<OpenClBackend>(device);
+}
+
+}  // namespace heddle::detail

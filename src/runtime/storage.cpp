@@ -1,0 +1,138 @@
+// Makes fields and scalars.
+#include "runtime/storage.hpp"
+
+#include <algorithm>
+#include <heddle/runtime/view_ref.hpp>
+
+#include "elements/boundary_rule.hpp"
+#include "elements/fail.hpp"
+#include "elements/recorder.hpp"
+#include "elements/scopes.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// Keeps every product of extents, strides and sizes far from overflow.
+constexpr std::int64_t max_bytes = std::int64_t{1} << 52;
+
+Shape checked_shape(Integers extents, CellType cell, Where where) {
+  Shape shape{static_cast<int>(extents.size())};
+  std::ranges::copy(extents, shape.extents.begin());
+  std::int64_t bytes = cell.bytes;
+  for (const std::int64_t extent : extents) {
+    if (extent < 0) fail(where, "a field of {} has a negative extent", describe(shape));
+    if (extent > max_bytes / bytes) {
+      fail(where, "a field of {} is too large to allocate: it needs more than {} bytes",
+           describe(shape), max_bytes);
+    }
+    bytes *= std::max<std::int64_t>(extent, 1);
+  }
+  return shape;
+}
+
+ViewRef make_grid(const Device& device, CellType cell, Integers extents, bool is_recycled,
+                  Where where) {
+  if (current_scope() != 0) {
+    fail(where, "a Field or Scalar cannot be made inside a for_each: use a Var, or make it before");
+  }
+  DeviceState& state = state_of(device);
+  if (cell.type == Type::f64 && !state.target().has_double) {
+    fail(where, "{} has no double precision: use float, or another device", device.name());
+  }
+  auto grid = std::make_shared<Grid>();
+  grid->cell_bytes = cell.bytes;
+  grid->shape = checked_shape(extents, cell, where);
+  grid->layout = default_layout(grid->shape);
+  const auto what = [&] { return located("a field of " + describe(grid->shape), where); };
+  const auto guard = state.lock();
+  BufferRef buffer =
+      is_recycled ? state.borrow(grid->bytes()) : state.allocate(grid->bytes(), what);
+  grid->residence =
+      std::make_unique<Storage>(Inside::handle(device), std::move(buffer), is_recycled);
+  return whole_view(std::move(grid), cell.type);
+}
+
+/// A field made in a Program's body starts each step at zero.
+void record_clearing(const ViewRef& field, Where where) {
+  for (const ViewRef& word : words_of(field)) {
+    assign(word, make_constant(loaded_type(word->placement.type), {}), where);
+  }
+}
+
+}  // namespace
+
+Storage::~Storage() {
+  const auto guard = device->lock();
+  device->release(std::move(buffer), is_recycled);
+}
+
+void check_same_device(const Grid& a, const Grid& b, Where where) {
+  const auto &first = storage_of(a).device, &second = storage_of(b).device;
+  if (first != second) {
+    fail(where, "two devices cannot be mixed: {} is on {}, and {} is on another, {}", describe(a),
+         first->info().name, describe(b), second->info().name);
+  }
+}
+
+std::shared_ptr<DeviceState> device_of(const Inventory& inventory, Where where) {
+  if (inventory.grids.empty()) return Inside::handle(Device::best());
+  const Grid& first = *inventory.grids.front().grid;
+  for (const auto& entry : inventory.grids) check_same_device(first, *entry.grid, where);
+  return storage_of(first).device;
+}
+
+ViewRef make_field(const Device& device, CellType cell, Integers extents, const Boundary& boundary,
+                   Where where) {
+  ViewRef field = make_grid(device, cell, extents, false, where);
+  for (int axis = 0; axis < field->shape.rank; ++axis) {
+    for (const Side side : {Side::low, Side::high}) {
+      install_rule(*field, axis, side, Inside::handle(boundary), where);
+    }
+  }
+  if (is_recording_program()) record_clearing(field, where);
+  return field;
+}
+
+ViewRef make_workspace(const Device& device, CellType cell, Integers extents) {
+  return make_grid(device, cell, extents, true, {});
+}
+
+ViewRef make_scalar(const Device& device, Type type) {
+  return make_grid(device, {type, size_of(type)}, {}, true, {});
+}
+
+ViewRef make_field_like(const ViewRef& view) {
+  const View& original = live(view);
+  const Grid& grid = *original.grid;
+  const CellType cell{original.placement.type, original.element_bytes()};
+  ViewRef copy = make_grid(device_of(view), cell, original.shape.used(), false, {});
+  copy->grid->name = grid.name;
+  if (original.shape.rank == grid.shape.rank) {
+    copy->grid->boundary = grid.boundary;
+    // Values that vary along the parent's face do not fit a smaller one.
+    for (auto& faces : copy->grid->boundary) {
+      for (BoundaryRule& rule : faces) {
+        if (!original.covers_grid() && rule.value && rule.value->shape.rank > 0) rule = {};
+      }
+    }
+  }
+  return copy;
+}
+
+Device device_of(const ViewRef& view) { return {Inside{}, storage_of(*live(view).grid).device}; }
+
+Device device_of(const NodeRef& value, Where where) {
+  if (value->shaped != nullptr) return {Inside{}, storage_of(*value->shaped->grid).device};
+  const Node* node = value.get();
+  while (node->op != Op::read) {
+    const auto next =
+        std::ranges::find_if(node->operands, [](auto& each) { return each->has_read; });
+    if (next == node->operands.end()) {
+      fail(where, "this expression has no field or scalar in it, and so no device");
+    }
+    node = next->get();
+  }
+  return device_of(*node->view());
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,129 @@
+// Where every statement goes: into a Program, or at once to the device.
+#include "runtime/submit.hpp"
+
+#include <algorithm>
+#include <heddle/runtime/for_each.hpp>
+#include <heddle/runtime/view_ref.hpp>
+
+#include "elements/fail.hpp"
+#include "elements/kernel_recorder.hpp"
+#include "elements/recorder.hpp"
+#include "generator/planner.hpp"
+#include "runtime/executable.hpp"
+#include "runtime/storage.hpp"
+
+namespace heddle::detail {
+namespace {
+
+constexpr const char* statement_name = "statement";
+
+void run_now(std::span<const Statement> statements) {
+  const Inventory inventory = inventory_of_immediate(statements);
+  const auto device = device_of(inventory, statements.front().where);
+  auto guard = device->lock();
+  auto executable = device->plans().find(inventory.key);
+  if (!executable) {
+    guard.unlock();
+    const PlanRequest request{statements, &inventory, true, statement_name, {}};
+    executable = std::make_shared<Executable>(make_plan(request, device->target()), statement_name);
+    // An offline device still dumps its kernels, and nothing can read what they would have done.
+    if (!device->backend().can_run()) return dump_source(executable->source(), statement_name);
+    executable->prepare(*device);
+    guard.lock();
+    device->plans().insert(inventory.key, executable);
+  }
+  std::int64_t step_index = 0;
+  executable->run(*device, inventory, 1, step_index, [](int) {});
+}
+
+/// A number reaches a Scalar without a kernel.
+void set_scalar(const View& scalar, const Node& number) {
+  std::uint64_t bits = number.bits;
+  const Type type = scalar.placement.type;
+  if (type == Type::f16) bits = half(static_cast<float>(floating_value(Type::f32, bits))).bits();
+  Storage& storage = storage_of(*scalar.grid);
+  const auto guard = storage.device->lock();
+  storage.device->backend().set(*storage.buffer,
+                                std::as_bytes(std::span(&bits, 1)).first(size_of(type)));
+  storage.device->count_queued();
+  mark_changed(*scalar.grid);
+}
+
+Shape shape_of(const Counts& counts, std::int64_t least, const char* what, Where where) {
+  Shape shape{static_cast<int>(counts.rank)};
+  std::copy_n(counts.values.begin(), counts.rank, shape.extents.begin());
+  if (std::ranges::min(shape.used()) < least) {
+    fail(where, "{} must be at least {}, not {}", what, least, describe(shape));
+  }
+  return shape;
+}
+
+}  // namespace
+
+void submit(std::span<Statement> statements) {
+  if (statements.empty()) return;
+  if (!is_recording_program()) return run_now(statements);
+  for (Statement& statement : statements) append_statement(std::move(statement));
+}
+
+void assign(std::span<const Assignment> assignments, Where where) {
+  std::vector<Statement> statements;
+  statements.reserve(assignments.size());
+  for (const auto& [target, value, reduction] : assignments) {
+    FieldAssignment assignment{target, value, reduction};
+    check_assignment(assignment, where);
+    statements.push_back({std::move(assignment), where});
+  }
+  submit(statements);
+}
+
+void assign(const ViewRef& target, NodeRef value, Where where) {
+  Statement statement{FieldAssignment{target, std::move(value), std::nullopt}, where};
+  const auto& assignment = std::get<FieldAssignment>(statement.action);
+  check_assignment(assignment, where);
+  if (target->grid->shape.rank == 0 && is_literal(assignment.value->op) &&
+      !is_recording_program()) {
+    return set_scalar(*target, *assignment.value);
+  }
+  submit({&statement, 1});
+}
+
+void swap_contents(const ViewRef& a, const ViewRef& b, Where where) {
+  if (current_scope() != 0) fail(where, "fields cannot be swapped inside a for_each");
+  const View &first = live(a, where), &second = live(b, where);
+  for (const View* view : {&first, &second}) {
+    if (!view->covers_grid() || view->element_bytes() != view->grid->cell_bytes) {
+      fail(where, "swap exchanges whole fields, not {}", describe(*view));
+    }
+  }
+  if (first.shape != second.shape) {
+    fail(where, "swap needs equal shapes, not {} and {}", describe(first), describe(second));
+  }
+  check_same_device(*first.grid, *second.grid, where);
+  if (first.grid == second.grid) return;
+  if (is_recording_program()) return append_statement({Exchange{first.grid, second.grid}, where});
+  const auto guard = storage_of(*first.grid).device->lock();
+  std::swap(storage_of(*first.grid).buffer, storage_of(*second.grid).buffer);
+  mark_changed(*first.grid);
+  mark_changed(*second.grid);
+}
+
+void submit_items(const Counts& count, const Counts* group_size, std::size_t arity,
+                  Callback<void(std::span<const NodeRef>)> body, Where where) {
+  const Shape counts = shape_of(count, 0, "the count of a for_each", where);
+  std::optional<Shape> size;
+  if (group_size != nullptr) {
+    size = shape_of(*group_size, 1, "the size of a group", where);
+    if (size->rank != counts.rank) {
+      fail(where, "{} groups cannot have the size {}: give both the same axes", describe(counts),
+           describe(*size));
+    }
+  }
+  if (const std::size_t needed = count.rank * (size ? 2 : 1); arity != needed) {
+    fail(where, "over {} the body takes {} indices, not {}", describe(counts), needed, arity);
+  }
+  Statement statement{record_kernel(counts, size, body, where), where};
+  submit({&statement, 1});
+}
+
+}  // namespace heddle::detail
