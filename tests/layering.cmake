@@ -1,7 +1,7 @@
 # Checks that the library's files under `root` include only what their folder may know.
 cmake_minimum_required(VERSION 3.22)
 
-set(layers elements generator runtime io acl)  # each uses only those before it
+set(layers elements generator runtime algebra io acl)  # each uses only those before it
 list(JOIN layers ", " layer_names)
 
 # The folder of a path like heddle/runtime/field.hpp or runtime/buffer.hpp.

@@ -38,6 +38,12 @@ void install_rule(const View& field, int axis, Side side, const BoundaryRule& ru
   if (!field.covers_grid()) {
     fail(where, "{} has no boundary of its own: set it on the whole field", describe(field));
   }
+  if (field.element_bytes() != field.grid->cell_bytes) {
+    fail(where,
+         "the components of {} are interleaved and share their boundary rules: set the rule on "
+         "the whole field, or use Storage::by_component",
+         describe(field));
+  }
   const Type type = loaded_type(field.placement.type);
   if (type == Type::boolean && rule.kind > BoundaryKind::fixed) {
     fail(where, "a Dirichlet or Neumann boundary needs a field of numbers, not of bool");

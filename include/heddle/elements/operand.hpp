@@ -55,7 +55,7 @@ concept Flexible = HostNumber<X> || std::derived_from<X, TakesTypeFromUse>;
 template <class... X>
 concept Operands = (Operand<X> && ...) && (Symbolic<X> || ...);
 
-template <class X>
+template <Operand X>
 constexpr auto value_type() {
   if constexpr (Symbolic<X>) {
     return typename X::SymbolValue{};

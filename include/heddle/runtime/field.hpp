@@ -8,7 +8,8 @@ namespace heddle {
 template <class T, int N>
 class Field : public detail::FieldBase<Field<T, N>, T, N>,
               public detail::Symbol<detail::Loaded<T>> {
-  static_assert(detail::Storable<T>, "heddle: a Field cannot hold this type");
+  static_assert(detail::Storable<T>,
+                "heddle: a Field cannot hold this type: describe a struct with HEDDLE_STRUCT");
   using Base = detail::FieldBase<Field, T, N>;
   using Value = detail::Loaded<T>;
 

@@ -1,0 +1,84 @@
+// What fields of every compound type do.
+#pragma once
+
+#include <heddle/algebra/forms.hpp>
+#include <heddle/runtime/view_ref.hpp>
+#include <string>
+
+namespace heddle {
+
+/// Where the numbers of a field's cells lie. It changes speed, never a result.
+enum class Storage : std::uint8_t {
+  /// Each cell together, as in an array on the host.
+  interleaved,
+  /// Each component in a grid of its own, which suits sweeps over whole fields.
+  by_component
+};
+
+namespace detail {
+
+/// Where the numbers of one cell lie on the host.
+struct HostLayout {
+  struct Leaf {
+    Type type;
+    std::int64_t offset;
+  };
+  std::int64_t bytes = 0;
+  std::vector<Leaf> leaves;
+};
+
+template <class V>
+HostLayout host_layout() {
+  V sample{};
+  HostLayout layout{sizeof(V), {}};
+  visit_leaves(sample, [&]<class T>(T& leaf) {
+    const auto offset = reinterpret_cast<char*>(&leaf) - reinterpret_cast<char*>(&sample);
+    layout.leaves.push_back({type_of<T>, offset});
+  });
+  return layout;
+}
+
+/// One view for each number of a cell. Like a field, it throws if it has been moved from.
+class FieldParts {
+ public:
+  FieldParts(const Device& device, HostLayout layout, Integers extents, const Boundary& boundary,
+             heddle::Storage storage, Where where);
+
+  heddle::Storage storage() const { return storage_; }
+  const std::vector<ViewRef>& leaves() const;
+  const ViewRef& first() const { return leaves().front(); }
+  /// The first leaf of the member that lies at these bytes of a cell on the host.
+  std::size_t leaf_within(std::int64_t offset, std::int64_t bytes) const;
+  /// The member that starts at leaf `start`.
+  FieldParts member(std::size_t start, HostLayout layout) const;
+  FieldParts box(Integers low, Integers high, Where where) const;
+  FieldParts clone() const;
+
+  std::string name() const;
+  void set_name(std::string_view name);
+  void set_boundary(int axis, Side side, const Boundary& rule, Where where) const;
+
+  Nodes reads() const;
+  Nodes loads(std::span<const NodeRef> subscripts) const;
+  void assign(const Nodes& values, Where where) const;
+  void swap_with(const FieldParts& other, Where where) const;
+
+  void read(void* cells, Where where) const;
+  void write(const void* cells, std::int64_t count, Where where) const;
+  void write_async(std::shared_ptr<const void> cells, std::int64_t count, Where where) const;
+
+ private:
+  void set_cells(ViewRef cells);
+  std::vector<std::byte> gather(std::size_t leaf, const void* cells, std::int64_t count) const;
+
+  HostLayout layout_;
+  heddle::Storage storage_;
+  std::vector<ViewRef> leaves_;
+  /// The whole cells, if the device holds them as the host does.
+  ViewRef cells_;
+  /// Shared with its views. Only a field stored by component needs one beside its grids' names.
+  std::shared_ptr<std::string> name_ = std::make_shared<std::string>();
+};
+
+}  // namespace detail
+}  // namespace heddle
