@@ -7,4 +7,5 @@ add_executable(heddle-bench ${sources})
 target_include_directories(heddle-bench PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(heddle-bench
   PRIVATE ${heddle_opencl_definitions} CL_HPP_ENABLE_EXCEPTIONS)
-target_link_libraries(heddle-bench PRIVATE heddle::heddle CLI11::CLI11 fmt::fmt OpenCL::OpenCL)
+target_link_libraries(heddle-bench PRIVATE heddle::heddle CLI11::CLI11 fmt::fmt OpenCL::OpenCL
+  Boost::headers)

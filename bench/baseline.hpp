@@ -24,6 +24,7 @@ class Baseline {
     queue_.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
   }
 
+  const cl::CommandQueue& queue() const { return queue_; }
   void wait() { queue_.finish(); }
 
   cl::Buffer filled(std::size_t count, float value);

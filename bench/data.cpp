@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <random>
 #include <stdexcept>
 
 namespace bench {
@@ -40,6 +42,19 @@ void check_close(std::string_view what, double value, double expected, double to
   if (!is_close(value, expected, tolerance))
     throw std::runtime_error(
         fmt::format("{} is {:.9g}, not within {:g} of {:.9g}", what, value, tolerance, expected));
+}
+
+Words random_words(std::size_t count, std::uint32_t seed) {
+  std::mt19937 engine(seed);
+  Words words(count);
+  std::ranges::generate(words, engine);
+  return words;
+}
+
+void check_equal(std::string_view what, const Words& values, const Words& expected) {
+  const auto [value, wanted] = std::ranges::mismatch(values, expected);
+  if (value != values.end() || wanted != expected.end())
+    throw std::runtime_error(fmt::format("{}: element {} is wrong", what, value - values.begin()));
 }
 
 }  // namespace bench

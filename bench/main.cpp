@@ -27,6 +27,10 @@ constexpr auto workloads = std::to_array<Workload>({
     {"heat3d", heat3d},
     {"lbm", lbm},
     {"lbm_half", lbm_half},
+    {"scan", scan},
+    {"sort", sort},
+    {"sort_by_key", sort_by_key},
+    {"histogram", histogram},
     {"generate", generate},
 });
 

@@ -58,6 +58,10 @@ Rows heat2d(Setup& setup);
 Rows heat3d(Setup& setup);
 Rows lbm(Setup& setup);
 Rows lbm_half(Setup& setup);
+Rows scan(Setup& setup);
+Rows sort(Setup& setup);
+Rows sort_by_key(Setup& setup);
+Rows histogram(Setup& setup);
 Rows generate(Setup& setup);
 
 }  // namespace bench

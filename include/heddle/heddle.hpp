@@ -18,6 +18,14 @@
 #include <heddle/elements/maths.hpp>
 #include <heddle/elements/operators.hpp>
 #include <heddle/elements/var.hpp>
+#include <heddle/runtime/algorithms/axis_reductions.hpp>
+#include <heddle/runtime/algorithms/extremes.hpp>
+#include <heddle/runtime/algorithms/group.hpp>
+#include <heddle/runtime/algorithms/joint_reductions.hpp>
+#include <heddle/runtime/algorithms/prefix_sum.hpp>
+#include <heddle/runtime/algorithms/probe.hpp>
+#include <heddle/runtime/algorithms/random.hpp>
+#include <heddle/runtime/algorithms/sort.hpp>
 #include <heddle/runtime/device.hpp>
 #include <heddle/runtime/field.hpp>
 #include <heddle/runtime/for_each.hpp>

@@ -23,7 +23,7 @@ struct OpenBlock {
       : scope(where),
         outer(std::exchange(open_block, this)),
         in_loop(is_loop || (outer != nullptr && outer->in_loop)),
-        in_group(outer != nullptr && outer->in_group) {}
+        group(outer != nullptr ? outer->group : nullptr) {}
   ~OpenBlock() { open_block = outer; }
   OpenBlock(const OpenBlock&) = delete;
   OpenBlock& operator=(const OpenBlock&) = delete;
@@ -31,7 +31,7 @@ struct OpenBlock {
   OpenScope scope;
   OpenBlock* outer;
   bool in_loop;
-  bool in_group;
+  const OpenGroup* group;
   Actions actions;
   /// The branch that an `else_` may still follow, and its place among the actions.
   std::uint64_t open_branch = 0;
@@ -51,12 +51,6 @@ void check_item_value(const Node& value, Where where) {
   }
   check_in_scope(value.scope, where);
   check_origin(value, where);
-}
-
-void require_group(const char* what, Where where) {
-  if (open_block == nullptr || !open_block->in_group) {
-    fail(where, "{} belongs in the body of a for_each_group", what);
-  }
 }
 
 NodeRef id_node(Op op, int axis) {
@@ -85,6 +79,13 @@ void require_kernel(const char* what, Where where) {
   }
 }
 
+const OpenGroup& require_group(const char* what, Where where) {
+  if (open_block == nullptr || open_block->group == nullptr) {
+    fail(where, "{} belongs in the body of a for_each_group", what);
+  }
+  return *open_block->group;
+}
+
 NodeRef pin(std::unique_ptr<Node> node, Where where) {
   check_item_value(*node, where);
   node->scope = current_scope();
@@ -101,13 +102,15 @@ ItemKernel record_kernel(const Shape& counts, const std::optional<Shape>& group_
     kernel.counts.push_back(make_number(Type::i64, Number(count)));
   }
   const auto run_body = [&] {
-    open_block->in_group = group_size.has_value();
     std::vector<NodeRef> ids;
     for (const Op op : {Op::group_id, Op::item_id}) {
       if (op == Op::group_id && !group_size) continue;
       for (int axis = 0; axis < counts.rank; ++axis) ids.push_back(id_node(op, axis));
     }
+    const OpenGroup group{group_size.value_or(Shape{}), std::span(ids).last(counts.rank)};
+    if (group_size) open_block->group = &group;
     body(ids);
+    open_block->group = nullptr;
   };
   kernel.body = record_block(run_body, where);
   order_loads(kernel.body);

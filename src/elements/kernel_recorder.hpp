@@ -15,4 +15,12 @@ NodeRef pin(std::unique_ptr<Node> node, Where where = {});
 /// Throws unless a kernel is being recorded. `what` is such as "a Var".
 void require_kernel(const char* what, Where where);
 
+/// The work-items of the `for_each_group` that is being recorded.
+struct OpenGroup {
+  Shape size;
+  std::span<const NodeRef> item;  // an index for each axis
+};
+/// Throws unless there is one.
+const OpenGroup& require_group(const char* what, Where where);
+
 }  // namespace heddle::detail

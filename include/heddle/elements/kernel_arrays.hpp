@@ -27,6 +27,7 @@ class KernelArray {
   }
 
  private:
+  friend Inside;
   ScratchRef handle_;
   std::int64_t size_;
 };

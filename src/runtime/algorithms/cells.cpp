@@ -1,0 +1,141 @@
+#include "runtime/algorithms/cells.hpp"
+
+#include <algorithm>
+#include <heddle/runtime/for_each.hpp>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "elements/fail.hpp"
+#include "elements/recorder.hpp"
+
+namespace heddle::detail::algorithms {
+namespace {
+
+/// A kernel repeats the expression for each cell of an unrolled loop.
+constexpr std::size_t max_repeated_nodes = 32;
+
+bool is_current(const Node& read) {
+  const ViewRef& view = *read.view();
+  return is_recording_program() ? read.bits == read_node(view)->bits
+                                : view->grid->changed_at.load() <= read.bits;
+}
+
+bool can_read_directly(const Node& root, const View& target, Cells::Writes writes) {
+  std::unordered_set<const Node*> seen;
+  bool can = true;
+  const auto visit = [&](const Node& node) {
+    seen.insert(&node);
+    // Subscripts know nothing of boundary rules.
+    if (node.op == Op::shift || seen.size() > max_repeated_nodes) can = false;
+    if (node.op != Op::read) return;
+    const View& view = **node.view();
+    const bool read_first =
+        writes == Cells::Writes::same_cell && view.placement == target.placement;
+    if (!is_current(node) || (may_overlap(view, target) && !read_first)) can = false;
+  };
+  visit_operands_first(
+      root, [&](const Node& node) { return !can || seen.contains(&node); }, visit);
+  return can;
+}
+
+/// The lowest and highest coordinate that a view reaches on one axis of its grid.
+std::pair<std::int64_t, std::int64_t> reach(const View& view, int axis) {
+  const AxisMap& map = view.placement.axes[axis];
+  const std::int64_t span = map.source < 0 ? 0 : map.step * (view.shape[map.source] - 1);
+  return std::minmax({map.origin, map.origin + span});
+}
+
+}  // namespace
+
+Cells::Cells(const NodeRef& values, const View& target, Writes writes, Where where)
+    : values_(values) {
+  check_origin(*values, where);
+  if (values->shaped != nullptr && !can_read_directly(*values, target, writes)) {
+    values_ = make_read(evaluated(values, where));
+  }
+}
+
+Value Cells::at(const Values& cell) const {
+  std::unordered_map<const Node*, NodeRef> rebuilt;
+  const auto result = [&](const NodeRef& node) {
+    return node->shaped == nullptr ? node : rebuilt.at(node.get());
+  };
+  const auto rebuild = [&](const Node& node) {
+    if (node.op == Op::read) return Memory(*node.view()).load(cell).node();
+    if (node.op == Op::coordinate) return cell[node.bits].as(Type::i64).node();
+    auto copy = new_node(node.op, node.type, node.bits);
+    for (const NodeRef& operand : node.operands) add_operand(*copy, result(operand));
+    return share(std::move(copy));
+  };
+  visit_operands_first(
+      *values_, [&](const Node& node) { return node.shaped == nullptr || rebuilt.contains(&node); },
+      [&](const Node& node) { rebuilt.emplace(&node, rebuild(node)); });
+  return result(values_);
+}
+
+const Shape& shape_of(const NodeRef& values, const char* what, Where where) {
+  require_outside_kernel(what, where);
+  if (values->shaped == nullptr) fail(where, "{} needs an expression with a field in it", what);
+  return values->shaped->shape;
+}
+
+void require_outside_kernel(const char* what, Where where) {
+  if (current_scope() != 0) {
+    fail(where, "{} works on whole fields, so it cannot stand inside a for_each", what);
+  }
+}
+
+bool may_overlap(const View& a, const View& b) {
+  if (a.grid != b.grid || a.shape.cells() == 0 || b.shape.cells() == 0) return false;
+  const auto ends_before = [](const Placement& first, const Placement& second) {
+    return first.byte_offset + size_of(first.type) <= second.byte_offset;
+  };
+  if (ends_before(a.placement, b.placement) || ends_before(b.placement, a.placement)) return false;
+  for (int axis = 0; axis < a.grid->shape.rank; ++axis) {
+    const auto [a_low, a_high] = reach(a, axis);
+    const auto [b_low, b_high] = reach(b, axis);
+    if (a_high < b_low || b_high < a_low) return false;
+    const std::int64_t step = a.placement.axes[axis].step;
+    if (step > 1 && step == b.placement.axes[axis].step && (a_low - b_low) % step != 0)
+      return false;
+  }
+  return true;
+}
+
+ViewRef workspace(const Device& device, Type type, Integers extents) {
+  return make_workspace(device, {type, size_of(type)}, extents);
+}
+
+ViewRef evaluated(const NodeRef& values, Where where) {
+  ViewRef copy = workspace(device_of(values, where), values->type, values->shaped->shape.used());
+  assign(copy, values, where);
+  return copy;
+}
+
+Values cell_at(const Value& place, Integers extents) {
+  Values cell;
+  Value rest = place;
+  for (const std::int64_t extent : extents.first(extents.size() - 1)) {
+    cell.push_back(rest % extent);
+    rest = rest / extent;
+  }
+  cell.push_back(rest);
+  return cell;
+}
+
+void for_each_cell(const Shape& shape, Callback<void(const Values&)> body, Where where) {
+  if (shape.cells() == 0) return;
+  // The third axis of the kernel stands for the last two.
+  Counts counts(shape[0], shape[1], shape[2] * shape[3]);
+  counts.rank = static_cast<std::size_t>(std::clamp(shape.rank, 1, 3));
+  const auto with_cell = [&](std::span<const NodeRef> ids) {
+    Values cell(ids.begin(), ids.begin() + std::min(shape.rank, 2));
+    if (shape.rank > 2) {
+      for (const Value& slow : cell_at(ids[2], shape.used().subspan(2))) cell.push_back(slow);
+    }
+    body(cell);
+  };
+  submit_items(counts, nullptr, counts.rank, with_cell, where);
+}
+
+}  // namespace heddle::detail::algorithms

@@ -1,0 +1,46 @@
+// Whole-field expressions and shapes, as a kernel written for one work-item sees them.
+#pragma once
+
+#include "runtime/algorithms/value.hpp"
+
+namespace heddle::detail::algorithms {
+
+/// Gives the value of an expression at any cell. Where it can, it reads the expression's fields
+/// directly; otherwise it first assigns the expression to a workspace.
+class Cells {
+ public:
+  /// Which cell of `target` the algorithm writes after it has read a cell.
+  enum class Writes : std::uint8_t { any_cell, same_cell };
+
+  /// The values stay as they are now while `target` is written.
+  Cells(const NodeRef& values, const View& target, Writes writes, Where where);
+  explicit Cells(const ViewRef& view) : values_(make_read(view)) {}
+
+  Value at(const Values& cell) const;
+
+ private:
+  NodeRef values_;
+};
+
+/// The shape of an expression. Throws if it has no field in it. `what` is such as "argmin".
+const Shape& shape_of(const NodeRef& values, const char* what, Where where);
+
+/// Throws if a kernel is being recorded.
+void require_outside_kernel(const char* what, Where where);
+
+bool may_overlap(const View& a, const View& b);
+
+ViewRef workspace(const Device& device, Type type, Integers extents);
+inline ViewRef workspace(const Device& device, Type type, std::int64_t size) {
+  return workspace(device, type, {&size, 1});
+}
+/// A workspace that holds the values of an expression with a field in it.
+ViewRef evaluated(const NodeRef& values, Where where);
+
+/// The coordinates of the cell that has this place when x counts fastest. No extent is 0.
+Values cell_at(const Value& place, Integers extents);
+
+/// A `for_each` over 0 to 4 axes.
+void for_each_cell(const Shape& shape, Callback<void(const Values&)> body, Where where);
+
+}  // namespace heddle::detail::algorithms

@@ -1,0 +1,157 @@
+// A few items each take a row of values serially. That needs far fewer barriers than a binary tree.
+#include "runtime/algorithms/group.hpp"
+
+#include <algorithm>
+#include <heddle/runtime/algorithms/group.hpp>
+
+#include "elements/fail.hpp"
+#include "elements/kernel_recorder.hpp"
+#include "runtime/algorithms/cells.hpp"
+
+namespace heddle::detail {
+namespace algorithms {
+namespace {
+
+constexpr std::int64_t row_length = 16;
+
+struct Group {
+  std::int64_t size;
+  Value item;
+};
+
+Group open_group(const char* what, Where where) {
+  const OpenGroup& group = require_group(what, where);
+  Value item = group.item.back();
+  for (int axis = group.size.rank - 2; axis >= 0; --axis) {
+    item = item * group.size[axis] + group.item[axis];
+  }
+  return {group.size.cells(), item};
+}
+
+/// A gap after each row puts the rows in different banks of local memory.
+Value padded(const Value& i) { return i + i / row_length; }
+
+Memory padded_array(Type type, std::int64_t count, Where where) {
+  return local_array(type, count + count / row_length, where);
+}
+
+/// Replaces each value in a row of `level` by the sum of those before it, and gives their total.
+Value scan_row(const Memory& level, std::int64_t count, const Value& row, Type type) {
+  const Variable running(Value(0).as(type));
+  const Value length =
+      count % row_length == 0 ? Value(row_length) : least(count - row * row_length, row_length);
+  loop(length, [&](const Value& j) {
+    const Value place = row * (row_length + 1) + j;
+    const Value value = level[place];
+    level.store({place}, running.get());
+    running.set(running.get() + value);
+  });
+  return running.get();
+}
+
+NodeRef reduce_group(ReductionKind kind, const NodeRef& value, Where where) {
+  const auto group = open_group("a reduction over a group", where);
+  const auto partial = local_array(value->type, group.size, where);
+  partial.store({group.item}, value);
+  barrier(where);
+  for (std::int64_t count = group.size; count > 1; count = ceil_div(count, row_length)) {
+    const std::int64_t rows = ceil_div(count, row_length);
+    when(group.item < rows, [&] {
+      const Variable result(partial[group.item]);
+      loop(1, count / rows, 1, [&](const Value& j) {
+        result.set(combine(kind, result.get(), partial[group.item + j * rows]));
+      });
+      if (count % rows != 0) {
+        const Value last = group.item + count / rows * rows;
+        when(last < count, [&] { result.set(combine(kind, result.get(), partial[last])); });
+      }
+      partial.store({group.item}, result.get());
+    });
+    barrier(where);
+  }
+  const Value result = partial[0];
+  barrier(where);  // in a loop, the array is about to be used again
+  return result.node();
+}
+
+void copy_box(Towards towards, const ScratchRef& tile, const ViewRef& field,
+              std::span<const NodeRef> corner, Integers extents, Where where) {
+  const auto group = open_group(towards == Towards::tile ? "group_load" : "group_store", where);
+  const Shape& shape = live(field, where).shape;
+  if (!tile) fail(where, "this LocalArray has been moved from");
+  std::int64_t count = 1;
+  for (const std::int64_t extent : extents) {
+    if (extent < 0 || extent > tile->size || (count *= extent) > tile->size) {
+      fail(where, "a box with the extents {} does not fit a LocalArray of {} elements",
+           describe(extents), tile->size);
+    }
+  }
+
+  const Memory local(tile), global(field);
+  const auto copy = [&](const Value& place) {
+    auto cell = cell_at(place, extents);
+    Value inside = place < count;
+    for (int axis = 0; axis < shape.rank; ++axis) {
+      cell[axis] = cell[axis] + corner[axis];
+      inside = inside & (0 <= cell[axis]) & (cell[axis] < argument(shape[axis]));
+    }
+    if (towards == Towards::field) {
+      when(inside, [&] { global.store(cell, local[place]); });
+    } else {
+      when(inside, [&] { local.store({place}, global.load(cell)); }).else_([&] {
+        when(place < count, [&] { local.store({place}, 0); });
+      });
+    }
+  };
+  barrier(where);
+  if (count > 0) loop(0, count, group.size, [&](const Value& first) { copy(first + group.item); });
+  barrier(where);
+}
+
+}  // namespace
+
+GroupSums group_sums(const Value& value, Where where) {
+  const Group group = open_group("a prefix sum over a group", where);
+  // Each level holds the totals of the rows of the one before.
+  std::vector levels{padded_array(value.type(), group.size, where)};
+  levels[0].store({padded(group.item)}, value);
+  barrier(where);
+  for (std::int64_t count = group.size; count > 1; count = ceil_div(count, row_length)) {
+    const std::int64_t rows = ceil_div(count, row_length);
+    const Memory totals = padded_array(value.type(), rows, where);
+    when(group.item < rows, [&] {
+      totals.store({padded(group.item)}, scan_row(levels.back(), count, group.item, value.type()));
+    });
+    barrier(where);
+    levels.push_back(totals);
+  }
+
+  GroupSums sums{Value(0).as(value.type()), levels.back()[0]};
+  levels.pop_back();
+  Value place = group.item;
+  for (const Memory& level : levels) {
+    sums.before =
+        &level == levels.data() ? level[padded(place)] : sums.before + level[padded(place)];
+    place = place / row_length;
+  }
+  barrier(where);  // in a loop, the arrays are about to be used again
+  return sums;
+}
+
+}  // namespace algorithms
+
+NodeRef record_group_reduction(ReductionKind kind, const NodeRef& value, Where where) {
+  return algorithms::reduce_group(kind, value, where);
+}
+
+NodeRef record_group_prefix_sum(Prefix prefix, const NodeRef& value, Where where) {
+  const auto before = algorithms::group_sums(value, where).before;
+  return (prefix == Prefix::inclusive ? before + value : before).node();
+}
+
+void record_group_copy(Towards towards, const ScratchRef& tile, const ViewRef& field,
+                       std::span<const NodeRef> corner, Integers extents, Where where) {
+  algorithms::copy_box(towards, tile, field, corner, extents, where);
+}
+
+}  // namespace heddle::detail

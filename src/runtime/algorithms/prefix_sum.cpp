@@ -1,0 +1,61 @@
+#include <heddle/runtime/algorithms/prefix_sum.hpp>
+
+#include "elements/fail.hpp"
+#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/launch_shape.hpp"
+#include "runtime/algorithms/scan.hpp"
+
+namespace heddle::detail {
+
+void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& values, Where where) {
+  using algorithms::Cells;
+  using algorithms::Value;
+  const View& target = live(result, where);
+  if (algorithms::shape_of(values, "a prefix sum", where) != target.shape) {
+    fail(where, "shapes differ: {} is to hold the prefix sum of an expression of {}",
+         describe(target), describe(*values->shaped));
+  }
+  if (target.shape[0] == 0) return;
+
+  const Cells terms(values, target, Cells::Writes::same_cell, where);
+  const auto term = [&](const Value& i) { return terms.at({i}); };
+  const auto emit = [&](const Value& i, const Value& before, const Value& own) {
+    algorithms::Memory(result).store({i}, prefix == Prefix::inclusive ? before + own : before);
+  };
+  algorithms::submit_scan(device_of(result), {target.shape[0], values->type, term, emit, where});
+}
+
+ViewRef submit_compaction(const ViewRef& result, const NodeRef& values, const NodeRef& keep,
+                          Where where) {
+  using algorithms::argument;
+  using algorithms::Cells;
+  using algorithms::Memory;
+  using algorithms::Value;
+  const View& target = live(result, where);
+  const Shape& shape = algorithms::shape_of(keep, "the condition of compact", where);
+  if (values->shaped != nullptr && values->shaped->shape != shape) {
+    fail(where, "shapes differ: compact has values of {} and a condition of {}",
+         describe(*values->shaped), describe(*keep->shaped));
+  }
+  const Device device = device_of(result);
+  ViewRef count = make_scalar(device, Type::i64);
+  if (shape.cells() == 0) {
+    assign(count, Value(0).node(), where);
+    return count;
+  }
+
+  const Cells kept(keep, target, Cells::Writes::any_cell, where);
+  const Cells source(values, target, Cells::Writes::any_cell, where);
+  const Type counter = algorithms::counter_type(shape.cells());
+  const auto cell = [&](const Value& i) { return algorithms::cell_at(i, shape.used()); };
+  const auto term = [&](const Value& i) { return kept.at(cell(i)).as(counter); };
+  const auto emit = [&](const Value& i, const Value& before, const Value& own) {
+    when((own == 1) & (before.as(Type::i64) < argument(target.shape[0])),
+         [&] { Memory(result).store({before}, source.at(cell(i))); });
+    when(i == argument(shape.cells() - 1), [&] { Memory(count).store({}, before + own); });
+  };
+  algorithms::submit_scan(device, {shape.cells(), counter, term, emit, where});
+  return count;
+}
+
+}  // namespace heddle::detail
