@@ -113,10 +113,13 @@ class Planner {
       const Access partial =
           history_.add_temporary("partial", type, finish.shape, stage.last_statement);
       const TermId value = finish.formula.decode(finish.formula.read(partial), type);
-      finish.reductions.push_back({reduction.kind, value, reduction.target});
-      Output& output = *std::ranges::find(stage.outputs, reduction.target.grid, &Output::grid);
-      finish.outputs.push_back(std::exchange(output, {partial.grid, no_content, partial.content}));
-      reduction.target = partial;
+      finish.reductions.push_back({reduction.kind, value, reduction.targets});
+      for (const Access& target : std::exchange(reduction.targets, {partial})) {
+        const auto output = std::ranges::find(stage.outputs, target.grid, &Output::grid);
+        finish.outputs.push_back(*output);
+        stage.outputs.erase(output);
+      }
+      stage.outputs.push_back({partial.grid, no_content, partial.content});
     }
     return finish;
   }

@@ -31,6 +31,15 @@ DeviceState::DeviceState(std::unique_ptr<Backend> backend, const Target& target)
   info_.max_group_size = target.max_group_size;
 }
 
+DeviceState::~DeviceState() {
+  if (is_exiting() || statistics_.launches == 0) return;
+  try {
+    wait();
+  } catch (const Error&) {
+    // Nobody is left to read the result.
+  }
+}
+
 void DeviceState::wait() {
   auto guard = lock();
   const auto marker = backend_->mark();

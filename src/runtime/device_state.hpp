@@ -16,6 +16,10 @@ class Executable;
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
  public:
   DeviceState(std::unique_ptr<Backend> backend, const Target& target);
+  /// Waits for queued work, which would otherwise outlive every chance to finish it before exit.
+  ~DeviceState();
+  DeviceState(const DeviceState&) = delete;
+  DeviceState& operator=(const DeviceState&) = delete;
 
   const DeviceInfo& info() const { return info_; }
   const Target& target() const { return target_; }

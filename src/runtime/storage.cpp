@@ -33,7 +33,9 @@ Shape checked_shape(Integers extents, CellType cell, Where where) {
 ViewRef make_grid(const Device& device, CellType cell, Integers extents, bool is_recycled,
                   Where where) {
   if (current_scope() != 0) {
-    fail(where, "a Field or Scalar cannot be made inside a for_each: use a Var, or make it before");
+    fail(where,
+         "a Field, a Scalar or a reduction cannot be made inside a for_each: use a Var, or make it "
+         "before");
   }
   DeviceState& state = state_of(device);
   if (cell.type == Type::f64 && !state.target().has_double) {

@@ -120,7 +120,8 @@ void submit_items(const Counts& count, const Counts* group_size, std::size_t ari
     }
   }
   if (const std::size_t needed = count.rank * (size ? 2 : 1); arity != needed) {
-    fail(where, "over {} the body takes {} indices, not {}", describe(counts), needed, arity);
+    fail(where, "over {} the body takes {} Index parameters, not {}", describe(counts), needed,
+         arity);
   }
   Statement statement{record_kernel(counts, size, body, where), where};
   submit({&statement, 1});

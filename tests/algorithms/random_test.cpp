@@ -98,9 +98,9 @@ std::uint64_t fingerprint(const std::vector<T>& values) {
 
 // Recorded on PoCL. Every other device, and every later version, must give the same.
 TEST(Random, NormalHasTheSameBitsEverywhere) {
-  EXPECT_EQ(fingerprint(normals<float>(4001, {})), 0U);
+  EXPECT_EQ(fingerprint(normals<float>(4001, {})), 809436677890747837U);
   SKIP_WITHOUT_DOUBLE();
-  EXPECT_EQ(fingerprint(normals<double>(4001, {})), 0U);
+  EXPECT_EQ(fingerprint(normals<double>(4001, {})), 15497484495508433486U);
 }
 
 }  // namespace

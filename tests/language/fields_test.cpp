@@ -141,7 +141,7 @@ TEST(Boundaries, ChangedLaterTakeEffectAtTheNextRun) {
   const Program inner([&] { b = a(1); });
   const Program outer([&] { inner.run(); });
   outer.run();
-  a.set_boundary(0, Side::high, Boundary::fixed(9));
+  a.set_boundary(Boundary::fixed(9));
   EXPECT_EQ(b.read(), (Ints{2, 3, 1}));
   outer.run();
   EXPECT_EQ(b.read(), (Ints{2, 3, 9}));

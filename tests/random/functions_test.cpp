@@ -33,9 +33,11 @@ int allowed_ulps(Op op) {
   return 0;
 }
 
+/// Besides the extremes, for which it is open: PoCL's functions of pi lose the sign of zero.
 bool may_give_either_zero(Op op) {
-  return op == Op::min || op == Op::max || op == Op::fmin || op == Op::fmax || op == Op::maxmag ||
-         op == Op::minmag;
+  constexpr std::array ops{Op::min,    Op::max,   Op::fmin,  Op::fmax,  Op::maxmag,
+                           Op::minmag, Op::sinpi, Op::cospi, Op::tanpi, Op::atanpi};
+  return std::ranges::count(ops, op) > 0;
 }
 
 bool is_acceptable(Op op, Type type, Bits got_bits, Bits expected_bits, int ulps) {
@@ -43,9 +45,11 @@ bool is_acceptable(Op op, Type type, Bits got_bits, Bits expected_bits, int ulps
   if (!is_floating(type)) return false;
   const Exact got = exact_value(type, got_bits), expected = exact_value(type, expected_bits);
   if (got == expected) return may_give_either_zero(op);
-  // Floating values of one sign are in the order of their bits.
-  return !std::isunordered(got, expected) &&
-         std::max(got_bits, expected_bits) - std::min(got_bits, expected_bits) <= Bits(ulps);
+  if (std::isunordered(got, expected)) return false;
+  // Magnitudes are in the order of their bits.
+  const Bits sign = floating_literal(type, -0.0), a = got_bits & ~sign, b = expected_bits & ~sign;
+  const bool across_zero = ((got_bits ^ expected_bits) & sign) != 0;
+  return (across_zero ? a + b : std::max(a, b) - std::min(a, b)) <= Bits(ulps);
 }
 
 class Functions : public testing::TestWithParam<Type> {

@@ -1,5 +1,6 @@
 #include "host_memory.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <stdexcept>
@@ -14,23 +15,6 @@ Coordinates in_grid(const View& view, const Coordinates& cell) {
     result[axis] = map.origin + (map.source < 0 ? 0 : map.step * cell[map.source]);
   }
   return result;
-}
-
-/// Moves `i` inside the grid, or returns the fixed value that it meets on the way.
-std::optional<Number> follow_rules(const Grid& grid, int axis, std::int64_t& i) {
-  const std::int64_t extent = grid.shape[axis];
-  while (i < 0 || i >= extent) {
-    const bool low = i < 0;
-    const BoundaryRule& rule = grid.rule(axis, low ? Side::low : Side::high);
-    switch (rule.kind) {
-      case BoundaryKind::none: throw std::out_of_range("a read beyond " + describe(grid));
-      case BoundaryKind::periodic: i = floor_mod(i, extent); break;
-      case BoundaryKind::nearest: i = low ? 0 : extent - 1; break;
-      case BoundaryKind::mirror: i = low ? -1 - i : 2 * extent - 1 - i; break;
-      case BoundaryKind::fixed: return rule.number;
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -64,13 +48,54 @@ Cells& HostMemory::cells(const GridRef& grid) {
 }
 
 Bits HostMemory::read(const View& view, const Coordinates& cell) {
-  Coordinates at = in_grid(view, cell);
-  std::optional<Number> fixed;
-  for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
-    if (const auto met = follow_rules(*view.grid, axis, at[axis])) fixed = met;
+  return read_in_grid(view, in_grid(view, cell));
+}
+
+Bits HostMemory::read_in_grid(const View& view, Coordinates at) {
+  const Grid& grid = *view.grid;
+  int axis = grid.shape.rank - 1;
+  while (axis >= 0 && at[axis] >= 0 && at[axis] < grid.shape[axis]) --axis;
+  if (axis < 0) return load_value(view.placement.type, place_of(view, at));
+
+  const std::int64_t i = at[axis], extent = grid.shape[axis];
+  const BoundaryRule& rule = grid.rule(axis, i < 0 ? Side::low : Side::high);
+  const std::int64_t depth = i < 0 ? -1 - i : i - extent;
+  const Type type = loaded_type(view.placement.type);
+  const Bits given =
+      rule.value ? face_value(grid, *rule.value, axis, at) : literal_of(type, rule.number);
+  const auto inside = [&](std::int64_t moved) {
+    at[axis] = moved;
+    return read_in_grid(view, at);
+  };
+  const auto mirrored = [&] { return inside(i < 0 ? depth : extent - 1 - depth); };
+  switch (rule.kind) {
+    case BoundaryKind::none: break;
+    case BoundaryKind::periodic: return inside(floor_mod(i, extent));
+    case BoundaryKind::nearest: return inside(i < 0 ? 0 : extent - 1);
+    case BoundaryKind::mirror: return mirrored();
+    case BoundaryKind::fixed: return given;
+    case BoundaryKind::dirichlet:
+      return compute(Op::subtract, type, {compute(Op::add, type, {given, given}), mirrored()});
+    case BoundaryKind::neumann: {
+      const std::int64_t cells = 2 * depth + 1;
+      const Bits distance = is_floating(type) ? rounded(type, cells) : wrap_literal(type, cells);
+      const Bits slope = compute(Op::multiply, type, {given, literal_of(type, rule.spacing)});
+      return compute(Op::add, type, {mirrored(), compute(Op::multiply, type, {slope, distance})});
+    }
   }
-  if (fixed) return literal_of(loaded_type(view.placement.type), *fixed);
-  return load_value(view.placement.type, place_of(view, at));
+  throw std::out_of_range("a read beyond " + describe(grid));
+}
+
+Bits HostMemory::face_value(const Grid& grid, const View& face, int axis, const Coordinates& at) {
+  Coordinates on_face{};
+  for (int along = 0; along < face.shape.rank; ++along) {
+    const int other = along < axis ? along : along + 1;
+    const std::int64_t extent = grid.shape[other];
+    on_face[along] = grid.rule(other, Side::low).kind == BoundaryKind::periodic
+                         ? floor_mod(at[other], extent)
+                         : std::clamp<std::int64_t>(at[other], 0, extent - 1);
+  }
+  return read(face, on_face);
 }
 
 void HostMemory::write(const View& view, const Coordinates& cell, Bits value) {

@@ -26,6 +26,9 @@ class HostMemory {
   void write(const View& view, const Coordinates& cell, Bits value);
 
  private:
+  /// The rule of the highest axis that is outside refers to a cell that the others then place.
+  Bits read_in_grid(const View& view, Coordinates at);
+  Bits face_value(const Grid& grid, const View& face, int axis, const Coordinates& at);
   std::byte* place_of(const View& view, const Coordinates& in_grid);
 
   std::map<GridRef, Cells> grids_;

@@ -43,10 +43,10 @@ class Listing {
     std::string rules;
     for (int axis = 0; axis < grid.shape.rank; ++axis) {
       for (const BoundaryRule& rule : grid.boundary[axis]) {
-        rules += ' ' + word("none periodic nearest mirror fixed", rule.kind);
-        if (rule.kind == BoundaryKind::fixed) {
-          rules += fmt::format("({})", text_of(rule.number.type, rule.number.bits));
-        }
+        rules += ' ' + word("none periodic nearest mirror fixed dirichlet neumann", rule.kind);
+        if (rule.kind < BoundaryKind::fixed) continue;
+        rules += fmt::format("({})", rule.value ? rule.value->grid->name
+                                                : text_of(rule.number.type, rule.number.bits));
       }
     }
     line(fmt::format("{}: {}{}", names_[&grid], describe(grid.shape.used()), rules));

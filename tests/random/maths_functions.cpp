@@ -46,7 +46,7 @@ Exact by_magnitude(Exact x, Exact y, Exact if_larger, Exact if_smaller, Exact if
   X(erfc) X(exp) X(exp2) X(expm1) X(fabs) X(floor) X(lgamma) X(log) X(log2) X(log10) X(log1p) \
   X(logb) X(rint) X(round) X(sin) X(sinh) X(tan) X(tanh) X(tgamma) X(trunc)
 #define HEDDLE_STANDARD_BINARY(X) \
-  X(atan2) X(copysign) X(fmax) X(fmin) X(fmod) X(hypot) X(pow) X(remainder)
+  X(atan2) X(copysign) X(fmax) X(fmin) X(fmod) X(hypot) X(remainder)
 #define HEDDLE_UNARY_CASE(name) case Op::name: return std::name(x);
 #define HEDDLE_BINARY_CASE(name) case Op::name: return std::name(x, y);
 // clang-format on
@@ -67,7 +67,9 @@ Exact maths_function(Op op, Exact x, Exact y) {
     case Op::maxmag: return by_magnitude(x, y, x, y, std::fmax(x, y));
     case Op::minmag: return by_magnitude(x, y, y, x, std::fmin(x, y));
     case Op::ldexp: return std::ldexp(x, static_cast<int>(y));
-    case Op::pown: return std::pow(x, y);
+    // glibc's long double pow is wrong for minus infinity to the power -2^63.
+    case Op::pow:
+    case Op::pown: return std::isinf(x) && y <= -0x1p63L ? 0 : std::pow(x, y);
     case Op::powr: return power_of_positive(x, y);
     case Op::rootn: return root(x, y);
     default: throw std::logic_error("this is not an operation on floating values");

@@ -49,7 +49,9 @@ class StageLowering {
       const Output& output = *std::ranges::find(stage_.outputs, write.target.grid, &Output::grid);
       operands_.memory(write.target, true, output.mode == Output::Mode::in_place ? "" : "_next");
     }
-    for (const Reduction& reduction : stage_.reductions) operands_.memory(reduction.target, true);
+    for (const Reduction& reduction : stage_.reductions) {
+      for (const Access& target : reduction.targets) operands_.memory(target, true);
+    }
     const auto declare_read = [&](const Access& access) {
       Memory& memory = builder_.memory(operands_.memory(access));
       memory.is_invariant = !memory.written;
@@ -156,9 +158,11 @@ class StageLowering {
                                group[0] * group[1] * group[2]);
     builder_.branch(builder_.apply(Op::equal, item, builder_.index(0)), [&] {
       for (std::size_t i = 0; i < totals.size(); ++i) {
-        const int memory = operands_.memory(stage_.reductions[i].target);
-        const Value bits = builder_.convert(builder_.memory(memory).type, totals[i]);
-        builder_.store(memory, nest_.group_number(), bits);
+        for (const Access& target : stage_.reductions[i].targets) {
+          const int memory = operands_.memory(target);
+          const Value bits = builder_.convert(builder_.memory(memory).type, totals[i]);
+          builder_.store(memory, nest_.group_number(), bits);
+        }
       }
     });
   }

@@ -1,6 +1,7 @@
 #include "generator/lowering/schedule.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace heddle::detail {
 namespace {
@@ -46,6 +47,16 @@ bool reuses_along(const Sweep& sweep, int axis) {
   return false;
 }
 
+/// Whether each field is read at one place a row, inside its grid, as through a view at an offset.
+bool only_moves_rows(const Sweep& sweep) {
+  std::set<Content> seen;
+  return std::ranges::all_of(sweep.reads, [&](const Sweep::Read& read) {
+    const Interval reach = read.access.reach(0, sweep.cells);
+    return seen.insert(read.access.content).second && reach.begin >= 0 &&
+           reach.end <= read.access.grid->shape[0];
+  });
+}
+
 // A GPU needs many bytes in flight: 16 a load, fewer where so many streams would spill registers.
 int gpu_width(const Sweep& sweep) {
   constexpr std::size_t many_streams = 12;
@@ -89,7 +100,8 @@ void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context
                   Schedule& schedule) {
   constexpr std::int64_t items_per_unit = 2048, max_march = 16, max_terms = 64;
   const int last = sweep.rank - 1;
-  if (context.options.unaligned || !can_align(sweep, schedule.width)) {
+  const bool takes_whole_vectors = context.options.vector_width > 1 && only_moves_rows(sweep);
+  if (context.options.unaligned || takes_whole_vectors || !can_align(sweep, schedule.width)) {
     schedule.prefers_unaligned = true;
     schedule.edges = Schedule::Edges::own_branch;
   }

@@ -35,7 +35,12 @@ class Fuser {
     const View& target = *assignment.target;
     Write write{access_to(target, history_.content_at(*target.grid, statement + 1)),
                 history_.content_at(*target.grid, statement), no_term, assignment.reduction};
-    write.term = value_of(assignment, where);
+    if (const Write* original = reduction_copied_by(assignment)) {
+      write.term = original->term;
+      write.reduction = original->reduction;
+    } else {
+      write.term = value_of(assignment, where);
+    }
     buffers_.emplace(write.target.content, target.placement.type);
 
     const bool needs_temporary = clashes_in_small_part(write, shape);
@@ -78,6 +83,20 @@ class Fuser {
     TermId term = no_term;
     std::optional<ReductionKind> reduction;
   };
+
+  /// `total = sum(u)` is a reduction and then a copy, which need not wait for it.
+  const Write* reduction_copied_by(const FieldAssignment& assignment) const {
+    const Node& value = *assignment.value;
+    if (value.op != Op::read || assignment.reduction || assignment.target->shape.rank > 0) {
+      return nullptr;
+    }
+    const Content content = history_.content_seen(value, *(*value.view())->grid);
+    const auto found = std::ranges::find_if(writes_, [&](const Write& write) {
+      return write.reduction && write.target.content == content &&
+             write.target.placement == assignment.target->placement;
+    });
+    return found != writes_.end() ? &*found : nullptr;
+  }
 
   TermId value_of(const FieldAssignment& assignment, Where where) {
     const Node& value = *assignment.value;
@@ -140,7 +159,13 @@ class Fuser {
       stage_.outputs.push_back({grid, write.before, write.target.content});
     }
     if (write.reduction) {
-      stage_.reductions.push_back({*write.reduction, write.term, write.target});
+      auto same = std::ranges::find_if(stage_.reductions, [&](const Reduction& each) {
+        return each.kind == write.reduction && each.value == write.term;
+      });
+      if (same == stage_.reductions.end()) {
+        same = stage_.reductions.insert(same, {*write.reduction, write.term, {}});
+      }
+      same->targets.push_back(write.target);
       return;
     }
     std::erase_if(stage_.stores, [&](const Store& store) {

@@ -16,7 +16,7 @@ struct Store {
 struct Reduction {
   ReductionKind kind = ReductionKind::sum;
   TermId value = no_term;
-  Access target;
+  std::vector<Access> targets;
 };
 
 /// A grid that the stage changes.
