@@ -50,6 +50,7 @@ target_include_directories(heddle
   PRIVATE src)
 target_link_libraries(heddle
   PRIVATE OpenCL::OpenCL fmt::fmt Threads::Threads $<BUILD_INTERFACE:Boost::headers>)
+include(cmake/file_formats.cmake)
 
 if(HEDDLE_INSTALL)
   include(cmake/install.cmake)

@@ -9,11 +9,15 @@ add_dependencies(tests suites)
 include(${testing_dir}/suites.cmake)
 include(${testing_dir}/compile_errors.cmake)
 include(${testing_dir}/docs.cmake)
+include(${testing_dir}/python.cmake)
 
 add_test(NAME layering
   COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
 add_subdirectory(package)
+
+target_compile_definitions(io_tests PRIVATE ${heddle_file_formats})
+add_subdirectory(io_exchange)
 
 if(HEDDLE_BUILD_EXAMPLES)
   add_dependencies(tests example-heat)

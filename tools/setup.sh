@@ -59,6 +59,7 @@ want_build_packages() {
   want libcli11-dev has_header CLI/CLI.hpp
   want libfmt-dev has_header fmt/core.h
   want libgmock-dev has_header gmock/gmock.h
+  has_header hdf5.h || want libhdf5-dev has_header hdf5/serial/hdf5.h
   want libpng-dev has_header png.h
   want ocl-icd-opencl-dev has_opencl_library
   want opencl-clhpp-headers has_header CL/opencl.hpp

@@ -18,6 +18,8 @@
 #include <heddle/elements/maths.hpp>
 #include <heddle/elements/operators.hpp>
 #include <heddle/elements/var.hpp>
+#include <heddle/io/stl.hpp>
+#include <heddle/io/writer.hpp>
 #include <heddle/runtime/algorithms/axis_reductions.hpp>
 #include <heddle/runtime/algorithms/extremes.hpp>
 #include <heddle/runtime/algorithms/group.hpp>

@@ -1,0 +1,29 @@
+// VTK's ImageData, for ParaView and VisIt.
+#pragma once
+
+#include <heddle/io/named.hpp>
+#include <optional>
+
+namespace heddle {
+namespace detail {
+/// With a time, `path` is that of the series.
+PendingFileRef pending_vtk(const Path& path, std::optional<double> time, const FieldList& fields,
+                           const Geometry& geometry, Where where);
+}  // namespace detail
+
+/// The fields have names, and one shape of up to three axes.
+inline void save_vti(const detail::Path& path, const FieldList& fields,
+                     const Geometry& geometry = {},
+                     detail::Where where = detail::Where::current()) {
+  detail::write_now(detail::pending_vtk(path, {}, fields, geometry, where));
+}
+
+/// Adds a frame, as a .vti file beside it, to the time series at `path`. Frames at or after `time`
+/// leave the series, so a restarted run goes on from where it restarted.
+inline void append_pvd(const detail::Path& path, double time, const FieldList& fields,
+                       const Geometry& geometry = {},
+                       detail::Where where = detail::Where::current()) {
+  detail::write_now(detail::pending_vtk(path, time, fields, geometry, where));
+}
+
+}  // namespace heddle

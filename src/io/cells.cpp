@@ -1,0 +1,132 @@
+#include "io/cells.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "elements/fail.hpp"
+#include "elements/types.hpp"
+
+namespace heddle::detail {
+namespace {
+
+template <std::size_t Bytes>
+void copy_each(char* to, std::int64_t to_step, const char* from, std::int64_t from_step,
+               std::int64_t count) {
+  for (; count > 0; --count, to += to_step, from += from_step) std::memcpy(to, from, Bytes);
+}
+
+auto copier_for(int bytes) {
+  if (bytes <= 2) return bytes == 1 ? copy_each<1> : copy_each<2>;
+  return bytes == 4 ? copy_each<4> : copy_each<8>;
+}
+
+}  // namespace
+
+void write_now(const PendingFileRef& file) { file->write(); }
+
+Snapshot::Snapshot(const Named& field, Where where)
+    : name(field.name), form(field.form), extents(extents_of(field)) {
+  for (std::size_t k = 0; k < field.leaves.size(); ++k) {
+    leaves_.emplace_back(count_of(extents) * size_of(form.types[k]), '\0');
+    read_cells(field.leaves[k], leaves_[k].data(), where);
+  }
+}
+
+std::string Snapshot::take() {
+  std::vector<std::string> leaves = std::move(leaves_);
+  if (leaves.size() == 1) return std::move(leaves[0]);
+  const std::int64_t count = count_of(extents), stride = cell_bytes(form);
+  std::string cells(count * stride, '\0');
+  constexpr std::int64_t block = 1024;  // stays in the cache while every leaf is added
+  for (std::int64_t first = 0; first < count; first += block) {
+    char* to = cells.data() + first * stride;
+    for (std::size_t k = 0; k < leaves.size(); ++k) {
+      const int bytes = size_of(form.types[k]);
+      copier_for(bytes)(to, stride, leaves[k].data() + first * bytes, bytes,
+                        std::min(block, count - first));
+      to += bytes;
+    }
+  }
+  return cells;
+}
+
+std::vector<Snapshot> snapshots_of(const FieldList& fields, Where where) {
+  std::vector<Snapshot> snapshots;
+  for (const Named& field : fields) snapshots.emplace_back(field, where);
+  return snapshots;
+}
+
+void write_packed(const Named& field, std::string_view cells, Where where) {
+  const std::int64_t count = count_of(extents_of(field)), stride = cell_bytes(field.form);
+  if (count == 0) return;
+  std::string leaf;
+  const char* from = cells.data();
+  for (std::size_t k = 0; k < field.leaves.size(); ++k) {
+    const Type type = field.form.types[k];
+    const int bytes = size_of(type);
+    if (bytes == stride && type != Type::boolean) {
+      return write_cells(field.leaves[k], from, count, where);
+    }
+    leaf.resize(count * bytes);
+    copier_for(bytes)(leaf.data(), bytes, from, stride, count);
+    if (type == Type::boolean) {
+      for (char& byte : leaf) byte = static_cast<char>(byte != 0);
+    }
+    write_cells(field.leaves[k], leaf.data(), count, where);
+    from += bytes;
+  }
+}
+
+Dimensions extents_of(const Named& field) {
+  const Integers extents = extents_of(field.leaves.front());
+  return {extents.begin(), extents.end()};
+}
+
+std::int64_t cell_bytes(const CellForm& form) {
+  std::int64_t bytes = 0;
+  for (const Type type : form.types) bytes += size_of(type);
+  return bytes;
+}
+
+Dimensions array_shape(const Dimensions& extents, const CellForm& form) {
+  Dimensions shape(extents.rbegin(), extents.rend());
+  if (form.is_struct) return shape;
+  for (const std::int64_t axis : form.axes) shape.push_back(axis);
+  return shape;
+}
+
+std::string label_of(const Named& field) {
+  const char* kind = extents_of(field).empty() ? "scalar" : "field";
+  return field.name.empty() ? fmt::format("the {}", kind)
+                            : fmt::format("the {} '{}'", kind, field.name);
+}
+
+std::string fault_in_names(const FieldList& fields) {
+  std::set<std::string_view> seen;
+  for (const Named& field : fields) {
+    if (field.name.empty()) {
+      return fmt::format("entry {} of the list has no name: use set_name, or write {{\"name\", u}}",
+                         seen.size() + 1);
+    }
+    if (!seen.insert(field.name).second) {
+      return fmt::format("two entries of the list are named '{}'", field.name);
+    }
+  }
+  return {};
+}
+
+std::string fault_in_geometry(const Geometry& geometry) {
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const double origin = geometry.origin[axis], spacing = geometry.spacing[axis];
+    if (!(std::isfinite(origin) && std::isfinite(spacing) && spacing > 0)) {
+      return fmt::format(
+          "axis {} has the origin {} and the spacing {}: both must be finite, and the spacing "
+          "positive",
+          axis, origin, spacing);
+    }
+  }
+  return {};
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,52 @@
+// Cells between a device and a file, which holds them densely: x fastest, and within a cell its
+// numbers side by side with no padding.
+#pragma once
+
+#include <functional>
+#include <heddle/io/named.hpp>
+
+#include "io/dimensions.hpp"
+
+namespace heddle::detail {
+
+struct PendingFile {
+  std::function<void()> write;
+};
+
+template <class Write>
+PendingFileRef pending(Write write) {
+  return std::make_shared<PendingFile>(PendingFile{std::move(write)});
+}
+
+/// The values that a field had at one point of its device's queue.
+class Snapshot {
+ public:
+  Snapshot(const Named& field, Where where);
+
+  /// Waits for the values, and gives them away.
+  std::string take();
+
+  std::string name;
+  CellForm form;
+  Dimensions extents;
+
+ private:
+  std::vector<std::string> leaves_;
+};
+
+std::vector<Snapshot> snapshots_of(const FieldList& fields, Where where);
+void write_packed(const Named& field, std::string_view cells, Where where);
+
+Dimensions extents_of(const Named& field);
+std::int64_t cell_bytes(const CellForm& form);
+/// The shape that NumPy gives the field: slowest axis first, and then the components.
+Dimensions array_shape(const Dimensions& extents, const CellForm& form);
+/// Such as "the field 'u'".
+std::string label_of(const Named& field);
+
+/// Returns what is wrong, unless each field has a name of its own.
+std::string fault_in_names(const FieldList& fields);
+/// Returns what is wrong, unless the origin is finite and the spacing positive.
+std::string fault_in_geometry(const Geometry& geometry);
+
+}  // namespace heddle::detail

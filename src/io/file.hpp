@@ -1,0 +1,72 @@
+// Files as bytes. Every error names the file.
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "elements/fail.hpp"
+
+namespace heddle::detail {
+
+static_assert(std::endian::native == std::endian::little, "files are written in the host's order");
+
+template <class... Arguments>
+[[noreturn]] void refuse(std::string_view path, fmt::format_string<Arguments...> format,
+                         Arguments&&... arguments) {
+  fail("cannot read {}: {}", path, fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+template <class... Arguments>
+[[noreturn]] void cannot_write(std::string_view path, fmt::format_string<Arguments...> format,
+                               Arguments&&... arguments) {
+  fail("cannot write {}: {}", path, fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+/// A few characters from a file, made safe to print.
+std::string excerpt(std::string_view text);
+
+template <class T>
+T value_at(const void* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+/// A file mapped into memory, so that a bad header is found without reading the rest.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  std::string_view bytes() const { return {static_cast<const char*>(data_), size_}; }
+
+ private:
+  void* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// Writes beside `path`, and replaces it at `commit`. Without one, `path` stays as it was.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  /// Waits for the disk, so that a power cut after `commit` cannot leave a part of the file.
+  void sync();
+  void commit();
+
+ private:
+  void check(bool succeeded) const;
+
+  std::string path_, target_, temporary_;
+  int descriptor_ = -1;
+};
+
+}  // namespace heddle::detail

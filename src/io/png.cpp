@@ -1,0 +1,85 @@
+#include <cmath>
+#include <heddle/io/png.hpp>
+
+#include "elements/shape.hpp"
+#include "elements/types.hpp"
+#include "io/cells.hpp"
+#include "io/file.hpp"
+#include "io/numbers.hpp"
+#include "io/picture/figure.hpp"
+#include "io/png_format.hpp"
+
+namespace heddle {
+namespace detail {
+namespace {
+
+/// `picture`, checked and with its zoom chosen.
+Picture settled(const std::string& path, const Named& field, Picture picture) {
+  const Dimensions extents = extents_of(field);
+  if (extents.size() != 2 || count_of(extents) == 0) {
+    cannot_write(path, "{} has the extents {}, and a picture needs cells along 2 axes{}",
+                 label_of(field), tuple_text(extents), extents.size() > 2 ? ": take a slice" : "");
+  }
+  if (field.form.types.size() != 1) {
+    cannot_write(path, "{} has {} numbers in a cell: draw one component, or their norm",
+                 label_of(field), field.form.types.size());
+  }
+  for (const auto& end : {picture.low, picture.high}) {
+    if (end && !std::isfinite(*end)) cannot_write(path, "the colour bar cannot end at {}", *end);
+  }
+  if (picture.low && picture.high && *picture.low >= *picture.high) {
+    cannot_write(path, "low, {}, is not below high, {}", *picture.low, *picture.high);
+  }
+  const std::int64_t side = std::max(extents[0], extents[1]);
+  if (picture.zoom == 0) picture.zoom = static_cast<int>(ceil_div(512, side));
+  const std::int64_t zoom = picture.zoom;
+  if (zoom < 0) cannot_write(path, "the zoom, {}, is negative", zoom);
+  if (zoom > max_picture_side / side || count_of(extents) * zoom * zoom > max_picture_pixels) {
+    cannot_write(path, "{} x {} cells at zoom {} pass the limit of {} pixels, or {} along a side",
+                 extents[0], extents[1], zoom, max_picture_pixels, max_picture_side);
+  }
+  return picture;
+}
+
+std::vector<double> values_of(Snapshot& snapshot) {
+  const Type type = snapshot.form.types[0];
+  const std::string numbers = snapshot.take();
+  std::vector<double> values(count_of(snapshot.extents));
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    values[k] = static_cast<double>(load_number(type, &numbers[k * size_of(type)]));
+  }
+  return values;
+}
+
+}  // namespace
+
+PendingFileRef pending_png(const Path& path, const Named& field, const Picture& picture,
+                           Where where) {
+  const Picture look = settled(path.text, field, picture);
+  return pending([path, look, snapshot = Snapshot(field, where)]() mutable {
+    const auto columns = static_cast<int>(snapshot.extents[0]);
+    OutputFile file(path.text);
+    file.write(
+        encode_png(draw_figure(values_of(snapshot), columns, snapshot.name, look), path.text));
+    file.commit();
+  });
+}
+
+}  // namespace detail
+
+Field<bool, 2> load_png_mask(const Device& device, const detail::Path& path) {
+  detail::Image image = detail::decode_png(detail::InputFile(path.text).bytes(), path.text);
+  std::vector<bool> dark;
+  dark.reserve(image.pixels.size());
+  for (int y = image.height - 1; y >= 0; --y) {
+    for (int x = 0; x < image.width; ++x) {
+      const auto [red, green, blue] = image.at(x, y);
+      dark.push_back(299 * red + 587 * green + 114 * blue < 127'500);  // the luma of BT.601
+    }
+  }
+  Field<bool, 2> mask(device, {image.width, image.height});
+  mask.write(dark);
+  return mask;
+}
+
+}  // namespace heddle

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <heddle/io/stl.hpp>
+#include <string_view>
+
+namespace heddle::detail {
+
+/// `path` is for errors. The mesh has at least one triangle, and every coordinate is finite.
+Mesh parse_stl(std::string_view bytes, std::string_view path);
+
+}  // namespace heddle::detail

@@ -1,0 +1,42 @@
+// In tests/io_exchange, VTK's own reader checks the values.
+#include "io/scratch.hpp"
+
+namespace heddle::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+using Vtk = Scratch;
+
+TEST_F(Vtk, RefusesWhatNoImageHolds) {
+  const auto u = counting<float, 2>({3, 2}), other = counting<float, 2>({2, 3});
+  const auto refuses = [&](const FieldList& fields, const char* cause, const Geometry& at = {}) {
+    return throws_with([&] { save_vti(path("u.vti"), fields, at); }, "u.vti", cause);
+  };
+  EXPECT_TRUE(refuses({}, "empty"));
+  EXPECT_TRUE(refuses({{"u", u}, other}, "entry 2 of the list has no name"));
+  EXPECT_TRUE(refuses({{"u", u}, {"u", u}}, "two entries"));
+  EXPECT_TRUE(refuses({{"u", u}, {"v", other}}, "'v' has the extents (2, 3)"));
+  EXPECT_TRUE(refuses({{"u", counting<float, 4>({2, 2, 2, 2})}}, "1 to 3 axes"));
+  EXPECT_TRUE(refuses({{"bell\a", u}}, "control character"));
+  EXPECT_TRUE(refuses({{"d\xe9j\xe0", u}}, "not UTF-8"));
+  EXPECT_TRUE(refuses({{"u", u}}, "spacing 0", {.spacing = {1, 0, 1}}));
+  EXPECT_THAT(files(), ::testing::IsEmpty());
+}
+
+TEST_F(Vtk, ARestartedSeriesDropsItsLaterFrames) {
+  const auto u = counting<float, 1>(3);
+  for (const double time : {0.0, 0.1, 0.2, 0.3, 0.2}) append_pvd(path("s.pvd"), time, {{"u", u}});
+  EXPECT_THAT(contents("s.pvd"), HasSubstr(R"(timestep="0.1" file="s_000001.vti")"));
+  EXPECT_THAT(contents("s.pvd"), HasSubstr(R"(timestep="0.2" file="s_000002.vti")"));
+  EXPECT_THAT(contents("s.pvd"), Not(HasSubstr("s_000003")));
+}
+
+TEST_F(Vtk, AnotherProgramsSeriesIsLeftAlone) {
+  const auto series = file_with("s.pvd", "<VTKFile/>");
+  EXPECT_TRUE(throws_with([&] { append_pvd(series, 1, {{"u", counting<int, 1>(3)}}); }, "s.pvd"));
+  EXPECT_EQ(contents("s.pvd"), "<VTKFile/>");
+}
+
+}  // namespace
+}  // namespace heddle::test

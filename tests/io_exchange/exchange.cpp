@@ -1,0 +1,80 @@
+// Reads each file named on the command line with Heddle, and writes what it read beside it:
+//   TYPE-*.npy, of three axes, as NPY, VTI, a series and a checkpoint
+//   picture-*.npy, of two axes, as PNG
+//   *.png and *.stl, as masks in NPY
+//   *.h5, whose 'u' has 3 floats, as NPY
+#include <filesystem>
+#include <heddle/heddle.hpp>
+#include <iostream>
+#include <map>
+
+namespace hd = heddle;
+
+namespace {
+
+template <class T>
+void copy_field(const hd::Device& device, const std::string& path) {
+  auto u = hd::load_npy<T, 3>(device, path);
+  u.set_name("u");
+  const hd::Geometry geometry{.origin = {0.1, -2, 3e-7}, .spacing = {0.5, 1.0 / 3, 4}};
+  hd::Writer writer;
+  writer.save_npy(path + ".npy", u);
+  writer.save_vti(path + ".vti", {u, {"<ρ> & \"ü's\"\t/><AppendedData", u}}, geometry);
+  for (const double time : {0.0, 0.1}) writer.append_pvd(path + "&.pvd", time, {u}, geometry);
+#ifdef HEDDLE_HAS_HDF5
+  writer.save_checkpoint(path + ".h5", 42, {u, {"Δt", hd::Scalar<float>(device, 0.5)}});
+#endif
+}
+
+void draw(const hd::Device& device, const std::string& path) {
+  const auto u = hd::load_npy<float, 2>(device, path);
+  hd::save_png(path + ".bare.png", u, {.zoom = 2, .colour_bar = false});
+  hd::save_png(path + ".png", {"u", u}, {.colours = hd::Colours::diverging});
+}
+
+const std::map<std::string, void (*)(const hd::Device&, const std::string&)> by_prefix{
+    {"bool", copy_field<bool>},
+    {"int8", copy_field<std::int8_t>},
+    {"uint8", copy_field<std::uint8_t>},
+    {"int16", copy_field<std::int16_t>},
+    {"uint16", copy_field<std::uint16_t>},
+    {"int32", copy_field<std::int32_t>},
+    {"uint32", copy_field<std::uint32_t>},
+    {"int64", copy_field<std::int64_t>},
+    {"uint64", copy_field<std::uint64_t>},
+    {"float16", copy_field<hd::half>},
+    {"float32", copy_field<float>},
+    {"float64", copy_field<double>},
+    {"complex64", copy_field<hd::Complex<float>>},
+    {"complex128", copy_field<hd::Complex<double>>},
+    {"vec2", copy_field<hd::Vec<hd::half, 2>>},
+    {"vec3", copy_field<hd::Vec<float, 3>>},
+    {"mat", copy_field<hd::Mat<int, 2, 3>>},
+    {"picture", draw}};
+
+void convert(const hd::Device& device, const std::filesystem::path& path) {
+  const std::string name = path.filename(), result = path.string() + ".npy";
+  if (path.extension() == ".png") {
+    hd::save_npy(result, hd::load_png_mask(device, path));
+  } else if (path.extension() == ".stl") {
+    hd::Field<bool, 3> mask(device, {24, 20, 16});
+    hd::voxelise(mask, hd::load_stl(path));
+    hd::save_npy(result, mask);
+  } else if (path.extension() == ".h5") {
+    const hd::Array<float> u(device, 3);
+    hd::load_checkpoint(path, {{"u", u}});
+    hd::save_npy(result, u);
+  } else {
+    by_prefix.at(name.substr(0, name.find('-')))(device, path);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const hd::Device device = hd::Device::best();
+  for (int k = 1; k < argc; ++k) convert(device, argv[k]);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
