@@ -6,7 +6,7 @@ target_include_directories(test_dependencies
   INTERFACE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_dependencies INTERFACE HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_dependencies
-  INTERFACE heddle::heddle GTest::gmock fmt::fmt Boost::headers Threads::Threads)
+  INTERFACE heddle::heddle GTest::gmock fmt::fmt Boost::headers OpenCL::OpenCL Threads::Threads)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")

@@ -31,6 +31,8 @@
 #include <heddle/runtime/device.hpp>
 #include <heddle/runtime/field.hpp>
 #include <heddle/runtime/for_each.hpp>
+#include <heddle/runtime/host_view.hpp>
+#include <heddle/runtime/masks.hpp>
 #include <heddle/runtime/program.hpp>
 #include <heddle/runtime/reductions.hpp>
 #include <heddle/runtime/scalar.hpp>

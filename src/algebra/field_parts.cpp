@@ -4,6 +4,7 @@
 
 #include "elements/fail.hpp"
 #include "elements/node.hpp"
+#include "elements/strided_copy.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -40,33 +41,22 @@ void check_rule(const HostLayout& layout, Storage storage, const Boundary& bound
   }
 }
 
-template <std::size_t Bytes>
-void copy_strided(std::byte* to, std::int64_t to_step, const std::byte* from,
-                  std::int64_t from_step, std::int64_t count) {
-  for (std::int64_t k = 0; k < count; ++k)
-    std::memcpy(to + k * to_step, from + k * from_step, Bytes);
-}
-
-/// A copy of a known size is one move, where any other is a call.
-auto copier_of(Type type) {
-  constexpr std::array copiers{copy_strided<1>, copy_strided<2>, copy_strided<4>, copy_strided<8>};
-  return copiers[std::countr_zero(static_cast<unsigned>(size_of(type)))];
-}
-
 }  // namespace
 
 FieldParts::FieldParts(const Device& device, HostLayout layout, Integers extents,
-                       const Boundary& boundary, Storage storage, Where where)
+                       const Boundary& boundary, Storage storage, const Layout& device_layout,
+                       Where where)
     : layout_(std::move(layout)), storage_(storage) {
   check_alignment(layout_, where);
   check_rule(layout_, storage, boundary, where);
   if (storage == Storage::interleaved) {
-    set_cells(make_field(device, {Type::u8, layout_.bytes}, extents, boundary, where));
+    set_cells(
+        make_field(device, {Type::u8, layout_.bytes}, extents, boundary, where, device_layout));
     return;
   }
   for (const auto& leaf : layout_.leaves) {
-    leaves_.push_back(
-        make_field(device, {leaf.type, size_of(leaf.type)}, extents, boundary, where));
+    leaves_.push_back(make_field(device, {leaf.type, size_of(leaf.type)}, extents, boundary, where,
+                                 device_layout));
   }
 }
 
@@ -100,13 +90,11 @@ FieldParts FieldParts::member(std::size_t start, HostLayout layout) const {
   return result;
 }
 
-FieldParts FieldParts::box(Integers low, Integers high, Where where) const {
-  FieldParts result = *this;
-  if (cells_) result.cells_ = box_view(cells_, low, high, where);
-  for (std::size_t k = 0; k < leaves().size(); ++k) {
-    result.leaves_[k] = box_view(leaves_[k], low, high, where);
-  }
-  return result;
+FieldParts mapped(FieldParts parts, ViewMap map) {
+  parts.leaves();
+  if (parts.cells_) parts.cells_ = map(parts.cells_);
+  for (ViewRef& leaf : parts.leaves_) leaf = map(leaf);
+  return parts;
 }
 
 FieldParts FieldParts::clone() const {
@@ -179,9 +167,28 @@ void FieldParts::read(void* cells, Where where) const {
     numbers.resize(count * size_of(type));
     read_cells(leaves_[k], numbers.data(), where);
     if (count == 0) continue;
-    copier_of(type)(static_cast<std::byte*>(cells) + offset, layout_.bytes, numbers.data(),
-                    size_of(type), count);
+    copy_strided(type, static_cast<std::byte*>(cells) + offset, layout_.bytes, numbers.data(),
+                 size_of(type), count);
   }
+}
+
+std::vector<StagedPart> FieldParts::read_async(Where where) const {
+  if (cells_) return {{download_staged(cells_, where)}};
+  std::vector<StagedPart> parts;
+  for (std::size_t k = 0; k < leaves().size(); ++k) {
+    parts.push_back({download_staged(leaves_[k], where), layout_.leaves[k].offset});
+  }
+  return parts;
+}
+
+const ViewRef& FieldParts::whole_cells(Where where) const {
+  if (!cells_) {
+    fail(where,
+         "a HostArray holds whole cells, and the components of {} lie apart: copy each "
+         "component(k), or use Storage::interleaved",
+         describe(*first()));
+  }
+  return cells_;
 }
 
 std::vector<std::byte> FieldParts::gather(std::size_t leaf, const void* cells,
@@ -189,8 +196,8 @@ std::vector<std::byte> FieldParts::gather(std::size_t leaf, const void* cells,
   if (count == 0) return {};
   const auto [type, offset] = layout_.leaves[leaf];
   std::vector<std::byte> numbers(count * size_of(type));
-  copier_of(type)(numbers.data(), size_of(type), static_cast<const std::byte*>(cells) + offset,
-                  layout_.bytes, count);
+  copy_strided(type, numbers.data(), size_of(type), static_cast<const std::byte*>(cells) + offset,
+               layout_.bytes, count);
   return numbers;
 }
 

@@ -86,6 +86,7 @@ NodeRef record_raw(const Type* result, std::string_view source,
     } else {
       const View& field = live(operand.field, where);
       if (field.grid->shape.rank != 1 || field.placement.axes[0].step != 1 ||
+          field.shape.rank != 1 || field.grid->layout.is_blocked() ||
           field.grid->cell_bytes != size_of(field.placement.type)) {
         fail(where,
              "raw text takes a pointer only to a contiguous Array, not to {}: pass u.at(x, y)",

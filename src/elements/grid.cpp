@@ -35,6 +35,15 @@ bool View::covers_grid() const {
   return shape == grid->shape;
 }
 
+bool View::lies_inside_grid() const {
+  for (int axis = 0; axis < grid->shape.rank && shape.cells() > 0; ++axis) {
+    const AxisMap& map = placement.axes[axis];
+    const std::int64_t span = map.source < 0 ? 0 : map.step * (shape[map.source] - 1);
+    if (map.origin < 0 || map.origin + span >= grid->shape[axis]) return false;
+  }
+  return true;
+}
+
 ViewRef whole_view(GridRef grid, Type type) {
   Placement placement;
   placement.type = type;

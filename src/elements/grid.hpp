@@ -6,7 +6,7 @@
 #include <heddle/elements/element.hpp>
 #include <string>
 
-#include "elements/layout.hpp"
+#include "elements/addressing.hpp"
 
 namespace heddle::detail {
 
@@ -19,7 +19,8 @@ struct Residence {
 struct Grid {
   std::int64_t cell_bytes = 0;
   Shape shape;
-  Layout layout;
+  LayoutRequest requested_layout;
+  Addressing layout;
   std::string name;
   std::array<std::array<BoundaryRule, 2>, max_rank> boundary;
 
@@ -30,6 +31,9 @@ struct Grid {
   std::unique_ptr<Residence> residence;
 
   std::int64_t bytes() const { return layout.cells * cell_bytes; }
+  bool is_laid_out_like(const Grid& other) const {
+    return cell_bytes == other.cell_bytes && shape == other.shape && layout.matches(other.layout);
+  }
   const BoundaryRule& rule(int axis, Side side) const {
     return boundary[axis][static_cast<std::size_t>(side)];
   }
@@ -65,6 +69,8 @@ struct View {
   std::int64_t element_bytes() const;
   /// Whether it has each of the grid's cells in that cell's own place.
   bool covers_grid() const;
+  /// Only a view of neighbours may not.
+  bool lies_inside_grid() const;
 };
 
 ViewRef whole_view(GridRef grid, Type type);

@@ -71,7 +71,7 @@ class Walk {
 
   void add_contents(const Node& node) {
     if (node.op == Op::number) {
-      if (immediate_) inventory_.numbers.push_back(&node);
+      if (immediate_ || node.is_argument) inventory_.numbers.push_back(&node);
     } else if (node.op == Op::read) {
       const Grid& grid = *(*node.view())->grid;
       check_fresh(grid, node.bits);
@@ -134,8 +134,10 @@ class Walk {
       return;
     }
     inventory_.grids.push_back({grid, written});
-    const Layout& layout = grid->layout;
-    note(grid->cell_bytes, grid->shape.rank, layout.offset, layout.cells, layout.row_capacity);
+    const Addressing& layout = grid->layout;
+    note(grid->cell_bytes, grid->shape.rank, layout.offset, layout.cells, layout.aligned_width,
+         layout.base_alignment, layout.is_blocked());
+    if (layout.is_blocked()) note(layout.blocks);
     note_text(grid->name);
     for (int axis = 0; axis < grid->shape.rank; ++axis) {
       note(grid->shape[axis], layout.strides[axis]);

@@ -14,7 +14,7 @@ struct Inventory {
   };
   /// By first use. A plan refers to a grid by its place here.
   std::vector<Entry> grids;
-  /// For statements that run now: the host numbers, which become arguments.
+  /// The host numbers that become arguments: in statements that run now, all of them.
   std::vector<const Node*> numbers;
   /// For statements that run now: equal exactly when one plan serves both lists of statements.
   std::string key;

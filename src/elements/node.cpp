@@ -9,9 +9,6 @@
 namespace heddle::detail {
 namespace {
 
-/// Far beyond any stencil, and small enough that sums of offsets cannot overflow.
-constexpr std::int64_t max_offset = std::int64_t{1} << 40;
-
 bool drop_reference(const Node* node) {
   return node->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
 }
@@ -86,6 +83,16 @@ NodeRef make_number(Type type, Number value) {
 
 NodeRef make_constant(Type type, Number value) {
   return share(new_node(Op::constant, type, literal_of(type, value)));
+}
+
+NodeRef make_argument(Type type) {
+  auto node = new_node(Op::number, type);
+  node->is_argument = true;
+  return share(std::move(node));
+}
+
+void set_argument(const NodeRef& argument, Number value) {
+  const_cast<Node&>(*argument).bits = literal_of(argument->type, value);
 }
 
 NodeRef make_op(Op op, Type result, NodeRef a, NodeRef b, NodeRef c) {

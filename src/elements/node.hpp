@@ -54,6 +54,7 @@ struct Node {
   mutable std::atomic<std::uint32_t> references = 0;
   Op op = Op::constant;
   Type type = Type::boolean;
+  bool is_argument = false;  // a number whose `bits` change between runs
   boost::container::small_vector<NodeRef, 3> operands;
 
   /// constant, number: the literal.

@@ -26,14 +26,6 @@ std::uint64_t current_origin() {
   return open_program != nullptr ? open_program->origin : outside_programs;
 }
 
-void check_one_cell_each(const View& target, Where where) {
-  for (int axis = 0; axis < target.shape.rank; ++axis) {
-    bool moves = target.shape[axis] <= 1;
-    for (const AxisMap& map : target.placement.axes) moves = moves || map.source == axis;
-    if (!moves) fail(where, "{} repeats its cells, so it cannot be assigned", describe(target));
-  }
-}
-
 }  // namespace
 
 std::vector<Statement> record_program(Callback<void()> body) {
@@ -92,6 +84,14 @@ NodeRef step_index_node(Where where) {
   auto node = new_node(Op::step_index, Type::i64);
   node->origin = current_origin();
   return share(std::move(node));
+}
+
+void check_one_cell_each(const View& target, Where where) {
+  for (int axis = 0; axis < target.shape.rank; ++axis) {
+    bool moves = target.shape[axis] <= 1;
+    for (const AxisMap& map : target.placement.axes) moves = moves || map.source == axis;
+    if (!moves) fail(where, "{} repeats its cells, so it cannot be assigned", describe(target));
+  }
 }
 
 void check_assignment(const FieldAssignment& assignment, Where where) {

@@ -22,6 +22,8 @@ NodeRef read_node(const ViewRef& view);
 NodeRef coordinate_node(const ViewRef& view, int axis);
 NodeRef step_index_node(Where where);
 
+/// Throws if the view repeats cells, as a broadcast does.
+void check_one_cell_each(const View& target, Where where);
 /// Throws unless this is a valid statement here.
 void check_assignment(const FieldAssignment& assignment, Where where);
 

@@ -9,6 +9,9 @@ namespace heddle::detail {
 
 using Coordinates = std::array<std::int64_t, max_rank>;
 
+/// Far beyond any stencil, and small enough that sums of offsets cannot overflow.
+inline constexpr std::int64_t max_offset = std::int64_t{1} << 40;
+
 /// Rank 0 is a single value. Axes beyond the rank have extent 1.
 struct Shape {
   int rank = 0;

@@ -70,6 +70,12 @@ std::uint64_t highest_literal(Type type) {
   return ~std::uint64_t{0} >> (64 - 8 * size_of(type) + (is_signed(type) ? 1 : 0));
 }
 
+std::uint64_t identity_literal(ReductionKind kind, Type type) {
+  if (kind == ReductionKind::min) return highest_literal(type);
+  if (kind == ReductionKind::max) return lowest_literal(type);
+  return literal_of(type, Number(kind == ReductionKind::product ? 1 : 0));
+}
+
 std::uint64_t literal_of(Type type, Number number) {
   if (type == Type::f32) return std::bit_cast<std::uint32_t>(real_of<float>(number));
   if (type == Type::f64) return std::bit_cast<std::uint64_t>(real_of<double>(number));

@@ -1,6 +1,7 @@
 // Facts about the scalar types, and how a literal of each is held in 64 bits.
 #pragma once
 
+#include <heddle/elements/op.hpp>
 #include <heddle/elements/type.hpp>
 #include <string>
 #include <string_view>
@@ -36,6 +37,9 @@ std::uint64_t floating_literal(Type type, double value);
 double floating_value(Type type, std::uint64_t bits);
 std::uint64_t lowest_literal(Type type);   // minus infinity, if the type has it
 std::uint64_t highest_literal(Type type);  // likewise
+/// What a reduction of no values gives.
+std::uint64_t identity_literal(ReductionKind kind, Type type);
+
 /// Throws if the number is not a value of an integer `type`.
 std::uint64_t literal_of(Type type, Number number);
 Number number_of(Type type, std::uint64_t literal);

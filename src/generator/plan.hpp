@@ -16,6 +16,7 @@ struct Argument {
   enum class Kind : std::uint8_t { slot, number, number_table, step_index };
   Kind kind = Kind::slot;
   int index = 0;  // of the slot, or of the number in the inventory
+  bool is_written = false;
 
   bool operator==(const Argument&) const = default;
 };

@@ -5,7 +5,9 @@
 #include "elements/fail.hpp"
 #include "generator/lowering/lower_items.hpp"
 #include "generator/lowering/lower_stage.hpp"
+#include "generator/lowering/rings.hpp"
 #include "generator/printing/printer.hpp"
+#include "generator/stages/blocks.hpp"
 #include "generator/stages/fuse.hpp"
 
 namespace heddle::detail {
@@ -68,18 +70,18 @@ class Planner {
   int claim_spare(const Grid& grid, Content content) {
     int slot = homes_;
     for (; slot < std::ssize(held_); ++slot) {
-      const int spare = slot - homes_;
-      if (plan_.spare_bytes[spare] == grid.bytes() && claimed_at_[spare] < statement_ &&
+      const Spare& spare = spares_[slot - homes_];
+      if (spare.like->is_laid_out_like(grid) && spare.claimed_at < statement_ &&
           history_.last_read(held_[slot]) < statement_) {
         break;
       }
     }
     if (slot == std::ssize(held_)) {
       held_.push_back(no_content);
-      claimed_at_.push_back(0);
+      spares_.push_back({&grid});
       plan_.spare_bytes.push_back(grid.bytes());
     }
-    claimed_at_[slot - homes_] = statement_;
+    spares_[slot - homes_].claimed_at = statement_;
     put(content, slot);
     return slot;
   }
@@ -97,9 +99,21 @@ class Planner {
     int last = statement_;
     for (Stage& stage : fuse(statements_, statement_, context_, history_)) {
       last = stage.last_statement;
+      refresh_rings(sweep_blocks(stage, history_), stage.where);
       add_stage(stage);
     }
     statement_ = last;
+  }
+
+  void refresh_rings(const std::vector<Access>& reads, Where where) {
+    std::vector<Access> stale;
+    for (const Access& read : reads) {
+      const auto [entry, is_new] = fresh_rings_.try_emplace(
+          {read.content, read.placement.byte_offset, read.placement.type}, read.folds[0]);
+      if (is_new || entry->second != read.folds[0]) stale.push_back(read);
+      entry->second = read.folds[0];
+    }
+    if (!stale.empty()) launch(lower_ring_refresh(stale, slots_, context_), where);
   }
 
   /// Redirects each reduction to a row of partial results, and returns the stage that ends them.
@@ -166,6 +180,7 @@ class Planner {
 
   void add(const Call& /*call*/) {
     overwrite_in_place();
+    fresh_rings_.clear();
     plan_.steps.emplace_back(CallStep{statement_});
   }
 
@@ -182,7 +197,14 @@ class Planner {
   Plan plan_;
   std::vector<Content> held_;
   Slots slots_;
-  std::vector<int> claimed_at_;  // for each spare, the statement
+  struct Spare {
+    /// It serves only grids laid out like this one, so that a simulator's buffer keeps its gaps.
+    const Grid* like = nullptr;
+    int claimed_at = 0;
+  };
+  std::vector<Spare> spares_;
+  /// For each member of a content whose rings are fresh, the folds that filled them.
+  std::map<std::tuple<Content, std::int64_t, Type>, std::array<Fold, 2>> fresh_rings_;
 };
 
 }  // namespace

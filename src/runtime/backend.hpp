@@ -1,19 +1,60 @@
-// The operations that the runtime needs from a device's driver. Work runs in the order queued.
+// The operations that the runtime needs from a device's driver.
 // A backend is called under its device's lock, except where a function says otherwise.
 #pragma once
 
 #include <heddle/runtime/device.hpp>
+#include <optional>
 #include <span>
 
 #include "generator/target.hpp"
 
 namespace heddle::detail {
 
+class Backend;
+
+/// Work in one queue runs in order, and beside that of the others.
+enum class Queue : std::uint8_t { compute, upload, download };
+
+/// A point in a queue, or the end of a task on the host. Neither function needs a lock.
+class Marker {
+ public:
+  explicit Marker(const Backend* backend) : backend_(backend) {}
+  virtual ~Marker() = default;
+  virtual void wait() = 0;
+  virtual bool is_reached() = 0;
+  /// Whether that backend's queues can wait for it.
+  bool belongs_to(const Backend& backend) const { return backend_ == &backend; }
+
+ private:
+  const Backend* backend_;
+};
+using MarkerRef = std::shared_ptr<Marker>;
+
+/// Rows of a buffer that lie one after another on the host. All figures are in bytes but `rows`.
+struct Rows {
+  std::int64_t offset = 0;
+  std::int64_t length = 0;
+  std::int64_t rows = 1;
+  std::int64_t pitch = 0;
+};
+
 class Buffer {
  public:
   explicit Buffer(std::int64_t bytes) : bytes_(bytes) {}
   virtual ~Buffer() = default;
   std::int64_t bytes() const { return bytes_; }
+
+  /// What later work has to wait for; see `Queues`.
+  struct Usage {
+    std::uint64_t read_in = 0;  // an epoch of the compute queue
+    std::uint64_t written_in = 0;
+    MarkerRef upload;
+    MarkerRef download;
+    bool is_streamed = false;
+  } usage;
+
+  /// Set if the user's own code also reaches it: the parts that Heddle may write.
+  std::optional<std::vector<Rows>> shared_cells;
 
  private:
   std::int64_t bytes_;
@@ -35,21 +76,6 @@ class Function {
   virtual void bind(int position, std::span<const std::byte> value) = 0;
 };
 
-/// A point in the queue. Waiting for it needs no lock.
-class Marker {
- public:
-  virtual ~Marker() = default;
-  virtual void wait() = 0;
-};
-
-/// Rows of a buffer that lie one after another on the host. All figures are in bytes but `rows`.
-struct Rows {
-  std::int64_t offset = 0;
-  std::int64_t length = 0;
-  std::int64_t rows = 1;
-  std::int64_t pitch = 0;
-};
-
 struct LaunchSize {
   std::array<std::size_t, 3> items{1, 1, 1};
   std::array<std::size_t, 3> group{1, 1, 1};
@@ -67,12 +93,21 @@ class Backend {
 
   /// Zero-filled.
   virtual BufferRef allocate(std::int64_t bytes) = 0;
+  /// Host memory that the device copies from and to at full speed. It holds anything.
+  virtual std::shared_ptr<void> allocate_host(std::int64_t bytes) = 0;
   /// Sets the first `value.size()` bytes.
   virtual void set(Buffer& buffer, std::span<const std::byte> value) = 0;
-  virtual void copy(const Buffer& from, Buffer& to) = 0;
-  /// The host memory is in use until a later marker has been reached.
-  virtual void write(Buffer& buffer, const Rows& rows, const void* host) = 0;
-  virtual void read(const Buffer& buffer, const Rows& rows, void* host) = 0;
+  /// The rows lie at the same place in both.
+  virtual void copy(const Buffer& from, Buffer& to, const Rows& rows) = 0;
+  /// The host memory is in use until a later marker in that queue has been reached.
+  virtual void write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) = 0;
+  virtual void read(Queue queue, const Buffer& buffer, const Rows& rows, void* host) = 0;
+
+  // These three wait for the compute queue, and need no lock.
+  virtual void read_and_wait(const Buffer& buffer, const Rows& rows, void* host) = 0;
+  /// One row, as host memory until the result is dropped.
+  virtual std::shared_ptr<void> map(Buffer& buffer, const Rows& row, bool writes) = 0;
+  virtual void finish() = 0;
 
   // These three need no lock.
   virtual std::shared_ptr<Module> build(const std::string& source) = 0;
@@ -85,8 +120,13 @@ class Backend {
 
   virtual std::unique_ptr<Function> function(const Module& module, const std::string& name) = 0;
   virtual void launch(Function& function, const LaunchSize& size) = 0;
-  virtual std::unique_ptr<Marker> mark() = 0;
+  virtual MarkerRef mark(Queue queue) = 0;
+  /// Later work in the queue waits for the marker, which belongs to this backend.
+  virtual void await(Queue queue, const Marker& marker) = 0;
 };
+
+/// Whole pages, which suit an accelerator's DMA and a CPU's vectors.
+std::shared_ptr<void> allocate_pages(std::int64_t bytes);
 
 /// Every device of every driver, in a fixed order. `problem` says why, if there is none.
 struct Discovery {

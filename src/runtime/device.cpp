@@ -105,6 +105,8 @@ void Device::wait() const {
   handle_->wait();
 }
 
+void Device::set_synchronous(bool on) const { handle_->set_synchronous(on); }
+
 namespace detail {
 
 Statistics statistics(const Device& device) { return state_of(device).statistics(); }

@@ -12,11 +12,12 @@ namespace {
 constexpr std::size_t cached_modules = 512, cached_plans = 1024;
 constexpr std::size_t max_spares = 1024;
 constexpr std::int64_t free_spare_bytes = std::int64_t{16} << 20;
-/// The queue is full at `max_milestones` times `milestone_interval` commands.
-constexpr int milestone_interval = 1024;
-constexpr std::size_t max_milestones = 8;
-/// Host memory of writes that are still queued counts as this many commands.
-constexpr int weight_of_kept_memory = 256;
+constexpr std::size_t max_staging_blocks = 8;
+
+bool is_switched_on(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
 
 }  // namespace
 
@@ -25,14 +26,16 @@ DeviceState::DeviceState(std::unique_ptr<Backend> backend, const Target& target)
       info_(backend_->info()),
       target_(target),
       modules_(cached_modules),
-      plans_(cached_plans) {
+      plans_(cached_plans),
+      queues_(*backend_),
+      is_synchronous_(is_switched_on("HEDDLE_SYNC")) {
   info_.has_double = target.has_double;
   info_.local_memory_bytes = target.local_memory_bytes;
   info_.max_group_size = target.max_group_size;
 }
 
 DeviceState::~DeviceState() {
-  if (is_exiting() || statistics_.launches == 0) return;
+  if (is_exiting() || first_thread_ == std::thread::id()) return;
   try {
     wait();
   } catch (const Error&) {
@@ -42,12 +45,24 @@ DeviceState::~DeviceState() {
 
 void DeviceState::wait() {
   auto guard = lock();
-  const auto marker = backend_->mark();
-  const auto passed = std::exchange(milestones_, {});
-  const auto kept = std::exchange(kept_, {});
-  queued_since_milestone_ = 0;
+  std::vector<MarkerRef> ends = queues_.transfers();
+  // A driver may finish only when its queue is empty, which another thread can put off for ever.
+  const bool needs_marker = has_several_threads_;
+  if (needs_marker) ends.push_back(queues_.mark_compute());
   guard.unlock();
-  marker->wait();
+  if (!needs_marker) backend_->finish();
+  for (const MarkerRef& end : ends) end->wait();
+  if (!ends.empty()) {
+    guard.lock();
+    queues_.transfers();  // lets go of the host memory of those that have ended
+    guard.unlock();
+  }
+  host_tasks_->wait();
+}
+
+void DeviceState::set_synchronous(bool on) {
+  is_synchronous_ = on;
+  if (on) wait();
 }
 
 Statistics DeviceState::statistics() {
@@ -56,19 +71,33 @@ Statistics DeviceState::statistics() {
 }
 
 void DeviceState::count_queued() {
-  finish_when_thread_ends(shared_from_this());
-  if (++queued_since_milestone_ < milestone_interval) return;
-  queued_since_milestone_ = 0;
-  milestones_.push_back({backend_->mark(), std::exchange(kept_, {})});
-  if (milestones_.size() > max_milestones) {
-    milestones_.front().marker->wait();
-    milestones_.pop_front();
+  if (const auto thread = std::this_thread::get_id(); thread != first_thread_) {
+    if (first_thread_ == std::thread::id()) first_thread_ = thread;
+    has_several_threads_ = has_several_threads_ || thread != first_thread_;
   }
+  finish_when_thread_ends(shared_from_this());
+  queues_.count_command();
+  if (!is_synchronous_) return;
+  backend_->finish();
+  for (const MarkerRef& end : queues_.transfers()) end->wait();
 }
 
-void DeviceState::keep_while_queued(std::shared_ptr<const void> memory) {
-  kept_.push_back(std::move(memory));
-  queued_since_milestone_ += weight_of_kept_memory;
+void DeviceState::copy(Buffer& from, Buffer& to) {
+  queues_.use(from, false);
+  queues_.use(to, true);
+  for (const Rows& rows : to.shared_cells.value_or(std::vector<Rows>{{0, from.bytes()}})) {
+    backend_->copy(from, to, rows);
+  }
+  count_queued();
+}
+
+std::shared_ptr<void> DeviceState::staging(std::int64_t bytes) {
+  queues_.transfers();
+  for (const auto& [size, memory] : staging_) {
+    if (size == bytes && memory.use_count() == 1) return memory;
+  }
+  if (staging_.size() == max_staging_blocks) staging_.pop_front();
+  return staging_.emplace_back(bytes, backend_->allocate_host(bytes)).second;
 }
 
 std::shared_ptr<Module> DeviceState::module_for(const std::string& source) {
@@ -109,10 +138,11 @@ BufferRef DeviceState::allocate(std::int64_t bytes, Callback<std::string()> what
       if (!may_retry) fail("{} needs {} bytes on {}: {}", what(), bytes, info_.name, error.what());
       // Queued work may be all that still holds released memory.
       drop_spares(0);
-      backend_->mark()->wait();
+      backend_->finish();
     }
   }
   statistics_.allocated_bytes += bytes;
+  queues_.use(*buffer, true);
   count_queued();
   return buffer;
 }
@@ -129,6 +159,7 @@ BufferRef DeviceState::borrow(std::int64_t bytes) {
 }
 
 void DeviceState::release(BufferRef buffer, bool keep_as_spare) {
+  if (buffer->shared_cells) return;
   if (keep_as_spare) {
     spare_bytes_ += buffer->bytes();
     spares_.push_back(std::move(buffer));
@@ -138,6 +169,8 @@ void DeviceState::release(BufferRef buffer, bool keep_as_spare) {
   // Spares serve the fields in use, so they go when those do.
   drop_spares(free_spare_bytes + 2 * (statistics_.allocated_bytes - spare_bytes_));
 }
+
+void DeviceState::disown(const Buffer& buffer) { statistics_.allocated_bytes -= buffer.bytes(); }
 
 void DeviceState::drop_spares(std::int64_t bytes_to_keep) {
   while (spare_bytes_ > bytes_to_keep || spares_.size() > max_spares) {

@@ -1,12 +1,16 @@
 // What all the handles to one device share: its backend, memory accounts and caches.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
+#include <thread>
 
 #include "runtime/backend.hpp"
 #include "runtime/disk_cache.hpp"
+#include "runtime/host_tasks.hpp"
 #include "runtime/introspection.hpp"
+#include "runtime/queues.hpp"
 #include "runtime/recent_cache.hpp"
 
 namespace heddle::detail {
@@ -26,7 +30,11 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   /// Hold it to call the backend, or to touch a grid's buffer. A Program may run another.
   std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
   Backend& backend() { return *backend_; }
+  HostTasks& host_tasks() { return *host_tasks_; }
+
   void wait();
+  void set_synchronous(bool on);
+  bool is_synchronous() const { return is_synchronous_; }
   Statistics statistics();
 
   /// From the memory cache, the disk cache or the driver's compiler. It takes the lock itself, and
@@ -44,19 +52,21 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   BufferRef borrow(std::int64_t bytes);
   /// Ends the use of a buffer from either of the above.
   void release(BufferRef buffer, bool keep_as_spare);
+  /// Takes a buffer out of the accounts, before it is shared with the user.
+  void disown(const Buffer& buffer);
 
-  /// Call after queueing something. Waits if the queue is full.
+  /// Pinned memory for a copy whose user has none. It is recycled, since pinning is slow.
+  std::shared_ptr<void> staging(std::int64_t bytes);
+
+  Queues& queues() { return queues_; }
+  /// Copies a whole buffer, or as much of it as `to` lets the library write.
+  void copy(Buffer& from, Buffer& to);
+  /// Call after queueing something. Waits if the queue is full, or in synchronous mode.
   void count_queued();
   void count_launch() { ++statistics_.launches; }
-  /// Keeps `memory` until all that is queued now has run.
-  void keep_while_queued(std::shared_ptr<const void> memory);
+  void count_transfer() { ++statistics_.transfers; }
 
  private:
-  struct Milestone {
-    std::unique_ptr<Marker> marker;
-    std::vector<std::shared_ptr<const void>> kept;
-  };
-
   void drop_spares(std::int64_t bytes_to_keep);
 
   std::unique_ptr<Backend> backend_;
@@ -69,9 +79,13 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   RecentCache<Executable> plans_;
   std::deque<BufferRef> spares_;  // oldest first
   std::int64_t spare_bytes_ = 0;
-  int queued_since_milestone_ = 0;
-  std::vector<std::shared_ptr<const void>> kept_;
-  std::deque<Milestone> milestones_;
+  std::deque<std::pair<std::int64_t, std::shared_ptr<void>>> staging_;  // with their sizes
+
+  Queues queues_;
+  std::shared_ptr<HostTasks> host_tasks_ = std::make_shared<HostTasks>();
+  std::atomic<bool> is_synchronous_;
+  std::thread::id first_thread_;  // to queue anything
+  bool has_several_threads_ = false;
 };
 
 inline DeviceState& state_of(const Device& device) { return *Inside::handle(device); }

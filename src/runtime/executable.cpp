@@ -32,8 +32,7 @@ class Executable::Run {
       } else if (const auto* exchange = std::get_if<ExchangeStep>(&steps[i])) {
         std::swap(slot(exchange->a), slot(exchange->b));
       } else if (const auto* copy = std::get_if<CopyStep>(&steps[i])) {
-        device_.backend().copy(*slot(copy->from), *slot(copy->to));
-        device_.count_queued();
+        device_.copy(*slot(copy->from), *slot(copy->to));
       } else {
         call(std::get<CallStep>(steps[i]).statement);
       }
@@ -53,8 +52,9 @@ class Executable::Run {
     for (const Node* number : inventory_.numbers) table->push_back(number->bits);
     const auto bytes = static_cast<std::int64_t>(table->size() * sizeof(std::uint64_t));
     number_table_ = device_.borrow(bytes);
-    device_.keep_while_queued(table);
-    device_.backend().write(*number_table_, {0, bytes, 1, 0}, table->data());
+    const Rows all{0, bytes};
+    device_.queues().transfer_in_order(*number_table_,
+                                       {Queue::upload, {&all, 1}, table->data(), table});
     return number_table_;
   }
 
@@ -62,6 +62,7 @@ class Executable::Run {
     using Kind = Argument::Kind;
     if (argument.kind == Kind::slot || argument.kind == Kind::number_table) {
       const BufferRef& buffer = argument.kind == Kind::slot ? slot(argument.index) : number_table();
+      device_.queues().use(*buffer, argument.is_written);
       std::weak_ptr<Buffer>& bound = launcher.buffers[position];
       if (!bound.owner_before(buffer) && !buffer.owner_before(bound)) return;
       launcher.function->bind(position, *buffer);
@@ -134,9 +135,6 @@ void Executable::run(DeviceState& device, const Inventory& inventory, std::int64
   if (steps == 0) return;
   Run run(*this, device, inventory);
   run.borrow_spares();
-  for (const auto& entry : inventory.grids) {
-    if (entry.written) mark_changed(*entry.grid);
-  }
   for (std::int64_t step = 0; step < steps; ++step, ++step_index) run.step(step_index, call);
 }
 

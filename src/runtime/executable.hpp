@@ -15,7 +15,7 @@ class Executable {
   /// Builds the kernels unless that is done. Best called without the device's lock.
   void prepare(DeviceState& device);
 
-  /// Needs the device's lock. `step_index` is advanced after each step, and `call` runs the
+  /// Belongs inside `use_grids`. `step_index` is advanced after each step, and `call` runs the
   /// Program that a statement calls.
   void run(DeviceState& device, const Inventory& inventory, std::int64_t steps,
            std::int64_t& step_index, Callback<void(int)> call);

@@ -11,6 +11,7 @@ struct Statistics {
   std::int64_t builds = 0;     // from source
   std::int64_t disk_hits = 0;  // loaded from the disk cache instead
   std::int64_t launches = 0;
+  std::int64_t transfers = 0;
   std::int64_t allocated_bytes = 0;  // held now, spare buffers included
 };
 Statistics statistics(const Device& device);

@@ -36,9 +36,21 @@ class OfflineBackend final : public Backend {
 
   BufferRef allocate(std::int64_t bytes) override { return std::make_shared<Buffer>(bytes); }
   void set(Buffer& /*buffer*/, std::span<const std::byte> /*value*/) override {}
-  void copy(const Buffer& /*from*/, Buffer& /*to*/) override {}
-  void write(Buffer& /*buffer*/, const Rows& /*rows*/, const void* /*host*/) override {}
-  void read(const Buffer& /*buffer*/, const Rows& /*rows*/, void* /*host*/) override { refuse(); }
+  std::shared_ptr<void> allocate_host(std::int64_t bytes) override { return allocate_pages(bytes); }
+  void copy(const Buffer& /*from*/, Buffer& /*to*/, const Rows& /*rows*/) override {}
+  void write(Queue /*queue*/, Buffer& /*buffer*/, const Rows& /*rows*/,
+             const void* /*host*/) override {}
+  void read(Queue /*queue*/, const Buffer& /*buffer*/, const Rows& /*rows*/,
+            void* /*host*/) override {
+    refuse();
+  }
+  void read_and_wait(const Buffer& /*buffer*/, const Rows& /*rows*/, void* /*host*/) override {
+    refuse();
+  }
+  std::shared_ptr<void> map(Buffer& /*buffer*/, const Rows& /*row*/, bool /*writes*/) override {
+    refuse();
+  }
+  void finish() override {}
 
   std::shared_ptr<Module> build(const std::string& /*source*/) override { refuse(); }
   std::shared_ptr<Module> load(const std::string& /*binary*/) override { refuse(); }
@@ -49,11 +61,14 @@ class OfflineBackend final : public Backend {
     refuse();
   }
   void launch(Function& /*function*/, const LaunchSize& /*size*/) override { refuse(); }
-  std::unique_ptr<Marker> mark() override { return std::make_unique<Reached>(); }
+  MarkerRef mark(Queue /*queue*/) override { return std::make_shared<Reached>(this); }
+  void await(Queue /*queue*/, const Marker& /*marker*/) override {}
 
  private:
   struct Reached final : Marker {
+    using Marker::Marker;
     void wait() override {}
+    bool is_reached() override { return true; }
   };
 
   [[noreturn]] static void refuse() {

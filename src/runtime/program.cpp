@@ -5,7 +5,7 @@
 #include "elements/recorder.hpp"
 #include "generator/planner.hpp"
 #include "runtime/executable.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/grid_use.hpp"
 
 namespace heddle {
 namespace detail {
@@ -36,9 +36,9 @@ class ProgramState : public Recording {
 
   void run(std::int64_t steps) {
     const Prepared prepared = prepare();
-    if (!prepared.device) return;
+    if (!prepared.device || steps == 0) return;
     const auto guard = prepared.device->lock();
-    prepared.run(steps);
+    use_grids(*prepared.device, prepared.inventory->grids, [&] { prepared.run(steps); });
   }
 
  private:

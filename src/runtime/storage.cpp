@@ -12,39 +12,25 @@
 namespace heddle::detail {
 namespace {
 
-/// Keeps every product of extents, strides and sizes far from overflow.
-constexpr std::int64_t max_bytes = std::int64_t{1} << 52;
-
 Shape checked_shape(Integers extents, CellType cell, Where where) {
   Shape shape{static_cast<int>(extents.size())};
   std::ranges::copy(extents, shape.extents.begin());
   std::int64_t bytes = cell.bytes;
   for (const std::int64_t extent : extents) {
     if (extent < 0) fail(where, "a field of {} has a negative extent", describe(shape));
-    if (extent > max_bytes / bytes) {
+    if (extent > max_field_bytes / bytes) {
       fail(where, "a field of {} is too large to allocate: it needs more than {} bytes",
-           describe(shape), max_bytes);
+           describe(shape), max_field_bytes);
     }
     bytes *= std::max<std::int64_t>(extent, 1);
   }
   return shape;
 }
 
-ViewRef make_grid(const Device& device, CellType cell, Integers extents, bool is_recycled,
-                  Where where) {
-  if (current_scope() != 0) {
-    fail(where,
-         "a Field, a Scalar or a reduction cannot be made inside a for_each: use a Var, or make it "
-         "before");
-  }
+ViewRef make_grid(const Device& device, CellType cell, Integers extents,
+                  const LayoutRequest& layout, bool is_recycled, Where where) {
   DeviceState& state = state_of(device);
-  if (cell.type == Type::f64 && !state.target().has_double) {
-    fail(where, "{} has no double precision: use float, or another device", device.name());
-  }
-  auto grid = std::make_shared<Grid>();
-  grid->cell_bytes = cell.bytes;
-  grid->shape = checked_shape(extents, cell, where);
-  grid->layout = default_layout(grid->shape);
+  GridRef grid = describe_grid(state, cell, extents, layout, where);
   const auto what = [&] { return located("a field of " + describe(grid->shape), where); };
   const auto guard = state.lock();
   BufferRef buffer =
@@ -62,6 +48,32 @@ void record_clearing(const ViewRef& field, Where where) {
 }
 
 }  // namespace
+
+GridRef describe_grid(const DeviceState& device, CellType cell, Integers extents,
+                      const LayoutRequest& layout, Where where) {
+  if (current_scope() != 0) {
+    fail(where,
+         "a Field, a Scalar or a reduction cannot be made inside a for_each: use a Var, or make it "
+         "before");
+  }
+  if (cell.type == Type::f64 && !device.target().has_double) {
+    fail(where, "{} has no double precision: use float, or another device", device.info().name);
+  }
+  auto grid = std::make_shared<Grid>();
+  grid->cell_bytes = cell.bytes;
+  grid->shape = checked_shape(extents, cell, where);
+  grid->requested_layout = layout;
+  grid->layout = address_cells(grid->shape, cell.bytes, layout, where);
+  return grid;
+}
+
+void install_rules(const View& field, const Boundary& boundary, Where where) {
+  const BoundaryRule& rule = Inside::handle(boundary);
+  if (rule.value) check_same_device(*field.grid, *rule.value->grid, where);
+  for (int axis = 0; axis < field.shape.rank; ++axis) {
+    for (const Side side : {Side::low, Side::high}) install_rule(field, axis, side, rule, where);
+  }
+}
 
 Storage::~Storage() {
   const auto guard = device->lock();
@@ -84,38 +96,36 @@ std::shared_ptr<DeviceState> device_of(const Inventory& inventory, Where where) 
 }
 
 ViewRef make_field(const Device& device, CellType cell, Integers extents, const Boundary& boundary,
-                   Where where) {
-  ViewRef field = make_grid(device, cell, extents, false, where);
-  for (int axis = 0; axis < field->shape.rank; ++axis) {
-    for (const Side side : {Side::low, Side::high}) {
-      install_rule(*field, axis, side, Inside::handle(boundary), where);
-    }
-  }
+                   Where where, const Layout& layout) {
+  ViewRef field = make_grid(device, cell, extents, Inside::handle(layout), false, where);
+  install_rules(*field, boundary, where);
   if (is_recording_program()) record_clearing(field, where);
   return field;
 }
 
-ViewRef make_workspace(const Device& device, CellType cell, Integers extents) {
-  return make_grid(device, cell, extents, true, {});
+ViewRef make_workspace(const Device& device, CellType cell, Integers extents,
+                       const Layout& layout) {
+  return make_grid(device, cell, extents, Inside::handle(layout), true, {});
 }
 
 ViewRef make_scalar(const Device& device, Type type) {
-  return make_grid(device, {type, size_of(type)}, {}, true, {});
+  return make_grid(device, {type, size_of(type)}, {}, {}, true, {});
 }
 
 ViewRef make_field_like(const ViewRef& view) {
   const View& original = live(view);
   const Grid& grid = *original.grid;
   const CellType cell{original.placement.type, original.element_bytes()};
-  ViewRef copy = make_grid(device_of(view), cell, original.shape.used(), false, {});
+  const bool is_whole = original.covers_grid();
+  ViewRef copy = make_grid(device_of(view), cell, original.shape.used(),
+                           is_whole ? grid.requested_layout : LayoutRequest{}, false, {});
   copy->grid->name = grid.name;
-  if (original.shape.rank == grid.shape.rank) {
-    copy->grid->boundary = grid.boundary;
-    // Values that vary along the parent's face do not fit a smaller one.
-    for (auto& faces : copy->grid->boundary) {
-      for (BoundaryRule& rule : faces) {
-        if (!original.covers_grid() && rule.value && rule.value->shape.rank > 0) rule = {};
-      }
+  for (int axis = 0; axis < grid.shape.rank; ++axis) {
+    const int own_axis = original.placement.axes[axis].source;
+    if (own_axis < 0) continue;
+    for (BoundaryRule& rule : copy->grid->boundary[own_axis] = grid.boundary[axis]) {
+      // Values that vary along the parent's face do not fit a smaller one.
+      if (!is_whole && rule.value && rule.value->shape.rank > 0) rule = {};
     }
   }
   return copy;

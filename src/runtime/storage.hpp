@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <heddle/runtime/view_ref.hpp>
+
 #include "elements/inventory.hpp"
 #include "runtime/device_state.hpp"
 
@@ -17,9 +20,26 @@ struct Storage final : Residence {
   /// Touch it only under the device's lock: a swap or a second buffer replaces it.
   BufferRef buffer;
   bool is_recycled;
+
+  /// A buffer that the user's own code reaches. Between runs, `buffer` is this one.
+  BufferRef home;
+  bool is_read_only = false;
+  /// The user's memory that `home` stands for, if any.
+  void* host_cells = nullptr;
+
+  /// Set while a HostView has newer values: uploads them.
+  std::function<void()> send_host_copy;
+  int host_readers = 0;  // of its memory, mapped
+  bool is_edited_on_host = false;
 };
 
 inline Storage& storage_of(const Grid& grid) { return static_cast<Storage&>(*grid.residence); }
+
+/// A grid without memory. Throws if the device cannot have it.
+GridRef describe_grid(const DeviceState& device, CellType cell, Integers extents,
+                      const LayoutRequest& layout, Where where);
+/// Gives every face of a new field the rule.
+void install_rules(const View& field, const Boundary& boundary, Where where);
 
 /// The view itself; or, if its cells have several members, the widest words that divide them.
 std::vector<ViewRef> words_of(const ViewRef& view);

@@ -10,7 +10,7 @@
 #include "elements/recorder.hpp"
 #include "generator/planner.hpp"
 #include "runtime/executable.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/grid_use.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -33,7 +33,8 @@ void run_now(std::span<const Statement> statements) {
     device->plans().insert(inventory.key, executable);
   }
   std::int64_t step_index = 0;
-  executable->run(*device, inventory, 1, step_index, [](int) {});
+  use_grids(*device, inventory.grids,
+            [&] { executable->run(*device, inventory, 1, step_index, [](int) {}); });
 }
 
 /// A number reaches a Scalar without a kernel.
@@ -43,10 +44,22 @@ void set_scalar(const View& scalar, const Node& number) {
   if (type == Type::f16) bits = half(static_cast<float>(floating_value(Type::f32, bits))).bits();
   Storage& storage = storage_of(*scalar.grid);
   const auto guard = storage.device->lock();
+  storage.device->queues().use(*storage.buffer, true);
   storage.device->backend().set(*storage.buffer,
                                 std::as_bytes(std::span(&bits, 1)).first(size_of(type)));
   storage.device->count_queued();
   mark_changed(*scalar.grid);
+}
+
+/// For fields whose layouts differ, so that neither can take the other's buffer.
+void swap_values(const ViewRef& a, const ViewRef& b, Where where) {
+  const std::vector<ViewRef> first = words_of(a), second = words_of(b);
+  std::vector<Assignment> copies;
+  for (std::size_t word = 0; word < first.size(); ++word) {
+    copies.push_back({first[word], make_read(second[word])});
+    copies.push_back({second[word], make_read(first[word])});
+  }
+  assign(copies, where);
 }
 
 Shape shape_of(const Counts& counts, std::int64_t least, const char* what, Where where) {
@@ -101,11 +114,12 @@ void swap_contents(const ViewRef& a, const ViewRef& b, Where where) {
   }
   check_same_device(*first.grid, *second.grid, where);
   if (first.grid == second.grid) return;
+  if (!first.grid->is_laid_out_like(*second.grid)) return swap_values(a, b, where);
   if (is_recording_program()) return append_statement({Exchange{first.grid, second.grid}, where});
-  const auto guard = storage_of(*first.grid).device->lock();
-  std::swap(storage_of(*first.grid).buffer, storage_of(*second.grid).buffer);
-  mark_changed(*first.grid);
-  mark_changed(*second.grid);
+  Storage &left = storage_of(*first.grid), &right = storage_of(*second.grid);
+  const std::array<Inventory::Entry, 2> both{{{first.grid, true}, {second.grid, true}}};
+  const auto guard = left.device->lock();
+  use_grids(*left.device, both, [&] { std::swap(left.buffer, right.buffer); });
 }
 
 void submit_items(const Counts& count, const Counts* group_size, std::size_t arity,

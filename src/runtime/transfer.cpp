@@ -1,59 +1,16 @@
 // Moves cells between dense host memory and a view.
-#include <heddle/runtime/view_ref.hpp>
-
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/grid_use.hpp"
+#include "runtime/host_block.hpp"
+#include "runtime/rows.hpp"
 
 namespace heddle::detail {
 namespace {
 
-/// More pieces than this cost more than a kernel that gathers them.
-constexpr std::int64_t max_pieces = 8;
-
-/// The view as a few runs of evenly spaced rows, in the host's order; or none if it is not that.
-std::vector<Rows> rows_of(const View& view) {
-  const Grid& grid = *view.grid;
-  std::int64_t offset = grid.layout.offset * grid.cell_bytes + view.placement.byte_offset;
-  Coordinates strides{};
-  for (int axis = 0; axis < grid.shape.rank; ++axis) {
-    const AxisMap& map = view.placement.axes[axis];
-    const std::int64_t stride = grid.layout.strides[axis] * grid.cell_bytes;
-    offset += map.origin * stride;
-    if (map.source >= 0) strides[map.source] += map.step * stride;
-  }
-  Rows first{offset, view.element_bytes(), 1, 0};
-  int axis = 0;
-  const auto merges = [&](std::int64_t stride) {
-    return axis < max_rank && (view.shape[axis] == 1 || strides[axis] == stride);
-  };
-  for (; merges(first.length); ++axis) first.length *= view.shape[axis];
-  if (axis == max_rank) return {first};
-  first.pitch = strides[axis];
-  // Drivers copy row by row, which is slow for single elements.
-  if (first.length == view.element_bytes() ||
-      first.offset % std::max<std::int64_t>(first.pitch, 1) + first.length > first.pitch) {
-    return {};
-  }
-  for (; merges(first.pitch * first.rows); ++axis) first.rows *= view.shape[axis];
-
-  std::vector<Rows> pieces{first};
-  for (; axis < max_rank; ++axis) {
-    const std::vector<Rows> layer = std::exchange(pieces, {});
-    if (std::ssize(layer) * view.shape[axis] > max_pieces) return {};
-    for (std::int64_t i = 0; i < view.shape[axis]; ++i) {
-      for (Rows piece : layer) {
-        piece.offset += i * strides[axis];
-        pieces.push_back(piece);
-      }
-    }
-  }
-  return pieces;
-}
-
 ViewRef dense_workspace(const ViewRef& view) {
   return make_workspace(device_of(view), {view->placement.type, view->element_bytes()},
-                        view->shape.used());
+                        view->shape.used(), Layout::dense());
 }
 
 void copy_cells(const ViewRef& from, const ViewRef& to, Where where) {
@@ -65,73 +22,116 @@ void copy_cells(const ViewRef& from, const ViewRef& to, Where where) {
   assign(copies, where);
 }
 
-/// Queues the write. `keep` is the host memory's owner, if the caller will not wait.
-void queue_write(const ViewRef& view, const void* cells, const std::shared_ptr<const void>& keep,
-                 Where where) {
-  const std::vector<Rows> pieces = rows_of(*view);
+/// Queues the transfer, whose pieces it fills in, and returns where the host's part in it ends.
+MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
+  const bool writes = transfer.direction == Queue::upload;
+  const std::vector<Rows> pieces = rows_to_transfer(*view);
   if (pieces.empty()) {
     const ViewRef dense = dense_workspace(view);
-    queue_write(dense, cells, keep, where);
+    if (!writes) copy_cells(view, dense, where);
+    MarkerRef end = queue_transfer(dense, transfer, where);
     try {
-      return copy_cells(dense, view, where);
+      if (writes) copy_cells(dense, view, where);
     } catch (const Error&) {
-      storage_of(*view->grid).device->wait();
+      end->wait();
       throw;
     }
+    return end;
   }
-  Storage& storage = storage_of(*view->grid);
-  const auto guard = storage.device->lock();
-  if (keep) storage.device->keep_while_queued(keep);
-  const auto* next = static_cast<const std::byte*>(cells);
-  for (const Rows& rows : pieces) {
-    storage.device->backend().write(*storage.buffer, rows, next);
-    next += rows.length * rows.rows;
-  }
-  storage.device->count_queued();
-  mark_changed(*view->grid);
+  transfer.pieces = pieces;
+  const Storage& storage = storage_of(*view->grid);
+  DeviceState& device = *storage.device;
+  const auto guard = device.lock();
+  MarkerRef end;
+  use_grid(view->grid, writes, [&] {
+    end = device.queues().transfer(*storage.buffer, transfer);
+    device.count_transfer();
+    device.count_queued();
+  });
+  return end;
 }
 
-/// Returns whether there is anything to write.
-bool check_write(const ViewRef& view, std::int64_t count, Where where) {
-  require_not_recording("write()", where);
-  if (count != live(view, where).shape.cells()) {
-    fail(where, "write() was given {} values, but {} has {} cells", count, describe(*view),
-         view->shape.cells());
+void transfer_block(const ViewRef& view, HostBlock& block, Queue direction, Where where) {
+  const bool fills_block = direction == Queue::download;
+  check_count(view, block.count, fills_block ? "read_async()" : "write_async()", where);
+  if (block.count == 0) return;
+  // A queue can wait only for its own device. The host waits for the rest.
+  std::vector<MarkerRef> after;
+  for (MarkerRef& marker : block.predecessors(fills_block)) {
+    if (marker->belongs_to(storage_of(*view->grid).device->backend())) {
+      after.push_back(std::move(marker));
+    } else {
+      marker->wait();
+    }
   }
-  return count > 0;
+  block.record(
+      queue_transfer(view, {direction, {}, block.memory.get(), block.memory, after}, where),
+      fills_block);
 }
 
 }  // namespace
 
+void check_count(const ViewRef& view, std::int64_t count, const char* what, Where where) {
+  require_not_recording(what, where);
+  if (count != live(view, where).shape.cells()) {
+    fail(where, "{} was given {} values, but {} has {} cells", what, count, describe(*view),
+         view->shape.cells());
+  }
+}
+
 void read_cells(const ViewRef& view, void* cells, Where where) {
   require_not_recording(live(view, where).shape.rank == 0 ? "get()" : "read()", where);
   if (view->shape.cells() == 0) return;
-  const std::vector<Rows> pieces = rows_of(*view);
+  const std::vector<Rows> pieces = rows_to_transfer(*view);
   if (pieces.empty()) {
     const ViewRef dense = dense_workspace(view);
     copy_cells(view, dense, where);
     return read_cells(dense, cells, where);
   }
-  Storage& storage = storage_of(*view->grid);
-  auto guard = storage.device->lock();
+  const Storage& storage = storage_of(*view->grid);
+  DeviceState& device = *storage.device;
+  auto guard = device.lock();
+  use_grid(view->grid, false, [&] { device.queues().use(*storage.buffer, false); });
+  const BufferRef buffer = storage.buffer;
+  device.count_transfer();
+  guard.unlock();
+  // NVIDIA's driver answers a blocking read much sooner than a read and a wait.
   auto* next = static_cast<std::byte*>(cells);
   for (const Rows& rows : pieces) {
-    storage.device->backend().read(*storage.buffer, rows, next);
+    device.backend().read_and_wait(*buffer, rows, next);
     next += rows.length * rows.rows;
   }
-  guard.unlock();
-  storage.device->wait();
 }
 
 void write_cells(const ViewRef& view, const void* cells, std::int64_t count, Where where) {
-  if (!check_write(view, count, where)) return;
-  queue_write(view, cells, nullptr, where);
-  storage_of(*view->grid).device->wait();
+  check_count(view, count, "write()", where);
+  if (count > 0) queue_transfer(view, {Queue::upload, {}, const_cast<void*>(cells)}, where)->wait();
 }
 
 void write_cells_async(const ViewRef& view, std::shared_ptr<const void> cells, std::int64_t count,
                        Where where) {
-  if (check_write(view, count, where)) queue_write(view, cells.get(), cells, where);
+  check_count(view, count, "write_async()", where);
+  void* start = const_cast<void*>(cells.get());
+  if (count > 0) queue_transfer(view, {Queue::upload, {}, start, std::move(cells)}, where);
+}
+
+void upload(const ViewRef& view, const HostRef& block, Where where) {
+  transfer_block(view, live_block(block), Queue::upload, where);
+}
+
+void download(const ViewRef& view, const HostRef& block, Where where) {
+  transfer_block(view, live_block(block), Queue::download, where);
+}
+
+HostRef download_staged(const ViewRef& view, Where where) {
+  const std::int64_t count = live(view, where).shape.cells(), cell_bytes = view->element_bytes();
+  const std::shared_ptr<DeviceState>& device = storage_of(*view->grid).device;
+  auto guard = device->lock();
+  auto block =
+      std::make_shared<HostBlock>(device, device->staging(count * cell_bytes), count, cell_bytes);
+  guard.unlock();
+  download(view, block, where);
+  return block;
 }
 
 }  // namespace heddle::detail

@@ -1,4 +1,4 @@
-// Views of a field, and what a view tells and sets.
+// The members of a cell, and what a view tells and sets.
 #include <heddle/runtime/view_ref.hpp>
 
 #include "elements/boundary_rule.hpp"
@@ -7,21 +7,6 @@
 #include "runtime/storage.hpp"
 
 namespace heddle::detail {
-
-ViewRef box_view(const ViewRef& view, Integers low, Integers high, Where where) {
-  View box = live(view, where);
-  for (int axis = 0; axis < box.shape.rank; ++axis) {
-    if (low[axis] < 0 || low[axis] > high[axis] || high[axis] > view->shape[axis]) {
-      fail(where, "the box from {} to {} does not lie inside {}", describe(low), describe(high),
-           describe(*view));
-    }
-    box.shape.extents[axis] = high[axis] - low[axis];
-  }
-  for (AxisMap& map : box.placement.axes) {
-    if (map.source >= 0) map.origin += map.step * low[map.source];
-  }
-  return std::make_shared<const View>(std::move(box));
-}
 
 ViewRef member_view(const ViewRef& view, Type type, std::int64_t byte_offset) {
   View member = live(view);
@@ -56,6 +41,7 @@ Integers extents_of(const ViewRef& view) { return live(view).shape.used(); }
 
 std::int64_t cell_count(const ViewRef& view) { return live(view).shape.cells(); }
 
+LayoutInfo layout_of(const ViewRef& view) { return live(view).grid->layout; }
 std::string name_of(const ViewRef& view) { return live(view).grid->name; }
 
 void set_name(const ViewRef& view, std::string_view name) {

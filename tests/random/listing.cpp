@@ -49,7 +49,9 @@ class Listing {
                                                 : text_of(rule.number.type, rule.number.bits));
       }
     }
-    line(fmt::format("{}: {}{}", names_[&grid], describe(grid.shape.used()), rules));
+    line(fmt::format("{}: {} {}{}", names_[&grid], describe(grid.shape.used()),
+                     word("automatic dense aligned padded strided blocked", grid.layout.kind),
+                     rules));
   }
 
   void add(const Recording& program) {
@@ -92,10 +94,13 @@ class Listing {
 
   std::string name(const View& view) {
     if (view.covers_grid()) return names_[view.grid.get()];
-    Coordinates corner{};
-    for (int axis = 0; axis < max_rank; ++axis) corner[axis] = view.placement.axes[axis].origin;
-    return fmt::format("{}[{} at {}]", names_[view.grid.get()], describe(view.shape),
-                       describe(std::span(corner).first(view.grid->shape.rank)));
+    std::string maps;
+    for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
+      const auto [source, origin, step] = view.placement.axes[axis];
+      maps += fmt::format(source < 0 ? fmt::runtime(" {}") : fmt::runtime(" {}+{}{}"), origin, step,
+                          "xyzw"[std::max(source, 0)]);
+    }
+    return fmt::format("{}[{} at{}]", names_[view.grid.get()], describe(view.shape), maps);
   }
 
   std::string name(const Scratch& scratch) {

@@ -22,6 +22,20 @@ void write_both(Interpreter& interpreter, const ViewRef& whole, const Cells& cel
   assign(whole, make_number(type, number_of(type, load_value(stored, cells.data()))));
 }
 
+void write_both_async(Interpreter& interpreter, const ViewRef& whole, const Cells& cells) {
+  interpreter.cells(whole->grid) = cells;
+  const HostRef block =
+      make_host_block(device_of(whole), whole->shape.cells(), whole->grid->cell_bytes, {});
+  std::ranges::copy(cells, static_cast<std::byte*>(host_access(block, true)));
+  upload(whole, block, {});
+}
+
+std::vector<Bits> values_downloaded(const ViewRef& whole, const HostRef& block) {
+  const auto* start = static_cast<const std::byte*>(host_access(block, false));
+  return values_of(whole->placement.type,
+                   {start, start + whole->shape.cells() * whole->grid->cell_bytes});
+}
+
 std::vector<Bits> values_on_device(const ViewRef& whole) {
   Cells cells(whole->shape.cells() * whole->grid->cell_bytes);
   read_cells(whole, cells.data(), {});

@@ -1,6 +1,8 @@
 // Keeps the device and the interpreter in step, and compares them.
 #pragma once
 
+#include <heddle/runtime/host_array.hpp>
+
 #include <heddle/runtime/view_ref.hpp>
 
 #include "interpreter.hpp"
@@ -10,6 +12,8 @@ namespace heddle::oracle {
 /// Gives a whole field or a scalar the same cells in both.
 void write_both(Interpreter& interpreter, const ViewRef& whole, const Cells& cells);
 
+void write_both_async(Interpreter& interpreter, const ViewRef& whole, const Cells& cells);
+std::vector<Bits> values_downloaded(const ViewRef& whole, const HostRef& block);
 std::vector<Bits> values_on_device(const ViewRef& whole);
 std::vector<Bits> values_in(Interpreter& interpreter, const ViewRef& whole);
 

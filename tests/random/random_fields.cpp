@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "expressions.hpp"
 #include "random_statements.hpp"
@@ -11,14 +12,17 @@ bool has_rules_for(const Node& node, Coordinates offset) {
   if (const auto* shift = std::get_if<Coordinates>(&node.payload)) {
     for (int axis = 0; axis < max_rank; ++axis) offset[axis] += (*shift)[axis];
   }
-  for (int axis = 0; node.op == Op::read && axis < (*node.view())->shape.rank; ++axis) {
+  for (int axis = 0; node.op == Op::read && axis < (*node.view())->grid->shape.rank; ++axis) {
     const View& view = **node.view();
+    const auto [source, origin, step] = view.placement.axes[axis];
     const auto is_open = [&](Side side) {
       return view.grid->rule(axis, side).kind == BoundaryKind::none;
     };
-    const std::int64_t first = view.placement.axes[axis].origin + offset[axis];
+    if (source < 0) continue;
+    const std::int64_t first = origin + step * offset[source];
+    const std::int64_t last = first + step * (view.shape[source] - 1);
     if (first < 0 && is_open(Side::low)) return false;
-    if (first + view.shape[axis] > view.grid->shape[axis] && is_open(Side::high)) return false;
+    if (last >= view.grid->shape[axis] && is_open(Side::high)) return false;
   }
   return std::ranges::all_of(node.operands,
                              [&](const NodeRef& each) { return has_rules_for(*each, offset); });
@@ -52,10 +56,11 @@ class FieldStatements : Expressions {
   }
 
  private:
-  /// The whole shape, its interior, a face or any box.
+  /// The whole shape, its interior, a face, a slice or any box.
   void choose_box() {
     box_ = world_.shape;
     corner_ = {};
+    sliced_axis_ = -1;
     const int kind = dice_.below(10), face_axis = dice_.below(box_.rank);
     for (int axis = 0; axis < box_.rank; ++axis) {
       std::int64_t& extent = box_.extents[axis];
@@ -65,6 +70,7 @@ class FieldStatements : Expressions {
       } else if (kind == 2 && axis == face_axis && extent > 0) {
         corner_[axis] = dice_.percent(50) ? 0 : extent - 1;
         extent = 1;
+        if (box_.rank > 1 && dice_.percent(50)) sliced_axis_ = axis;
       } else if (kind == 3) {
         corner_[axis] = dice_.between(0, extent / 2);
         extent -= corner_[axis] + dice_.between(0, extent / 3);
@@ -72,7 +78,35 @@ class FieldStatements : Expressions {
     }
   }
 
-  ViewRef box_of(const ViewRef& field) { return random_view(dice_, field, box_, corner_); }
+  ViewRef box_of(const ViewRef& field) {
+    const ViewRef box = random_view(dice_, field, box_, corner_);
+    return sliced_axis_ < 0 ? box : slice_view(box, sliced_axis_, 0, {});
+  }
+
+  Shape statement_shape() const {
+    Shape shape;
+    for (int axis = 0; axis < box_.rank; ++axis) {
+      if (axis != sliced_axis_) shape.extents[shape.rank++] = box_[axis];
+    }
+    return shape;
+  }
+
+  /// One of its slices in place of all, or its neighbours, or mostly the box itself.
+  ViewRef disguised(const ViewRef& box) {
+    const int rank = box->shape.rank, axis = dice_.below(rank);
+    if (rank > 1 && box->shape[axis] > 0 && dice_.percent(6)) {
+      std::vector<std::int64_t> others(rank);
+      std::iota(others.begin(), others.end(), 0);
+      others.erase(others.begin() + axis);
+      const ViewRef slice = slice_view(box, axis, dice_.between(0, box->shape[axis] - 1), {});
+      return broadcast_view(slice, box->shape.used(), others, {});
+    }
+    if (dice_.percent(94)) return box;
+    Coordinates offset{};
+    offset[axis] = dice_.between(-2, 2);
+    const ViewRef moved = neighbour_view(box, std::span(offset).first(rank));
+    return has_rules_for(*make_read(moved), {}) ? moved : box;
+  }
 
   Assignment assignment_to(const ViewRef& field) {
     const ViewRef target = box_of(field);
@@ -156,14 +190,14 @@ class FieldStatements : Expressions {
 
   NodeRef read_of(const ViewRef& whole) {
     if (whole->shape.rank == 0) return make_read(whole);
-    return maybe_shifted(make_read(box_of(whole)), shift_chance_);
+    return maybe_shifted(make_read(disguised(box_of(whole))), shift_chance_);
   }
 
   NodeRef leaf() override {
     if (!earlier_.empty() && dice_.percent(20)) {
       const NodeRef known = dice_.pick(earlier_);
       if (known->shaped == nullptr) return known;
-      if (!shapeless_ && known->shaped->shape == box_)
+      if (!shapeless_ && known->shaped->shape == statement_shape())
         return maybe_shifted(known, shift_chance_ / 2);
     }
     if (!world_.at_once && dice_.percent(shapeless_ ? 20 : 3)) return node_of(step_index());
@@ -171,7 +205,7 @@ class FieldStatements : Expressions {
     const ViewRef field = dice_.pick(fields_);
     if (dice_.percent(90)) return read_of(field);
     const ViewRef box = box_of(field);
-    return maybe_shifted(make_coordinate(box, dice_.below(box_.rank)), shift_chance_ / 2);
+    return maybe_shifted(make_coordinate(box, dice_.below(box->shape.rank)), shift_chance_ / 2);
   }
 
   NodeRef finish(NodeRef node) override {
@@ -181,6 +215,7 @@ class FieldStatements : Expressions {
 
   std::int64_t random_offset(int axis) {
     const std::int64_t extent = world_.shape[axis];
+    if (world_.shared_blocks && dice_.percent(70)) return dice_.between(-1, 1);
     switch (dice_.below(24)) {
       case 0: return dice_.between(-3 * extent - 2, 3 * extent + 2);
       case 1: return dice_.pick({-extent - 1, -extent, 1 - extent, extent - 1, extent, extent + 1});
@@ -195,11 +230,12 @@ class FieldStatements : Expressions {
   NodeRef maybe_shifted(const NodeRef& node, int chance) {
     if (node->shaped == nullptr || !dice_.percent(chance)) return node;
     Coordinates offset{};
-    for (int axis = 0; axis < box_.rank; ++axis) {
+    const int rank = node->shaped->shape.rank;
+    for (int axis = 0; axis < rank; ++axis) {
       offset[axis] = random_offset(axis);
       if (!has_rules_for(*node, offset)) offset[axis] = 0;
     }
-    return make_shift(node, std::span(offset).first(box_.rank));
+    return make_shift(node, std::span(offset).first(rank));
   }
 
   std::vector<ViewRef> fields_;
@@ -207,6 +243,7 @@ class FieldStatements : Expressions {
   int shift_chance_;
   Shape box_;
   Coordinates corner_{};
+  int sliced_axis_ = -1;
   bool shapeless_ = false;
   /// The field or scalar that was last assigned.
   ViewRef latest_;

@@ -54,7 +54,8 @@ class Trial {
       measure_variety(before, outcome);
       if (outcome.failure.empty() && dice_.percent(50)) {
         change_between_runs();
-        outcome.failure = advance(dice_.pick({1, 2}));
+        const bool with_transfers = family_ == Family::fields && dice_.percent(60);
+        outcome.failure = advance(dice_.pick({1, 2}), with_transfers);
       }
     } catch (const std::exception& error) {
       outcome.failure = fmt::format("it threw: {}\n", error.what());
@@ -87,7 +88,9 @@ class Trial {
   }
 
   void fill(const ViewRef& whole) {
-    write_both(interpreter_, whole, random_cells(dice_, stored_type(whole), whole->shape.cells()));
+    const Cells cells = random_cells(dice_, stored_type(whole), whole->shape.cells());
+    const bool waits = whole->shape.rank == 0 || dice_.percent(50);
+    (waits ? write_both : write_both_async)(interpreter_, whole, cells);
   }
 
   /// A built Program must notice each of these.
@@ -101,19 +104,45 @@ class Trial {
     }
   }
 
-  std::string advance(int steps) {
+  void run_both(int steps) {
     interpreter_.run(recording_, steps);
     if (!world_.at_once) program_->run(steps);
     for (int step = 0; world_.at_once && step < steps; ++step) body();
-    std::string found;
-    for (const ViewRef& each : world_.everything()) found += differences(each);
     runs_ += fmt::format(" run({})", steps);
+  }
+
+  /// Downloads and uploads amid more runs, with no wait until all are queued.
+  std::string transfer_between_runs() {
+    std::vector<std::tuple<ViewRef, HostRef, std::vector<Bits>>> downloads;
+    for (int action = 0; action < 8; ++action) {
+      const ViewRef field = dice_.pick(world_.fields);
+      if (const int kind = dice_.below(4); kind == 0) {
+        run_both(1);
+      } else if (kind == 1) {
+        fill(field);
+      } else {
+        downloads.emplace_back(field, download_staged(field, {}), values_in(interpreter_, field));
+      }
+    }
+    std::string found;
+    for (const auto& [field, block, expected] : downloads) {
+      found += differences(field, values_downloaded(field, block), expected);
+    }
+    return found.empty() ? found : "Downloaded between runs, " + found;
+  }
+
+  std::string advance(int steps, bool with_transfers = false) {
+    run_both(steps);
+    std::string found = with_transfers ? transfer_between_runs() : "";
+    for (const ViewRef& each : world_.everything()) {
+      found += differences(each, values_on_device(each), values_in(interpreter_, each));
+    }
     return found;
   }
 
-  std::string differences(const ViewRef& whole) {
+  static std::string differences(const ViewRef& whole, const std::vector<Bits>& got,
+                                 const std::vector<Bits>& expected) {
     const Type type = value_type_of(whole);
-    const auto got = values_on_device(whole), expected = values_in(interpreter_, whole);
     std::string text;
     std::int64_t count = 0;
     for (std::int64_t i = 0; i < std::ssize(got); ++i) {

@@ -1,5 +1,10 @@
 #include "world.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <heddle/runtime/scalar.hpp>
+
 namespace heddle::oracle {
 namespace {
 
@@ -38,9 +43,10 @@ Shape random_group_size(Dice& dice, int rank) {
   return size;
 }
 
-/// The shape itself, or a staggered or padded one.
+/// The shape itself, or a staggered, padded or finer one.
 Shape random_parent(Dice& dice, Shape shape) {
   if (dice.percent(70)) return shape;
+  if (dice.percent(30)) shape.extents[dice.below(shape.rank)] *= dice.between(2, 3);
   for (int axis = 0; axis < shape.rank; ++axis)
     shape.extents[axis] += dice.pick({0, 0, 1, 1, 2, 5});
   return shape;
@@ -52,41 +58,94 @@ Type random_type(Dice& dice, const Device& device) {
   return type == Type::f64 && !device.info().has_double ? Type::f32 : type;
 }
 
-Boundary random_fixed(Dice& dice, Type stored) {
-  const Bits value = ordinary_value(dice, stored);
-  if (is_floating(stored)) return Boundary::fixed(floating_value(loaded_type(stored), value));
-  return is_signed(stored) ? Boundary::fixed(static_cast<std::int64_t>(value))
-                           : Boundary::fixed(value);
+template <class Value>
+Boundary rule_with(BoundaryKind kind, const Value& value, double spacing) {
+  if (kind == BoundaryKind::fixed) return Boundary::fixed(value);
+  return kind == BoundaryKind::dirichlet ? Boundary::dirichlet(value)
+                                         : Boundary::neumann(value, spacing);
 }
 
-std::array<Boundary, 2> random_rules(Dice& dice, Type stored) {
-  const auto one_sided = [&] {
-    return dice.percent(50) ? Boundary::nearest() : random_fixed(dice, stored);
-  };
-  const auto any = [&] { return dice.percent(40) ? Boundary::mirror() : one_sided(); };
-  switch (dice.below(12)) {
-    case 0: return {Boundary::none(), dice.percent(50) ? Boundary::none() : one_sided()};
-    case 1: return {one_sided(), Boundary::none()};
+Boundary with_number(Dice& dice, BoundaryKind kind, Type stored) {
+  const Bits value = ordinary_value(dice, stored);
+  if (is_floating(stored)) return rule_with(kind, floating_value(loaded_type(stored), value), 0.3);
+  return is_signed(stored) ? rule_with(kind, static_cast<std::int64_t>(value), 3)
+                           : rule_with(kind, value, 3);
+}
+
+/// Makes the rules of one axis of a field, and keeps the values that they read.
+struct Rules {
+  Dice& dice;
+  const View& field;
+  int axis;
+  const Device& device;
+  std::vector<ViewRef>& values;
+
+  Boundary valued(BoundaryKind kind) {
+    const Type stored = field.placement.type;
+    if (dice.percent(70)) return with_number(dice, kind, stored);
+    std::vector<std::int64_t> face(field.shape.used().begin(), field.shape.used().end());
+    face.erase(face.begin() + axis);
+    values.push_back(face.empty() || dice.percent(40)
+                         ? make_scalar(device, stored)
+                         : make_field(device, {stored, size_of(stored)}, face, {}, {}));
+    set_name(values.back(), fmt::format("wall{}", values.size()));
+    // The handle's own type plays no part in a rule.
+    return rule_with(kind, Scalar<int>(Inside{}, values.back()), 2);
+  }
+
+  Boundary one_sided() {
+    return dice.percent(50) ? Boundary::nearest() : valued(BoundaryKind::fixed);
+  }
+
+  Boundary any() {
+    if (dice.percent(50)) return one_sided();
+    if (field.placement.type == Type::boolean || dice.percent(40)) return Boundary::mirror();
+    return valued(dice.pick({BoundaryKind::dirichlet, BoundaryKind::neumann}));
+  }
+
+  std::array<Boundary, 2> both() {
+    switch (dice.below(12)) {
+      case 0: return {Boundary::none(), dice.percent(50) ? Boundary::none() : one_sided()};
+      case 1: return {one_sided(), Boundary::none()};
+      case 2:
+      case 3:
+      case 4: return {Boundary::periodic(), Boundary::periodic()};
+      default: return {any(), any()};
+    }
+  }
+};
+
+Layout random_blocks(Dice& dice) {
+  const std::int64_t lanes = dice.pick({1, 1, 2, 4, 16}), ring = dice.pick({0, 1, 1, 2, 4});
+  return Layout::blocked(lanes * (2 * ring + dice.pick({1, 3, 8, 30})), ring, lanes);
+}
+
+Layout random_layout(Dice& dice, const Shape& shape) {
+  switch (dice.below(14)) {
+    case 0: return Layout::dense();
+    case 1: return Layout::aligned(dice.pick({16, 64, 256}));
     case 2:
-    case 3:
-    case 4: return {Boundary::periodic(), Boundary::periodic()};
-    default: return {any(), any()};
+    case 3: return Layout::padded(dice.between(1, 3), dice.pick({16, 64, 128}));
+    case 4: return Layout::strided({shape[0] + dice.pick({1, 4, 16})}, dice.between(0, 20));
+    case 5: return random_blocks(dice);
+    default: return {};
   }
 }
 
-ViewRef make_named_field(Dice& dice, const Device& device, Type stored, const Shape& shape,
-                         const std::string& name) {
-  ViewRef field = make_field(device, {stored, size_of(stored)}, shape.used(), {}, {});
+}  // namespace
+
+ViewRef World::make_named_field(Dice& dice, Type stored, const Shape& own,
+                                const std::string& name) {
+  const Layout layout = shared_blocks ? *shared_blocks : random_layout(dice, own);
+  ViewRef field = make_field(machine.device, {stored, size_of(stored)}, own.used(), {}, {}, layout);
   set_name(field, name);
-  for (int axis = 0; axis < shape.rank; ++axis) {
-    const auto [low, high] = random_rules(dice, stored);
+  for (int axis = 0; axis < own.rank; ++axis) {
+    const auto [low, high] = Rules{dice, *field, axis, machine.device, boundary_values}.both();
     set_boundary(field, axis, Side::low, low, {});
     set_boundary(field, axis, Side::high, high, {});
   }
   return field;
 }
-
-}  // namespace
 
 World::World(Dice& dice, const Machine& machine, Family family) : machine(machine) {
   const Device& device = machine.device;
@@ -101,6 +160,7 @@ World::World(Dice& dice, const Machine& machine, Family family) : machine(machin
       shape.extents[axis] *= dice.percent(2) ? 0 : dice.between(1, axis == 0 ? 5 : 2);
     }
   }
+  if (dice.percent(15)) shared_blocks = random_blocks(dice);
   for (auto count = dice.between(1, 3); count > 0; --count) {
     types.push_back(random_type(dice, device));
   }
@@ -108,8 +168,10 @@ World::World(Dice& dice, const Machine& machine, Family family) : machine(machin
     const std::string name(1, static_cast<char>('a' + fields.size()));
     const bool twin = !fields.empty() && dice.percent(30);
     const Type stored = twin ? stored_type(fields.back()) : dice.pick(types);
-    const Shape own = twin ? fields.back()->shape : random_parent(dice, shape);
-    fields.push_back(make_named_field(dice, device, stored, own, name));
+    const Shape own = twin            ? fields.back()->shape
+                      : shared_blocks ? shape
+                                      : random_parent(dice, shape);
+    fields.push_back(make_named_field(dice, stored, own, name));
   }
   for (const char* name : {"r", "s"}) {
     scalars.push_back(make_scalar(device, dice.pick(types)));
@@ -118,7 +180,7 @@ World::World(Dice& dice, const Machine& machine, Family family) : machine(machin
   if (family != Family::fields) {
     Type type = random_type(dice, device);
     while (!allows_atomics(type)) type = random_type(dice, device);
-    tally = make_named_field(dice, device, type, {1, {dice.between(1, 20), 1, 1, 1}}, "tally");
+    tally = make_named_field(dice, type, {1, {dice.between(1, 20), 1, 1, 1}}, "tally");
   }
 }
 
@@ -126,8 +188,9 @@ ViewRef World::make_temporary(Dice& dice) const {
   const Type stored = dice.pick(types);
   const Shape own = random_parent(dice, shape);
   // A body cannot call set_boundary, so one rule serves all faces.
-  const Boundary rule = dice.pick({Boundary::none(), Boundary::periodic(), Boundary::nearest(),
-                                   Boundary::mirror(), random_fixed(dice, stored)});
+  const Boundary rule =
+      dice.pick({Boundary::none(), Boundary::periodic(), Boundary::nearest(), Boundary::mirror(),
+                 with_number(dice, BoundaryKind::fixed, stored)});
   return make_field(machine.device, {stored, size_of(stored)}, own.used(), rule, {});
 }
 
@@ -138,6 +201,7 @@ bool World::allows_atomics(Type stored) const {
 std::vector<ViewRef> World::everything() const {
   std::vector<ViewRef> all = fields;
   all.insert(all.end(), scalars.begin(), scalars.end());
+  all.insert(all.end(), boundary_values.begin(), boundary_values.end());
   if (tally) all.push_back(tally);
   return all;
 }
@@ -149,12 +213,17 @@ bool can_swap(const ViewRef& a, const ViewRef& b) {
 ViewRef random_view(Dice& dice, const ViewRef& field, const Shape& shape, Coordinates corner) {
   if (shape == field->shape) return field;
   const bool anywhere = dice.percent(40);
-  Coordinates end{};
+  Coordinates end{}, steps{};
   for (int axis = 0; axis < shape.rank; ++axis) {
-    if (anywhere) corner[axis] = dice.between(0, field->shape[axis] - shape[axis]);
-    end[axis] = corner[axis] + shape[axis];
+    const std::int64_t gaps = std::max<std::int64_t>(shape[axis] - 1, 1);
+    const std::int64_t widest = std::clamp<std::int64_t>((field->shape[axis] - 1) / gaps, 1, 3);
+    steps[axis] = anywhere ? dice.between(1, widest) : 1;
+    const std::int64_t span = shape[axis] == 0 ? 0 : steps[axis] * (shape[axis] - 1) + 1;
+    if (anywhere) corner[axis] = dice.between(0, field->shape[axis] - span);
+    end[axis] = corner[axis] + span;
   }
-  return box_view(field, std::span(corner).first(shape.rank), std::span(end).first(shape.rank), {});
+  const auto used = [&](const Coordinates& all) { return std::span(all).first(shape.rank); };
+  return box_view(field, used(corner), used(end), {}, used(steps));
 }
 
 }  // namespace heddle::oracle

@@ -33,6 +33,10 @@ struct World {
   /// Each has `shape`, or is a little larger.
   std::vector<ViewRef> fields;
   std::vector<ViewRef> scalars;
+  /// The scalars and faces that boundary rules read.
+  std::vector<ViewRef> boundary_values;
+  /// If set, the layout of all the fields.
+  std::optional<Layout> shared_blocks;
   /// One axis, and touched only by atomics, so that floating sums in it stay exact.
   ViewRef tally;
 
@@ -40,12 +44,15 @@ struct World {
   bool at_once = false;
   /// Products may be fused into sums.
   bool fma = false;
+
+ private:
+  ViewRef make_named_field(Dice& dice, Type stored, const Shape& own, const std::string& name);
 };
 
 inline Type stored_type(const ViewRef& view) { return view->placement.type; }
 inline Type value_type_of(const ViewRef& view) { return loaded_type(stored_type(view)); }
 bool can_swap(const ViewRef& a, const ViewRef& b);
-/// A box of `field` with this shape, at `corner` or anywhere.
+/// A box of `field` with this shape, at `corner`; or anywhere, and perhaps strided.
 ViewRef random_view(Dice& dice, const ViewRef& field, const Shape& shape, Coordinates corner = {});
 
 }  // namespace heddle::oracle

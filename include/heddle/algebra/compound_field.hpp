@@ -7,7 +7,7 @@ namespace heddle {
 
 /// A field whose cells are vectors, matrices, complex numbers, quaternions or described structs.
 template <detail::Compound V, int N>
-class Field<V, N> : public detail::ReadsOnUse {
+class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
   static_assert(N >= 1 && N <= detail::max_rank, "heddle: a Field has 1 to 4 axes");
   using Where = detail::Where;
   static constexpr Storage usual_storage = N == 1 ? Storage::interleaved : Storage::by_component;
@@ -17,15 +17,15 @@ class Field<V, N> : public detail::ReadsOnUse {
   using CompoundValue = detail::ValueType<V>;
 
   Field(const Device& device, const detail::PerAxis<N>& shape, const Boundary& boundary = {},
-        Storage storage = usual_storage, Where where = Where::current())
-      : handle_(device, detail::host_layout<V>(), shape, boundary, storage, where) {}
+        Storage storage = usual_storage, const Layout& layout = {}, Where where = Where::current())
+      : handle_(device, detail::host_layout<V>(), shape, boundary, storage, layout, where) {}
 
   /// An `Array` with these values.
   template <std::same_as<std::vector<V>> Values>
     requires(N == 1)
   Field(const Device& device, const Values& values, const Boundary& boundary = {},
-        Storage storage = usual_storage, Where where = Where::current())
-      : Field(device, values.size(), boundary, storage, where) {
+        Storage storage = usual_storage, const Layout& layout = {}, Where where = Where::current())
+      : Field(device, values.size(), boundary, storage, layout, where) {
     write(values, where);
   }
 
@@ -105,10 +105,7 @@ class Field<V, N> : public detail::ReadsOnUse {
     for (int face = 0; face < 2 * N; ++face) set_boundary(face / 2, Side(face % 2), rule, where);
   }
 
-  Field view(const detail::PerAxis<N>& low, const detail::PerAxis<N>& high,
-             Where where = Where::current()) const {
-    return {detail::Inside{}, handle_.box(low, high, where)};
-  }
+  LayoutInfo layout() const { return detail::layout_of(handle_.first()); }
   Field clone() const { return {detail::Inside{}, handle_.clone()}; }
   void reset(const Field& other) { handle_ = other.handle_; }
 
@@ -123,6 +120,16 @@ class Field<V, N> : public detail::ReadsOnUse {
   void write_async(std::vector<V> values, Where where = Where::current()) {
     const auto cells = std::make_shared<std::vector<V>>(std::move(values));
     handle_.write_async({cells, cells->data()}, std::ssize(*cells), where);
+  }
+  Pending<V> read_async(Where where = Where::current()) const {
+    return {detail::Inside{}, handle_.read_async(where)};
+  }
+  /// These two need `Storage::interleaved`.
+  void write_async(const HostArray<V>& values, Where where = Where::current()) {
+    detail::upload(handle_.whole_cells(where), detail::Inside::handle(values), where);
+  }
+  void read_async(HostArray<V>& values, Where where = Where::current()) const {
+    detail::download(handle_.whole_cells(where), detail::Inside::handle(values), where);
   }
 
  private:

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <heddle/algebra/forms.hpp>
-#include <heddle/runtime/view_ref.hpp>
+#include <heddle/runtime/host_array.hpp>
+#include <heddle/runtime/regions.hpp>
 #include <string>
 
 namespace heddle {
@@ -42,7 +43,7 @@ HostLayout host_layout() {
 class FieldParts {
  public:
   FieldParts(const Device& device, HostLayout layout, Integers extents, const Boundary& boundary,
-             heddle::Storage storage, Where where);
+             heddle::Storage storage, const Layout& device_layout, Where where);
 
   heddle::Storage storage() const { return storage_; }
   const std::vector<ViewRef>& leaves() const;
@@ -51,7 +52,7 @@ class FieldParts {
   std::size_t leaf_within(std::int64_t offset, std::int64_t bytes) const;
   /// The member that starts at leaf `start`.
   FieldParts member(std::size_t start, HostLayout layout) const;
-  FieldParts box(Integers low, Integers high, Where where) const;
+  friend FieldParts mapped(FieldParts parts, ViewMap map);
   FieldParts clone() const;
 
   std::string name() const;
@@ -66,6 +67,9 @@ class FieldParts {
   void read(void* cells, Where where) const;
   void write(const void* cells, std::int64_t count, Where where) const;
   void write_async(std::shared_ptr<const void> cells, std::int64_t count, Where where) const;
+  std::vector<StagedPart> read_async(Where where) const;
+  /// Throws unless the device holds the cells as the host does.
+  const ViewRef& whole_cells(Where where) const;
 
  private:
   void set_cells(ViewRef cells);

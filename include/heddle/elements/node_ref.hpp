@@ -49,6 +49,10 @@ class NodeRef {
 NodeRef make_number(Type type, Number value);
 NodeRef make_constant(Type type, Number value);
 
+/// A host number that stays a kernel's argument in a Program. Each run passes its latest value.
+NodeRef make_argument(Type type);
+void set_argument(const NodeRef& argument, Number value);
+
 /// An element-wise operation. Throws if the operands' shapes differ.
 NodeRef make_op(Op op, Type result, NodeRef a, NodeRef b = {}, NodeRef c = {});
 /// A floating value always saturates when it becomes an integer, and NaN becomes 0.

@@ -42,6 +42,9 @@ class Device {
   const std::string& name() const { return info().name; }
   /// Returns when all queued work is done.
   void wait() const;
+  /// For debugging: each kernel, transfer and host task ends before the call that queues it
+  /// returns. HEDDLE_SYNC=1 starts every device so.
+  void set_synchronous(bool on) const;
 
   friend bool operator==(const Device&, const Device&) = default;
 

@@ -15,15 +15,16 @@ class Field : public detail::FieldBase<Field<T, N>, T, N>,
 
  public:
   Field(const Device& device, const detail::PerAxis<N>& shape, const Boundary& boundary = {},
-        detail::Where where = detail::Where::current())
-      : Base({}, detail::make_field(device, detail::cell_type_of<T>, shape, boundary, where)) {}
+        const Layout& layout = {}, detail::Where where = detail::Where::current())
+      : Base({},
+             detail::make_field(device, detail::cell_type_of<T>, shape, boundary, where, layout)) {}
 
   /// An `Array` with these values.
   template <std::same_as<std::vector<T>> Values>
     requires(N == 1)
   Field(const Device& device, const Values& values, const Boundary& boundary = {},
-        detail::Where where = detail::Where::current())
-      : Field(device, values.size(), boundary, where) {
+        const Layout& layout = {}, detail::Where where = detail::Where::current())
+      : Field(device, values.size(), boundary, layout, where) {
     this->write(values, where);
   }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <heddle/elements/extents.hpp>
-#include <heddle/runtime/view_ref.hpp>
+#include <heddle/runtime/host_array.hpp>
+#include <heddle/runtime/regions.hpp>
 
 namespace heddle::detail {
 
 /// The part of a field that does not depend on what its cells hold.
 template <class Self, class T, int N>
-class FieldBase {
+class FieldBase : public Regions<T, N> {
   static_assert(N >= 1 && N <= max_rank, "heddle: a Field has 1 to 4 axes");
 
  public:
@@ -26,6 +26,9 @@ class FieldBase {
   /// The number of cells.
   std::int64_t size() const { return cell_count(handle_); }
 
+  /// For a view, that of the whole field.
+  LayoutInfo layout() const { return layout_of(handle_); }
+
   std::string name() const { return name_of(handle_); }
   /// The name used in kernels, errors and files. A field and its views share one.
   void set_name(std::string_view name) { detail::set_name(handle_, name); }
@@ -43,12 +46,7 @@ class FieldBase {
   /// The cell's coordinate. In a view it counts from the view's corner.
   Index index(int axis) const { return {Inside{}, make_coordinate(handle_, axis)}; }
 
-  /// The half-open box as a field of its own shape that shares this one's memory.
-  Self view(const PerAxis<N>& low, const PerAxis<N>& high, Where where = Where::current()) const {
-    return Inside::make<Self>(box_view(handle_, low, high, where));
-  }
-
-  /// A new field with the same values, name and boundary rules.
+  /// A new field with the same values, name, boundary rules and layout.
   Self clone() const {
     Self copy = Inside::make<Self>(make_field_like(handle_));
     copy = static_cast<const Self&>(*this);
@@ -67,6 +65,18 @@ class FieldBase {
       return cells;
     }
   }
+  /// The same into memory that has one place for each cell, such as a span or a HostArray.
+  template <HostRange<T> Cells>
+  void read_into(Cells&& cells, Where where = Where::current()) const {
+    const std::span<T> all(cells);
+    check_count(handle_, std::ssize(all), "read_into()", where);
+    read_cells(handle_, all.data(), where);
+  }
+  template <HostRange<const T> Cells>
+  void write(const Cells& cells, Where where = Where::current()) {
+    const std::span<const T> all(cells);
+    write_cells(handle_, all.data(), std::ssize(all), where);
+  }
   void write(const std::vector<T>& values, Where where = Where::current()) {
     if constexpr (std::same_as<T, bool>) {
       const std::vector<HostCell> cells(values.begin(), values.end());
@@ -84,6 +94,18 @@ class FieldBase {
       *cells = std::move(values);
     }
     write_cells_async(handle_, {cells, cells->data()}, std::ssize(*cells), where);
+  }
+
+  /// These queue the copy and return. It runs beside all work that it does not depend on.
+  void write_async(const HostArray<T>& values, Where where = Where::current()) {
+    upload(handle_, Inside::handle(values), where);
+  }
+  void read_async(HostArray<T>& values, Where where = Where::current()) const {
+    download(handle_, Inside::handle(values), where);
+  }
+  /// The cells as they are at this point of the queue.
+  Pending<T> read_async(Where where = Where::current()) const {
+    return {Inside{}, {{download_staged(handle_, where)}}};
   }
 
  protected:

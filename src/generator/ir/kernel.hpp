@@ -76,6 +76,7 @@ struct Memory {
   int lanes = 1;
   std::int64_t size = 0;  // in elements, unless it is global
   Argument argument = {};
+  std::int64_t alignment = buffer_alignment;  // of its start, in bytes
   bool written = false;
   /// Nothing writes it and every index is in range, so a load may leave its loop.
   bool is_invariant = false;

@@ -22,14 +22,7 @@ Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int la
   }
 }
 
-Value Accumulator::identity() {
-  switch (kind_) {
-    case ReductionKind::sum: return builder_->constant(type_, 0);
-    case ReductionKind::product: return builder_->constant(type_, literal_of(type_, Number(1)));
-    case ReductionKind::min: return builder_->constant(type_, highest_literal(type_));
-    default: return builder_->constant(type_, lowest_literal(type_));
-  }
-}
+Value Accumulator::identity() { return builder_->constant(type_, identity_literal(kind_, type_)); }
 
 Value Accumulator::combine(Value a, Value b) {
   constexpr std::array ops{Op::add, Op::multiply, Op::min, Op::max};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generator/lowering/folds.hpp"
+
 namespace heddle::detail {
 namespace {
 
@@ -16,46 +18,12 @@ Range CellAccess::positions_with(Value x, int lane, Interval cells) const {
           std::min(all.high, floor_div(cells.end - 1 - lane, width) * width)};
 }
 
-Value CellAccess::clamp(Value value, Range range) {
-  const Value raised = builder_.apply(Op::max, value, builder_.index(range.low));
-  return builder_.apply(Op::min, raised, builder_.index(range.high));
-}
-
-Value CellAccess::fold(Value coordinate, std::int64_t extent, std::array<Fold, 2> folds) {
-  Builder& b = builder_;
-  const Range inside{0, extent - 1};
-  if (folds[0] == Fold::wrap && folds[1] == Fold::wrap) {
-    // Only lanes whose value is thrown away go round more than once.
-    const Value near = clamp(coordinate, {-extent, 2 * extent - 1});
-    const Value is_high = b.apply(Op::less_equal, b.index(extent), near);
-    const Value lowered = b.select(is_high, b.plus(near, -extent), near);
-    const Value is_low = b.apply(Op::less, near, b.index(0));
-    return b.assume(b.select(is_low, b.plus(near, extent), lowered), inside);
-  }
-  for (Range at = b.range(coordinate); at.low < 0 || at.high >= extent; at = b.range(coordinate)) {
-    if (at.low < 0 && folds[0] == Fold::mirror) {
-      const Value mirrored = b.apply(Op::subtract, b.index(-1), coordinate);
-      coordinate =
-          b.assume(b.apply(Op::max, coordinate, mirrored), {0, std::max(at.high, -1 - at.low)});
-    } else if (at.low < 0) {
-      coordinate = b.apply(Op::max, coordinate, b.index(0));
-    } else if (folds[1] == Fold::mirror) {
-      const std::int64_t sum = 2 * extent - 1;
-      const Value mirrored = b.apply(Op::subtract, b.index(sum), coordinate);
-      coordinate = b.assume(b.apply(Op::min, coordinate, mirrored),
-                            {std::min(at.low, sum - at.high), extent - 1});
-    } else {
-      coordinate = b.apply(Op::min, coordinate, b.index(extent - 1));
-    }
-  }
-  return coordinate;
-}
-
 Value CellAccess::coordinate(const Access& access, int axis, const Position& position) {
   const AxisMap& map = access.placement.axes[axis];
   const Value moved =
       map.source < 0 ? builder_.index(0) : builder_.times(position[map.source], map.step);
-  return fold(builder_.plus(moved, map.origin), access.grid->shape[axis], access.folds[axis]);
+  return fold(builder_, builder_.plus(moved, map.origin), access.grid->shape[axis],
+              access.folds[axis]);
 }
 
 Position CellAccess::at_lane(Position position, int lane) {
@@ -87,7 +55,7 @@ Value CellAccess::whole_vector(const Access& access, Value x,
   if (first.low + origin < 0 || first.high + origin + width > access.grid->shape[0])
     return no_value;
   const bool rows_align = has_aligned_rows(access, width);
-  const bool aligned = rows_align && origin % width == 0;
+  const bool aligned = rows_align && skew_of(access, width) == 0;
   if (rows_align && !aligned && !schedule_.prefers_unaligned) return no_value;
   return load_piece({&access, builder_.plus(x, origin), width, aligned});
 }
@@ -98,8 +66,11 @@ void CellAccess::take_from_aligned(const Access& access, Value x, Interval cells
   const int width = schedule_.width;
   const std::int64_t origin = access.placement.axes[0].origin, extent = access.grid->shape[0];
   const auto folds = access.folds[0];
-  const bool wraps_whole = folds[0] == Fold::wrap && folds[1] == Fold::wrap && extent % width == 0;
-  const auto skew = static_cast<int>(floor_mod(origin, width));
+  const std::int64_t lead =
+      access.grid->layout.offset % width;  // lanes before the row's first cell
+  const bool wraps_whole =
+      folds[0] == Fold::wrap && folds[1] == Fold::wrap && extent % width == 0 && lead == 0;
+  const int skew = skew_of(access, width);
   for (const int next : {0, width}) {
     const std::int64_t start = origin - skew + next;
     std::vector<int> served;
@@ -110,11 +81,11 @@ void CellAccess::take_from_aligned(const Access& access, Value x, Interval cells
       if (at.empty() || wraps_whole || (low_is_fine && high_is_fine)) served.push_back(lane);
     }
     // One lane is cheaper as an element, unless the vector is the item's own.
-    if (served.size() < (start == 0 ? 1U : 2U)) continue;
+    if (served.size() < (std::abs(start) < width ? 1U : 2U)) continue;
     Value first = builder_.plus(x, start);
-    if (wraps_whole) first = fold(first, extent, folds);
+    if (wraps_whole) first = fold(builder_, first, extent, folds);
     if (!wraps_whole || builder_.range(x).high + start >= 2 * extent) {
-      first = clamp(first, {0, round_up(extent, width) - width});
+      first = clamp(builder_, first, {-lead, round_up(lead + extent, width) - width - lead});
     }
     const Value vector = load_piece({&access, first, width, true});
     for (const int lane : served) lanes[lane] = builder_.extract(vector, lane + skew - next);
@@ -126,7 +97,7 @@ Value CellAccess::load_only_inside(const Access& access, const Position& positio
   Values lanes;
   for (int lane = 0; lane < (moves_along(access, 0) ? schedule_.width : 1); ++lane) {
     Position inside = at_lane(position, lane);
-    inside[0] = clamp(inside[0], range_of(box[0]));
+    inside[0] = clamp(builder_, inside[0], range_of(box[0]));
     lanes.push_back(load({&access}, inside));
   }
   return builder_.compose(lanes);
@@ -153,8 +124,8 @@ Value CellAccess::load(const Access& access, const Position& position, const Box
   // The lanes beyond the end of a row are nobody's.
   const Interval reach = access.reach(0, box);
   const bool owns_its_vectors = reach == Interval{0, access.grid->shape[0]} &&
-                                access.placement.axes[0].origin % width == 0 &&
-                                first.low + width > box[0].begin && first.high < box[0].end;
+                                skew_of(access, width) == 0 && first.low + width > box[0].begin &&
+                                first.high < box[0].end;
   if (is_written && !owns_its_vectors) return load_only_inside(access, position, box);
 
   Values lanes(width, no_value);
@@ -206,8 +177,8 @@ void CellAccess::store(std::span<const std::pair<const Access*, Value>> values,
         for (int lane = 0; lane < width; ++lane) store_lane(*target, value, lane);
         continue;
       }
-      const bool aligned = has_aligned_rows(*target, width) && !options_.unaligned &&
-                           target->placement.axes[0].origin % width == 0;
+      const bool aligned =
+          has_aligned_rows(*target, width) && !options_.unaligned && skew_of(*target, width) == 0;
       builder_.store(operands_.memory(*target), index(*target, position), value, width, aligned);
     }
   };

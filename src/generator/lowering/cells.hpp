@@ -41,8 +41,6 @@ class CellAccess {
   /// The positions of the first lane at which `lane` is inside `cells`.
   Range positions_with(Value x, int lane, Interval cells) const;
   Value coordinate(const Access& access, int axis, const Position& position);
-  Value fold(Value coordinate, std::int64_t extent, std::array<Fold, 2> folds);
-  Value clamp(Value value, Range range);
   Position at_lane(Position position, int lane);
   Value rows_inside(const Position& position, const Box& box);
   Value whole_vector(const Access& access, Value x, Callback<Value(const Piece&)> load_piece);

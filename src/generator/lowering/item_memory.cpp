@@ -76,8 +76,10 @@ ItemMemory::Place ItemMemory::place_of(const Node& node, const Values& operands)
 std::optional<std::pair<Value, bool>> ItemMemory::as_vector(const Place& place) {
   const auto ramp = builder_.as_ramp(place.index);
   if (!ramp || ramp->stride != 1) return std::nullopt;
-  const Space space = builder_.memory(place.memory).space;
+  const Memory& memory = builder_.memory(place.memory);
+  const Space space = memory.space;
   const bool aligned = (space == Space::global || space == Space::local) &&
+                       width_ * size_of(memory.type) <= memory.alignment &&
                        !context_.options.unaligned &&
                        builder_[ramp->base].facts.is_multiple_of(width_);
   if (!aligned || space == Space::global) return std::pair(ramp->base, aligned);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "generator/block_index.hpp"
 #include "generator/printing/names.hpp"
 #include "generator/stages/formula.hpp"
 
@@ -24,6 +25,7 @@ int KernelOperands::memory(const Access& access, bool is_written, std::string_vi
     entry->second = builder_.add_memory({.type = bits_type(access.placement.type),
                                          .name = name_of(*access.grid) + std::string(name_suffix),
                                          .argument = {Argument::Kind::slot, key.first},
+                                         .alignment = access.grid->layout.base_alignment,
                                          .written = is_written});
   }
   return entry->second;
@@ -36,7 +38,10 @@ Value KernelOperands::element_index(const Access& access, std::span<const Value>
   Value index = builder_.index(0);
   for (int axis = grid.shape.rank; axis-- > 0;) {
     if (coordinates[axis] == no_value) continue;
-    const Value term = builder_.times(coordinates[axis], grid.layout.strides[axis] * per_cell);
+    const Value place = axis == 0 && grid.layout.is_blocked()
+                            ? BlockIndex(builder_, grid.layout.blocks).slot_of(coordinates[0])
+                            : coordinates[axis];
+    const Value term = builder_.times(place, grid.layout.strides[axis] * per_cell);
     index = builder_.apply(Op::add, index, term);
   }
   return builder_.plus(index, grid.layout.offset * per_cell + access.placement.byte_offset / size);

@@ -73,7 +73,7 @@ Sweep sweep_of(const Stage& stage, int width) {
   }
   const auto accesses = sweep.field_accesses();
   if (!accesses.empty() && has_aligned_rows(*accesses.front(), width)) {
-    start[0] -= floor_mod(accesses.front()->placement.axes[0].origin + start[0], width);
+    start[0] -= floor_mod(skew_of(*accesses.front(), width) + start[0], width);
   }
   for (int axis = 0; axis < max_rank; ++axis) sweep.extents[axis] = end[axis] - start[axis];
   move_origin(sweep, start);
@@ -82,18 +82,18 @@ Sweep sweep_of(const Stage& stage, int width) {
 
 bool is_contiguous(const Access& access) {
   const auto& axes = access.placement.axes;
-  return axes[0].source == 0 && axes[0].step == 1 &&
+  return !access.grid->layout.is_blocked() && axes[0].source == 0 && axes[0].step == 1 &&
          std::ranges::count(axes, 0, &AxisMap::source) == 1 &&
          access.grid->layout.strides[0] * access.grid->cell_bytes == size_of(access.placement.type);
 }
 
 bool has_aligned_rows(const Access& access, int width) {
-  const Grid& grid = *access.grid;
-  for (int axis = 1; axis < grid.shape.rank; ++axis) {
-    if (grid.layout.strides[axis] % width != 0) return false;
-  }
-  return is_contiguous(access) && grid.layout.offset % width == 0 &&
-         grid.layout.row_capacity % width == 0;
+  return is_contiguous(access) && width <= access.grid->layout.aligned_width;
+}
+
+int skew_of(const Access& access, int width) {
+  return static_cast<int>(
+      floor_mod(access.grid->layout.offset + access.placement.axes[0].origin, width));
 }
 
 bool moves_along(const Access& access, int axis) {

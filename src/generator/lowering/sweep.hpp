@@ -38,8 +38,10 @@ Sweep sweep_of(const Stage& stage, int width);
 
 /// Whether cells that are neighbours along x are neighbours in memory.
 bool is_contiguous(const Access& access);
-/// Whether, besides, every row of the grid starts at a multiple of `width`.
+/// Whether, besides, every row of the grid lies alike in aligned vectors of `width`.
 bool has_aligned_rows(const Access& access, int width);
+/// The lane of such a vector that holds the access's cell at position 0.
+int skew_of(const Access& access, int width);
 /// Whether the access changes along this axis of the sweep.
 bool moves_along(const Access& access, int axis);
 

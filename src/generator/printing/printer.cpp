@@ -77,7 +77,7 @@ class KernelPrinter {
       if (memory.space == Space::global) {
         add_parameter(fmt::format("__global {}{}* {}{}", memory.written ? "" : "const ", type,
                                   memory.is_shared && memory.written ? "" : "restrict ", name),
-                      memory.argument, 8);
+                      {memory.argument.kind, memory.argument.index, memory.written}, 8);
       } else if (memory.space == Space::table) {
         std::vector<std::string> entries;
         entries.reserve(memory.entries.size());

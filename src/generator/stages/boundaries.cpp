@@ -101,7 +101,7 @@ class BoundedRead {
       const TermId ghost =
           ghost_value(rule, axis, value, formula_.apply(Op::subtract, outer, inner));
       const TermId is_outside = formula_.apply(Op::less_equal, inner, outer);
-      value = formula_.add({Op::select, formula_[value].type, {is_outside, ghost, value}});
+      value = formula_.select(is_outside, ghost, value);
     }
     return value;
   }
@@ -138,7 +138,7 @@ class BoundedRead {
     return formula_.decode(source_.bits(access), face.placement.type);
   }
 
-  TermId index(std::int64_t value) { return formula_.constant(Type::i64, Number(value)); }
+  TermId index(std::int64_t value) { return formula_.index(value); }
 
   Formula& formula_;
   const View& view_;

@@ -28,6 +28,10 @@ TermId Formula::apply(Op op, TermId a, TermId b) {
   return add({op, is_comparison(op) ? Type::boolean : terms_[a].type, {a, b}});
 }
 
+TermId Formula::select(TermId condition, TermId if_true, TermId if_false) {
+  return add({Op::select, terms_[if_true].type, {condition, if_true, if_false}});
+}
+
 TermId Formula::constant(Type type, Number value) {
   return add({Op::constant, type, {}, literal_of(type, value)});
 }

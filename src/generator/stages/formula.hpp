@@ -41,7 +41,9 @@ class Formula {
   TermId add(const Term& term);
   /// Where the result is a bool or has the type of the first operand.
   TermId apply(Op op, TermId a, TermId b);
+  TermId select(TermId condition, TermId if_true, TermId if_false);
   TermId constant(Type type, Number value);
+  TermId index(std::int64_t value) { return constant(Type::i64, Number(value)); }
   TermId read(const Access& access);
   /// `origin + step * cell[source]`, as an i64.
   TermId coordinate(const AxisMap& map);

@@ -88,11 +88,26 @@ int History::place_of(const Grid& grid) const {
   return found != places_.end() ? found->second : -1;
 }
 
+const Grid& History::slots_of(const Grid& blocked) {
+  GridRef& grid = slot_grids_[&blocked];
+  if (grid) return *grid;
+  grid = std::make_shared<Grid>();
+  grid->cell_bytes = blocked.cell_bytes;
+  grid->shape = blocked.shape;
+  const BlockInfo& blocks = blocked.layout.blocks;
+  grid->shape.extents[0] = (blocks.count - 1) * blocks.size + blocks.last_size;
+  grid->layout = blocked.layout;
+  grid->layout.blocks = {};
+  grid->name = blocked.name;
+  places_.emplace(grid.get(), place_of(blocked));
+  return *grid;
+}
+
 Access History::add_temporary(std::string name, Type type, const Shape& shape, int statement) {
   const GridRef& grid = temporaries_.emplace_back(std::make_shared<Grid>());
   grid->cell_bytes = size_of(type);
   grid->shape = shape;
-  grid->layout = default_layout(shape);
+  grid->layout = address_cells(shape, grid->cell_bytes);
   grid->name = std::move(name);
   return access_to(*whole_view(grid, type), new_content(statement));
 }

@@ -27,6 +27,8 @@ class History {
   /// The grids that a statement writes.
   const std::vector<const Grid*>& written_by(int statement) const { return written_[statement]; }
 
+  /// The same memory as a blocked grid, with each slot of a row as a cell.
+  const Grid& slots_of(const Grid& blocked);
   /// A grid that belongs to the plan, for one content that `statement` reads.
   Access add_temporary(std::string name, Type type, const Shape& shape, int statement);
 
@@ -46,6 +48,7 @@ class History {
   std::vector<std::vector<const Grid*>> written_;
   std::vector<int> last_read_;
   std::vector<GridRef> temporaries_;
+  std::unordered_map<const Grid*, GridRef> slot_grids_;
 };
 
 }  // namespace heddle::detail

@@ -31,7 +31,8 @@ bool can_read_directly(const Node& root, const View& target, Cells::Writes write
     const View& view = **node.view();
     const bool read_first =
         writes == Cells::Writes::same_cell && view.placement == target.placement;
-    if (!is_current(node) || (may_overlap(view, target) && !read_first)) can = false;
+    if (!is_current(node) || !view.lies_inside_grid() || (may_overlap(view, target) && !read_first))
+      can = false;
   };
   visit_operands_first(
       root, [&](const Node& node) { return !can || seen.contains(&node); }, visit);

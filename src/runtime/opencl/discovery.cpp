@@ -22,13 +22,13 @@ bool has_extension(const cl::Device& device, const char* name) {
   return device.getInfo<CL_DEVICE_EXTENSIONS>().find(name) != std::string::npos;
 }
 
+}  // namespace
+
 /// The version reads "OpenCL <major>.<minor> ...".
 bool is_usable(const cl::Device& device) {
   return device.getInfo<CL_DEVICE_AVAILABLE>() != CL_FALSE &&
          device.getInfo<CL_DEVICE_VERSION>() >= "OpenCL 1.2";
 }
-
-}  // namespace
 
 DeviceInfo info_of(const cl::Device& device) {
   // A simulator may claim to be every kind; a real GPU never claims to be a CPU.

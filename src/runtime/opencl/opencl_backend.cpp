@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "elements/addressing.hpp"
 #include "elements/fail.hpp"
-#include "elements/layout.hpp"
-#include "runtime/exit.hpp"
-#include "runtime/opencl/api.hpp"
+#include "runtime/opencl/objects.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -14,52 +13,6 @@ constexpr std::int64_t min_host_buffer_bytes = std::int64_t{256} << 10;
 constexpr std::int64_t max_fill_bytes = std::int64_t{1} << 30;
 constexpr const char* clear_source =
     "__kernel void clear(__global uint4* words) { words[get_global_id(0)] = 0; }\n";
-
-/// Holds an OpenCL object, and leaves it alone if the driver may already have shut down.
-template <class Object>
-struct Held : Object {
-  Held() = default;
-  Held(Object object) : Object(std::move(object)) {}
-  Held(const Held&) = delete;
-  Held& operator=(Object object) {
-    Object::operator=(std::move(object));
-    return *this;
-  }
-  ~Held() {
-    if (is_exiting()) (*this)() = nullptr;
-  }
-};
-
-struct ClBuffer final : Buffer {
-  ClBuffer(std::int64_t bytes, cl::Buffer buffer) : Buffer(bytes), memory(std::move(buffer)) {}
-  Held<cl::Buffer> memory;
-};
-
-const cl::Buffer& memory_of(const Buffer& buffer) {
-  return static_cast<const ClBuffer&>(buffer).memory;
-}
-
-struct ClModule final : Module {
-  explicit ClModule(cl::Program built) : program(std::move(built)) {}
-  Held<cl::Program> program;
-};
-
-struct ClFunction final : Function {
-  explicit ClFunction(cl::Kernel made) : kernel(std::move(made)) {}
-  void bind(int position, const Buffer& buffer) override {
-    check(kernel.setArg(position, memory_of(buffer)), "binding a buffer");
-  }
-  void bind(int position, std::span<const std::byte> value) override {
-    check(kernel.setArg(position, value.size(), value.data()), "binding a number");
-  }
-  Held<cl::Kernel> kernel;
-};
-
-struct ClMarker final : Marker {
-  explicit ClMarker(cl::Event made) : event(std::move(made)) {}
-  void wait() override { check(event.wait(), "running queued work"); }
-  Held<cl::Event> event;
-};
 
 std::string numbered(std::string_view source) {
   std::string text;
@@ -78,17 +31,24 @@ std::string build_options(const cl::Device& device) {
   return can_round ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
 }
 
-class OpenClBackend final : public Backend {
+class ClBackend final : public OpenClBackend {
  public:
-  explicit OpenClBackend(const cl::Device& device)
+  ClBackend(const cl::Device& device, const cl::Context& context, const cl::CommandQueue& queue)
       : device_(device),
         info_(info_of(device)),
         target_(target_of(device, info_)),
-        options_(build_options(device)) {}
+        options_(build_options(device)),
+        context_(context),
+        queue_(queue) {}
 
   const DeviceInfo& info() const override { return info_; }
   const Target& target() const override { return target_; }
   std::unique_ptr<Backend> reopen() const override { return make_opencl_backend(device_); }
+
+  const cl::CommandQueue& compute_queue() override {
+    start();
+    return queue_;
+  }
 
   BufferRef allocate(std::int64_t bytes) override {
     const auto size =
@@ -113,29 +73,46 @@ class OpenClBackend final : public Backend {
           "setting a scalar");
   }
 
-  void copy(const Buffer& from, Buffer& to) override {
-    if (from.bytes() == 0) return;
-    check(queue_.enqueueCopyBuffer(memory_of(from), memory_of(to), 0, 0, from.bytes()),
+  std::shared_ptr<void> allocate_host(std::int64_t bytes) override {
+    if (info_.kind != DeviceKind::gpu || bytes == 0) return allocate_pages(bytes);
+    // A GPU's driver pins the memory of such a buffer.
+    cl_int status = CL_SUCCESS;
+    const cl::CommandQueue& queue = queue_for(Queue::upload);
+    const cl::Buffer buffer(context_, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr,
+                            &status);
+    check(status, "allocating pinned host memory");
+    return mapping(queue, buffer, {0, bytes}, CL_MAP_READ | CL_MAP_WRITE);
+  }
+
+  void copy(const Buffer& from, Buffer& to, const Rows& rows) override {
+    if (rows.length == 0) return;
+    check(rows.rows == 1 ? queue_.enqueueCopyBuffer(memory_of(from), memory_of(to), rows.offset,
+                                                    rows.offset, rows.length)
+                         : queue_.enqueueCopyBufferRect(
+                               memory_of(from), memory_of(to), origin_of(rows), origin_of(rows),
+                               region_of(rows), rows.pitch, 0, rows.pitch, 0),
           "copying a buffer");
   }
 
-  void write(Buffer& buffer, const Rows& rows, const void* host) override {
-    check(
-        rows.rows == 1
-            ? queue_.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, rows.offset, rows.length, host)
-            : queue_.enqueueWriteBufferRect(memory_of(buffer), CL_FALSE, origin_of(rows), {0, 0, 0},
-                                            region_of(rows), rows.pitch, 0, 0, 0, host),
-        "writing a buffer");
+  void write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) override {
+    const cl::CommandQueue& on = queue_for(queue);
+    check(rows.rows == 1
+              ? on.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, rows.offset, rows.length, host)
+              : on.enqueueWriteBufferRect(memory_of(buffer), CL_FALSE, origin_of(rows), {0, 0, 0},
+                                          region_of(rows), rows.pitch, 0, 0, 0, host),
+          "writing a buffer");
   }
 
-  void read(const Buffer& buffer, const Rows& rows, void* host) override {
-    check(
-        rows.rows == 1
-            ? queue_.enqueueReadBuffer(memory_of(buffer), CL_FALSE, rows.offset, rows.length, host)
-            : queue_.enqueueReadBufferRect(memory_of(buffer), CL_FALSE, origin_of(rows), {0, 0, 0},
-                                           region_of(rows), rows.pitch, 0, 0, 0, host),
-        "reading a buffer");
+  void read(Queue queue, const Buffer& buffer, const Rows& rows, void* host) override {
+    read_rows(queue_for(queue), buffer, rows, host, CL_FALSE);
   }
+  void read_and_wait(const Buffer& buffer, const Rows& rows, void* host) override {
+    read_rows(queue_, buffer, rows, host, CL_TRUE);
+  }
+  std::shared_ptr<void> map(Buffer& buffer, const Rows& row, bool writes) override {
+    return mapping(queue_, memory_of(buffer), row, CL_MAP_READ | (writes ? CL_MAP_WRITE : 0));
+  }
+  void finish() override { check(compute_queue().finish(), "running queued work"); }
 
   std::shared_ptr<Module> build(const std::string& source) override {
     start();
@@ -186,15 +163,49 @@ class OpenClBackend final : public Backend {
           "launching a kernel");
   }
 
-  std::unique_ptr<Marker> mark() override {
-    start();
+  MarkerRef mark(Queue queue) override {
+    const cl::CommandQueue& on = queue_for(queue);
     cl::Event event;
-    check(queue_.enqueueMarkerWithWaitList(nullptr, &event), "queueing a marker");
-    check(queue_.flush(), "submitting queued work");
-    return std::make_unique<ClMarker>(std::move(event));
+    check(on.enqueueMarkerWithWaitList(nullptr, &event), "queueing a marker");
+    check(on.flush(), "submitting queued work");
+    return std::make_shared<ClMarker>(*this, std::move(event));
+  }
+
+  void await(Queue queue, const Marker& marker) override {
+    const std::vector<cl::Event> events{static_cast<const ClMarker&>(marker).event};
+    check(queue_for(queue).enqueueBarrierWithWaitList(&events), "waiting for an event");
   }
 
  private:
+  static std::shared_ptr<void> mapping(const cl::CommandQueue& queue, const cl::Buffer& buffer,
+                                       const Rows& row, cl_map_flags flags) {
+    struct Mapping {
+      Held<cl::CommandQueue> queue;
+      Held<cl::Buffer> buffer;
+    };
+    cl_int status = CL_SUCCESS;
+    void* start = queue.enqueueMapBuffer(buffer, CL_TRUE, flags, row.offset, row.length, nullptr,
+                                         nullptr, &status);
+    check(status, "mapping a buffer");
+    const auto held = std::make_shared<Mapping>();
+    held->queue = queue;
+    held->buffer = buffer;
+    return {start, [held](void* mapped) {
+              if (is_exiting()) return;
+              held->queue.enqueueUnmapMemObject(held->buffer, mapped);
+              held->queue.flush();
+            }};
+  }
+
+  static void read_rows(const cl::CommandQueue& queue, const Buffer& buffer, const Rows& rows,
+                        void* host, cl_bool blocks) {
+    check(rows.rows == 1
+              ? queue.enqueueReadBuffer(memory_of(buffer), blocks, rows.offset, rows.length, host)
+              : queue.enqueueReadBufferRect(memory_of(buffer), blocks, origin_of(rows), {0, 0, 0},
+                                            region_of(rows), rows.pitch, 0, 0, 0, host),
+          "reading a buffer");
+  }
+
   static cl::array<std::size_t, 3> origin_of(const Rows& rows) {
     return {static_cast<std::size_t>(rows.offset % rows.pitch),
             static_cast<std::size_t>(rows.offset / rows.pitch), 0};
@@ -207,10 +218,24 @@ class OpenClBackend final : public Backend {
     const std::scoped_lock lock(start_mutex_);
     if (queue_() != nullptr) return;
     cl_int status = CL_SUCCESS;
-    context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
+    if (context_() == nullptr) context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
     check(status, "opening the device");
-    queue_ = cl::CommandQueue(context_, device_, 0, &status);
+    queue_ = new_queue();
+  }
+
+  cl::CommandQueue new_queue() const {
+    cl_int status = CL_SUCCESS;
+    cl::CommandQueue queue(context_, device_, 0, &status);
     check(status, "creating a queue");
+    return queue;
+  }
+
+  const cl::CommandQueue& queue_for(Queue queue) {
+    start();
+    if (queue == Queue::compute) return queue_;
+    Held<cl::CommandQueue>& side = queue == Queue::upload ? upload_queue_ : download_queue_;
+    if (side() == nullptr) side = new_queue();
+    return side;
   }
 
   /// Drivers allocate on first use, so this is also where a full device is noticed.
@@ -233,13 +258,16 @@ class OpenClBackend final : public Backend {
   std::mutex start_mutex_;
   Held<cl::Context> context_;
   Held<cl::CommandQueue> queue_;
+  Held<cl::CommandQueue> upload_queue_;
+  Held<cl::CommandQueue> download_queue_;
   std::shared_ptr<Module> clear_module_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_opencl_backend(const cl::Device& device) {
-  return std::make_unique<OpenClBackend>(device);
+std::unique_ptr<Backend> make_opencl_backend(const cl::Device& device, const cl::Context& context,
+                                             const cl::CommandQueue& queue) {
+  return std::make_unique<ClBackend>(device, context, queue);
 }
 
 }  // namespace heddle::detail

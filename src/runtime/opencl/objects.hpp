@@ -1,0 +1,59 @@
+// OpenCL's objects behind the backend's interface.
+#pragma once
+
+#include "runtime/exit.hpp"
+#include "runtime/opencl/api.hpp"
+
+namespace heddle::detail {
+
+/// Holds an OpenCL object, and leaves it alone if the driver may already have shut down.
+template <class Object>
+struct Held : Object {
+  Held() = default;
+  Held(Object object) : Object(std::move(object)) {}
+  Held(const Held&) = delete;
+  Held& operator=(Object object) {
+    Object::operator=(std::move(object));
+    return *this;
+  }
+  ~Held() {
+    if (is_exiting()) (*this)() = nullptr;
+  }
+};
+
+struct ClBuffer final : Buffer {
+  ClBuffer(std::int64_t bytes, cl::Buffer buffer) : Buffer(bytes), memory(std::move(buffer)) {}
+  Held<cl::Buffer> memory;
+};
+
+inline const cl::Buffer& memory_of(const Buffer& buffer) {
+  return static_cast<const ClBuffer&>(buffer).memory;
+}
+
+struct ClModule final : Module {
+  explicit ClModule(cl::Program built) : program(std::move(built)) {}
+  Held<cl::Program> program;
+};
+
+struct ClFunction final : Function {
+  explicit ClFunction(cl::Kernel made) : kernel(std::move(made)) {}
+  void bind(int position, const Buffer& buffer) override {
+    check(kernel.setArg(position, memory_of(buffer)), "binding a buffer");
+  }
+  void bind(int position, std::span<const std::byte> value) override {
+    check(kernel.setArg(position, value.size(), value.data()), "binding a number");
+  }
+  Held<cl::Kernel> kernel;
+};
+
+struct ClMarker final : Marker {
+  ClMarker(const Backend& backend, cl::Event made) : Marker(&backend), event(std::move(made)) {}
+  void wait() override { check(event.wait(), "running queued work"); }
+  /// Work that has failed is never reached, so that someone waits for it and learns why.
+  bool is_reached() override {
+    return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE;
+  }
+  Held<cl::Event> event;
+};
+
+}  // namespace heddle::detail
