@@ -25,5 +25,7 @@ if(HEDDLE_BUILD_EXAMPLES)
     COMMAND ${CMAKE_COMMAND} -D heat=$<TARGET_FILE:example-heat>
             -D folder=${CMAKE_CURRENT_BINARY_DIR}/heat-output
             -P ${CMAKE_CURRENT_SOURCE_DIR}/heat_example.cmake)
-  set_tests_properties(examples.heat PROPERTIES ENVIRONMENT "${test_environment}")
+  add_dependencies(tests example-embedding)
+  add_test(NAME examples.embedding COMMAND example-embedding)
+  set_tests_properties(examples.heat examples.embedding PROPERTIES ENVIRONMENT "${test_environment}")
 endif()
