@@ -30,6 +30,8 @@ constexpr auto workloads = std::to_array<Workload>({
     {"lbm_half", lbm_half},
     {"transfer", transfer},
     {"pipeline", pipeline},
+    {"wind_tunnel", wind_tunnel},
+    {"wind_tunnel_half", wind_tunnel_half},
     {"scan", scan},
     {"sort", sort},
     {"sort_by_key", sort_by_key},

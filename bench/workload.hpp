@@ -61,6 +61,8 @@ Rows transfer(Setup& setup);
 Rows pipeline(Setup& setup);
 Rows lbm(Setup& setup);
 Rows lbm_half(Setup& setup);
+Rows wind_tunnel(Setup& setup);
+Rows wind_tunnel_half(Setup& setup);
 Rows scan(Setup& setup);
 Rows sort(Setup& setup);
 Rows sort_by_key(Setup& setup);

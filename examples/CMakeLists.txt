@@ -1,9 +1,10 @@
 # Each NAME.cpp here becomes the program NAME, which `./run NAME` builds and starts.
-find_package(PNG REQUIRED)
-
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(example_support STATIC ${support_sources})
-target_link_libraries(example_support PUBLIC heddle::heddle CLI11::CLI11 fmt::fmt PRIVATE PNG::PNG)
+target_compile_definitions(example_support PUBLIC ${heddle_file_formats})
+target_link_libraries(example_support PUBLIC heddle::heddle fmt::fmt PRIVATE CLI11::CLI11)
+# The time goes into kernels, and the examples build faster so.
+target_compile_options(example_support PUBLIC $<$<CONFIG:Release>:-O0>)
 
 add_custom_target(examples)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -20,12 +20,5 @@ target_compile_definitions(io_tests PRIVATE ${heddle_file_formats})
 add_subdirectory(io_exchange)
 
 if(HEDDLE_BUILD_EXAMPLES)
-  add_dependencies(tests example-heat)
-  add_test(NAME examples.heat
-    COMMAND ${CMAKE_COMMAND} -D heat=$<TARGET_FILE:example-heat>
-            -D folder=${CMAKE_CURRENT_BINARY_DIR}/heat-output
-            -P ${CMAKE_CURRENT_SOURCE_DIR}/heat_example.cmake)
-  add_dependencies(tests example-embedding)
-  add_test(NAME examples.embedding COMMAND example-embedding)
-  set_tests_properties(examples.heat examples.embedding PROPERTIES ENVIRONMENT "${test_environment}")
+  add_subdirectory(examples)
 endif()

@@ -6,7 +6,7 @@
 
 #include "d3q19.hpp"
 #include "data.hpp"
-#include "stepper.hpp"
+#include "lbm_baseline.hpp"
 #include "workload.hpp"
 
 namespace bench {
@@ -28,37 +28,15 @@ Real swirl_at_equilibrium(int q, const auto& grid, std::int64_t n) {
   return d3q19::equilibrium(q, 1, speed(2, 1), speed(0, 2), speed(1, 0));
 }
 
-// The hand-written kernel at each width that suits the device.
-std::vector<StepKernel> kernels(std::size_t n, std::size_t pitch, bool on_gpu, bool half) {
-  const auto at_width = [&](std::size_t width, std::size_t rows) {
-    return StepKernel{
-        "lbm",
-        fmt::format("-DLBM -DN={} -DW={} -DPITCH={} {}", n, width, pitch, half ? "-DHALF" : ""),
-        {n / width, n, n},
-        {n / width, rows, 1}};
-  };
-  if (on_gpu) return {at_width(2, 1), at_width(4, 2)};
-  return {at_width(16, 16)};
-}
-
 template <class T>
 Rows compare(Setup& setup, const char* name, double tolerance, std::optional<Target> target) {
   const std::int64_t n = setup.on_gpu ? 256 : 128;
-  const std::size_t cells = n * n * n;
   d3q19::Lattice<T> lattice(setup.device, n);
   hd::Program step([&] { lattice.stream_and_collide(omega); }, setup.options);
 
   Baseline& baseline = setup.baseline;
-  const std::size_t pitch = cells + (setup.on_gpu ? 0 : 1056);  // the pad avoids cache-set clashes
-  const auto launches = kernels(n, pitch, setup.on_gpu, std::is_same_v<T, hd::half>);
-  std::vector<Stepper> steppers;
-  steppers.reserve(launches.size());
-  std::vector<Contender> contenders = {setup.running(step)};
-  for (const StepKernel& kernel : launches) {
-    steppers.emplace_back(baseline, kernel, baseline.filled(directions * pitch, 0),
-                          baseline.filled(directions * pitch, 0), omega);
-    contenders.push_back(steppers.back().contender());
-  }
+  LbmBaseline by_hand(setup, n, std::is_same_v<T, hd::half>, omega);
+  const auto& [cells, pitch, steppers] = by_hand;
 
   // The baseline stores each population less its weight.
   hd::Field<T, 3> excess(setup.device, {n, n, n});
@@ -72,7 +50,7 @@ Rows compare(Setup& setup, const char* name, double tolerance, std::optional<Tar
     for (const Stepper& stepper : steppers) baseline.write(stepper.state(), start, q * pitch);
   }
 
-  const auto seconds = race(contenders, setup.sweeps());
+  const auto seconds = race(by_hand.against(setup.running(step)), setup.sweeps());
 
   const auto widened = [](const std::vector<T>& v) {
     return std::vector<float>(v.begin(), v.end());
@@ -87,10 +65,7 @@ Rows compare(Setup& setup, const char* name, double tolerance, std::optional<Tar
     }
   }
 
-  const double megacells = 1e-6 * static_cast<double>(cells), rate = megacells / seconds[0];
-  const double best_by_hand = *std::min_element(seconds.begin() + 1, seconds.end());
-  const double bytes_per_cell = 2.0 * directions * sizeof(T);
-  return {{name, "MLUP/s", rate, megacells / best_by_hand, target, 1e-3 * rate * bytes_per_cell}};
+  return {by_hand.row(name, seconds, 2.0 * directions * sizeof(T), target)};
 }
 
 }  // namespace

@@ -27,23 +27,22 @@ void write_now(const PendingFileRef& file) { file->write(); }
 
 Snapshot::Snapshot(const Named& field, Where where)
     : name(field.name), form(field.form), extents(extents_of(field)) {
-  for (std::size_t k = 0; k < field.leaves.size(); ++k) {
-    leaves_.emplace_back(count_of(extents) * size_of(form.types[k]), '\0');
-    read_cells(field.leaves[k], leaves_[k].data(), where);
-  }
+  for (const ViewRef& leaf : field.leaves) leaves_.push_back(download_staged(leaf, where));
 }
 
 std::string Snapshot::take() {
-  std::vector<std::string> leaves = std::move(leaves_);
-  if (leaves.size() == 1) return std::move(leaves[0]);
+  const std::vector<HostRef> blocks = std::move(leaves_);
+  std::vector<const char*> leaves;
+  for (const HostRef& leaf : blocks) leaves.push_back(static_cast<char*>(host_access(leaf, false)));
   const std::int64_t count = count_of(extents), stride = cell_bytes(form);
+  if (leaves.size() == 1) return {leaves[0], leaves[0] + count * stride};
   std::string cells(count * stride, '\0');
   constexpr std::int64_t block = 1024;  // stays in the cache while every leaf is added
   for (std::int64_t first = 0; first < count; first += block) {
     char* to = cells.data() + first * stride;
     for (std::size_t k = 0; k < leaves.size(); ++k) {
       const int bytes = size_of(form.types[k]);
-      copier_for(bytes)(to, stride, leaves[k].data() + first * bytes, bytes,
+      copier_for(bytes)(to, stride, leaves[k] + first * bytes, bytes,
                         std::min(block, count - first));
       to += bytes;
     }

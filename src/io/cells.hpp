@@ -18,7 +18,7 @@ PendingFileRef pending(Write write) {
   return std::make_shared<PendingFile>(PendingFile{std::move(write)});
 }
 
-/// The values that a field had at one point of its device's queue.
+/// The values that a field had at one point of its device's queue. Making one does not wait.
 class Snapshot {
  public:
   Snapshot(const Named& field, Where where);
@@ -31,7 +31,7 @@ class Snapshot {
   Dimensions extents;
 
  private:
-  std::vector<std::string> leaves_;
+  std::vector<HostRef> leaves_;
 };
 
 std::vector<Snapshot> snapshots_of(const FieldList& fields, Where where);

@@ -88,8 +88,10 @@ Id MemoryFile::create() {
   checked(H5Pset_file_image_callbacks(access, &callbacks));
   // The first format with checksums on its metadata.
   checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  const Id creation(H5Pcreate(H5P_FILE_CREATE));
+  checked(H5Pset_obj_track_times(creation, false));  // so that equal states give equal files
   // HDF5 reads a file of this name if it can, and a folder is one that it cannot.
-  return Id(H5Fcreate("/", H5F_ACC_TRUNC, H5P_DEFAULT, access));
+  return Id(H5Fcreate("/", H5F_ACC_TRUNC, creation, access));
 }
 
 std::string_view MemoryFile::finish() {

@@ -136,7 +136,7 @@ std::string_view take_header(std::string_view& bytes, std::string_view path) {
     return front;
   };
   const std::string_view version = take(magic.size() + 2).substr(magic.size());
-  const int major = value_at<std::uint8_t>(&version[0]),
+  const int major = value_at<std::uint8_t>(version.data()),
             minor = value_at<std::uint8_t>(&version[1]);
   if (major < 1 || major > 3 || minor != 0) {
     refuse(path, "it has NPY version {}.{}, and 1.0 to 3.0 are known", major, minor);
