@@ -51,6 +51,7 @@ target_include_directories(heddle
 target_link_libraries(heddle
   PRIVATE OpenCL::OpenCL fmt::fmt Threads::Threads $<BUILD_INTERFACE:Boost::headers>)
 include(cmake/file_formats.cmake)
+include(acl/acl.cmake)
 
 if(HEDDLE_INSTALL)
   include(cmake/install.cmake)

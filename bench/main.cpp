@@ -37,6 +37,7 @@ constexpr auto workloads = std::to_array<Workload>({
     {"sort_by_key", sort_by_key},
     {"histogram", histogram},
     {"generate", generate},
+    {"acl", acl},
 });
 
 struct Settings {

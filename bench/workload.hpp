@@ -68,5 +68,6 @@ Rows sort(Setup& setup);
 Rows sort_by_key(Setup& setup);
 Rows histogram(Setup& setup);
 Rows generate(Setup& setup);
+Rows acl(Setup& setup);
 
 }  // namespace bench

@@ -9,6 +9,7 @@ add_dependencies(tests suites)
 include(${testing_dir}/suites.cmake)
 include(${testing_dir}/compile_errors.cmake)
 include(${testing_dir}/docs.cmake)
+include(acl/acl.cmake)
 include(${testing_dir}/python.cmake)
 
 add_test(NAME layering

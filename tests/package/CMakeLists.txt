@@ -2,7 +2,7 @@
 if(NOT HEDDLE_INSTALL)
   return()
 endif()
-add_dependencies(tests heddle)
+add_dependencies(tests heddle heddle-acl)
 if(HEDDLE_BUILD_TOOLS)
   add_dependencies(tests heddle-command)
 endif()

@@ -62,6 +62,7 @@ function(step_find_package)
   expect("\n133 147\n$")
   expect("local [^\n]*\\[52\\]")
   expect("vload4")
+  run(${step_dir}/acl_smooth)
 endfunction()
 
 function(step_pkg_config)
@@ -76,6 +77,11 @@ function(step_pkg_config)
   run(${compiler} -std=c++20 ${source_dir}/tests/programs/heat.cpp ${arguments}
       -Wl,-rpath,${prefix}/${libdir} -o ${step_dir}/heat)
   check_heat()
+  run(${pkg_config} --cflags --libs heddle-acl)
+  separate_arguments(arguments UNIX_COMMAND "${flags} ${output}")
+  run(${compiler} -std=c++11 ${source_dir}/examples/acl_smooth.cpp ${arguments}
+      -Wl,-rpath,${prefix}/${libdir} -o ${step_dir}/acl_smooth)
+  run(${step_dir}/acl_smooth)
 endfunction()
 
 function(step_add_subdirectory)

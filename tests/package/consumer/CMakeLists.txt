@@ -16,3 +16,7 @@ foreach(program heat lattice poisson work_items)
   target_link_libraries(${program} PRIVATE heddle::heddle)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}$<0:>)
 endforeach()
+
+add_executable(acl_smooth ../../../examples/acl_smooth.cpp)
+target_link_libraries(acl_smooth PRIVATE heddle::acl)
+set_target_properties(acl_smooth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}$<0:>)

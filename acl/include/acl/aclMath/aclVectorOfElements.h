@@ -1,0 +1,2 @@
+#pragma once
+#include <acl/aclMath/aclVectorOfElementsOperations.h>

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <heddle/runtime/view_ref.hpp>
+
+#include "elements/formula.hpp"
+
+namespace acl::detail {
+
+struct Mapping;
+
+/// The memory that an array and its subvectors share.
+struct Storage {
+  core::ViewRef part(std::int64_t offset, std::int64_t count) const;
+  // While the array is mapped, these go before and after whatever uses the device's copy.
+  void push_mapping() const;
+  void pull_mapping() const;
+
+  core::ViewRef view;
+  TypeID type;
+  std::int64_t size;
+  /// It has crossed the bridge, so another storage may be the same memory.
+  bool is_shared = false;
+  std::weak_ptr<Mapping> mapping = {};
+};
+
+inline core::CellType cell_of(TypeID type) {
+  return {core_type(type), static_cast<std::int64_t>(bytes_of(type))};
+}
+
+}  // namespace acl::detail
