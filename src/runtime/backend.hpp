@@ -50,7 +50,7 @@ class Buffer {
     std::uint64_t written_in = 0;
     MarkerRef upload;
     MarkerRef download;
-    bool is_streamed = false;
+    int epochs_to_end = 0;  // how many more runs that use it will end an epoch
   } usage;
 
   /// Set if the user's own code also reaches it: the parts that Heddle may write.
@@ -99,9 +99,9 @@ class Backend {
   virtual void set(Buffer& buffer, std::span<const std::byte> value) = 0;
   /// The rows lie at the same place in both.
   virtual void copy(const Buffer& from, Buffer& to, const Rows& rows) = 0;
-  /// The host memory is in use until a later marker in that queue has been reached.
-  virtual void write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) = 0;
-  virtual void read(Queue queue, const Buffer& buffer, const Rows& rows, void* host) = 0;
+  /// These return where the copy ends. Until then the host memory is in use.
+  virtual MarkerRef write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) = 0;
+  virtual MarkerRef read(Queue queue, const Buffer& buffer, const Rows& rows, void* host) = 0;
 
   // These three wait for the compute queue, and need no lock.
   virtual void read_and_wait(const Buffer& buffer, const Rows& rows, void* host) = 0;
@@ -120,7 +120,8 @@ class Backend {
 
   virtual std::unique_ptr<Function> function(const Module& module, const std::string& name) = 0;
   virtual void launch(Function& function, const LaunchSize& size) = 0;
-  virtual MarkerRef mark(Queue queue) = 0;
+  /// The end of what is in the compute queue.
+  virtual MarkerRef mark() = 0;
   /// Later work in the queue waits for the marker, which belongs to this backend.
   virtual void await(Queue queue, const Marker& marker) = 0;
 };

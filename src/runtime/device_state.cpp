@@ -71,11 +71,13 @@ Statistics DeviceState::statistics() {
 }
 
 void DeviceState::count_queued() {
-  if (const auto thread = std::this_thread::get_id(); thread != first_thread_) {
+  if (thread_local std::uint64_t last_device = 0; last_device != serial_) {
+    const auto thread = std::this_thread::get_id();
     if (first_thread_ == std::thread::id()) first_thread_ = thread;
     has_several_threads_ = has_several_threads_ || thread != first_thread_;
+    finish_when_thread_ends(shared_from_this());
+    last_device = serial_;
   }
-  finish_when_thread_ends(shared_from_this());
   queues_.count_command();
   if (!is_synchronous_) return;
   backend_->finish();

@@ -84,6 +84,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   Queues queues_;
   std::shared_ptr<HostTasks> host_tasks_ = std::make_shared<HostTasks>();
   std::atomic<bool> is_synchronous_;
+  static inline std::atomic<std::uint64_t> last_serial = 0;
+  std::uint64_t serial_ = ++last_serial;
   std::thread::id first_thread_;  // to queue anything
   bool has_several_threads_ = false;
 };

@@ -38,10 +38,12 @@ class OfflineBackend final : public Backend {
   void set(Buffer& /*buffer*/, std::span<const std::byte> /*value*/) override {}
   std::shared_ptr<void> allocate_host(std::int64_t bytes) override { return allocate_pages(bytes); }
   void copy(const Buffer& /*from*/, Buffer& /*to*/, const Rows& /*rows*/) override {}
-  void write(Queue /*queue*/, Buffer& /*buffer*/, const Rows& /*rows*/,
-             const void* /*host*/) override {}
-  void read(Queue /*queue*/, const Buffer& /*buffer*/, const Rows& /*rows*/,
-            void* /*host*/) override {
+  MarkerRef write(Queue /*queue*/, Buffer& /*buffer*/, const Rows& /*rows*/,
+                  const void* /*host*/) override {
+    return mark();
+  }
+  MarkerRef read(Queue /*queue*/, const Buffer& /*buffer*/, const Rows& /*rows*/,
+                 void* /*host*/) override {
     refuse();
   }
   void read_and_wait(const Buffer& /*buffer*/, const Rows& /*rows*/, void* /*host*/) override {
@@ -61,7 +63,7 @@ class OfflineBackend final : public Backend {
     refuse();
   }
   void launch(Function& /*function*/, const LaunchSize& /*size*/) override { refuse(); }
-  MarkerRef mark(Queue /*queue*/) override { return std::make_shared<Reached>(this); }
+  MarkerRef mark() override { return std::make_shared<Reached>(this); }
   void await(Queue /*queue*/, const Marker& /*marker*/) override {}
 
  private:

@@ -11,6 +11,8 @@ namespace {
 constexpr int milestone_interval = 1024;
 constexpr std::size_t max_milestones = 8;
 constexpr std::size_t max_running_transfers = 64, remembered_epochs = 64;
+/// A buffer that was copied is likely to be copied again soon. If not, markers only cost time.
+constexpr int marked_runs = 8;
 
 }  // namespace
 
@@ -25,7 +27,10 @@ void Queues::count_command() {
 }
 
 void Queues::await_transfers(Buffer::Usage& usage, bool writes) {
-  has_used_streamed_ = true;
+  if (usage.epochs_to_end > 0) {
+    has_used_streamed_ = true;
+    if (std::max(usage.read_in, usage.written_in) != epoch_ && !usage.upload) --usage.epochs_to_end;
+  }
   if (usage.upload) {
     backend_.await(Queue::compute, *usage.upload);
     usage.upload = nullptr;
@@ -38,7 +43,7 @@ void Queues::await_transfers(Buffer::Usage& usage, bool writes) {
 }
 
 MarkerRef Queues::mark_compute() {
-  epoch_ends_.push_back(backend_.mark(Queue::compute));
+  epoch_ends_.push_back(backend_.mark());
   if (epoch_ends_.size() > remembered_epochs) epoch_ends_.pop_front();
   ++epoch_;
   has_used_streamed_ = false;
@@ -62,7 +67,7 @@ MarkerRef Queues::transfer(Buffer& buffer, const Transfer& transfer) {
   if (const MarkerRef& other = writes ? usage.download : usage.upload) {
     backend_.await(transfer.direction, *other);
   }
-  usage.is_streamed = true;
+  usage.epochs_to_end = marked_runs;
   return (writes ? usage.upload : usage.download) =
              queue_pieces(transfer.direction, buffer, transfer);
 }
@@ -81,18 +86,20 @@ MarkerRef Queues::queue_pieces(Queue queue, Buffer& buffer, const Transfer& tran
   }
   for (const MarkerRef& marker : transfer.after) backend_.await(queue, *marker);
   auto* next = static_cast<std::byte*>(transfer.host);
+  MarkerRef end;
   for (const Rows& rows : transfer.pieces) {
     try {
-      transfer.direction == Queue::upload ? backend_.write(queue, buffer, rows, next)
-                                          : backend_.read(queue, buffer, rows, next);
+      end = transfer.direction == Queue::upload ? backend_.write(queue, buffer, rows, next)
+                                                : backend_.read(queue, buffer, rows, next);
     } catch (const Error&) {
       // Earlier pieces still use the host's memory.
-      if (next != transfer.host) backend_.mark(queue)->wait();
+      if (end) end->wait();
       throw;
     }
     next += rows.length * rows.rows;
   }
-  return running_.emplace_back(Running{backend_.mark(queue), transfer.owner}).end;
+  running_.push_back({end, transfer.owner});
+  return end;
 }
 
 void Queues::forget_finished() {

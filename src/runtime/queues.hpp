@@ -14,7 +14,7 @@ namespace heddle::detail {
 /// A copy between dense host memory and a buffer.
 struct Transfer {
   Queue direction = Queue::upload;
-  std::span<const Rows> pieces;
+  std::span<const Rows> pieces;  // at least one
   void* host = nullptr;
   /// Kept until the copy is done.
   std::shared_ptr<const void> owner = {};
@@ -28,7 +28,7 @@ class Queues {
   /// Call before a command in the compute queue that touches the buffer.
   void use(Buffer& buffer, bool writes) {
     Buffer::Usage& usage = buffer.usage;
-    if (usage.is_streamed) await_transfers(usage, writes);
+    if (usage.epochs_to_end > 0 || usage.download) await_transfers(usage, writes);
     (writes ? usage.written_in : usage.read_in) = epoch_;
   }
   /// Call after such a command. Waits if the queue is full.

@@ -88,7 +88,13 @@ class Trial {
   }
 
   void fill(const ViewRef& whole) {
-    const Cells cells = random_cells(dice_, stored_type(whole), whole->shape.cells());
+    Cells cells = random_cells(dice_, stored_type(whole), whole->shape.cells());
+    if (whole == world_.tally && is_floating(stored_type(whole))) {
+      // Atomic sums of quarters are exact, in any order.
+      std::vector<Bits> quarters(whole->shape.cells());
+      for (Bits& each : quarters) each = rounded(stored_type(whole), dice_.between(-99, 99) / 4.0L);
+      cells = cells_of(stored_type(whole), quarters);
+    }
     const bool waits = whole->shape.rank == 0 || dice_.percent(50);
     (waits ? write_both : write_both_async)(interpreter_, whole, cells);
   }

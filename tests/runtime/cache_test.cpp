@@ -142,8 +142,16 @@ pid_t start_test(const std::string& name) {
   return child;
 }
 
+// Khronos's loader cuts this list short in place, and a child would then see one driver.
+const std::string drivers_at_start = [] {
+  const char* list = std::getenv("OCL_ICD_FILENAMES");
+  return list != nullptr ? list : "";
+}();
+
 TEST_F(DiskCache, IsFilledByManyProcessesAtOnce) {
   SKIP_ON_OCLGRIND();
+  device();
+  if (!drivers_at_start.empty()) setenv("OCL_ICD_FILENAMES", drivers_at_start.c_str(), 1);
   // Each process takes hundreds of megabytes of a GPU's memory.
   std::vector<pid_t> children(device().info().kind == DeviceKind::cpu ? 64 : 8);
   for (pid_t& child : children) child = start_test("MemoryCache.ServesAnEqualProgram*");

@@ -116,7 +116,8 @@ class Builder {
   Value compute(Op op, Type type, Values operands, std::uint64_t bits = 0);
 
   // In legalise.cpp.
-  Value legalise(Op op, Type type, const Values& operands);
+  Value legalise(Op op, Type type, Values& operands);
+  Value saturated_mad(Value a, Value b, Value c);
   Value legalise_on_bools(Op op, Type type, const Values& operands);
   Value guarded_division(Op op, Type type, Value dividend, Value divisor);
 

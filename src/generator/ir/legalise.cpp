@@ -1,9 +1,11 @@
 // Rewrites operations whose meaning in the language is not their meaning in a C-family dialect.
+#include <algorithm>
+
 #include "generator/ir/builder.hpp"
 
 namespace heddle::detail {
 
-Value Builder::legalise(Op op, Type type, const Values& operands) {
+Value Builder::legalise(Op op, Type type, Values& operands) {
   const Value a = operands.front(), b = operands.back();
   if (kernel_[b].type == Type::boolean) return legalise_on_bools(op, type, operands);
   if ((op == Op::min || op == Op::max) && is_floating(type)) {
@@ -13,6 +15,14 @@ Value Builder::legalise(Op op, Type type, const Values& operands) {
   if ((op == Op::divide || op == Op::modulo) && is_integer(type)) {
     return guarded_division(op, type, a, b);
   }
+  // NVIDIA's driver turns NaN into a sign bit, not 0, if either side has 64 bits.
+  if (const Type from = kernel_[a].type; op == Op::convert && is_floating(from) &&
+                                         is_integer(type) &&
+                                         std::max(size_of(from), size_of(type)) == 8) {
+    const Value is_number = apply(Op::equal, a, a);
+    operands[0] = select(is_number, a, constant(from, 0));
+  }
+  if (op == Op::mad_sat && type == Type::i64) return saturated_mad(a, operands[1], b);
   if (op == Op::shift_left || op == Op::shift_right) {
     const int last_bit = 8 * size_of(type) - 1;
     if (kernel_[b].facts.within({0, last_bit})) return no_value;
@@ -20,6 +30,20 @@ Value Builder::legalise(Op op, Type type, const Values& operands) {
                  apply(Op::bit_and, b, constant(type, static_cast<std::uint64_t>(last_bit))));
   }
   return no_value;
+}
+
+/// In 128 bits, since NVIDIA's own function misses some overflows.
+Value Builder::saturated_mad(Value a, Value b, Value c) {
+  const auto sign_of = [&](Value value) { return apply(Op::shift_right, value, index(63)); };
+  const Value product = apply(Op::multiply, a, b), low = apply(Op::add, product, c);
+  const Value unsigned_low = convert(Type::u64, low);
+  const Value carry =
+      convert(Type::i64, apply(Op::less, unsigned_low, convert(Type::u64, product)));
+  const Value high_product = apply(Op::mul_hi, a, b);
+  const Value high = apply(Op::add, apply(Op::add, high_product, carry), sign_of(c));
+  const Value limit =
+      apply(Op::bit_xor, sign_of(high), constant(Type::i64, highest_literal(Type::i64)));
+  return select(apply(Op::equal, high, sign_of(low)), low, limit);
 }
 
 /// A true lane of a vector is -1, so bools meet only the logical operations.

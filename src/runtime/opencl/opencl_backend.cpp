@@ -94,20 +94,26 @@ class ClBackend final : public OpenClBackend {
           "copying a buffer");
   }
 
-  void write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) override {
+  // A copy's own event ends it: after a marker, NVIDIA's driver overlaps fewer copies.
+  MarkerRef write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) override {
     const cl::CommandQueue& on = queue_for(queue);
-    check(rows.rows == 1
-              ? on.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, rows.offset, rows.length, host)
-              : on.enqueueWriteBufferRect(memory_of(buffer), CL_FALSE, origin_of(rows), {0, 0, 0},
-                                          region_of(rows), rows.pitch, 0, 0, 0, host),
+    cl::Event end;
+    check(rows.rows == 1 ? on.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, rows.offset,
+                                                 rows.length, host, nullptr, &end)
+                         : on.enqueueWriteBufferRect(memory_of(buffer), CL_FALSE, origin_of(rows),
+                                                     {0, 0, 0}, region_of(rows), rows.pitch, 0, 0,
+                                                     0, host, nullptr, &end),
           "writing a buffer");
+    return submitted(on, std::move(end));
   }
 
-  void read(Queue queue, const Buffer& buffer, const Rows& rows, void* host) override {
-    read_rows(queue_for(queue), buffer, rows, host, CL_FALSE);
+  MarkerRef read(Queue queue, const Buffer& buffer, const Rows& rows, void* host) override {
+    cl::Event end;
+    read_rows(queue_for(queue), buffer, rows, host, &end);
+    return submitted(queue_for(queue), std::move(end));
   }
   void read_and_wait(const Buffer& buffer, const Rows& rows, void* host) override {
-    read_rows(queue_, buffer, rows, host, CL_TRUE);
+    read_rows(compute_queue(), buffer, rows, host, nullptr);
   }
   std::shared_ptr<void> map(Buffer& buffer, const Rows& row, bool writes) override {
     return mapping(queue_, memory_of(buffer), row, CL_MAP_READ | (writes ? CL_MAP_WRITE : 0));
@@ -163,12 +169,10 @@ class ClBackend final : public OpenClBackend {
           "launching a kernel");
   }
 
-  MarkerRef mark(Queue queue) override {
-    const cl::CommandQueue& on = queue_for(queue);
+  MarkerRef mark() override {
     cl::Event event;
-    check(on.enqueueMarkerWithWaitList(nullptr, &event), "queueing a marker");
-    check(on.flush(), "submitting queued work");
-    return std::make_shared<ClMarker>(*this, std::move(event));
+    check(compute_queue().enqueueMarkerWithWaitList(nullptr, &event), "queueing a marker");
+    return submitted(queue_, std::move(event));
   }
 
   void await(Queue queue, const Marker& marker) override {
@@ -197,12 +201,21 @@ class ClBackend final : public OpenClBackend {
             }};
   }
 
+  /// Another queue may wait only for an event whose own queue has been flushed.
+  MarkerRef submitted(const cl::CommandQueue& queue, cl::Event event) const {
+    check(queue.flush(), "submitting queued work");
+    return std::make_shared<ClMarker>(*this, std::move(event));
+  }
+
+  /// Blocks unless it is to give an event.
   static void read_rows(const cl::CommandQueue& queue, const Buffer& buffer, const Rows& rows,
-                        void* host, cl_bool blocks) {
-    check(rows.rows == 1
-              ? queue.enqueueReadBuffer(memory_of(buffer), blocks, rows.offset, rows.length, host)
-              : queue.enqueueReadBufferRect(memory_of(buffer), blocks, origin_of(rows), {0, 0, 0},
-                                            region_of(rows), rows.pitch, 0, 0, 0, host),
+                        void* host, cl::Event* end) {
+    const cl_bool blocks = end == nullptr ? CL_TRUE : CL_FALSE;
+    check(rows.rows == 1 ? queue.enqueueReadBuffer(memory_of(buffer), blocks, rows.offset,
+                                                   rows.length, host, nullptr, end)
+                         : queue.enqueueReadBufferRect(memory_of(buffer), blocks, origin_of(rows),
+                                                       {0, 0, 0}, region_of(rows), rows.pitch, 0, 0,
+                                                       0, host, nullptr, end),
           "reading a buffer");
   }
 
