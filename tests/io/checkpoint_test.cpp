@@ -30,7 +30,7 @@ rlim_t limit_file_size(rlim_t bytes) {
   return bytes;
 }
 
-TEST_F(Checkpoint, RestoresByNameWhateverTheStorage) {
+TEST_F(Checkpoint, RestoresByNameWhateverTheLayout) {
   const std::vector<Grain> grains{{-1, {1, 2, 3}, true}, {2, {4, 5, 6}, false}};
   const auto big = counting<int, 2>({1031, 517});  // several chunks, the last a part
   save_checkpoint(path("c.h5"), 1LL << 40,
@@ -40,7 +40,7 @@ TEST_F(Checkpoint, RestoresByNameWhateverTheStorage) {
                    {"none", Array<float>(device(), 0)}});
 
   Array<Grain> apart(device(), 2, {}, Storage::by_component);
-  Field<int, 2> copy(device(), big.shape());
+  Field<int, 2> copy(device(), big.shape(), {}, Layout::blocked(256, 1, 4));
   Scalar<float> time(device());
   time.set_name(".");
   EXPECT_EQ(load_checkpoint(

@@ -31,6 +31,9 @@ TEST_F(Npy, ViewsScalarsAndEmptyFields) {
   load_npy(path("view.npy"), u.view({0, 0}, {2, 2}));
   EXPECT_THAT(u.read(), ElementsAre(5, 6, 2, 3, 9, 10, 6, 7, 8, 9, 10, 11));
 
+  save_npy(path("column.npy"), u.slice(0, 3));
+  EXPECT_THAT((load_npy<int, 1>(device(), path("column.npy")).read()), ElementsAre(3, 7, 11));
+
   Scalar<float> given(device(), 2.5), taken(device());
   save_npy(path("scalar.npy"), given);
   load_npy(path("scalar.npy"), taken);
