@@ -64,7 +64,7 @@ Rows acl(Setup& setup) {
     const std::string kind = simd ? "_simd" : "";
     rows.push_back(compare("acl_triad" + kind, {"triad", device, size, simd}, sweeps,
                            setup.on_gpu ? 1.25 : level));
-    rows.push_back(compare("acl_stencil" + kind, {"stencil", device, size, simd}, sweeps, level));
+    rows.push_back(compare("acl_heat" + kind, {"stencil", device, size, simd}, sweeps, level));
   }
   rows.push_back(
       compare("acl_dot", {"dot", device, size, false}, {9, 4}, setup.on_gpu ? 30 : level));

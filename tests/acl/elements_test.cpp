@@ -139,6 +139,15 @@ TEST(Elements, BranchesAndLoops) {
   EXPECT_EQ(read<int>(sum), (Ints{2201, 2104, 2207, 1}));
 }
 
+TEST(Elements, SelectNeverPicksAVariableThatIsNotYetAssigned) {
+  const Element a = array_of<int>({1, 2}), unset = make<PrivateVariable<int>>(),
+                last = make<PrivateVariable<int>>(), k = make<PrivateVariable<int>>();
+  run({operatorAssignment(a, select(a * number(10), unset, a > number(1))),
+       forLoop(operatorAssignment(k, number(0)), k < number(2), k += number(1),
+               {a += select(number(100), last, k), operatorAssignment(last, number(3))})});
+  EXPECT_EQ(read<int>(a), (Ints{113, 123}));
+}
+
 TEST(Elements, Atomics) {
   const Element totals = array_of<int>({0, 1000, 0}), items = array_of(Ints(100, 2)),
                 old = array_of(Ints(100, 0));

@@ -163,7 +163,8 @@ Value converted(const Value& value, Type type) {
       value.affine->differs_by_constant({})) {
     return constant_value(type, Number(static_cast<double>(value.affine->constant)));
   }
-  return {core::make_convert(type, value.node), type, is_word(type) ? value.affine : std::nullopt};
+  return {core::make_convert(type, value.node), type, is_word(type) ? value.affine : std::nullopt,
+          value.is_unset};
 }
 
 Value apply_prefix(std::string_view name, const Value& a) {
@@ -214,6 +215,9 @@ Value apply_call(std::string_view name, std::span<const Value> operands, Type re
 
 Value choose(const Value& condition, const Value& if_true, const Value& if_false) {
   const Type type = common_type(if_true.type, if_false.type);
+  // OpenCL's compilers drop an undefined side, and ASL's free surface depends on that.
+  if (if_true.is_unset || if_false.is_unset)
+    return {converted(if_true.is_unset ? if_false : if_true, type).node, type};
   return {core::make_op(Op::select, type, converted(condition, Type::boolean).node,
                         converted(if_true, type).node, converted(if_false, type).node),
           type};

@@ -30,6 +30,8 @@ struct Value {
   /// A truth value stays a bool until it is used as an int.
   core::Type type = core::Type::i32;
   std::optional<Affine> affine = {};
+  /// It comes straight from a private variable that nothing has assigned yet.
+  bool is_unset = false;
 };
 
 bool is_floating(core::Type type);

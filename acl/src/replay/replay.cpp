@@ -38,6 +38,15 @@ void Replay::forget() {
   for (auto& block : values_) block.clear();
 }
 
+void Replay::enter_loop(const Formula& loop) {
+  Survey inside;
+  for (const Element& part : loop.operands) inside.add(part);
+  for (const Formula* memory : inside.memories()) {
+    if (inside.is_written(*memory)) assigned_.insert(memory);
+  }
+  forget();
+}
+
 void Replay::in_block(core::Callback<void()> body) {
   values_.emplace_back();
   body();
@@ -133,10 +142,12 @@ Value Replay::finish(const Frame& frame) {
       const Type type = f->type == TYPE_DOUBLE ? real_type() : core_type(f->type);
       return constant_value(type, number_at(f->type, f->values.get()));
     }
-    case Kind::variable:
-      if (!setting_.survey.is_written(*f)) return variable(*f);
-      [[fallthrough]];
-    case Kind::private_variable: return load({*f});
+    case Kind::variable: return setting_.survey.is_written(*f) ? load({*f}) : variable(*f);
+    case Kind::private_variable: {
+      Value value = load({*f});
+      value.is_unset = !assigned_.contains(f);
+      return value;
+    }
     case Kind::array:
     case Kind::local_array:
     case Kind::private_array: return load({*f, operands[0], context == nullptr});
@@ -170,6 +181,8 @@ Value Replay::update(const Frame& frame) {
     if (f.text != "=") value = apply_infix(f.text.substr(0, f.text.size() - 1), load(place), value);
     value = converted(value, core_type(memory->type));
     value.affine.reset();  // an affine value is one that no statement can change
+    value.is_unset = false;
+    assigned_.insert(memory);
     store(place, value);
   }
   forget();

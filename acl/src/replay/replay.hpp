@@ -65,6 +65,8 @@ class Replay {
   core::Type real_type() const;
   /// Forgets every value, since memory may have changed.
   void forget();
+  /// A pass may see what any statement of the pass before has done.
+  void enter_loop(const Formula& loop);
   /// Values that `body` makes are not used after it.
   void in_block(core::Callback<void()> body);
   const Setting& setting() const { return setting_; }
@@ -86,6 +88,7 @@ class Replay {
   const Formula index_{Kind::index, TYPE_UINT};
   /// One map for each open block.
   std::vector<std::map<Use, Value>> values_{1};
+  std::unordered_set<const Formula*> assigned_;
   std::map<Use, Context> contexts_;
   std::map<std::pair<core::Type, Affine>, const Context*> affine_contexts_;
 };

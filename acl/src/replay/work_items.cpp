@@ -143,7 +143,7 @@ class ItemReplay final : public Replay {
 
   void loop(const Formula& f, const Context* context) {
     perform(f.operand(0), context);
-    forget();
+    enter_loop(f);
     loops_.push_back({&f.operand(2), context});
     const auto goes_on = [&] {
       return heddle::Expr<bool>(core::Inside{}, truth(value_of(f.operand(1), context)));
