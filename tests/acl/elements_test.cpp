@@ -35,6 +35,10 @@ namespace {
 using namespace acl;
 using namespace acl::elementOperators;
 
+static_assert(std::is_base_of_v<OperatorUnary, ElementSin> &&
+              std::is_base_of_v<OperatorBinary, ElementSum> &&
+              std::is_base_of_v<OperatorTernary, ElementMad>);
+
 template <class Class, class... Arguments>
 Element make(Arguments... arguments) {
   return std::make_shared<Class>(arguments...);

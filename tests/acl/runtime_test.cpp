@@ -19,6 +19,10 @@ using namespace acl;
 using namespace acl::elementOperators;
 
 static_assert(BOOST_PP_SEQ_SIZE(BOOST_TT_acl_types) == 5);
+static_assert(std::is_convertible_v<ElementArrayLong, ElementData>);
+static_assert(std::is_base_of_v<ElementBase, MemBlock>);
+static_assert(std::is_constructible_v<SPVectorOfElements::element_type,
+                                      SPVectorOfElementsData::element_type>);
 
 TEST(Arrays, CopyMapAndSwap) {
   const ElementArrayFloat a = array_of<float>({1, 2, 3, 4}), b = std::make_shared<Array<float>>(4);
@@ -186,7 +190,16 @@ TEST(Devices, AnswerAsOpenClDoes) {
   EXPECT_EQ(getVectorWidth(queue, TYPE_DOUBLE),
             device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE>());
   EXPECT_EQ(extensionAvailable(queue, CL_KHR_FP64), doublePrecisionSupport(queue) != 0);
-  EXPECT_EQ(paddingBytes(3, 4, queue), getAlignment(queue) - 12);
+  for (const auto& [extension, name] :
+       {std::pair(CL_KHR_INT64_BASE_ATOMICS, "int64_base_atomics"),
+        std::pair(CL_KHR_INT64_EXTENDED_ATOMICS, "int64_extended_atomics")}) {
+    EXPECT_EQ(extensionAvailable(queue, extension),
+              device.getInfo<CL_DEVICE_EXTENSIONS>().find(name) != std::string::npos);
+  }
+  EXPECT_EQ((12 + paddingBytes(3, 4, queue)) % getAlignment(queue), 0U);
+  EXPECT_LT(paddingBytes(3, 4, queue), getAlignment(queue));
+  EXPECT_EQ(Hardware().queues.size(), hardware.queues.size());
+  EXPECT_EQ(hardware.queues.front(), hardware.queues[0]);
   hardware.setDefaultQueue(getPlatformVendor(queue), getDeviceName(queue));
   EXPECT_EQ(getDeviceName(hardware.defaultQueue), getDeviceName(queue));
   EXPECT_NE(hardware.getDevicesInfo().find(text(getDeviceName(queue))), std::string::npos);
@@ -220,6 +233,8 @@ TEST(Devices, Utilities) {
   EXPECT_EQ(read<int>(a), (Ints{1, 1}));
   EXPECT_GT(timer.realTime(), 0);
   EXPECT_DOUBLE_EQ(timer.estimatedRemainder(0.25), 3 * timer.realTime());
+  EXPECT_DOUBLE_EQ(timer.estimatedDuration(0.5), 2 * timer.realTime());
+  EXPECT_DOUBLE_EQ(timer.processorLoad(), timer.processorTime() / timer.realTime());
   timer.reset();
   EXPECT_EQ(timer.processorTime(), 0);
 }

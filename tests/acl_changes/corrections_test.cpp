@@ -99,6 +99,10 @@ TEST(Corrections, VectorsAndMatrices) {
   table.check();
   EXPECT_TRUE(isConstant(number(1)) && !isConstant(a[0]) &&
               isSingleValue(std::make_shared<Variable<int>>(1)));
+  const CommandQueue queue = hardware.defaultQueue;
+  EXPECT_EQ(
+      extensionAvailable(queue, CL_KHR_GL_SHARING),
+      getDevice(queue).getInfo<CL_DEVICE_EXTENSIONS>().find("gl_sharing") != std::string::npos);
   EXPECT_TRUE(data.checkSizesCompatibility(1));
   EXPECT_FALSE(compatibleSizes(1U << 16, 1U << 17));
 }

@@ -80,6 +80,17 @@ TEST(Bridge, AnOfflineDevicePrintsKernels) {
   EXPECT_TRUE(throws_with([&] { a + array_of(Floats(1 << 20)); }, "different devices"));
 }
 
+TEST(Bridge, AnArrayOfMoreThan4GiB) {
+  constexpr unsigned int size = (1U << 30) + 32;
+  if (heddle::Device::best().info().max_allocation_bytes < 4 * std::int64_t{size})
+    GTEST_SKIP() << "the device cannot hold it";
+  const Element tail =
+      std::make_shared<Subvector<float>>(std::make_shared<Array<float>>(size), 2, size - 2);
+  acl::copy(Floats{1, 2}, tail);
+  run({tail += tail});
+  EXPECT_EQ(read<float>(tail), (Floats{2, 4}));
+}
+
 TEST(Errors, SizesAndTypes) {
   const ElementArrayFloat ten = array_of(Floats(10, 1)), twenty = array_of(Floats(20));
   const Element a = ten, b = twenty, empty = array_of(Floats());
