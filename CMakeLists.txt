@@ -49,7 +49,7 @@ target_include_directories(heddle
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE src)
 target_link_libraries(heddle
-  PRIVATE OpenCL::OpenCL fmt::fmt Threads::Threads $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE OpenCL::OpenCL fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Boost::headers>)
 include(cmake/file_formats.cmake)
 include(acl/acl.cmake)
 

@@ -34,6 +34,7 @@ struct LaunchStep {
   std::string kernel;
   std::vector<Argument> arguments;
   Geometry geometry;
+  std::int64_t local_bytes = 0;  // that the launch provides, since the text cannot declare them
 };
 
 /// The two slots trade buffers.

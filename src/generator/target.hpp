@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <heddle/elements/dialect.hpp>
 
 namespace heddle::detail {
 
@@ -20,6 +21,7 @@ struct Target {
   bool has_double = true;
   bool has_fma = true;
   bool has_64_bit_atomics = true;
+  Dialect dialect = Dialect::opencl;
 };
 
 }  // namespace heddle::detail

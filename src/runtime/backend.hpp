@@ -79,6 +79,7 @@ class Function {
 struct LaunchSize {
   std::array<std::size_t, 3> items{1, 1, 1};
   std::array<std::size_t, 3> group{1, 1, 1};
+  std::int64_t local_bytes = 0;
 };
 
 class Backend {
@@ -120,6 +121,8 @@ class Backend {
 
   virtual std::unique_ptr<Function> function(const Module& module, const std::string& name) = 0;
   virtual void launch(Function& function, const LaunchSize& size) = 0;
+  /// Ends a statement or a run. Until then, or any other command, launches may be held back.
+  virtual void submit() {}
   /// The end of what is in the compute queue.
   virtual MarkerRef mark() = 0;
   /// Later work in the queue waits for the marker, which belongs to this backend.
@@ -129,14 +132,20 @@ class Backend {
 /// Whole pages, which suit an accelerator's DMA and a CPU's vectors.
 std::shared_ptr<void> allocate_pages(std::int64_t bytes);
 
+/// The text with line numbers, for a compiler's log to refer to.
+std::string numbered(std::string_view source);
+
 /// Every device of every driver, in a fixed order. `problem` says why, if there is none.
 struct Discovery {
   std::vector<std::unique_ptr<Backend>> backends;
   std::string problem;
 };
 Discovery discover_opencl();
+Discovery discover_cuda();
 
 /// Accepts everything except a read.
-std::unique_ptr<Backend> make_offline_backend(DeviceKind kind);
+std::unique_ptr<Backend> make_offline_backend(DeviceKind kind, Dialect dialect);
+/// The target for a program's text in this dialect: `own` if it is its own, else a typical GPU.
+Target target_in(Dialect dialect, const Target& own);
 
 }  // namespace heddle::detail

@@ -25,23 +25,25 @@ Device device_on(std::unique_ptr<detail::Backend> backend) {
 
 struct Registry {
   std::vector<Device> devices;
-  std::string problem;
+  std::string opencl_problem;
+  std::string cuda_problem;
 };
 
 /// Never destroyed, so that static fields may outlive any other object.
 const Registry& registry() {
   static const Registry* const found = [] {
-    detail::Discovery discovery = detail::discover_opencl();
-    auto* result = new Registry{{}, std::move(discovery.problem)};
-    for (auto& backend : discovery.backends)
-      result->devices.push_back(device_on(std::move(backend)));
+    detail::Discovery opencl = detail::discover_opencl(), cuda = detail::discover_cuda();
+    auto* result = new Registry{{}, std::move(opencl.problem), std::move(cuda.problem)};
+    for (auto* backends : {&opencl.backends, &cuda.backends}) {
+      for (auto& backend : *backends) result->devices.push_back(device_on(std::move(backend)));
+    }
     return result;
   }();
   return *found;
 }
 
 const std::vector<Device>& at_least_one_device() {
-  if (registry().devices.empty()) fail("{}", registry().problem);
+  if (registry().devices.empty()) fail("{}", registry().opencl_problem);
   return registry().devices;
 }
 
@@ -51,16 +53,25 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
-/// A GPU before a CPU; then the one with more compute units; then the first.
+/// A GPU before a CPU; then the one with more compute units; then OpenCL; then the first.
 Device best_of(const std::vector<Device>& devices) {
   return std::ranges::min(devices, {}, [](const Device& device) {
-    return std::pair(device.info().kind, -device.info().compute_units);
+    return std::tuple(device.info().kind, -device.info().compute_units, device.info().dialect);
   });
+}
+
+Device best_in(Dialect dialect, std::string_view selector, std::string_view source) {
+  std::vector<Device> devices = registry().devices;
+  std::erase_if(devices, [&](const Device& device) { return device.info().dialect != dialect; });
+  if (!devices.empty()) return best_of(devices);
+  fail("{}\"{}\": {}", source, selector,
+       dialect == Dialect::cuda ? registry().cuda_problem : registry().opencl_problem);
 }
 
 Device find_device(std::string_view selector, std::string_view source) {
   const std::string wanted = lower_case(selector);
-  if (wanted == "cuda") fail("{}\"cuda\": the CUDA back end is not built yet; use \"gpu\"", source);
+  if (wanted == "cuda") return best_in(Dialect::cuda, selector, source);
+  if (wanted == "opencl") return best_in(Dialect::opencl, selector, source);
   const std::vector<Device>& devices = at_least_one_device();
   const bool is_kind = std::ranges::count(kind_names, wanted) != 0;
   std::size_t number = 0;
@@ -96,7 +107,9 @@ Device Device::find(std::string_view selector) { return find_device(selector, ""
 
 std::vector<Device> Device::all() { return registry().devices; }
 
-Device Device::offline(DeviceKind kind) { return device_on(detail::make_offline_backend(kind)); }
+Device Device::offline(DeviceKind kind, Dialect dialect) {
+  return device_on(detail::make_offline_backend(kind, dialect));
+}
 
 const DeviceInfo& Device::info() const { return handle_->info(); }
 

@@ -80,7 +80,7 @@ class Executable::Run {
   }
 
   void launch(const LaunchStep& step, Launcher& launcher, std::int64_t step_index) {
-    LaunchSize size;
+    LaunchSize size{.local_bytes = step.local_bytes};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const LaunchAxis& along = step.geometry[axis];
       const std::int64_t count =

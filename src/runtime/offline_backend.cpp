@@ -6,9 +6,11 @@ namespace {
 
 class OfflineBackend final : public Backend {
  public:
-  explicit OfflineBackend(DeviceKind kind) {
+  OfflineBackend(DeviceKind kind, Dialect dialect) {
     if (kind == DeviceKind::fpga) fail("kernels for an FPGA are not built yet");
     const bool is_gpu = kind == DeviceKind::gpu;
+    if (dialect == Dialect::cuda && !is_gpu) fail("only a GPU has the CUDA dialect");
+    target_.dialect = dialect;
     target_.max_group_size = 1024;
     target_.max_group_extents = {1024, 1024, 64};
     target_.local_memory_bytes = std::int64_t{48} << 10;
@@ -26,12 +28,15 @@ class OfflineBackend final : public Backend {
              memory,
              target_.local_memory_bytes,
              target_.max_group_size,
-             target_.has_double};
+             target_.has_double,
+             dialect};
   }
 
   const DeviceInfo& info() const override { return info_; }
   const Target& target() const override { return target_; }
-  std::unique_ptr<Backend> reopen() const override { return make_offline_backend(info_.kind); }
+  std::unique_ptr<Backend> reopen() const override {
+    return make_offline_backend(info_.kind, info_.dialect);
+  }
   bool can_run() const override { return false; }
 
   BufferRef allocate(std::int64_t bytes) override { return std::make_shared<Buffer>(bytes); }
@@ -83,8 +88,12 @@ class OfflineBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_offline_backend(DeviceKind kind) {
-  return std::make_unique<OfflineBackend>(kind);
+std::unique_ptr<Backend> make_offline_backend(DeviceKind kind, Dialect dialect) {
+  return std::make_unique<OfflineBackend>(kind, dialect);
+}
+
+Target target_in(Dialect dialect, const Target& own) {
+  return own.dialect == dialect ? own : OfflineBackend(DeviceKind::gpu, dialect).target();
 }
 
 }  // namespace heddle::detail

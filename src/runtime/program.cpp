@@ -23,6 +23,13 @@ class ProgramState : public Recording {
     return executable_->source();
   }
 
+  Plan plan_in(Dialect dialect) {
+    const std::scoped_lock lock(mutex_);
+    plan_again_if_changed();
+    return make_plan({statements, inventory_.get(), false, name_, options_},
+                     target_in(dialect, device_ ? device_->target() : Target{}));
+  }
+
   std::string name() {
     const std::scoped_lock lock(mutex_);
     return name_;
@@ -126,6 +133,8 @@ void Program::run(std::int64_t steps, detail::Where where) const {
 }
 
 std::string Program::source() const { return handle_->source(); }
+
+std::string Program::source(Dialect dialect) const { return handle_->plan_in(dialect).source; }
 
 std::string Program::name() const { return handle_->name(); }
 

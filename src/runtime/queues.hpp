@@ -35,6 +35,7 @@ class Queues {
   void count_command();
   /// Call after a statement or run, so that the next transfer need not wait for later ones too.
   void end_run() {
+    backend_.submit();
     if (has_used_streamed_) mark_compute();
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <heddle/elements/dialect.hpp>
 #include <heddle/elements/operand.hpp>
 #include <memory>
 #include <string>
@@ -25,6 +26,7 @@ struct DeviceInfo {
   std::int64_t local_memory_bytes = 0;
   std::int64_t max_group_size = 0;
   bool has_double = false;
+  Dialect dialect = Dialect::opencl;
 };
 
 /// A copyable handle to a device and its queue. Any number of threads may use one.
@@ -32,11 +34,11 @@ class Device {
  public:
   /// The device that HEDDLE_DEVICE names; without it, a GPU if there is one.
   static Device best();
-  /// `selector` is `gpu`, `cpu`, `fpga`, an index into `all()` or part of a name.
+  /// `selector` is `gpu`, `cpu`, `fpga`, `cuda`, `opencl`, an index into `all()` or part of a name.
   static Device find(std::string_view selector);
   static std::vector<Device> all();
   /// A typical device of that kind, which needs no driver: its programs print but do not run.
-  static Device offline(DeviceKind kind = DeviceKind::gpu);
+  static Device offline(DeviceKind kind = DeviceKind::gpu, Dialect dialect = Dialect::opencl);
 
   const DeviceInfo& info() const;
   const std::string& name() const { return info().name; }

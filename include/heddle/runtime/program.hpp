@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heddle/elements/dialect.hpp>
 #include <heddle/elements/expr.hpp>
 #include <heddle/elements/options.hpp>
 #include <memory>
@@ -25,6 +26,8 @@ class Program {
   void run(std::int64_t steps = 1, detail::Where where = detail::Where::current()) const;
   /// The text of its kernels.
   std::string source() const;
+  /// The same in either dialect. In another than the device's, it suits a typical GPU.
+  std::string source(Dialect dialect) const;
 
   std::string name() const;
   void set_name(std::string_view name);

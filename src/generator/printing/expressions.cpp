@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "elements/fail.hpp"
+#include "generator/printing/c_text.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -49,10 +50,6 @@ Phrase combine(Op op, const Phrase& a, const Phrase& b) {
   return {fmt::format("{} {} {}", a.at_least(left), symbol, b.at_least(right)), binding};
 }
 
-Phrase cast(std::string_view type, const Phrase& value) {
-  return {fmt::format("({}){}", type, value.at_least(Binding::prefix)), Binding::prefix};
-}
-
 Phrase reinterpret(Type type, int lanes, const Phrase& value) {
   return {fmt::format("as_{}({})", type_name(type, lanes), value.text)};
 }
@@ -71,24 +68,18 @@ Phrase Expressions::phrase(const Instruction& instruction) {
   const auto first = [&]() -> const Phrase& { return phrases_[instruction.operands[0]]; };
   switch (instruction.code) {
     case Code::constant: {
-      std::string text = literal_text(instruction.type, instruction.bits);
+      std::string text = spelling_.literal(instruction.type, instruction.bits);
       const bool has_prefix = text.starts_with('-') || text.starts_with('(');
       return {std::move(text), has_prefix ? Binding::prefix : Binding::atom};
     }
     case Code::global_id:
     case Code::local_id:
-    case Code::group_id: {
-      const char* kind = instruction.code == Code::global_id  ? "global"
-                         : instruction.code == Code::local_id ? "local"
-                                                              : "group";
-      return cast(type_name(instruction.type),
-                  {fmt::format("get_{}_id({})", kind, instruction.bits)});
-    }
+    case Code::group_id: return spelling_.id(instruction, kernel_.geometry);
     case Code::compute: return compute(instruction);
     case Code::ramp: return ramp(instruction);
     case Code::compose: return compose(instruction);
     case Code::extract: {
-      const Phrase lane{fmt::format("{}.s{:x}", first().text, instruction.bits)};
+      const Phrase lane{spelling_.lane(first().text, instruction.bits)};
       return instruction.type == Type::boolean ? combine(Op::not_equal, lane, {"0"}) : lane;
     }
     case Code::any_lane: return {fmt::format("any({})", first().text)};
@@ -115,18 +106,12 @@ Phrase Expressions::widened(Value value, int lanes, int mask_bytes) {
 }
 
 Phrase Expressions::compute(const Instruction& instruction) {
-  const Op op = instruction.op;
-  switch (op) {
-    case Op::convert: return convert(instruction);
-    case Op::bit_cast:
-      return reinterpret(instruction.type, instruction.lanes, phrases_[instruction.operands[0]]);
-    case Op::to_half:
-    case Op::from_half: return call(half_function(op, instruction.lanes, prelude_), instruction);
-    case Op::min: return call("min", instruction);
-    case Op::max: return call("max", instruction);
-    case Op::select: return select(instruction);
-    default: return is_call(op) ? call(function_name(op), instruction) : infix(instruction);
-  }
+  if (instruction.op == Op::select) return select(instruction);
+  const Value first = instruction.operands[0];
+  const std::string function = spelling_.function(instruction, kernel_[first].type);
+  if (!function.empty()) return call(function, instruction);
+  if (instruction.op != Op::convert && instruction.op != Op::bit_cast) return infix(instruction);
+  return cast(spelling_.type(instruction.type), phrases_[first]);
 }
 
 Phrase Expressions::infix(const Instruction& instruction) {
@@ -141,7 +126,7 @@ Phrase Expressions::infix(const Instruction& instruction) {
   }
   const bool is_shift = op == Op::shift_left || op == Op::shift_right;
   const Phrase result = combine(op, widened(a, is_shift ? instruction.lanes : 1), phrases_[b]);
-  return is_promoted ? cast(type_name(instruction.type), result) : result;
+  return is_promoted ? cast(spelling_.type(instruction.type), result) : result;
 }
 
 /// Signed overflow is undefined, and small scalars are promoted to int, so go through unsigned.
@@ -154,7 +139,7 @@ Phrase Expressions::wrapping(const Instruction& instruction) {
   const Phrase result = combine(instruction.op, operand(instruction.operands.front()),
                                 operand(instruction.operands.back()));
   return lanes > 1 ? reinterpret(instruction.type, lanes, result)
-                   : cast(type_name(instruction.type), result);
+                   : cast(spelling_.type(instruction.type), result);
 }
 
 Phrase Expressions::logic(const Instruction& instruction) {
@@ -171,14 +156,6 @@ Phrase Expressions::logic(const Instruction& instruction) {
       Binding::logic};
 }
 
-Phrase Expressions::convert(const Instruction& instruction) {
-  if (instruction.lanes == 1 && instruction.bits == 0) {
-    return cast(type_name(instruction.type), phrases_[instruction.operands[0]]);
-  }
-  const Conversion conversion = Conversion::unpack(instruction.bits);
-  return call(conversion_function(instruction.type, instruction.lanes, conversion), instruction);
-}
-
 Phrase Expressions::select(const Instruction& instruction) {
   const int lanes = instruction.lanes;
   const Value condition = instruction.operands[0];
@@ -190,7 +167,7 @@ Phrase Expressions::select(const Instruction& instruction) {
   }
   const Phrase result = choice(phrases_[condition], if_true, if_false);
   const bool is_promoted = lanes == 1 && size_of(instruction.type) < 4;
-  return is_promoted ? cast(type_name(instruction.type), result) : result;
+  return is_promoted ? cast(spelling_.type(instruction.type), result) : result;
 }
 
 Phrase Expressions::call(std::string_view function, const Instruction& instruction) {
@@ -229,8 +206,8 @@ Phrase Expressions::compose(const Instruction& instruction) {
     }
     // Lanes from one vector become one swizzle, of a length that is a vector's.
     std::size_t run = 1;
-    while (first.code == Code::extract && next + run < lanes.size() &&
-           kernel_[lanes[next + run]].code == Code::extract &&
+    while (spelling_.computes_on_vectors() && first.code == Code::extract &&
+           next + run < lanes.size() && kernel_[lanes[next + run]].code == Code::extract &&
            kernel_[lanes[next + run]].operands == first.operands) {
       ++run;
     }
@@ -241,15 +218,14 @@ Phrase Expressions::compose(const Instruction& instruction) {
     }
     next += run;
   }
-  return {fmt::format("({})({})", type_name(instruction.type, instruction.lanes),
-                      fmt::join(parts, ", ")),
-          Binding::prefix};
+  return spelling_.vector(instruction.type, instruction.lanes,
+                          fmt::to_string(fmt::join(parts, ", ")));
 }
 
 std::string Expressions::elements(int memory) const {
   const Memory& array = kernel_.memories[memory];
   if (array.lanes == 1) return memory_names_[memory];
-  return fmt::format("(({}{}*){})", space_qualifier(array.space), type_name(array.type),
+  return fmt::format("(({}{}*){})", spelling_.qualifier(array.space), spelling_.type(array.type),
                      memory_names_[memory]);
 }
 
@@ -264,9 +240,10 @@ Phrase Expressions::place(const Instruction& access, Value index) {
   const std::string& subscript = phrases_[index].text;
   if (access.lanes == 1) return {fmt::format("{}[{}]", elements(access.memory), subscript)};
   if (memory.lanes > 1) return {fmt::format("{}[{}]", name, subscript)};
-  return {fmt::format("*({}{}{}*){}", space_qualifier(memory.space), memory.written ? "" : "const ",
-                      type_name(access.type, access.lanes), pointer(access.memory, index)),
-          Binding::prefix};
+  return {
+      fmt::format("*({}{}{}*){}", spelling_.qualifier(memory.space), memory.written ? "" : "const ",
+                  spelling_.type(access.type, access.lanes), pointer(access.memory, index)),
+      Binding::prefix};
 }
 
 Phrase Expressions::load(const Instruction& instruction) {
@@ -276,9 +253,13 @@ Phrase Expressions::load(const Instruction& instruction) {
     return {fmt::format("vload{}(0, {})", instruction.lanes, pointer(instruction.memory, index))};
   }
   if (instruction.operands.size() == 1) return place(instruction, index);
-  const Phrase guarded =
-      choice(phrases_[instruction.operands[1]], place(instruction, index), {"0"});
-  return size_of(instruction.type) < 4 ? cast(type_name(instruction.type), guarded) : guarded;
+  const bool is_scalar = instruction.lanes == 1;
+  const Phrase zero =
+      is_scalar ? Phrase{"0"} : spelling_.vector(instruction.type, instruction.lanes, "");
+  const Phrase guarded = choice(phrases_[instruction.operands[1]], place(instruction, index), zero);
+  return is_scalar && size_of(instruction.type) < 4
+             ? cast(spelling_.type(instruction.type), guarded)
+             : guarded;
 }
 
 Phrase Expressions::atomic(const Instruction& instruction) {
@@ -287,8 +268,8 @@ Phrase Expressions::atomic(const Instruction& instruction) {
     arguments.push_back(phrases_[instruction.operands[i]].text);
   }
   const std::string function =
-      atomic_function(static_cast<AtomicKind>(instruction.bits), instruction.type,
-                      kernel_.memories[instruction.memory].space, prelude_);
+      spelling_.atomic_function(static_cast<AtomicKind>(instruction.bits), instruction.type,
+                                kernel_.memories[instruction.memory].space);
   return {fmt::format("{}({})", function, fmt::join(arguments, ", "))};
 }
 

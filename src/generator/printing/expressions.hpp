@@ -1,27 +1,17 @@
 // The text of a kernel's values, with no more brackets than C and a reader need.
 #pragma once
 
-#include "generator/printing/opencl_dialect.hpp"
+#include "generator/printing/spelling.hpp"
 
 namespace heddle::detail {
 
-/// How tightly the outermost operator binds.
-enum class Binding : std::uint8_t { choice, logic, comparison, bits, sum, product, prefix, atom };
-
-struct Phrase {
-  std::string text;
-  Binding binding = Binding::atom;
-
-  /// The text, in brackets if it binds less tightly than this.
-  std::string at_least(Binding needed) const { return binding < needed ? "(" + text + ")" : text; }
-};
-
 class Expressions {
  public:
-  Expressions(const Kernel& kernel, const std::vector<std::string>& memory_names, Prelude& prelude)
+  Expressions(const Kernel& kernel, const std::vector<std::string>& memory_names,
+              Spelling& spelling)
       : kernel_(kernel),
         memory_names_(memory_names),
-        prelude_(prelude),
+        spelling_(spelling),
         phrases_(kernel.instructions.size()) {}
 
   /// How later instructions refer to `value`.
@@ -40,7 +30,6 @@ class Expressions {
   Phrase infix(const Instruction& instruction);
   Phrase logic(const Instruction& instruction);
   Phrase wrapping(const Instruction& instruction);
-  Phrase convert(const Instruction& instruction);
   Phrase select(const Instruction& instruction);
   Phrase call(std::string_view function, const Instruction& instruction);
   Phrase ramp(const Instruction& instruction);
@@ -51,7 +40,7 @@ class Expressions {
 
   const Kernel& kernel_;
   const std::vector<std::string>& memory_names_;
-  Prelude& prelude_;
+  Spelling& spelling_;
   std::vector<Phrase> phrases_;
 };
 

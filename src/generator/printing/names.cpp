@@ -19,7 +19,14 @@ constexpr std::string_view reserved_words =
     "namespace new not nullptr operator or pipe printf private protected public read_only "
     "read_write register restrict return select signed sizeof static struct switch template this "
     "throw true try typedef typename typeof uniform union unix unsigned using vec_step virtual "
-    "void volatile while write_only xor " HEDDLE_DETAIL_CALLS(HEDDLE_WORD);
+    "void volatile while write_only xor "
+    // CUDA C++, and the host's headers that nvcc includes.
+    "and_eq bitand bitor blockDim blockIdx co_await co_return co_yield compl concept const_cast "
+    "consteval constinit decltype dynamic_cast errno gridDim math_errhandling noexcept not_eq "
+    "or_eq "
+    "reinterpret_cast requires static_assert static_cast stderr stdin stdout thread_local "
+    "threadIdx typeid warpSize xor_eq L_ctermid L_cuserid L_tmpnam P_tmpdir " HEDDLE_DETAIL_CALLS(
+        HEDDLE_WORD);
 #undef HEDDLE_WORD
 
 constexpr std::string_view type_words =
@@ -37,6 +44,12 @@ bool lists(std::string_view words, std::string_view word) {
   return words.find(fmt::format(" {} ", word)) != std::string_view::npos;
 }
 
+bool is_float_function(std::string_view name) {
+#define HEDDLE_WORD(name) #name "f "
+  return lists(" " HEDDLE_DETAIL_CALLS(HEDDLE_WORD), name);
+#undef HEDDLE_WORD
+}
+
 bool is_reserved(std::string_view name) {
   // Drivers define hundreds of macros, and all that are not listed above start with two capitals
   // or with M_.
@@ -44,7 +57,7 @@ bool is_reserved(std::string_view name) {
       name.size() > 1 && is_upper(name[0]) && (is_upper(name[1]) || name.starts_with("M_"));
   const std::string_view stem = name.substr(0, name.find_first_of("0123456789"));
   return is_digit(name.front()) || like_macro || name.ends_with("_t") ||
-         lists(reserved_words, name) || lists(type_words, stem) ||
+         lists(reserved_words, name) || is_float_function(name) || lists(type_words, stem) ||
          std::ranges::any_of(reserved_prefixes, [&](auto p) { return name.starts_with(p); });
 }
 

@@ -1,28 +1,20 @@
-#include "generator/printing/opencl_dialect.hpp"
-
+// How OpenCL C 1.2 spells things.
 #include <fmt/format.h>
 
-#include <cmath>
+#include <set>
+
+#include "generator/printing/c_text.hpp"
+#include "generator/printing/spelling.hpp"
 
 namespace heddle::detail {
 namespace {
 
-std::string lane_suffix(int lanes) { return lanes == 1 ? "" : fmt::format("{}", lanes); }
+struct Prelude {
+  std::set<std::string> extensions;
+  std::set<std::string> helpers;
+};
 
-std::string floating_text(Type type, std::uint64_t literal) {
-  const double value = floating_value(type, literal);
-  const bool is_float = type == Type::f32;
-  if (std::isinf(value)) {
-    return fmt::format("{}{}INFINITY", value < 0 ? "-" : "", is_float ? "" : "(double)");
-  }
-  if (std::isnan(value)) {
-    return fmt::format("as_{}({:#x}{})", type_name(type), literal, is_float ? "u" : "ul");
-  }
-  std::string text =
-      is_float ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
-  if (text.find_first_of(".e") == std::string::npos) text += ".0";
-  return is_float ? text + "f" : text;
-}
+std::string lane_suffix(int lanes) { return lanes == 1 ? "" : fmt::format("{}", lanes); }
 
 std::string_view atomic_verb(AtomicKind kind) {
   constexpr std::array<std::string_view, 8> verbs{"add", "min", "max",  "and",
@@ -40,10 +32,6 @@ std::string floating_atomic_body(AtomicKind kind, Type type, const std::string& 
     return fmt::format("  return as_{0}({1}(bits, as_{2}(expected), as_{2}(value)));\n", real,
                        exchange, bits);
   }
-  const std::string_view next = kind == AtomicKind::add ? "old + value"
-                                : kind == AtomicKind::min
-                                    ? "old < value || old != old ? old : value"
-                                    : "old > value || old != old ? old : value";
   return fmt::format(
       "  for ({2} seen = 0;;) {{\n"
       "    const {0} old = as_{0}(seen), next = {3};\n"
@@ -51,51 +39,7 @@ std::string floating_atomic_body(AtomicKind kind, Type type, const std::string& 
       "    if (found == seen) return old;\n"
       "    seen = found;\n"
       "  }}\n",
-      real, exchange, bits, next);
-}
-
-}  // namespace
-
-std::string Prelude::text() const {
-  std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
-  for (const std::string& extension : extensions) {
-    text += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
-  }
-  for (const std::string& helper : helpers) text += "\n" + helper;
-  return text;
-}
-
-std::string type_name(Type type, int lanes, int mask_bytes) {
-  constexpr std::array<std::string_view, 12> names{"bool",   "char", "uchar", "short",
-                                                   "ushort", "int",  "uint",  "long",
-                                                   "ulong",  "half", "float", "double"};
-  if (type == Type::boolean && lanes > 1) type = integer_type(mask_bytes, true);
-  return std::string(names[static_cast<std::size_t>(type)]) + lane_suffix(lanes);
-}
-
-std::string literal_text(Type type, std::uint64_t literal) {
-  if (type == Type::boolean) return literal != 0 ? "true" : "false";
-  if (is_floating(type)) return floating_text(type, literal);
-  const auto value = static_cast<std::int64_t>(literal);
-  if (size_of(type) < 4) return fmt::format("({}){}", type_name(type), value);
-  const std::string_view width = size_of(type) == 8 ? "l" : "";
-  if (!is_signed(type)) return fmt::format("{}u{}", literal, width);
-  if (literal == lowest_literal(type)) return fmt::format("({}{} - 1)", value + 1, width);
-  return fmt::format("{}{}", value, width);
-}
-
-std::string string_literal(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '\n') {
-      quoted += "\\n";
-    } else if (c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?') {
-      quoted += fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-    } else {
-      quoted += c;
-    }
-  }
-  return quoted + '"';
+      real, exchange, bits, atomic_update(kind));
 }
 
 std::string_view space_qualifier(Space space) {
@@ -131,7 +75,7 @@ std::string half_function(Op op, int lanes, Prelude& prelude) {
   return "heddle_to_half" + n;
 }
 
-std::string atomic_function(AtomicKind kind, Type type, Space space, Prelude& prelude) {
+std::string atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prelude) {
   const std::string prefix = size_of(type) == 8 ? "atom_" : "atomic_";
   if (size_of(type) == 8) {
     prelude.extensions.insert("cl_khr_int64_base_atomics");
@@ -152,5 +96,98 @@ std::string atomic_function(AtomicKind kind, Type type, Space space, Prelude& pr
       type_name(integer_type(size_of(type), false)), floating_atomic_body(kind, type, exchange)));
   return name;
 }
+
+class OpenClSpelling final : public Spelling {
+ public:
+  bool computes_on_vectors() const override { return true; }
+
+  std::string prelude() const override {
+    std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
+    for (const std::string& extension : prelude_.extensions) {
+      text += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
+    }
+    for (const std::string& helper : prelude_.helpers) text += "\n" + helper;
+    return text;
+  }
+
+  std::string type(Type type, int lanes, int mask_bytes) override {
+    note(type);
+    return type_name(type, lanes, mask_bytes);
+  }
+  std::string literal(Type type, std::uint64_t bits) override {
+    note(type);
+    return literal_text(type, bits);
+  }
+  std::string_view qualifier(Space space) const override { return space_qualifier(space); }
+
+  Phrase id(const Instruction& id, const Geometry& /*geometry*/) override {
+    const char* kind = id.code == Code::global_id  ? "global"
+                       : id.code == Code::local_id ? "local"
+                                                   : "group";
+    return cast(type_name(id.type), {fmt::format("get_{}_id({})", kind, id.bits)});
+  }
+  std::string lane(const std::string& vector, std::uint64_t lane) const override {
+    return fmt::format("{}.s{:x}", vector, lane);
+  }
+  Phrase vector(Type type, int lanes, const std::string& parts) override {
+    if (parts.empty()) return {"0"};
+    return {fmt::format("({})({})", type_name(type, lanes), parts), Binding::prefix};
+  }
+
+  std::string function(const Instruction& compute, Type /*from*/) override {
+    note(compute.type);
+    switch (compute.op) {
+      case Op::convert:
+        if (compute.lanes == 1 && compute.bits == 0) return "";
+        return conversion_function(compute.type, compute.lanes, Conversion::unpack(compute.bits));
+      case Op::bit_cast: return "as_" + type_name(compute.type, compute.lanes);
+      case Op::to_half:
+      case Op::from_half: return half_function(compute.op, compute.lanes, prelude_);
+      case Op::min: return "min";
+      case Op::max: return "max";
+      default: return is_call(compute.op) ? std::string(function_name(compute.op)) : "";
+    }
+  }
+  std::string atomic_function(AtomicKind kind, Type type, Space space) override {
+    return atomic_helper(kind, type, space, prelude_);
+  }
+  std::string_view barrier() const override {
+    return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+  }
+
+  std::string_view restrict_word() const override { return "restrict"; }
+
+  Declarations declare(std::span<const NamedMemory> arrays) override {
+    Declarations declared;
+    for (const auto& [memory, name] : arrays) {
+      std::vector<std::string> entries;
+      entries.reserve(memory->entries.size());
+      for (const std::uint64_t entry : memory->entries) {
+        entries.push_back(literal_text(memory->type, entry));
+      }
+      declared.lines.push_back(
+          fmt::format("{}{} {}[{}]{};", space_qualifier(memory->space),
+                      type(memory->type, memory->lanes, 4), name, memory->size / memory->lanes,
+                      entries.empty() ? "" : fmt::format(" = {{{}}}", fmt::join(entries, ", "))));
+    }
+    return declared;
+  }
+
+  std::string heading(const Geometry& geometry) const override {
+    return fmt::format("__attribute__((reqd_work_group_size({}, {}, {})))\n__kernel void ",
+                       geometry[0].group_size, geometry[1].group_size, geometry[2].group_size);
+  }
+
+ private:
+  void note(Type type) {
+    if (type == Type::f64) prelude_.extensions.insert("cl_khr_fp64");
+  }
+
+  Prelude prelude_;
+};
+
+}  // namespace
+
+std::unique_ptr<Spelling> make_opencl_spelling() { return std::make_unique<OpenClSpelling>(); }
 
 }  // namespace heddle::detail

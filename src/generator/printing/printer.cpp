@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/printing/c_text.hpp"
 #include "generator/printing/expressions.hpp"
 #include "generator/printing/names.hpp"
+#include "generator/printing/scalarise.hpp"
 #include "generator/printing/uses.hpp"
 
 namespace heddle::detail {
@@ -17,14 +19,15 @@ constexpr std::size_t max_inline_length = 56;
 
 class KernelPrinter {
  public:
-  KernelPrinter(const Kernel& kernel, Prelude& prelude)
+  KernelPrinter(const Kernel& kernel, Spelling& spelling)
       : kernel_(kernel),
-        prelude_(prelude),
+        spelling_(spelling),
         uses_(find_uses(kernel)),
         memory_names_(kernel.memories.size()),
-        expressions_(kernel, memory_names_, prelude) {
+        expressions_(kernel, memory_names_, spelling) {
     declare_memories();
     declare_arguments();
+    std::ranges::move(spelling.hidden_parameters(kernel.geometry), std::back_inserter(parameters_));
     print_block(0);
   }
 
@@ -35,6 +38,9 @@ class KernelPrinter {
   }
   const std::vector<Argument>& arguments() const { return arguments_; }
   std::int64_t argument_bytes() const { return argument_bytes_; }
+  std::int64_t launch_local_bytes() const { return launch_local_bytes_; }
+  bool needs_double() const { return needs_double_; }
+  bool needs_wide_atomics() const { return needs_wide_atomics_; }
 
  private:
   template <class... Arguments>
@@ -45,7 +51,7 @@ class KernelPrinter {
   }
 
   void note_type(Type type) {
-    if (type == Type::f64) prelude_.extensions.insert("cl_khr_fp64");
+    if (type == Type::f64) needs_double_ = true;
   }
 
   void add_parameter(std::string declaration, Argument argument, int bytes) {
@@ -68,27 +74,27 @@ class KernelPrinter {
 
   void declare_memories() {
     const std::vector<bool> used = used_memories();
+    std::vector<NamedMemory> arrays;
     for (std::size_t place = 0; place < used.size(); ++place) {
       if (!used[place]) continue;
       const Memory& memory = kernel_.memories[place];
       const std::string& name = memory_names_[place] = names_.claim(memory.name);
-      const std::string type = type_name(memory.type, memory.lanes);
       note_type(memory.type);
       if (memory.space == Space::global) {
-        add_parameter(fmt::format("__global {}{}* {}{}", memory.written ? "" : "const ", type,
-                                  memory.is_shared && memory.written ? "" : "restrict ", name),
+        const std::string type =
+            fmt::format("{}{}{}*", spelling_.qualifier(memory.space),
+                        memory.written ? "" : "const ", spelling_.type(memory.type, memory.lanes));
+        add_parameter(memory.is_shared && memory.written
+                          ? fmt::format("{} {}", type, name)
+                          : fmt::format("{} {} {}", type, spelling_.restrict_word(), name),
                       {memory.argument.kind, memory.argument.index, memory.written}, 8);
-      } else if (memory.space == Space::table) {
-        std::vector<std::string> entries;
-        entries.reserve(memory.entries.size());
-        for (const std::uint64_t entry : memory.entries) {
-          entries.push_back(literal_text(memory.type, entry));
-        }
-        line("__constant {} {}[{}] = {{{}}};", type, name, memory.size, fmt::join(entries, ", "));
       } else if (memory.space != Space::variable) {
-        line("{}{} {}[{}];", space_qualifier(memory.space), type, name, memory.size / memory.lanes);
+        arrays.push_back({&memory, name});
       }
     }
+    const Declarations declarations = spelling_.declare(arrays);
+    for (const std::string& declaration : declarations.lines) line("{}", declaration);
+    launch_local_bytes_ = declarations.launch_local_bytes;
   }
 
   void declare_arguments() {
@@ -96,7 +102,7 @@ class KernelPrinter {
       const Instruction& argument = kernel_[value];
       if (argument.code != Code::argument || !uses_[value].is_live) continue;
       expressions_[value] = {names_.claim(argument.name)};
-      add_parameter(fmt::format("{} {}", type_name(argument.type), expressions_[value].text),
+      add_parameter(fmt::format("{} {}", spelling_.type(argument.type), expressions_[value].text),
                     kernel_.arguments[argument.bits], size_of(argument.type));
     }
   }
@@ -120,13 +126,15 @@ class KernelPrinter {
       case Code::argument:
       case Code::counter: return;
       case Code::declare:
-        return line("{} {} = {};", type_name(instruction.type, instruction.lanes),
+        return line("{} {} = {};", spelling_.type(instruction.type, instruction.lanes),
                     memory_names_[instruction.memory], stored_value(instruction));
       case Code::store: return print_store(instruction);
-      case Code::atomic: return print_effect(value, expressions_.phrase(instruction).text);
+      case Code::atomic:
+        if (size_of(instruction.type) == 8) needs_wide_atomics_ = true;
+        return print_effect(value, expressions_.phrase(instruction).text);
       case Code::print: return print_printf(instruction);
       case Code::raw: return print_raw(value);
-      case Code::barrier: return line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+      case Code::barrier: return line("{};", spelling_.barrier());
       case Code::branch: return print_branch(instruction);
       case Code::loop: return print_loop(instruction);
       case Code::jump: return line("{};", jump_word(instruction));
@@ -144,7 +152,7 @@ class KernelPrinter {
     std::string name =
         instruction.name.empty() ? names_.temporary() : names_.claim(instruction.name);
     line("const {} {} = {};",
-         type_name(instruction.type, instruction.lanes, instruction.mask_bytes), name, text);
+         spelling_.type(instruction.type, instruction.lanes, instruction.mask_bytes), name, text);
     expressions_[value] = {std::move(name)};
   }
 
@@ -203,6 +211,7 @@ class KernelPrinter {
   void print_raw(Value value) {
     const Instruction& instruction = kernel_[value];
     const auto& [text, memories] = kernel_.texts[instruction.bits];
+    spelling_.admit_raw_text();
     std::string filled = text->pieces[0];
     for (std::size_t hole = 0; hole < memories.size(); ++hole) {
       const Value operand = instruction.operands[hole];
@@ -242,7 +251,7 @@ class KernelPrinter {
       const std::string test =
           by.contains(0) ? fmt::format("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}", i, end, step)
                          : fmt::format("{} {} {}", i, by.low > 0 ? '<' : '>', end);
-      line("for ({} {} = {}; {}; {}) {{", type_name(counter.type), i,
+      line("for ({} {} = {}; {}; {}) {{", spelling_.type(counter.type), i,
            expressions_[loop.operands[1]].text, test,
            step == "1" ? "++" + i : fmt::format("{} += {}", i, step));
       expressions_[loop.operands[0]] = {i};
@@ -252,7 +261,7 @@ class KernelPrinter {
   }
 
   const Kernel& kernel_;
-  Prelude& prelude_;
+  Spelling& spelling_;
   std::vector<Use> uses_;
   Names names_;
   std::vector<std::string> memory_names_;
@@ -260,6 +269,9 @@ class KernelPrinter {
   std::vector<std::string> parameters_;
   std::vector<Argument> arguments_;
   std::int64_t argument_bytes_ = 0;
+  std::int64_t launch_local_bytes_ = 0;
+  bool needs_double_ = false;
+  bool needs_wide_atomics_ = false;
   std::string body_;
   std::size_t depth_ = 1;
 };
@@ -267,36 +279,36 @@ class KernelPrinter {
 }  // namespace
 
 ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
-    : name_(identifier_for(name)), target_(target) {}
+    : name_(identifier_for(name)),
+      target_(target),
+      spelling_(target.dialect == Dialect::cuda ? make_cuda_spelling() : make_opencl_spelling()) {}
 
 LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
-  const KernelPrinter printer(kernel, prelude_);
-  if (!target_.has_double && prelude_.extensions.contains("cl_khr_fp64")) {
+  const bool has_vectors = spelling_->computes_on_vectors();
+  const Kernel scalar = has_vectors ? Kernel{} : scalarise(kernel);
+  const KernelPrinter printer(has_vectors ? kernel : scalar, *spelling_);
+  if (!target_.has_double && printer.needs_double()) {
     fail(where, "this statement computes with double, which the device lacks: use float");
   }
-  if (!target_.has_64_bit_atomics && prelude_.extensions.contains("cl_khr_int64_base_atomics")) {
+  if (!target_.has_64_bit_atomics && printer.needs_wide_atomics()) {
     fail(where, "this kernel needs 64-bit atomics, which the device lacks");
   }
   if (printer.argument_bytes() > target_.argument_bytes) {
     fail(where, "this kernel has {} arguments of {} bytes in all, and the device allows {} bytes",
          printer.arguments().size(), printer.argument_bytes(), target_.argument_bytes);
   }
-  const Geometry& geometry = kernel.geometry;
-  const std::string attribute =
-      fmt::format("__attribute__((reqd_work_group_size({}, {}, {})))", geometry[0].group_size,
-                  geometry[1].group_size, geometry[2].group_size);
+  const std::string heading = spelling_->heading(kernel.geometry);
   const std::string text = printer.text();
   const auto [entry, is_new] = name_by_text_.try_emplace(
-      attribute + text, fmt::format("{}_{}", name_, name_by_text_.size() + 1));
+      heading + text, fmt::format("{}_{}", name_, name_by_text_.size() + 1));
   if (is_new) {
-    kernels_ += fmt::format("\n// {}\n{}\n__kernel void {}{}", kernel.summary, attribute,
-                            entry->second, text);
+    kernels_ += fmt::format("\n// {}\n{}{}{}", kernel.summary, heading, entry->second, text);
   }
-  return {entry->second, printer.arguments(), geometry};
+  return {entry->second, printer.arguments(), kernel.geometry, printer.launch_local_bytes()};
 }
 
 std::string ProgramPrinter::text() const {
-  return kernels_.empty() ? "" : prelude_.text() + kernels_;
+  return kernels_.empty() ? "" : spelling_->prelude() + kernels_;
 }
 
 }  // namespace heddle::detail

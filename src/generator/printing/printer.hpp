@@ -1,9 +1,9 @@
-// Prints kernels as one program in OpenCL C 1.2. The text depends only on the kernels.
+// Prints kernels as one program in the target's dialect. The text depends only on the kernels.
 #pragma once
 
 #include <map>
 
-#include "generator/printing/opencl_dialect.hpp"
+#include "generator/printing/spelling.hpp"
 #include "generator/target.hpp"
 
 namespace heddle::detail {
@@ -19,7 +19,7 @@ class ProgramPrinter {
  private:
   std::string name_;
   const Target& target_;
-  Prelude prelude_;
+  std::unique_ptr<Spelling> spelling_;
   std::string kernels_;
   std::map<std::string, std::string> name_by_text_;
 };

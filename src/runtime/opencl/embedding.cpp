@@ -3,35 +3,12 @@
 
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
-#include "runtime/grid_use.hpp"
+#include "runtime/adoption.hpp"
 #include "runtime/opencl/objects.hpp"
-#include "runtime/rows.hpp"
 
 namespace heddle {
 namespace detail {
 namespace {
-
-/// Bytes of a buffer that is no sub-buffer, or of the host if there is none.
-struct Extent {
-  cl_mem buffer = nullptr;
-  std::uintptr_t begin = 0;
-  std::uintptr_t end = 0;
-};
-
-/// Two fields in the same memory would escape "read before write".
-void claim_memory(const Extent& extent, const GridRef& grid, Where where) {
-  static std::mutex mutex;
-  static auto* const claims = new std::vector<std::pair<Extent, std::weak_ptr<Grid>>>;
-  const std::scoped_lock lock(mutex);
-  std::erase_if(*claims, [](const auto& claim) { return claim.second.expired(); });
-  for (const auto& [other, owner] : *claims) {
-    if (other.buffer == extent.buffer && other.begin < extent.end && extent.begin < other.end) {
-      fail(where, "{} would share {} bytes with a field that is there already: take a view of that",
-           describe(*grid), std::min(other.end, extent.end) - std::max(other.begin, extent.begin));
-    }
-  }
-  claims->emplace_back(extent, grid);
-}
 
 Extent extent_in(const cl::Buffer& buffer, const Grid& grid) {
   cl_mem parent = nullptr;
@@ -43,7 +20,8 @@ Extent extent_in(const cl::Buffer& buffer, const Grid& grid) {
 
 const cl::CommandQueue& compute_queue(const Device& device) {
   auto* backend = dynamic_cast<OpenClBackend*>(&state_of(device).backend());
-  if (backend == nullptr) fail("{} is not an OpenCL device", device.name());
+  if (backend == nullptr)
+    fail("{} is not an OpenCL device: use Device::find(\"opencl\")", device.name());
   return backend->compute_queue();
 }
 
@@ -57,41 +35,6 @@ Device device_in(const cl::Device& device, const cl::Context& context,
   std::unique_ptr<Backend> backend = make_opencl_backend(device, context, queue);
   const Target target = backend->target();
   return {Inside{}, std::make_shared<DeviceState>(std::move(backend), target)};
-}
-
-std::int64_t alignment_of(const void* address) {
-  const auto bits = reinterpret_cast<std::uintptr_t>(address) | buffer_alignment;
-  return static_cast<std::int64_t>(bits & -bits);
-}
-
-GridRef grid_in(std::int64_t bytes, std::int64_t alignment, const Device& device, CellType cell,
-                Integers extents, const Layout& layout, Where where) {
-  require_not_recording("adopting memory", where);
-  GridRef grid = describe_grid(state_of(device), cell, extents, Inside::handle(layout), where);
-  if (grid->layout.kind == LayoutKind::automatic || grid->layout.is_blocked()) {
-    fail(where, "adopted memory is laid out dense, aligned, padded or strided");
-  }
-  if (bytes < grid->bytes()) {
-    fail(where, "a field of {} needs {} bytes in this layout, but the memory to adopt has {}",
-         describe(grid->shape), grid->bytes(), bytes);
-  }
-  if (alignment < cell.bytes) {
-    fail(where, "the memory to adopt is aligned to {} bytes, and its cells have {}", alignment,
-         cell.bytes);
-  }
-  fit_to_buffer(grid->layout, grid->shape, cell.bytes, bytes, alignment);
-  return grid;
-}
-
-ViewRef field_in(cl::Buffer memory, const GridRef& grid, const Device& device, CellType cell,
-                 const Boundary& boundary, Where where) {
-  const auto buffer = std::make_shared<ClBuffer>(grid->bytes(), std::move(memory));
-  buffer->shared_cells = rows_of_grid(grid);
-  grid->residence = std::make_unique<Storage>(Inside::handle(device), buffer, false);
-  storage_of(*grid).home = buffer;
-  ViewRef field = whole_view(grid, cell.type);
-  install_rules(*field, boundary, where);
-  return field;
 }
 
 }  // namespace
@@ -114,7 +57,8 @@ ViewRef adopt_buffer(const Device& device, cl_mem buffer, CellType cell, Integer
   const GridRef grid = grid_in(static_cast<std::int64_t>(memory.getInfo<CL_MEM_SIZE>()), alignment,
                                device, cell, extents, layout, where);
   claim_memory(extent_in(memory, *grid), grid, where);
-  ViewRef field = field_in(memory, grid, device, cell, boundary, where);
+  ViewRef field = field_in(std::make_shared<ClBuffer>(grid->bytes(), memory), grid, device, cell,
+                           boundary, where);
   storage_of(*grid).is_read_only = (flags & CL_MEM_READ_ONLY) != 0;
   return field;
 }
@@ -133,7 +77,8 @@ ViewRef adopt_host(const Device& device, std::span<std::byte> memory, CellType c
                     CL_MEM_READ_WRITE | (is_shared ? CL_MEM_USE_HOST_PTR : 0), grid->bytes(),
                     is_shared ? memory.data() : nullptr, &status);
   check(status, "adopting host memory");
-  ViewRef field = field_in(std::move(buffer), grid, device, cell, boundary, where);
+  ViewRef field = field_in(std::make_shared<ClBuffer>(grid->bytes(), std::move(buffer)), grid,
+                           device, cell, boundary, where);
   storage_of(*grid).host_cells = memory.data();
   return field;
 }
@@ -142,19 +87,8 @@ cl_mem hand_out_buffer(const ViewRef& view, Where where) {
   require_not_recording("buffer_of()", where);
   const GridRef& grid = live(view, where).grid;
   compute_queue(device_of(view));
-  if (grid->layout.is_blocked())
-    fail(where, "{} is blocked, so it has no strides", describe(*grid));
-  Storage& storage = storage_of(*grid);
-  const auto guard = storage.device->lock();
-  if (!storage.home) {
-    // From here on, the compute queue orders all work on it.
-    use_grid(grid, false, [&] { storage.device->queues().use(*storage.buffer, true); });
-    claim_memory(extent_in(memory_of(*storage.buffer), *grid), grid, where);
-    storage.device->disown(*storage.buffer);
-    storage.buffer->shared_cells = rows_of_grid(grid);
-    storage.home = storage.buffer;
-  }
-  return memory_of(*storage.home)();
+  const auto extent_of = [&](const Buffer& buffer) { return extent_in(memory_of(buffer), *grid); };
+  return memory_of(share_buffer(grid, extent_of, where))();
 }
 
 }  // namespace detail

@@ -14,16 +14,6 @@ constexpr std::int64_t max_fill_bytes = std::int64_t{1} << 30;
 constexpr const char* clear_source =
     "__kernel void clear(__global uint4* words) { words[get_global_id(0)] = 0; }\n";
 
-std::string numbered(std::string_view source) {
-  std::string text;
-  for (int line = 1; !source.empty(); ++line) {
-    const std::size_t end = std::min(source.find('\n'), source.size() - 1) + 1;
-    text += fmt::format("{:4}  {}", line, source.substr(0, end));
-    source.remove_prefix(end);
-  }
-  return text;
-}
-
 std::string build_options(const cl::Device& device) {
   const bool can_round =
       (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;

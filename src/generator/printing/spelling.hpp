@@ -1,0 +1,80 @@
+// What differs between dialects. The printer owns the rest: names, brackets and control flow.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "generator/ir/kernel.hpp"
+#include "generator/target.hpp"
+
+namespace heddle::detail {
+
+/// How tightly the outermost operator binds.
+enum class Binding : std::uint8_t { choice, logic, comparison, bits, sum, product, prefix, atom };
+
+struct Phrase {
+  std::string text;
+  Binding binding = Binding::atom;
+
+  /// The text, in brackets if it binds less tightly than this.
+  std::string at_least(Binding needed) const { return binding < needed ? "(" + text + ")" : text; }
+};
+
+inline Phrase cast(const std::string& type, const Phrase& value) {
+  return {"(" + type + ")" + value.at_least(Binding::prefix), Binding::prefix};
+}
+
+struct NamedMemory {
+  const Memory* memory = nullptr;
+  std::string name;
+};
+
+/// The lines that open a kernel's body.
+struct Declarations {
+  std::vector<std::string> lines;
+  /// Local memory that the launch has to provide.
+  std::int64_t launch_local_bytes = 0;
+};
+
+/// One object serves one program, and collects the helper functions that its kernels call.
+class Spelling {
+ public:
+  virtual ~Spelling() = default;
+
+  /// Without them, vectors are only loaded, taken apart, put together and stored.
+  virtual bool computes_on_vectors() const = 0;
+  /// What must stand before the kernels.
+  virtual std::string prelude() const = 0;
+
+  /// A vector of bools is spelt as its integer mask.
+  virtual std::string type(Type type, int lanes = 1, int mask_bytes = 4) = 0;
+  /// Reads back as the same bits and type, in any locale.
+  virtual std::string literal(Type type, std::uint64_t bits) = 0;
+  virtual std::string_view qualifier(Space space) const = 0;
+  virtual Phrase id(const Instruction& id, const Geometry& geometry) = 0;
+  virtual std::string lane(const std::string& vector, std::uint64_t lane) const = 0;
+  /// From its lanes, or all zero if `parts` is empty.
+  virtual Phrase vector(Type type, int lanes, const std::string& parts) = 0;
+  /// The function that computes this, or nothing if an operator does. `from` is the type of the
+  /// first operand.
+  virtual std::string function(const Instruction& compute, Type from) = 0;
+  virtual std::string atomic_function(AtomicKind kind, Type type, Space space) = 0;
+  virtual std::string_view barrier() const = 0;
+  /// Called for each piece of raw text.
+  virtual void admit_raw_text() {}
+
+  virtual std::string_view restrict_word() const = 0;
+  /// For the local and private arrays, and the tables.
+  virtual Declarations declare(std::span<const NamedMemory> arrays) = 0;
+  /// Parameters after the plan's arguments, which the backend fills in.
+  virtual std::vector<std::string> hidden_parameters(const Geometry& /*geometry*/) const {
+    return {};
+  }
+  /// Everything before a kernel's name.
+  virtual std::string heading(const Geometry& geometry) const = 0;
+};
+
+std::unique_ptr<Spelling> make_opencl_spelling();
+std::unique_ptr<Spelling> make_cuda_spelling();
+
+}  // namespace heddle::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtime/cuda/launch_queue.hpp"
+
+namespace heddle::detail::cu {
+
+class CudaBackend : public Backend {
+ public:
+  /// Starts the device, unless that is done.
+  virtual LaunchQueue& launches() = 0;
+  /// As the driver counts them.
+  virtual int device_number() const = 0;
+};
+
+/// It opens the device's primary context, unless it is given one.
+std::unique_ptr<Backend> make_cuda_backend(int device, ContextRef context = nullptr);
+
+}  // namespace heddle::detail::cu
