@@ -20,7 +20,8 @@ cl::Device same_device(const heddle::Device& wanted) {
   int namesakes_before = 0;
   for (const auto& device : heddle::Device::all()) {
     if (device == wanted) break;
-    if (device.name() == wanted.name()) ++namesakes_before;
+    if (device.name() == wanted.name() && device.info().dialect == wanted.info().dialect)
+      ++namesakes_before;
   }
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);

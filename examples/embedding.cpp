@@ -26,7 +26,7 @@ kernel void heat(global float* u, int pitch) {
 
 int main() try {
   // The simulator's own objects.
-  const cl::Device processor(hd::opencl::device_id_of(hd::Device::best()), true);
+  const cl::Device processor(hd::opencl::device_id_of(hd::Device::find("opencl")), true);
   const cl::Context context(processor);
   const cl::CommandQueue queue(context, processor);
   std::vector<float> plate(std::size_t{pitch} * ny);

@@ -17,6 +17,11 @@ add_test(NAME layering
 
 add_subdirectory(package)
 
+find_path(HEDDLE_CUDA_HEADERS cuda.h HINTS ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+if(HEDDLE_CUDA_HEADERS)
+  target_include_directories(cuda_tests SYSTEM PRIVATE ${HEDDLE_CUDA_HEADERS})
+endif()
+
 target_compile_definitions(io_tests PRIVATE ${heddle_file_formats})
 add_subdirectory(io_exchange)
 

@@ -54,7 +54,8 @@ void print_devices() {
     throw;
   }
   fmt::print(
-      "* is the default. To choose another, set HEDDLE_DEVICE to gpu, cpu, fpga, an index or part "
+      "* is the default. To choose another, set HEDDLE_DEVICE to gpu, cpu, fpga, cuda, opencl, an "
+      "index or part "
       "of a name.\n");
 }
 

@@ -72,7 +72,9 @@ std::string App::output(const std::string& file) {
 
 void App::show_kernels(heddle::Program& program) {
   program.set_name(name_);
-  const std::string source = program.source(), path = output(name_ + ".cl");
+  const std::string source = program.source(),
+                    path = output(
+                        name_ + (device().info().dialect == heddle::Dialect::cuda ? ".cu" : ".cl"));
   if (dump_) fmt::print("{}", source);
   if (!(std::ofstream(path) << source << std::flush)) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path);

@@ -38,7 +38,7 @@ class App {
   const heddle::Device& device() const { return *device_; }
   // The path of a file in the output folder. It is listed when the run ends.
   std::string output(const std::string& file);
-  // Writes the kernels to NAME.cl, and with --dump prints them.
+  // Writes the kernels to NAME.cl or NAME.cu, and with --dump prints them.
   void show_kernels(heddle::Program& program);
   // Writes NAME.png, if Heddle has libpng.
   void draw(const heddle::Field<float, 2>& field, const char* label, const heddle::Picture& = {});

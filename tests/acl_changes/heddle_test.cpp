@@ -12,6 +12,7 @@
 
 #include "acl/evaluate.hpp"
 #include "runtime/introspection.hpp"
+#include "support/device.hpp"
 #include "support/errors.hpp"
 
 namespace acl_test {
@@ -25,7 +26,7 @@ const Kernel made_before_main;
 
 TEST(Bridge, BothSidesShareOneBuffer) {
   const heddle::Device device = toHeddle(hardware.defaultQueue);
-  EXPECT_EQ(device, heddle::Device::best());
+  EXPECT_EQ(device, heddle::test::opencl_device());
   EXPECT_EQ(fromHeddle(device), hardware.defaultQueue);
   heddle::Array<float> u(device, Floats{1, 2, 3}), v(device, 3);
   const Element a = fromHeddle(u), b = array_of<float>({10, 20, 30});
@@ -47,7 +48,7 @@ TEST(Bridge, BothSidesShareOneBuffer) {
 }
 
 TEST(Bridge, TwoHandlesToOneArraySeeEachOther) {
-  heddle::Array<int> u(heddle::Device::best(), Ints{1, 2});
+  heddle::Array<int> u(heddle::test::opencl_device(), Ints{1, 2});
   const Element a = fromHeddle(u), same = fromHeddle(u), out = array_of<int>({0, 0});
   run({a += number(10), operatorAssignment(out, same)});
   EXPECT_EQ(read<int>(out), (Ints{11, 12}));
@@ -82,7 +83,7 @@ TEST(Bridge, AnOfflineDevicePrintsKernels) {
 
 TEST(Bridge, AnArrayOfMoreThan4GiB) {
   constexpr unsigned int size = (1U << 30) + 32;
-  if (heddle::Device::best().info().max_allocation_bytes < 4 * std::int64_t{size})
+  if (heddle::test::opencl_device().info().max_allocation_bytes < 4 * std::int64_t{size})
     GTEST_SKIP() << "the device cannot hold it";
   const Element tail =
       std::make_shared<Subvector<float>>(std::make_shared<Array<float>>(size), 2, size - 2);

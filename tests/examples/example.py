@@ -47,7 +47,7 @@ class ExampleTest(unittest.TestCase):
         process = self.start(["--dump", *flags], options)
         self.assertEqual(process.returncode, 0, process.stderr)
         result = Result(Path(options["output"]), process.stdout)
-        self.assertIn("__kernel", result.text)
+        self.assertRegex(result.text, "__kernel|__global__")
         if result.number("Steps") > 1:
             self.assertIn("Speed: ", result.text)
         if "PNG" in FORMATS:

@@ -35,7 +35,7 @@ class Embedding : public ::testing::Test {
     return values;
   }
 
-  cl_device_id id = opencl::device_id_of(device());
+  cl_device_id id = opencl::device_id_of(opencl_device());
   cl_context context = clCreateContext(nullptr, 1, &id, nullptr, nullptr, nullptr);
   cl_command_queue queue = clCreateCommandQueue(context, id, 0, nullptr);
   Device guest = opencl::adopt_queue(queue);

@@ -73,7 +73,7 @@ TEST(Raw, ThatTheDriverRejectsGivesTheLogAndNumberedSource) {
       ADD_FAILURE() << "nothing was thrown";
     } catch (const Error& error) {
       EXPECT_THAT(error.what(), ::testing::ContainsRegex("(undeclared|undefined)"));
-      EXPECT_THAT(error.what(), ::testing::ContainsRegex("\n *[0-9]+[^\n]*__kernel"));
+      EXPECT_THAT(error.what(), ::testing::ContainsRegex("\n *[0-9]+[^\n]*(__kernel|__global__)"));
     }
   }
   a += 1;

@@ -10,7 +10,7 @@
 #include "expressions.hpp"
 #include "listing.hpp"
 #include "mirror.hpp"
-#include "support/device.hpp"
+#include "support/cuda.hpp"
 
 namespace heddle::oracle {
 namespace {
@@ -97,7 +97,11 @@ class Functions : public testing::TestWithParam<Type> {
       const Recording recording{record_program(body)};
       Interpreter interpreter = interpreter_;
       interpreter.run(recording);
-      Program(body, {.vector_width = width, .fma = false}).run();
+      const Program program(body, {.vector_width = width, .fma = false});
+      program.run();
+      if (width == 1 && !test::on_cuda() && cu::compiler_problem().empty()) {
+        EXPECT_NE(test::compiled_by_nvrtc(program.source(Dialect::cuda)), "");
+      }
       for (const Statement& statement : recording.statements) {
         EXPECT_EQ(errors_in(std::get<FieldAssignment>(statement.action), interpreter), "")
             << "at width " << width;

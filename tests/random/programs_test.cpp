@@ -6,18 +6,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "support/device.hpp"
 #include "trial.hpp"
 
 namespace heddle::oracle {
 namespace {
-
-std::uint64_t setting(const char* name, std::uint64_t usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : usual;
-}
 
 class RandomPrograms : public testing::Test {
  protected:

@@ -64,6 +64,11 @@ class Trial {
     return outcome;
   }
 
+  std::string record_source() {
+    record();
+    return source();
+  }
+
  private:
   /// Makes the same statements each time.
   void body() const {
@@ -219,6 +224,15 @@ std::vector<Machine> machines_for(const Device& device) {
 Outcome run_trial(std::uint64_t seed, Family family, Manner manner,
                   std::span<const Machine> machines, bool verbose) {
   return Trial(seed, family, manner, machines).run(verbose);
+}
+
+std::string source_of_trial(std::uint64_t seed, Family family, std::span<const Machine> machines) {
+  return Trial(seed, family, Manner::in_program, machines).record_source();
+}
+
+std::uint64_t setting(const char* name, std::uint64_t usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : usual;
 }
 
 }  // namespace heddle::oracle

@@ -22,4 +22,10 @@ enum class Manner : std::uint8_t { in_program, at_once };
 Outcome run_trial(std::uint64_t seed, Family family, Manner manner,
                   std::span<const Machine> machines, bool verbose);
 
+/// The text of that program, which does not run.
+std::string source_of_trial(std::uint64_t seed, Family family, std::span<const Machine> machines);
+
+/// A number from the environment.
+std::uint64_t setting(const char* name, std::uint64_t usual);
+
 }  // namespace heddle::oracle

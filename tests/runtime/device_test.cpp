@@ -35,7 +35,6 @@ TEST(Devices, AMissingOneIsAnErrorThatListsTheOthers) {
   EXPECT_TRUE(throws_with([] { Device::find("abacus"); }, "abacus", present));
   EXPECT_TRUE(throws_with([] { Device::find("4096"); }, "4096"));
   EXPECT_TRUE(throws_with([] { Device::find("99999999999999999999999"); }, "9999"));
-  EXPECT_TRUE(throws_with([] { Device::find("cuda"); }));
   const ScopedVariable choice("HEDDLE_DEVICE", "abacus");
   EXPECT_TRUE(throws_with([] { Device::best(); }, "HEDDLE_DEVICE", "abacus"));
 }
@@ -52,6 +51,8 @@ bool works_without_a_driver() {
   const TemporaryFolder empty;
   const ScopedVariable vendors("OCL_ICD_VENDORS", empty.path());
   const ScopedVariable libraries("OCL_ICD_FILENAMES", std::nullopt);
+  const ScopedVariable gpus("CUDA_VISIBLE_DEVICES", "");
+  const ScopedVariable unset("HEDDLE_DEVICE", std::nullopt);
   Array<float> a(Device::offline(), 8);
   return throws_with([] { Device::best(); }, "OpenCL", "install") &&
          kernel_count(Program([&] { a += 1; }).source()) == 1;
@@ -130,7 +131,7 @@ TEST(Limits, HundredsOfArraysInOneExpressionAreSplitToFit) {
   };
   Array<int> out(strict, 3);
   const Program program([&] { out = total(); }, {.vector_width = 1});
-  const std::string source = program.source();
+  const std::string source = program.source(Dialect::opencl);
   for (auto at = source.find("__kernel"); at != std::string::npos;
        at = source.find("__kernel", at + 1)) {
     EXPECT_LE(occurrences(source.substr(at, source.find('{', at) - at), "__global"), 128);

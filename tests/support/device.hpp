@@ -14,6 +14,11 @@ inline const Device& device() {
   return best;
 }
 
+/// The same, unless that is a CUDA device.
+inline Device opencl_device() {
+  return device().info().dialect == Dialect::opencl ? device() : Device::find("opencl");
+}
+
 inline bool on_oclgrind() { return device().name().find("Oclgrind") != std::string::npos; }
 
 }  // namespace heddle::test

@@ -12,6 +12,8 @@ inline int occurrences(std::string_view text, std::string_view part) {
   return found;
 }
 
-inline int kernel_count(std::string_view source) { return occurrences(source, "__kernel "); }
+inline int kernel_count(std::string_view source) {
+  return occurrences(source, "__kernel ") + occurrences(source, "__global__ ");
+}
 
 }  // namespace heddle::test

@@ -41,6 +41,16 @@ cl::Platform platform_of(const CommandQueue& queue) {
   return cl::Platform(getDevice(queue).getInfo<CL_DEVICE_PLATFORM>());
 }
 
+/// ACL hands out OpenCL's objects, so it passes over CUDA devices.
+bool is_opencl(const heddle::Device& device) {
+  return device.info().dialect == heddle::Dialect::opencl;
+}
+
+heddle::Device best_opencl() {
+  const heddle::Device best = heddle::Device::best();
+  return is_opencl(best) ? best : heddle::Device::find("opencl");
+}
+
 }  // namespace
 
 constinit Hardware hardware;
@@ -63,21 +73,23 @@ heddle::Device toHeddle(const CommandQueue& queue) {
 
 detail::DefaultQueue::operator const CommandQueue&() const {
   if (chosen_) return chosen_;
-  static const auto* const best = new CommandQueue(fromHeddle(heddle::Device::best()));
+  static const auto* const best = new CommandQueue(fromHeddle(best_opencl()));
   return *best;
 }
 
 const std::vector<CommandQueue>& detail::AllQueues::list() {
   static const auto* const all = [] {
     List queues;
-    for (const heddle::Device& device : heddle::Device::all()) queues.push_back(fromHeddle(device));
+    for (const heddle::Device& device : heddle::Device::all()) {
+      if (is_opencl(device)) queues.push_back(fromHeddle(device));
+    }
     return new List(std::move(queues));
   }();
   return *all;
 }
 
 const CommandQueue& detail::AllQueues::at(std::size_t i) const {
-  if (empty()) heddle::Device::best();  // throws, and says what to install
+  if (empty()) best_opencl();  // throws, and says what to install
   if (i >= size()) fail("there is no queue {}: hardware.queues has {}", i, size());
   return list()[i];
 }
