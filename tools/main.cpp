@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <exception>
+#include <heddle/export.hpp>
 
 #include "devices.hpp"
 
@@ -11,6 +12,16 @@ int main(int argc, char** argv) try {
   app.require_subcommand(0, 1);
   app.add_subcommand("devices", "List the devices that Heddle can run on")
       ->callback(tools::print_devices);
+  std::string folder;
+  CLI::App* compile = app.add_subcommand(
+      "compile", "Compile exported kernels with the driver of the default device");
+  compile->add_option("folder", folder, "What HEDDLE_EXPORT named")->required();
+  compile->callback([&] {
+    const heddle::Device device = heddle::Device::best();
+    const int count = heddle::compile_exported_kernels(folder, device);
+    fmt::print("Compiled {} binaries for {}. To use them, set HEDDLE_BINARIES={}\n", count,
+               device.name(), folder);
+  });
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) fmt::print("{}", app.help());
   return 0;

@@ -7,7 +7,8 @@
 namespace heddle::detail {
 
 /// Which default schedules suit a device.
-enum class Architecture : std::uint8_t { gpu, cpu };
+enum class Architecture : std::uint8_t { gpu, cpu, fpga };
+enum class FpgaVendor : std::uint8_t { intel, amd };
 
 /// All that the generator knows about a device. The defaults describe a typical GPU.
 struct Target {
@@ -22,6 +23,12 @@ struct Target {
   bool has_fma = true;
   bool has_64_bit_atomics = true;
   Dialect dialect = Dialect::opencl;
+  struct Fpga {
+    FpgaVendor vendor = FpgaVendor::intel;
+    bool is_single_item = true;  // otherwise whole-field kernels are NDRange ones, as on a GPU
+  } fpga;
+
+  bool is_pipelined() const { return architecture == Architecture::fpga && fpga.is_single_item; }
 };
 
 }  // namespace heddle::detail

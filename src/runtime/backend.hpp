@@ -143,8 +143,11 @@ struct Discovery {
 Discovery discover_opencl();
 Discovery discover_cuda();
 
-/// Accepts everything except a read.
-std::unique_ptr<Backend> make_offline_backend(DeviceKind kind, Dialect dialect);
+/// Accepts everything except a read, and a run unless HEDDLE_EXPORT is set.
+std::unique_ptr<Backend> make_offline_backend(DeviceKind kind, Dialect dialect,
+                                              FpgaVendor vendor = FpgaVendor::intel);
+/// With the kind of kernel that HEDDLE_FPGA names.
+Target chosen_fpga_target(FpgaVendor vendor);
 /// The target for a program's text in this dialect: `own` if it is its own, else a typical GPU.
 Target target_in(Dialect dialect, const Target& own);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <map>
 
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
@@ -68,8 +69,34 @@ Device best_in(Dialect dialect, std::string_view selector, std::string_view sour
        dialect == Dialect::cuda ? registry().cuda_problem : registry().opencl_problem);
 }
 
+Device offline_device(std::string_view wanted, std::string_view source) {
+  using detail::make_offline_backend;
+  if (wanted == "offline-gpu") return Device::offline(DeviceKind::gpu);
+  if (wanted == "offline-cpu") return Device::offline(DeviceKind::cpu);
+  if (wanted == "offline-cuda") return Device::offline(DeviceKind::gpu, Dialect::cuda);
+  if (wanted == "offline-intel-fpga") return Device::offline(DeviceKind::fpga);
+  if (wanted != "offline-amd-fpga") {
+    fail(
+        "{}\"{}\" is none of offline-gpu, offline-cpu, offline-cuda, offline-intel-fpga and "
+        "offline-amd-fpga",
+        source, wanted);
+  }
+  return device_on(
+      make_offline_backend(DeviceKind::fpga, Dialect::opencl, detail::FpgaVendor::amd));
+}
+
+/// As with a real device, one selector always gives the same one, so that its fields can meet.
+Device known_offline_device(const std::string& wanted, std::string_view source) {
+  static std::mutex mutex;
+  static auto* const known = new std::map<std::string, Device>;
+  const std::scoped_lock lock(mutex);
+  if (!known->contains(wanted)) known->emplace(wanted, offline_device(wanted, source));
+  return known->at(wanted);
+}
+
 Device find_device(std::string_view selector, std::string_view source) {
   const std::string wanted = lower_case(selector);
+  if (wanted.starts_with("offline")) return known_offline_device(wanted, source);
   if (wanted == "cuda") return best_in(Dialect::cuda, selector, source);
   if (wanted == "opencl") return best_in(Dialect::opencl, selector, source);
   const std::vector<Device>& devices = at_least_one_device();

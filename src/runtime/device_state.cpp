@@ -108,8 +108,9 @@ std::shared_ptr<Module> DeviceState::module_for(const std::string& source) {
   guard.unlock();
 
   const std::string key = backend_->binary_identity() + source;
-  const auto binary = disk_cache_.find(key);
-  auto module = binary ? backend_->load(*binary) : nullptr;
+  auto module = offline_flow_.module_for(source, *backend_);
+  if (const auto binary = module ? std::nullopt : disk_cache_.find(key))
+    module = backend_->load(*binary);
   const bool was_on_disk = module != nullptr;
   if (!was_on_disk) {
     module = backend_->build(source);
@@ -185,7 +186,9 @@ void DeviceState::drop_spares(std::int64_t bytes_to_keep) {
 void dump_source(const std::string& source, std::string_view name) {
   const char* folder = std::getenv("HEDDLE_DUMP");
   if (folder == nullptr || *folder == '\0') return;
-  const auto path = std::filesystem::path(folder) / fmt::format("{}-{}.cl", name, digest(source));
+  const char* extension = source.starts_with("#pragma OPENCL") ? "cl" : "cu";
+  const auto path =
+      std::filesystem::path(folder) / fmt::format("{}-{}.{}", name, digest(source), extension);
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (!error) error = replace_file(path, source);

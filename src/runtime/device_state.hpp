@@ -8,6 +8,7 @@
 
 #include "runtime/backend.hpp"
 #include "runtime/disk_cache.hpp"
+#include "runtime/export/offline_flow.hpp"
 #include "runtime/host_tasks.hpp"
 #include "runtime/introspection.hpp"
 #include "runtime/queues.hpp"
@@ -75,6 +76,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::recursive_mutex mutex_;
   Statistics statistics_;
   DiskCache disk_cache_;
+  OfflineFlow offline_flow_;
   RecentCache<Module> modules_;
   RecentCache<Executable> plans_;
   std::deque<BufferRef> spares_;  // oldest first

@@ -5,6 +5,7 @@
 #include "elements/recorder.hpp"
 #include "generator/planner.hpp"
 #include "runtime/executable.hpp"
+#include "runtime/export/outline.hpp"
 #include "runtime/grid_use.hpp"
 
 namespace heddle {
@@ -23,11 +24,12 @@ class ProgramState : public Recording {
     return executable_->source();
   }
 
-  Plan plan_in(Dialect dialect) {
+  std::pair<Plan, std::shared_ptr<const Inventory>> plan_in(Dialect dialect,
+                                                            std::string_view name) {
     const std::scoped_lock lock(mutex_);
     plan_again_if_changed();
-    return make_plan({statements, inventory_.get(), false, name_, options_},
-                     target_in(dialect, device_ ? device_->target() : Target{}));
+    const Target target = target_in(dialect, device_ ? device_->target() : Target{});
+    return {make_plan({statements, inventory_.get(), false, name, options_}, target), inventory_};
   }
 
   std::string name() {
@@ -118,6 +120,13 @@ class ProgramState : public Recording {
   std::int64_t steps_run_ = 0;  // under the device's lock
 };
 
+Recording& recording_of(const Program& program) { return *Inside::handle(program); }
+
+std::pair<Plan, std::shared_ptr<const Inventory>> plan_of(Recording& program, Dialect dialect,
+                                                          std::string_view name) {
+  return static_cast<ProgramState&>(program).plan_in(dialect, name);
+}
+
 }  // namespace detail
 
 Program::Program(detail::Callback<void()> body, const Options& options)
@@ -134,7 +143,9 @@ void Program::run(std::int64_t steps, detail::Where where) const {
 
 std::string Program::source() const { return handle_->source(); }
 
-std::string Program::source(Dialect dialect) const { return handle_->plan_in(dialect).source; }
+std::string Program::source(Dialect dialect) const {
+  return handle_->plan_in(dialect, name()).first.source;
+}
 
 std::string Program::name() const { return handle_->name(); }
 

@@ -37,6 +37,7 @@ ViewRef make_grid(const Device& device, CellType cell, Integers extents,
       is_recycled ? state.borrow(grid->bytes()) : state.allocate(grid->bytes(), what);
   grid->residence =
       std::make_unique<Storage>(Inside::handle(device), std::move(buffer), is_recycled);
+  storage_of(*grid).is_made_in_program = is_recording_program();
   return whole_view(std::move(grid), cell.type);
 }
 

@@ -20,6 +20,7 @@ struct Storage final : Residence {
   /// Touch it only under the device's lock: a swap or a second buffer replaces it.
   BufferRef buffer;
   bool is_recycled;
+  bool is_made_in_program = false;
 
   /// A buffer that the user's own code reaches. Between runs, `buffer` is this one.
   BufferRef home;

@@ -1,4 +1,6 @@
 // Moves cells between dense host memory and a view.
+#include <cstring>
+
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/grid_use.hpp"
@@ -22,6 +24,12 @@ void copy_cells(const ViewRef& from, const ViewRef& to, Where where) {
   assign(copies, where);
 }
 
+/// An FPGA's DMA needs 64 bytes (Intel) or 4096 (AMD), so other memory goes through whole pages.
+bool needs_staging(const ViewRef& view, const void* host) {
+  return storage_of(*view->grid).device->info().kind == DeviceKind::fpga &&
+         reinterpret_cast<std::uintptr_t>(host) % 4096 != 0;
+}
+
 /// Queues the transfer, whose pieces it fills in, and returns where the host's part in it ends.
 MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
   const bool writes = transfer.direction == Queue::upload;
@@ -39,6 +47,12 @@ MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
     return end;
   }
   transfer.pieces = pieces;
+  if (writes && needs_staging(view, transfer.host)) {
+    const std::int64_t bytes = view->shape.cells() * view->element_bytes();
+    const std::shared_ptr<void> pages = allocate_pages(bytes);
+    transfer.host = std::memcpy(pages.get(), transfer.host, bytes);
+    transfer.owner = pages;
+  }
   const Storage& storage = storage_of(*view->grid);
   DeviceState& device = *storage.device;
   const auto guard = device.lock();
@@ -82,6 +96,13 @@ void check_count(const ViewRef& view, std::int64_t count, const char* what, Wher
 void read_cells(const ViewRef& view, void* cells, Where where) {
   require_not_recording(live(view, where).shape.rank == 0 ? "get()" : "read()", where);
   if (view->shape.cells() == 0) return;
+  if (needs_staging(view, cells)) {
+    const std::int64_t bytes = view->shape.cells() * view->element_bytes();
+    const std::shared_ptr<void> pages = allocate_pages(bytes);
+    read_cells(view, pages.get(), where);
+    std::memcpy(cells, pages.get(), bytes);
+    return;
+  }
   const std::vector<Rows> pieces = rows_to_transfer(*view);
   if (pieces.empty()) {
     const ViewRef dense = dense_workspace(view);

@@ -19,9 +19,14 @@ class RandomPrograms : public testing::Test {
     fmt::print("{} of {} random programs agree with the interpreter\n", agreed_, tried_);
   }
 
-  /// Runs the seeds that leave one of these remainders when divided by 12.
-  static void check(Family family, Manner manner, std::initializer_list<int> remainders) {
+  static const std::vector<Machine>& usual_machines() {
     static const std::vector<Machine> machines = machines_for(test::device());
+    return machines;
+  }
+
+  /// Runs the seeds that leave one of these remainders when divided by 12.
+  static void check(Family family, Manner manner, std::initializer_list<int> remainders,
+                    const std::vector<Machine>& machines = usual_machines()) {
     const std::uint64_t first = setting("HEDDLE_RANDOM_FIRST", 0);
     const std::uint64_t count = setting("HEDDLE_RANDOM_COUNT", test::on_oclgrind() ? 24 : 60);
     int changed = 0, lively = 0;
@@ -46,6 +51,10 @@ class RandomPrograms : public testing::Test {
 
 TEST_F(RandomPrograms, WholeFields) { check(Family::fields, Manner::in_program, {0, 1, 2, 3, 4}); }
 TEST_F(RandomPrograms, WholeFieldsAtOnce) { check(Family::fields, Manner::at_once, {5}); }
+TEST_F(RandomPrograms, WholeFieldsAsPipelines) {
+  SKIP_ON_OCLGRIND();
+  check(Family::fields, Manner::in_program, {0, 6}, pipelines_for(test::device()));
+}
 TEST_F(RandomPrograms, Items) { check(Family::items, Manner::in_program, {6, 7}); }
 TEST_F(RandomPrograms, ItemsAtOnce) { check(Family::items, Manner::at_once, {8}); }
 TEST_F(RandomPrograms, Groups) { check(Family::groups, Manner::in_program, {9, 10}); }

@@ -221,6 +221,14 @@ std::vector<Machine> machines_for(const Device& device) {
   return machines;
 }
 
+std::vector<Machine> pipelines_for(const Device& device) {
+  const auto adjust = [](Target& target) {
+    target.architecture = Architecture::fpga;
+    target.fpga.is_single_item = true;
+  };
+  return {{reopen(device, adjust), "fpga", false}};
+}
+
 Outcome run_trial(std::uint64_t seed, Family family, Manner manner,
                   std::span<const Machine> machines, bool verbose) {
   return Trial(seed, family, manner, machines).run(verbose);

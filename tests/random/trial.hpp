@@ -8,6 +8,9 @@ namespace heddle::oracle {
 /// The device with a GPU's schedules, and with a CPU's.
 std::vector<Machine> machines_for(const Device& device);
 
+/// The device with the kernels of an FPGA.
+std::vector<Machine> pipelines_for(const Device& device);
+
 struct Outcome {
   /// Empty if the two agree. Otherwise it has all that is needed to find out why.
   std::string failure;

@@ -40,9 +40,11 @@ enum class Code : std::uint8_t {
   raw,
   barrier,
   branch,  // operand: the condition
-  loop,    // operands: counter, begin, end, step; or none
+  loop,    // operands: counter, begin, end, step; or none. bits: a LoopHint
   jump,    // bits: the Jump
 };
+
+enum class LoopHint : std::uint8_t { none, unroll, pipeline };
 
 constexpr bool has_effect(Code code) { return code >= Code::declare; }
 
@@ -83,6 +85,7 @@ struct Memory {
   /// Other work-items may write what this one reads, which `restrict` would deny.
   bool is_shared = false;
   std::vector<std::uint64_t> entries = {};  // of a table
+  bool is_shift_register = false;
 };
 
 /// A `Text` whose holes are resolved. A hole that is a pointer has a memory, and its operand is

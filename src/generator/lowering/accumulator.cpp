@@ -10,6 +10,28 @@ constexpr std::int64_t max_plain_terms = 8;
 
 }  // namespace
 
+Value combine_terms(Builder& builder, ReductionKind kind, Value a, Value b) {
+  constexpr std::array ops{Op::add, Op::multiply, Op::min, Op::max};
+  const bool is_conjunction = builder[a].type == Type::boolean && kind == ReductionKind::product;
+  return builder.apply(is_conjunction ? Op::min : ops[static_cast<std::size_t>(kind)], a, b);
+}
+
+Value combine_lanes(Builder& builder, ReductionKind kind, Value vector, int lanes) {
+  Values parts;
+  for (int lane = 0; lane < lanes; ++lane) parts.push_back(builder.extract(vector, lane));
+  for (int half = lanes / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane)
+      parts[lane] = combine_terms(builder, kind, parts[lane], parts[lane + half]);
+  }
+  return parts[0];
+}
+
+Value rounding_error(Builder& builder, Value a, Value b, Value sum) {
+  const Value taken = builder.apply(Op::subtract, sum, a);
+  const Value lost_of_a = builder.apply(Op::subtract, a, builder.apply(Op::subtract, sum, taken));
+  return builder.apply(Op::add, lost_of_a, builder.apply(Op::subtract, b, taken));
+}
+
 Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes,
                          std::int64_t terms)
     : builder_(&builder),
@@ -24,21 +46,14 @@ Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int la
 
 Value Accumulator::identity() { return builder_->constant(type_, identity_literal(kind_, type_)); }
 
-Value Accumulator::combine(Value a, Value b) {
-  constexpr std::array ops{Op::add, Op::multiply, Op::min, Op::max};
-  const bool is_conjunction = type_ == Type::boolean && kind_ == ReductionKind::product;
-  return builder_->apply(is_conjunction ? Op::min : ops[static_cast<std::size_t>(kind_)], a, b);
-}
+Value Accumulator::combine(Value a, Value b) { return combine_terms(*builder_, kind_, a, b); }
 
 void Accumulator::add(Value value, Value mask) {
   Builder& b = *builder_;
   const Value term = b.select(mask, value, identity());
   const Value before = b.get(variable_), after = combine(before, term);
   if (error_ >= 0) {
-    // Knuth's two-sum gives the rounding error exactly, whichever operand is larger.
-    const Value taken = b.apply(Op::subtract, after, before);
-    const Value lost_of_total = b.apply(Op::subtract, before, b.apply(Op::subtract, after, taken));
-    const Value lost = b.apply(Op::add, lost_of_total, b.apply(Op::subtract, term, taken));
+    const Value lost = rounding_error(b, before, term, after);
     b.set(error_, b.apply(Op::add, b.get(error_), lost));
   }
   b.set(variable_, after);
@@ -53,12 +68,7 @@ Value Accumulator::total() {
     const Value is_finite = b.apply(Op::isfinite, Type::boolean, {lost});
     vector = b.select(is_finite, b.apply(Op::add, vector, lost), vector);
   }
-  Values lanes;
-  for (int lane = 0; lane < lanes_; ++lane) lanes.push_back(b.extract(vector, lane));
-  for (int half = lanes_ / 2; half > 0; half /= 2) {
-    for (int lane = 0; lane < half; ++lane) lanes[lane] = combine(lanes[lane], lanes[lane + half]);
-  }
-  return lanes[0];
+  return combine_lanes(b, kind_, vector, lanes_);
 }
 
 void Accumulator::combine_group(Builder& b, std::span<Accumulator> accumulators,

@@ -5,6 +5,11 @@
 
 namespace heddle::detail {
 
+Value combine_terms(Builder& builder, ReductionKind kind, Value a, Value b);
+Value combine_lanes(Builder& builder, ReductionKind kind, Value vector, int lanes);
+/// Exactly what `sum` lacks of `a + b`, whichever of those is larger: Knuth's two-sum.
+Value rounding_error(Builder& builder, Value a, Value b, Value sum);
+
 class Accumulator {
  public:
   /// Declares its variables. Each lane will take up to `terms` values.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "generator/fpga/pipeline.hpp"
 #include "generator/lowering/accumulator.hpp"
 #include "generator/lowering/loop_nest.hpp"
 #include "generator/lowering/windows.hpp"
@@ -27,6 +28,22 @@ class StageLowering {
 
   Kernel lower() {
     declare_memories();
+    schedule_.is_pipelined ? emit_pipeline() : emit_nest();
+    Kernel& kernel = builder_.kernel();
+    kernel.geometry = nest_.geometry();
+    kernel.summary = summary();
+    return std::move(kernel);
+  }
+
+ private:
+  void emit_pipeline() {
+    pipeline_.emplace(builder_, operands_, cells_, stage_, sweep_, schedule_.width);
+    pipeline_->emit([&](const Position& position) {
+      emit_cells(position, [](const Piece&) { return no_value; });
+    });
+  }
+
+  void emit_nest() {
     const Coordinates& span = schedule_.span;
     for (const Reduction& reduction : stage_.reductions) {
       accumulators_.emplace_back(builder_, reduction.kind, stage_.formula[reduction.value].type,
@@ -37,13 +54,8 @@ class StageLowering {
       emit_cells(position, [](const Piece&) { return no_value; });
     });
     store_reductions();
-    Kernel& kernel = builder_.kernel();
-    kernel.geometry = nest_.geometry();
-    kernel.summary = summary();
-    return std::move(kernel);
   }
 
- private:
   void declare_memories() {
     for (const Sweep::Write& write : sweep_.writes) {
       const Output& output = *std::ranges::find(stage_.outputs, write.target.grid, &Output::grid);
@@ -98,7 +110,8 @@ class StageLowering {
   }
 
   Value load(const Access& access, const Position& position, const Box& box, PieceSource pieces) {
-    const Value value = cells_.load(access, position, box, pieces);
+    Value value = pipeline_ ? pipeline_->tap(access) : no_value;
+    if (value == no_value) value = cells_.load(access, position, box, pieces);
     const bool is_kept = builder_[value].code == Code::load && builder_[value].operands.empty();
     return is_kept ? value : builder_.named(value, name_of(access));
   }
@@ -144,6 +157,7 @@ class StageLowering {
     for (std::size_t i = 0; i < accumulators_.size(); ++i) {
       accumulators_[i].add(values_[stage_.reductions[i].value], inside);
     }
+    if (pipeline_) pipeline_->reduce(values_, inside);
     for (const auto& [box, values] : stores) cells_.store(values, position, box);
   }
 
@@ -186,6 +200,7 @@ class StageLowering {
   LoopNest nest_;
   std::vector<const Access*> field_accesses_ = sweep_.field_accesses();
   std::vector<Accumulator> accumulators_;
+  std::optional<Pipeline> pipeline_;
   std::vector<Value> values_;
 };
 

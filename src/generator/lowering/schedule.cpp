@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "generator/fpga/fpga_target.hpp"
+
 namespace heddle::detail {
 namespace {
 
@@ -154,10 +156,11 @@ void schedule_cpu(const Stage& stage, const Sweep& sweep, const Context& context
 }  // namespace
 
 ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
-  const bool on_gpu = context.target.architecture == Architecture::gpu;
+  const bool on_gpu = context.target.architecture != Architecture::cpu;
   Schedule schedule;
   Sweep sweep = sweep_of(stage, 1);
   if (stage.shape.rank == 0 || stage.shape.cells() == 0) return {std::move(sweep), schedule};
+  if (context.target.is_pipelined()) return schedule_pipeline(stage, context.options);
 
   schedule.width = stage.finishes_reductions ? 0 : context.options.vector_width;
   if (schedule.width == 0) schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);

@@ -26,6 +26,8 @@ struct Schedule {
   Coordinates span{1, 1, 1, 1};   // what an item loops over: vectors along x, cells along the rest
   /// If set, the innermost loop. Values that it reads again a step later stay in registers.
   int march_axis = -1;
+  /// One work-item runs one loop, for an FPGA.
+  bool is_pipelined = false;
 
   /// Cells along an axis for each work-group.
   std::int64_t block(int axis) const { return group[axis] * span[axis] * (axis == 0 ? width : 1); }

@@ -1,6 +1,8 @@
 // How OpenCL C 1.2 spells things.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <optional>
 #include <set>
 
 #include "generator/printing/c_text.hpp"
@@ -99,6 +101,10 @@ std::string atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prel
 
 class OpenClSpelling final : public Spelling {
  public:
+  explicit OpenClSpelling(const Target& target) {
+    if (target.architecture == Architecture::fpga) vendor_ = target.fpga.vendor;
+  }
+
   bool computes_on_vectors() const override { return true; }
 
   std::string prelude() const override {
@@ -155,6 +161,21 @@ class OpenClSpelling final : public Spelling {
     return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
   }
 
+  std::vector<std::string> hint(LoopHint hint,
+                                std::span<const std::string> independent) const override {
+    if (hint == LoopHint::none || !vendor_) return {};
+    if (vendor_ == FpgaVendor::amd) {
+      return {hint == LoopHint::unroll ? "__attribute__((opencl_unroll_hint))"
+                                       : "__attribute__((xcl_pipeline_loop(1)))"};
+    }
+    if (hint == LoopHint::unroll) return {"#pragma unroll"};
+    // Intel's compiler pipelines every loop that it can.
+    std::vector<std::string> lines;
+    for (const std::string& name : independent)
+      lines.push_back(fmt::format("#pragma ivdep array({})", name));
+    return lines;
+  }
+
   std::string_view restrict_word() const override { return "restrict"; }
 
   Declarations declare(std::span<const NamedMemory> arrays) override {
@@ -166,15 +187,23 @@ class OpenClSpelling final : public Spelling {
         entries.push_back(literal_text(memory->type, entry));
       }
       declared.lines.push_back(
-          fmt::format("{}{} {}[{}]{};", space_qualifier(memory->space),
+          fmt::format("{}{} {}[{}]{}{};", space_qualifier(memory->space),
                       type(memory->type, memory->lanes, 4), name, memory->size / memory->lanes,
+                      memory->is_shift_register && vendor_ == FpgaVendor::amd
+                          ? " __attribute__((xcl_array_partition(complete, 1)))"
+                          : "",
                       entries.empty() ? "" : fmt::format(" = {{{}}}", fmt::join(entries, ", "))));
     }
     return declared;
   }
 
   std::string heading(const Geometry& geometry) const override {
-    return fmt::format("__attribute__((reqd_work_group_size({}, {}, {})))\n__kernel void ",
+    const bool is_task =
+        vendor_ == FpgaVendor::intel && std::ranges::all_of(geometry, [](const LaunchAxis& axis) {
+          return axis.group_size == 1 && axis.count_number < 0 && axis.count <= axis.per_group;
+        });
+    return fmt::format("{}__attribute__((reqd_work_group_size({}, {}, {})))\n__kernel void ",
+                       is_task ? "__attribute__((max_global_work_dim(0)))\n" : "",
                        geometry[0].group_size, geometry[1].group_size, geometry[2].group_size);
   }
 
@@ -183,11 +212,14 @@ class OpenClSpelling final : public Spelling {
     if (type == Type::f64) prelude_.extensions.insert("cl_khr_fp64");
   }
 
+  std::optional<FpgaVendor> vendor_;
   Prelude prelude_;
 };
 
 }  // namespace
 
-std::unique_ptr<Spelling> make_opencl_spelling() { return std::make_unique<OpenClSpelling>(); }
+std::unique_ptr<Spelling> make_opencl_spelling(const Target& target) {
+  return std::make_unique<OpenClSpelling>(target);
+}
 
 }  // namespace heddle::detail

@@ -239,7 +239,24 @@ class KernelPrinter {
     line("}}");
   }
 
+  /// The buffers that the kernel both reads and writes.
+  std::vector<std::string> updated_buffers() const {
+    std::vector<std::string> names;
+    for (std::size_t value = 0; value < uses_.size(); ++value) {
+      const Instruction& load = kernel_.instructions[value];
+      if (load.code != Code::load || !uses_[value].is_live) continue;
+      const Memory& memory = kernel_.memories[load.memory];
+      const std::string& name = memory_names_[load.memory];
+      if (memory.space == Space::global && memory.written && std::ranges::count(names, name) == 0)
+        names.push_back(name);
+    }
+    return names;
+  }
+
   void print_loop(const Instruction& loop) {
+    if (const auto hint = static_cast<LoopHint>(loop.bits); hint != LoopHint::none) {
+      for (const std::string& text : spelling_.hint(hint, updated_buffers())) line("{}", text);
+    }
     if (loop.operands.empty()) {
       line("for (;;) {{");
     } else {
@@ -281,7 +298,8 @@ class KernelPrinter {
 ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
     : name_(identifier_for(name)),
       target_(target),
-      spelling_(target.dialect == Dialect::cuda ? make_cuda_spelling() : make_opencl_spelling()) {}
+      spelling_(target.dialect == Dialect::cuda ? make_cuda_spelling()
+                                                : make_opencl_spelling(target)) {}
 
 LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
   const bool has_vectors = spelling_->computes_on_vectors();

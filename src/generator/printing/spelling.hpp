@@ -60,6 +60,11 @@ class Spelling {
   virtual std::string function(const Instruction& compute, Type from) = 0;
   virtual std::string atomic_function(AtomicKind kind, Type type, Space space) = 0;
   virtual std::string_view barrier() const = 0;
+  /// Lines before a loop. No round of a pipeline touches what another writes in `independent`.
+  virtual std::vector<std::string> hint(LoopHint /*hint*/,
+                                        std::span<const std::string> /*independent*/) const {
+    return {};
+  }
   /// Called for each piece of raw text.
   virtual void admit_raw_text() {}
 
@@ -74,7 +79,7 @@ class Spelling {
   virtual std::string heading(const Geometry& geometry) const = 0;
 };
 
-std::unique_ptr<Spelling> make_opencl_spelling();
+std::unique_ptr<Spelling> make_opencl_spelling(const Target& target);
 std::unique_ptr<Spelling> make_cuda_spelling();
 
 }  // namespace heddle::detail

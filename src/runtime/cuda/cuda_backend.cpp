@@ -6,6 +6,7 @@
 #include "elements/fail.hpp"
 #include "runtime/cuda/compiler.hpp"
 #include "runtime/exit.hpp"
+#include "runtime/export/offline_flow.hpp"
 
 namespace heddle::detail {
 namespace cu {
@@ -277,7 +278,8 @@ std::unique_ptr<Backend> make_cuda_backend(int device, ContextRef context) {
 
 Discovery discover_cuda() {
   Discovery discovery{{}, cu::driver().problem};
-  if (discovery.problem.empty()) discovery.problem = cu::compiler_problem();
+  if (discovery.problem.empty() && !OfflineFlow().loads())
+    discovery.problem = cu::compiler_problem();
   if (!discovery.problem.empty()) return discovery;
   discovery.problem = "the CUDA driver has no device: check nvidia-smi and CUDA_VISIBLE_DEVICES";
   try {

@@ -50,6 +50,12 @@ DeviceInfo info_of(const cl::Device& device) {
 }
 
 Target target_of(const cl::Device& device, const DeviceInfo& info) {
+  if (info.kind == DeviceKind::fpga) {
+    const bool is_amd = info.platform.starts_with("Xilinx") || info.platform.starts_with("AMD");
+    Target fpga = chosen_fpga_target(is_amd ? FpgaVendor::amd : FpgaVendor::intel);
+    fpga.has_double = info.has_double;
+    return fpga;
+  }
   Target target;
   target.architecture = info.kind == DeviceKind::gpu ? Architecture::gpu : Architecture::cpu;
   target.compute_units = std::max(info.compute_units, 1);

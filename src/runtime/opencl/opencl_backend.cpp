@@ -243,7 +243,7 @@ class ClBackend final : public OpenClBackend {
 
   /// Drivers allocate on first use, so this is also where a full device is noticed.
   void clear(const cl::Buffer& buffer, std::size_t bytes) {
-    if (bytes <= max_fill_bytes) {
+    if (bytes <= max_fill_bytes || info_.kind == DeviceKind::fpga) {
       return check(queue_.enqueueFillBuffer(buffer, cl_uint{0}, 0, bytes), "allocating a buffer");
     }
     if (!clear_module_) clear_module_ = build(clear_source);

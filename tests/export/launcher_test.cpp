@@ -1,0 +1,185 @@
+// Exported Programs, built and run with nothing of Heddle.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <heddle/export.hpp>
+#include <heddle/heddle.hpp>
+#include <map>
+
+#include "runtime/export/files.hpp"
+#include "runtime/surroundings.hpp"
+#include "support/cuda.hpp"
+#include "support/errors.hpp"
+
+namespace heddle::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+// Runs 3 and then 4 steps on the files "rate", "u" and "v", and writes them back.
+constexpr std::string_view user_program = R"(
+#include <stdio.h>
+#include <string.h>
+
+#include "heat.h"
+
+#define CHECK(call) if (call) return fprintf(stderr, "failed: %s\n", #call), 1
+static const char* const names[] = {"rate", "u", "v"};
+static const size_t sizes[] = {heat_rate_bytes, heat_u_bytes, heat_v_bytes};
+static char cells[3][heat_u_bytes];
+
+int main(int count, char** words) {
+  heat_program* heat;
+  CHECK(count != 2);
+  for (int k = 0; k < 3; ++k) CHECK(!fread(cells[k], 1, sizes[k], fopen(names[k], "rb")));
+#ifdef CL_SUCCESS
+  cl_platform_id platforms[16];
+  cl_device_id device = NULL;
+  cl_uint found = 0;
+  CHECK(clGetPlatformIDs(16, platforms, &found));
+  while (found-- > 0) {
+    char name[256];
+    clGetPlatformInfo(platforms[found], CL_PLATFORM_NAME, sizeof name, name, NULL);
+    if (strstr(name, words[1])) clGetDeviceIDs(platforms[found], CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+  }
+  cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+  cl_mem on[3];
+  for (int k = 0; k < 3; ++k) on[k] = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizes[k], cells[k], NULL);
+  CHECK(heat_create(&heat, queue, "absent") != CL_INVALID_VALUE);
+  CHECK(heat_create(&heat, queue, "."));
+  CHECK(heat_run(heat, 1, on[1], on[0], on[2]) != CL_INVALID_BUFFER_SIZE);
+#define FETCH(k) clEnqueueReadBuffer(queue, on[k], CL_TRUE, 0, sizes[k], cells[k], 0, NULL, NULL)
+#else
+  void* on[3];
+  (void)words;
+  for (int k = 0; k < 3; ++k) {
+    CHECK(cudaMalloc(&on[k], sizes[k]));
+    CHECK(cudaMemcpy(on[k], cells[k], sizes[k], cudaMemcpyHostToDevice));
+  }
+  CHECK(heat_create(&heat, NULL));
+#define FETCH(k) cudaMemcpy(cells[k], on[k], sizes[k], cudaMemcpyDeviceToHost)
+#endif
+  CHECK(!heat_run(heat, 1, on[0], on[1], on[1]));
+  CHECK(heat_run(heat, 3, on[0], on[1], on[2]));
+  CHECK(heat_run(heat, 4, on[0], on[1], on[2]));
+  for (int k = 0; k < 3; ++k) {
+    CHECK(FETCH(k));
+    CHECK(!fwrite(cells[k], sizes[k], 1, fopen(names[k], "wb")));
+  }
+  heat_destroy(heat);
+  return 0;
+}
+)";
+
+class Export : public ::testing::Test {
+ protected:
+  Export() {
+    rate.set_name("rate");
+    u.set_name("u");
+    v.set_name("v");
+    u = cast<float>((7 * u.index(0) + 13 * u.index(1)) % 17) / 3;
+    v = 1 - u * u;
+  }
+
+  std::string path(const std::string& name) const { return folder.path() + "/" + name; }
+  std::string contents(const std::string& name) const {
+    return detail::read_export(path(name)).value_or("absent");
+  }
+  bool succeeds(const std::string& command) const {
+    return std::system(fmt::format("cd '{}' && {}", folder.path(), command).c_str()) == 0;
+  }
+
+  void build(Dialect dialect) const {
+    detail::write_export(path("main.c"), user_program);
+    ASSERT_TRUE(succeeds(dialect == Dialect::cuda
+                             ? "nvcc -Werror all-warnings main.c heat_launcher.cu -o solver"
+                             : "cc -std=c99 -Wall -Wextra -pedantic -Werror main.c heat_launcher.c "
+                               "-lOpenCL -o solver"));
+  }
+
+  void expect_the_librarys_values(Program program) {
+    SKIP_ON_OCLGRIND();
+    if (on_cuda() && !succeeds("command -v nvcc >/dev/null")) GTEST_SKIP() << "there is no nvcc";
+    program.set_name("heat");
+    export_program(program, folder.path(), device().info().dialect);
+    const auto before = files();
+    for (const auto& [name, bytes] : before) detail::write_export(path(name), bytes);
+    build(device().info().dialect);
+    ASSERT_TRUE(succeeds(fmt::format("./solver '{}'", device().info().platform)));
+    program.run(7);
+    EXPECT_NE(files(), before);
+    for (const auto& [name, bytes] : files()) EXPECT_TRUE(contents(name) == bytes) << name;
+  }
+
+  std::map<std::string, std::string> files() const {
+    const auto bytes = [](const std::vector<float>& values) {
+      return std::string(reinterpret_cast<const char*>(values.data()),
+                         sizeof(float) * values.size());
+    };
+    return {{"rate", bytes({rate.get()})}, {"u", bytes(u.read())}, {"v", bytes(v.read())}};
+  }
+
+  TemporaryFolder folder;
+  Scalar<float> rate{device(), 0.1F};
+  Field<float, 2> v{device(), {96, 67}, Boundary::periodic(), Layout::dense()};
+  Field<float, 2> u{device(), {96, 67}, Boundary::mirror(), Layout::dense()};
+};
+
+TEST_F(Export, AHeatSolverGivesTheLibrarysValues) {
+  expect_the_librarys_values(Program([&] { u += rate * laplacian(u) + 0.01 * v; }));
+  EXPECT_THAT(contents("heat.h"), HasSubstr("#define heat_u_stride_y 96\n"));
+}
+
+TEST_F(Export, SoDoSwapsCallsReductionsAndTheStep) {
+  const Program inner([&] { v = 0.5 * v(1, 0) + cast<float>(step_index()); });
+  expect_the_librarys_values(Program([&] {
+    inner.run(3);
+    Field<float, 2> kept(device(), {96, 67}, {}, Layout::dense());
+    kept += u - v;
+    swap(u, v);
+    rate = max(abs(kept)) / (9 + cast<float>(step_index()));
+    for_each(67, [&](Index y) { u.at(y, y) = rate; });
+    inner.run();
+  }));
+}
+
+TEST_F(Export, ToCudaBuildsWithNvcc) {
+  SKIP_ON_OCLGRIND();
+  if (!succeeds("command -v nvcc >/dev/null")) GTEST_SKIP() << "there is no nvcc";
+  const Program inner([&] { v = 0.5 * v(1, 0); });
+  Program program([&] {
+    inner.run(2);
+    u += rate * laplacian(u) + sum(v);
+  });
+  program.set_name("heat");
+  export_program(program, folder.path(), Dialect::cuda);
+  build(Dialect::cuda);
+}
+
+TEST_F(Export, OrdersArgumentsByNameAndKeepsNamesAsNames) {
+  Array<float> odd(device(), 3), unnamed(device(), 3);
+  odd.set_name("*/ steps");
+  Program program([&] {
+    v = u * rate;
+    odd = unnamed;
+  });
+  program.set_name("../a b");
+  export_program(program, path("new/place"));
+  EXPECT_THAT(contents("new/place/a_b.h"),
+              HasSubstr("a_b_run(a_b_program* program, int64_t steps, cl_mem field, cl_mem rate, "
+                        "cl_mem steps_2, cl_mem u, cl_mem v)"));
+  EXPECT_TRUE(succeeds("cc -fsyntax-only new/place/a_b_launcher.c"));
+}
+
+TEST_F(Export, RefusesWhatItCannotDo) {
+  Field<float, 2> blocked(device(), {96, 67}, {}, Layout::blocked(32));
+  EXPECT_TRUE(throws_with([&] { export_program(Program([&] { blocked = u; }), folder.path()); },
+                          "blocked"));
+  detail::write_export(path("file"), "");
+  EXPECT_TRUE(throws_with([&] { export_program(Program([&] { v = u; }), path("file/below")); },
+                          "cannot write", "file/below"));
+}
+
+}  // namespace
+}  // namespace heddle::test
