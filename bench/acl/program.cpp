@@ -21,11 +21,11 @@ using acl::VectorOfElements;
 float first(unsigned int i) { return static_cast<float>(i % 7) - 3; }
 float second(unsigned int i) { return static_cast<float>(i % 5) - 2; }
 
-VectorOfElements filled(unsigned int size, float (*value)(unsigned int)) {
-  std::vector<float> values(size);
-  for (unsigned int i = 0; i < size; ++i) values[i] = value(i);
+// The same on the device, for a period of 7 or 5.
+VectorOfElements filled(unsigned int size, int period) {
   const VectorOfElements array = acl::generateVEData<float>(size, 1);
-  acl::copy(values, array[0]);
+  const VectorOfElements phase = acl::convert(acl::TYPE_INT, acl::generateVEIndex() % period);
+  acl::initData(array, phase - period / 2, acl::KERNEL_BASIC);
   return array;
 }
 
@@ -49,8 +49,8 @@ acl::SPKernel kernel_of(const VectorOfElements& statements,
 
 // The factor changes before each step.
 AclContender triad(unsigned int size, bool simd) {
-  const VectorOfElements a = acl::generateVEData<float>(size, 1), b = filled(size, first),
-                         c = filled(size, second);
+  const VectorOfElements a = acl::generateVEData<float>(size, 1), b = filled(size, 7),
+                         c = filled(size, 5);
   const auto factor = std::make_shared<float>(0);
   const auto kernel = kernel_of(a = b + acl::generateVEVariableSP(factor) * c,
                                 simd ? acl::KERNEL_SIMD : acl::KERNEL_BASIC);
@@ -65,7 +65,7 @@ AclContender triad(unsigned int size, bool simd) {
 }
 
 AclContender dot(unsigned int size) {
-  const auto sum = acl::generateSumAlg<float>(filled(size, first) * filled(size, second));
+  const auto sum = acl::generateSumAlg<float>(filled(size, 7) * filled(size, 5));
   sum->generateAlg();
   const auto is_right = [=] {
     double right = 0;
@@ -78,7 +78,7 @@ AclContender dot(unsigned int size) {
 // Five points on rows that lie end to end, as ASL's solvers store them.
 AclContender stencil(unsigned int size, bool simd) {
   constexpr int row = 4096;
-  const VectorOfElements u = filled(size, first), next = acl::generateVEData<float>(size, 1);
+  const VectorOfElements u = filled(size, 7), next = acl::generateVEData<float>(size, 1);
   const auto at = [&](const VectorOfElements& field, int offset) {
     return acl::generateVESubElements(field, size - 2 * row, row + offset);
   };
