@@ -1,6 +1,7 @@
 file(READ kernels.cl kernels)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl)
-file(CONFIGURE OUTPUT kernels.inc CONTENT "R\"kernels(@kernels@)kernels\"\n" @ONLY)
+file(READ solvers.cl solvers)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl solvers.cl)
+file(CONFIGURE OUTPUT kernels.inc CONTENT "R\"kernels(@kernels@@solvers@)kernels\"\n" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(acl/program|cuda/main)\\.cpp$")

@@ -54,13 +54,14 @@ cl::Buffer Baseline::copy_of(const std::vector<float>& values) {
 }
 
 cl::Program Baseline::build(const std::string& flags) {
+  if (const auto built = programs_.find(flags); built != programs_.end()) return built->second;
   cl::Program program(context_, kernels);
   try {
     program.build(("-w " + flags).c_str());
   } catch (const cl::Error&) {
     throw std::runtime_error(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
   }
-  return program;
+  return programs_[flags] = program;
 }
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 #include <CL/opencl.hpp>
 #include <cstddef>
 #include <heddle/heddle.hpp>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,7 @@ class Baseline {
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
+  std::map<std::string, cl::Program> programs_;  // by their flags
 };
 
 }  // namespace bench

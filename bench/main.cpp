@@ -17,6 +17,7 @@ namespace {
 struct Workload {
   const char* name;
   Rows (*run)(Setup&);
+  bool is_tunable = false;
 };
 
 constexpr auto workloads = std::to_array<Workload>({
@@ -25,9 +26,17 @@ constexpr auto workloads = std::to_array<Workload>({
     {"launch", launch},
     {"heat2d", heat2d},
     {"heat3d", heat3d},
+    {"heat2d_tiled", heat2d_tiled, true},
+    {"heat3d_tiled", heat3d_tiled, true},
     {"heat3d_mixed", heat3d_mixed},
-    {"lbm", lbm},
-    {"lbm_half", lbm_half},
+    {"heat3d_sizes", heat3d_sizes},
+    {"lbm", lbm, true},
+    {"lbm_half", lbm_half, true},
+    {"lbm_in_place", lbm_in_place},
+    {"lbm_half_in_place", lbm_half_in_place},
+    {"cg", conjugate_gradients, true},
+    {"wave", wave, true},
+    {"fdtd", fdtd, true},
     {"transfer", transfer},
     {"pipeline", pipeline},
     {"wind_tunnel", wind_tunnel},
@@ -45,6 +54,7 @@ struct Settings {
   std::string json;
   std::string device;
   int width = 0;
+  double tuning_seconds = 0;
 };
 
 void describe_flags(CLI::App& app, Settings& settings) {
@@ -54,6 +64,10 @@ void describe_flags(CLI::App& app, Settings& settings) {
       ->check(CLI::IsMember(names));
   app.add_option("--json", settings.json, "Also write the results here")->type_name("FILE");
   app.add_option("--device", settings.device, "gpu, cpu, fpga, an index or part of a name");
+  app.add_option("--tune", settings.tuning_seconds,
+                 "Also run the solvers tuned, for this long each")
+      ->type_name("SECONDS")
+      ->check(CLI::PositiveNumber);
   app.add_option("--width", settings.width, "The programs' vector width (default: Heddle's choice)")
       ->check(CLI::IsMember({1, 2, 4, 8, 16}));
 }
@@ -61,6 +75,12 @@ void describe_flags(CLI::App& app, Settings& settings) {
 void write(const std::string& path, const std::string& text, std::ios::openmode mode) {
   if (!(std::ofstream(path, mode) << text << std::flush))
     throw std::runtime_error("cannot write " + path);
+}
+
+void add_tuned(Report& report, const Row& untuned, Row tuned) {
+  tuned.name += " tuned";
+  report.add(tuned);
+  report.add({"  untuned of that", untuned.unit, untuned.heddle, tuned.heddle, at_least(0.85)});
 }
 
 // A missed target is only reported, since times vary. A wrong result fails the run.
@@ -74,7 +94,12 @@ int run(const Settings& settings) {
     if (!settings.workloads.empty() && std::ranges::count(settings.workloads, workload.name) == 0)
       continue;
     try {
-      for (const Row& row : workload.run(setup)) report.add(row);
+      setup.tuning_seconds = 0;
+      const Rows rows = workload.run(setup);
+      for (const Row& row : rows) report.add(row);
+      setup.tuning_seconds = settings.tuning_seconds;
+      if (workload.is_tunable && setup.tuning_seconds > 0)
+        add_tuned(report, rows.front(), workload.run(setup).front());
     } catch (const cl::Error& error) {
       report.add(Failure{workload.name, fmt::format("{} gave {}", error.what(), error.err())});
     } catch (const std::exception& error) {

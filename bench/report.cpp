@@ -9,7 +9,7 @@
 namespace bench {
 namespace {
 
-constexpr std::string_view line_format = "{:<14}{:>10}{:>10}  {:<8}{:>6}  {:<8}{:<7}{:>10}\n";
+constexpr std::string_view line_format = "{:<22}{:>10}{:>10}  {:<8}{:>6}  {:<8}{:<7}{:>10}\n";
 
 std::optional<double> ratio(const Row& row) {
   if (!row.baseline) return std::nullopt;

@@ -17,6 +17,7 @@ namespace hd = heddle;
 struct Setup {
   hd::Device device;
   hd::Options options;
+  double tuning_seconds = 0;  // 0 in the untuned round
   Baseline baseline{device};
   bool on_gpu = device.info().kind == hd::DeviceKind::gpu;
 
@@ -25,6 +26,21 @@ struct Setup {
 
   // For work that sweeps the memory: a GPU needs more repeats to hide the wait after a batch.
   Batches sweeps() const { return on_gpu ? Batches{9, 24} : Batches{9, 4}; }
+
+  // For work that may take many steps a pass.
+  Batches long_runs() const { return on_gpu ? Batches{7, 48} : Batches{5, 24}; }
+
+  // Call it when the fields have their values. In the tuned round it tunes the program.
+  void get_ready(hd::Program& program) const {
+    if (tuning_seconds == 0) return;
+    program.set_name("tuned");  // another Program to the cache, so the untuned one stays so
+    program.tune(tuning_seconds);
+  }
+  // A target for an untuned run on a CPU, or a tuned one on a GPU.
+  std::optional<Target> beyond_sweeps(std::optional<double> on_cpu, double tuned_on_gpu) const {
+    if (on_gpu) return tuning_seconds > 0 ? std::optional(at_least(tuned_on_gpu)) : std::nullopt;
+    return on_cpu ? std::optional(at_least(*on_cpu)) : std::nullopt;
+  }
 
   Contender running(hd::Program& program) {
     return [this, &program](int steps) {
@@ -56,6 +72,14 @@ Rows dot(Setup& setup);
 Rows launch(Setup& setup);
 Rows heat2d(Setup& setup);
 Rows heat3d(Setup& setup);
+Rows heat2d_tiled(Setup& setup);
+Rows heat3d_tiled(Setup& setup);
+Rows heat3d_sizes(Setup& setup);
+Rows conjugate_gradients(Setup& setup);
+Rows wave(Setup& setup);
+Rows fdtd(Setup& setup);
+Rows lbm_in_place(Setup& setup);
+Rows lbm_half_in_place(Setup& setup);
 Rows heat3d_mixed(Setup& setup);
 Rows transfer(Setup& setup);
 Rows pipeline(Setup& setup);

@@ -16,6 +16,7 @@ constexpr std::array cx = {0, 1, -1, 0, 0, 0, 0, 1, -1, 1, -1, 0, 0, 1, -1, 1, -
 constexpr std::array cy = {0, 0, 0, 1, -1, 0, 0, 1, -1, 0, 0, 1, -1, -1, 1, 0, 0, 1, -1};
 constexpr std::array cz = {0, 0, 0, 0, 0, 1, -1, 0, 0, 1, -1, 1, -1, 0, 0, -1, 1, -1, 1};
 
+constexpr int opposite(int q) { return q == 0 ? 0 : q % 2 == 1 ? q + 1 : q - 1; }
 constexpr double weight(int q) { return q == 0 ? 1.0 / 3 : q < 7 ? 1.0 / 18 : 1.0 / 36; }
 
 inline Real equilibrium(int q, const Real& rho, const Real& ux, const Real& uy, const Real& uz) {
@@ -39,7 +40,8 @@ class Lattice {
 
   void set_population(int q, const Real& value) { f_[q] = less_weight ? value - weight(q) : value; }
 
-  void stream_and_collide(double omega) {
+  // A solid cell sends each population back where it came from.
+  void stream_and_collide(double omega, const heddle::Field<bool, 3>* solid = nullptr) {
     std::vector<Real> arrived;
     Real rho = 0, jx = 0, jy = 0, jz = 0;
     for (int q = 0; q < directions; ++q) {
@@ -51,7 +53,9 @@ class Lattice {
     }
     for (int q = 0; q < directions; ++q) {
       Real target = equilibrium(q, rho, jx / rho, jy / rho, jz / rho);
-      set_population(q, arrived[q] + omega * (target - arrived[q]));
+      Real collided = arrived[q] + omega * (target - arrived[q]);
+      set_population(
+          q, solid != nullptr ? heddle::select(*solid, arrived[opposite(q)], collided) : collided);
     }
   }
 

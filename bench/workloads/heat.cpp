@@ -33,71 +33,91 @@ std::vector<StepKernel> kernels_2d(std::size_t n, bool on_gpu) {
 }
 
 std::vector<StepKernel> kernels_3d(std::size_t n, bool on_gpu) {
-  if (!on_gpu) return {{"heat3d_cpu", heat_flags(n), {n, n}, {64, 32}}};
+  if (!on_gpu) return {{"heat3d_cpu", heat_flags(n), {n, n}, {std::min<std::size_t>(n, 64), 32}}};
   constexpr Tile t{.steps = 3, .bx = 64, .by = 8, .rows = 4, .span = 64};
   const cl::NDRange tiles{ceil_div(n, t.bx - 2 * t.steps) * t.bx,
                           ceil_div(n, t.by * t.rows - 2 * t.steps) * t.by, n / t.span};
-  return {{"heat3d", heat_flags(n), {n / 4, n, n / 16}, {32, 8, 1}},
+  return {{"heat3d", heat_flags(n), {n / 4, n, n / 16}, {std::min<std::size_t>(n / 4, 32), 8, 1}},
           {"heat3d_tiled", t.flags(n), tiles, {t.bx, t.by, 1}, t.steps}};
 }
 
-void diffuse(auto&& u) {
+void diffuse(hd::Field<float, 2>&& u) {
+  u = 0.6 * u + 0.1 * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
+}
+
+void diffuse(hd::Field<float, 3>&& u) {
   u = 0.4 * u +
       0.1 * (u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1));
 }
 
-// Gives a row for each hand-written kernel, all beside the one program that steps `u`.
-Rows compare(Setup& setup, const std::string& name, auto& u, std::size_t cells, hd::Program& step,
-             const std::vector<StepKernel>& kernels) {
-  Baseline& baseline = setup.baseline;
-  const auto start = noise(cells, 1);
+template <int N>
+Row compare(Setup& setup, const std::string& name, std::int64_t n, const hd::Options& options,
+            const StepKernel& kernel, Batches batches, std::optional<Target> target) {
+  std::array<std::int64_t, N> shape{};
+  shape.fill(n);
+  hd::Field<float, N> u(setup.device, shape);
+  const auto start = noise(u.size(), 1);
   u.write(start);
+  hd::Program step([&] { diffuse(u.interior()); }, options);
+  setup.get_ready(step);
 
-  std::vector<Stepper> steppers;
-  steppers.reserve(kernels.size());
-  std::vector<Contender> contenders = {setup.running(step)};
-  for (const StepKernel& kernel : kernels) {
-    steppers.emplace_back(baseline, kernel, baseline.copy_of(start), baseline.copy_of(start));
-    contenders.push_back(steppers.back().contender());
-  }
-  const auto seconds = race(contenders, setup.sweeps());
-
-  const auto result = u.read();
-  const double gigacells = 1e-9 * static_cast<double>(cells), rate = gigacells / seconds[0];
-  Rows rows;
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    check_close("the field, against " + kernels[i].name + ",", result,
-                baseline.read(steppers[i].state(), cells), 2e-6);
-    const double hand_rate = gigacells / seconds[i + 1];
-    if (kernels[i].steps_per_pass == 1)
-      rows.push_back({name, "Gcell/s", rate, hand_rate, at_least(0.9), 8 * rate});
-    else
-      rows.push_back({kernels[i].name, "Gcell/s", rate, hand_rate});
-  }
-  return rows;
+  Baseline& baseline = setup.baseline;
+  Stepper stepper(baseline, kernel, baseline.copy_of(start), baseline.copy_of(start));
+  const auto seconds = race({setup.running(step), stepper.contender()}, batches);
+  check_close("the field, against " + kernel.name + ",", u.read(),
+              baseline.read(stepper.state(), start.size()), 2e-6);
+  const double gigacells = 1e-9 * static_cast<double>(u.size()), rate = gigacells / seconds[0];
+  return {name, "Gcell/s", rate, gigacells / seconds[1], target, 8 * rate};
 }
+
+hd::Options one_step_a_pass(hd::Options options) {
+  options.tile_depth = 1;
+  return options;
+}
+
+std::int64_t size_2d(const Setup& setup) { return setup.on_gpu ? 16384 : 8192; }
+std::int64_t size_3d(const Setup& setup) { return setup.on_gpu ? 512 : 384; }
 
 }  // namespace
 
 Rows heat2d(Setup& setup) {
-  const std::int64_t n = setup.on_gpu ? 16384 : 8192;
-  hd::Field<float, 2> u(setup.device, {n, n});
-  auto in = u.view({1, 1}, {n - 1, n - 1});
-  hd::Program step([&] { in = 0.6 * in + 0.1 * (in(-1, 0) + in(1, 0) + in(0, -1) + in(0, 1)); },
-                   setup.options);
-  return compare(setup, "heat2d", u, n * n, step, kernels_2d(n, setup.on_gpu));
+  const std::int64_t n = size_2d(setup);
+  return {compare<2>(setup, "heat2d", n, one_step_a_pass(setup.options),
+                     kernels_2d(n, setup.on_gpu).front(), setup.sweeps(), at_least(0.9))};
 }
 
 Rows heat3d(Setup& setup) {
-  const std::int64_t n = setup.on_gpu ? 512 : 384;
-  hd::Field<float, 3> u(setup.device, {n, n, n});
-  hd::Program step([&] { diffuse(u.interior()); }, setup.options);
-  return compare(setup, "heat3d", u, n * n * n, step, kernels_3d(n, setup.on_gpu));
+  const std::int64_t n = size_3d(setup);
+  return {compare<3>(setup, "heat3d", n, one_step_a_pass(setup.options),
+                     kernels_3d(n, setup.on_gpu).front(), setup.sweeps(), at_least(0.9))};
+}
+
+// Beside the best hand-written kernel: on a GPU a tiled one.
+Rows heat2d_tiled(Setup& setup) {
+  const std::int64_t n = size_2d(setup);
+  return {compare<2>(setup, "heat2d_tiled", n, setup.options, kernels_2d(n, setup.on_gpu).back(),
+                     setup.long_runs(), setup.beyond_sweeps(2.5, 1.1))};
+}
+
+Rows heat3d_tiled(Setup& setup) {
+  const std::int64_t n = size_3d(setup);
+  return {compare<3>(setup, "heat3d_tiled", n, setup.options, kernels_3d(n, setup.on_gpu).back(),
+                     setup.long_runs(), setup.beyond_sweeps(1.5, 1.1))};
+}
+
+// Beside the hand-written kernel of one step a pass.
+Rows heat3d_sizes(Setup& setup) {
+  Rows rows;
+  for (std::int64_t n = 32; n <= size_3d(setup); n *= 2) {
+    rows.push_back(compare<3>(setup, fmt::format("heat3d {}^3", n), n, setup.options,
+                              kernels_3d(n, setup.on_gpu).front(), {7, 48}, std::nullopt));
+  }
+  return rows;
 }
 
 // An odd size with a rule on every face, beside Heddle's own heat3d.
 Rows heat3d_mixed(Setup& setup) {
-  const std::int64_t even = setup.on_gpu ? 512 : 384, n = even - 1;
+  const std::int64_t even = size_3d(setup), n = even - 1;
   hd::Field<float, 3> plain(setup.device, {even, even, even}), u(setup.device, {n, n, n});
   u.set_boundary(hd::Boundary::periodic());
   u.set_boundary(0, hd::Side::low, hd::Boundary::dirichlet(0));
@@ -113,11 +133,11 @@ Rows heat3d_mixed(Setup& setup) {
     return at(0) / n + height * hd::sin(k * at(0)) * hd::cos(k * at(1)) * hd::cos(k * at(2));
   };
   u = solution(1);
-  hd::Program mixed([&] { diffuse(u); }, setup.options);
+  hd::Program mixed([&] { diffuse(u.interior(0)); }, setup.options);
   hd::Program simple([&] { diffuse(plain.interior()); }, setup.options);
-  const auto seconds = race({setup.running(mixed), setup.running(simple)}, setup.sweeps());
+  const auto seconds = race({setup.running(mixed), setup.running(simple)}, setup.long_runs());
 
-  const double height = std::pow(0.4 + 0.6 * std::cos(k), setup.sweeps().total());
+  const double height = std::pow(0.4 + 0.6 * std::cos(k), setup.long_runs().total());
   check_close("the largest error", hd::max(hd::abs(u - solution(height))).get(), 0, 1e-4);
   const auto rate = [](const auto& field, double time) {
     return 1e-9 * static_cast<double>(field.size()) / time;

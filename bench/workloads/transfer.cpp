@@ -56,7 +56,7 @@ Rows pipeline(Setup& setup) {
   fields.reserve(sets);
   for (int set = 0; set < sets; ++set) {
     auto& a = fields.emplace_back(setup.device, n, hd::Boundary::periodic());
-    programs.emplace_back([&] { a = a(1); }, setup.options);
+    programs.emplace_back([&] { a = a(1); }, hd::Options{.tile_depth = 1});
     results.emplace_back(setup.device, n);
   }
 

@@ -69,6 +69,8 @@ struct View {
   std::int64_t element_bytes() const;
   /// Whether it has each of the grid's cells in that cell's own place.
   bool covers_grid() const;
+  /// Whether, besides, it has all of each cell.
+  bool is_whole_grid() const { return covers_grid() && element_bytes() == grid->cell_bytes; }
   /// Only a view of neighbours may not.
   bool lies_inside_grid() const;
 };

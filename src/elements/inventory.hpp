@@ -11,6 +11,8 @@ struct Inventory {
   struct Entry {
     GridRef grid;
     bool written = false;
+    /// Nothing sees its values after a step; see `private_grids`.
+    bool is_private = false;
   };
   /// By first use. A plan refers to a grid by its place here.
   std::vector<Entry> grids;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -30,11 +31,23 @@ struct LaunchAxis {
 };
 using Geometry = std::array<LaunchAxis, 3>;
 
+/// What one launch does. Bytes are the fewest that its reads and writes have to move.
+struct KernelWork {
+  std::int64_t cells = 0;  // or items
+  int steps = 1;
+  double bytes_per_cell = 0;       // over all its steps
+  double operations_per_cell = 0;  // likewise
+};
+
+struct KernelAnalysis;
+
 struct LaunchStep {
   std::string kernel;
   std::vector<Argument> arguments;
   Geometry geometry;
   std::int64_t local_bytes = 0;  // that the launch provides, since the text cannot declare them
+  KernelWork work = {};
+  std::shared_ptr<const KernelAnalysis> analysis = {};  // only if a report was asked for
 };
 
 /// The two slots trade buffers.
@@ -59,6 +72,11 @@ struct Plan {
   std::string source;  // empty if there is no kernel
   std::vector<std::int64_t> spare_bytes;
   std::vector<Step> steps;
+  /// The steps of the Program that it advances by.
+  int depth = 1;
+  std::vector<std::string> notes;  // for the report
+  /// The slots of the grids that it streams in place.
+  std::vector<int> streamed;
 };
 
 }  // namespace heddle::detail

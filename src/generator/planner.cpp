@@ -3,40 +3,54 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/kernel_list.hpp"
 #include "generator/lowering/lower_items.hpp"
 #include "generator/lowering/lower_stage.hpp"
 #include "generator/lowering/rings.hpp"
-#include "generator/printing/printer.hpp"
 #include "generator/stages/blocks.hpp"
 #include "generator/stages/fuse.hpp"
+#include "generator/stages/sinking.hpp"
+#include "generator/stages/streaming.hpp"
 
 namespace heddle::detail {
 namespace {
 
-void check_options(const Options& options) {
+void check_options(const Options& options, const Target& target) {
   const int width = options.vector_width;
   if (width < 0 || width > 16 || (width & (width - 1)) != 0) {
     fail("vector_width is {}, but must be 1, 2, 4, 8 or 16, or 0 to let the library choose", width);
   }
   if (options.checked) fail("checked mode is not built yet: leave Options::checked off");
-}
-
-Context context_of(const PlanRequest& request, const Target& target) {
-  Context context{target, request.options, {}};
-  for (const Node* number : request.inventory->numbers) {
-    context.numbers.emplace(number, static_cast<int>(context.numbers.size()));
-  }
-  return context;
+  const auto check_range = [](const char* name, std::int64_t value, std::int64_t limit) {
+    if (value < 0 || value > limit)
+      fail("{} is {}, but must lie between 0 and {}", name, value, limit);
+  };
+  constexpr int max_depth = 64, max_cells = 1 << 20;
+  const bool on_gpu = target.architecture == Architecture::gpu;
+  check_range("tile_depth", options.tile_depth, max_depth);
+  check_range("rows", options.rows, max_cells);
+  check_range("march", options.march, max_cells);
+  check_range("group[0]", options.group[0], on_gpu ? target.max_group_extents[0] : max_cells);
+  check_range("group[1]", options.group[1], on_gpu ? target.max_group_extents[1] : max_cells);
+  const std::int64_t items =
+      std::int64_t{std::max(options.group[0], 1)} * std::max(options.group[1], 1);
+  if (on_gpu) check_range("the size of the group", items, target.max_group_size);
 }
 
 /// Walks the statements, keeping track of which slot holds which content.
 class Planner {
  public:
   Planner(const PlanRequest& request, const Target& target)
-      : statements_(request.statements),
-        context_(context_of(request, target)),
-        history_(statements_, *request.inventory, request.is_immediate),
-        printer_(request.name, target),
+      : context_(context_of(request, target)),
+        ordering_(request.is_immediate
+                      ? Ordering{}
+                      : sink_statements(request.statements, *request.inventory, context_)),
+        statements_(ordering_.statements.empty()
+                        ? request.statements
+                        : std::span<const Statement>(ordering_.statements)),
+        streaming_(request.streaming),
+        history_(statements_, *request.inventory, request.is_immediate, ordering_.recorded_at),
+        kernels_(request, target),
         homes_(static_cast<int>(request.inventory->grids.size())) {
     for (int slot = 0; slot < homes_; ++slot) {
       held_.push_back(slot);
@@ -46,10 +60,14 @@ class Planner {
 
   Plan plan() {
     while (statement_ < std::ssize(statements_)) {
-      std::visit([this](const auto& action) { add(action); }, statements_[statement_].action);
+      const auto& next = statements_[statement_].action;
+      if (streaming_ != Streaming::untwist || std::holds_alternative<FieldAssignment>(next)) {
+        std::visit([this](const auto& action) { add(action); }, next);
+      }
       ++statement_;
     }
-    plan_.source = printer_.text();
+    plan_.source = kernels_.text();
+    if (streaming_ == Streaming::untwist) plan_.depth = 0;
     return std::move(plan_);
   }
 
@@ -92,13 +110,19 @@ class Planner {
   }
 
   void launch(const Kernel& kernel, Where where) {
-    plan_.steps.emplace_back(printer_.add(kernel, where));
+    plan_.steps.emplace_back(kernels_.add(kernel, where));
   }
 
   void add(const FieldAssignment& /*first*/) {
-    int last = statement_;
-    for (Stage& stage : fuse(statements_, statement_, context_, history_)) {
-      last = stage.last_statement;
+    const auto fusible =
+        ordering_.statements.empty() ? statements_ : ordering_.up_to_next_stage(statement_);
+    auto [stages, last] = fuse(fusible, statement_, context_, history_);
+    std::vector<const Grid*> streamed;
+    if (streaming_ != Streaming::off && stages.size() == 1)
+      streamed = stream_in_place(stages[0], streaming_, history_);
+    for (const Grid* grid : streamed) plan_.streamed.push_back(history_.place_of(*grid));
+    if (streaming_ == Streaming::untwist && streamed.empty()) stages.clear();
+    for (Stage& stage : stages) {
       refresh_rings(sweep_blocks(stage, history_), stage.where);
       add_stage(stage);
     }
@@ -188,10 +212,12 @@ class Planner {
     exchange(history_.place_of(*swap.a), history_.place_of(*swap.b));
   }
 
-  std::span<const Statement> statements_;
   Context context_;
+  Ordering ordering_;
+  std::span<const Statement> statements_;
+  Streaming streaming_;
   History history_;
-  ProgramPrinter printer_;
+  KernelList kernels_;
   int homes_;  // the slots that are grids' own
   int statement_ = 0;
   Plan plan_;
@@ -209,8 +235,16 @@ class Planner {
 
 }  // namespace
 
+Context context_of(const PlanRequest& request, const Target& target) {
+  Context context{target, request.options, {}};
+  for (const Node* number : request.inventory->numbers) {
+    context.numbers.emplace(number, static_cast<int>(context.numbers.size()));
+  }
+  return context;
+}
+
 Plan make_plan(const PlanRequest& request, const Target& target) {
-  check_options(request.options);
+  check_options(request.options, target);
   return Planner(request, target).plan();
 }
 

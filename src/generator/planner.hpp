@@ -5,10 +5,13 @@
 #include <heddle/elements/options.hpp>
 
 #include "elements/inventory.hpp"
+#include "generator/context.hpp"
 #include "generator/plan.hpp"
-#include "generator/target.hpp"
 
 namespace heddle::detail {
+
+/// Fields that stream in place take turns between two arrangements; see stages/streaming.hpp.
+enum class Streaming : std::uint8_t { off, scatter, gather, untwist };
 
 struct PlanRequest {
   std::span<const Statement> statements;
@@ -17,7 +20,11 @@ struct PlanRequest {
   bool is_immediate = false;
   std::string_view name;
   Options options;
+  Streaming streaming = Streaming::off;
+  bool wants_analysis = false;
 };
+
+Context context_of(const PlanRequest& request, const Target& target);
 
 /// Throws if a statement or an option is invalid, or beyond the target.
 Plan make_plan(const PlanRequest& request, const Target& target);

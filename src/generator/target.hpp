@@ -28,6 +28,17 @@ struct Target {
     bool is_single_item = true;  // otherwise whole-field kernels are NDRange ones, as on a GPU
   } fpga;
 
+  // These only steer choices. A driver that does not tell leaves them typical.
+  int wavefront = 32;
+  int cache_line_bytes = 128;
+  int local_banks = 32;  // of four bytes each
+  std::int64_t memory_bytes = std::int64_t{16} << 30;
+  std::int64_t cache_bytes = std::int64_t{32} << 20;  // of the last level
+  /// What the groups that are resident on one compute unit share.
+  std::int64_t unit_registers = 65536;
+  std::int64_t unit_local_bytes = std::int64_t{96} << 10;
+  std::int64_t unit_items = 2048;
+
   bool is_pipelined() const { return architecture == Architecture::fpga && fpga.is_single_item; }
 };
 

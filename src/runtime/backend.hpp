@@ -22,6 +22,8 @@ class Marker {
   virtual ~Marker() = default;
   virtual void wait() = 0;
   virtual bool is_reached() = 0;
+  /// When its command began and ended on the device, in nanoseconds, if the queue keeps time.
+  virtual std::optional<std::pair<std::int64_t, std::int64_t>> times() { return std::nullopt; }
   /// Whether that backend's queues can wait for it.
   bool belongs_to(const Backend& backend) const { return backend_ == &backend; }
 
@@ -123,6 +125,11 @@ class Backend {
   virtual void launch(Function& function, const LaunchSize& size) = 0;
   /// Ends a statement or a run. Until then, or any other command, launches may be held back.
   virtual void submit() {}
+  /// The same with a marker that has its times; or null, if there can be none.
+  virtual MarkerRef launch_timed(Function& function, const LaunchSize& size) {
+    launch(function, size);
+    return nullptr;
+  }
   /// The end of what is in the compute queue.
   virtual MarkerRef mark() = 0;
   /// Later work in the queue waits for the marker, which belongs to this backend.

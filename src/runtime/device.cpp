@@ -140,6 +140,8 @@ Device Device::offline(DeviceKind kind, Dialect dialect) {
 
 const DeviceInfo& Device::info() const { return handle_->info(); }
 
+std::int64_t Device::allocated_bytes() const { return handle_->statistics().allocated_bytes; }
+
 void Device::wait() const {
   detail::require_not_recording("wait()", {});
   handle_->wait();

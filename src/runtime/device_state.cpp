@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "elements/fail.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/exit.hpp"
 
 namespace heddle::detail {
@@ -13,11 +14,6 @@ constexpr std::size_t cached_modules = 512, cached_plans = 1024;
 constexpr std::size_t max_spares = 1024;
 constexpr std::int64_t free_spare_bytes = std::int64_t{16} << 20;
 constexpr std::size_t max_staging_blocks = 8;
-
-bool is_switched_on(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
-}
 
 }  // namespace
 
@@ -52,9 +48,10 @@ void DeviceState::wait() {
   guard.unlock();
   if (!needs_marker) backend_->finish();
   for (const MarkerRef& end : ends) end->wait();
-  if (!ends.empty()) {
+  if (!ends.empty() || is_profiling()) {
     guard.lock();
     queues_.transfers();  // lets go of the host memory of those that have ended
+    stopwatch_.collect();
     guard.unlock();
   }
   host_tasks_->wait();
@@ -148,6 +145,12 @@ BufferRef DeviceState::allocate(std::int64_t bytes, Callback<std::string()> what
   queues_.use(*buffer, true);
   count_queued();
   return buffer;
+}
+
+bool DeviceState::has_room_for(std::int64_t bytes) {
+  const auto guard = lock();
+  // The driver and other processes need some too.
+  return statistics_.allocated_bytes - spare_bytes_ + bytes < info_.memory_bytes / 10 * 9;
 }
 
 BufferRef DeviceState::borrow(std::int64_t bytes) {

@@ -11,6 +11,7 @@
 #include "runtime/export/offline_flow.hpp"
 #include "runtime/host_tasks.hpp"
 #include "runtime/introspection.hpp"
+#include "runtime/profile.hpp"
 #include "runtime/queues.hpp"
 #include "runtime/recent_cache.hpp"
 
@@ -37,6 +38,11 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   void set_synchronous(bool on);
   bool is_synchronous() const { return is_synchronous_; }
   Statistics statistics();
+  bool has_room_for(std::int64_t bytes);
+  const DiskCache& disk_cache() const { return disk_cache_; }
+
+  /// In bytes a second; 0 until `measured_bandwidth` has run.
+  std::atomic<double> bandwidth = 0;
 
   /// From the memory cache, the disk cache or the driver's compiler. It takes the lock itself, and
   /// does not hold it while the driver compiles.
@@ -60,6 +66,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::shared_ptr<void> staging(std::int64_t bytes);
 
   Queues& queues() { return queues_; }
+  Stopwatch& stopwatch() { return stopwatch_; }
   /// Copies a whole buffer, or as much of it as `to` lets the library write.
   void copy(Buffer& from, Buffer& to);
   /// Call after queueing something. Waits if the queue is full, or in synchronous mode.
@@ -84,6 +91,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::deque<std::pair<std::int64_t, std::shared_ptr<void>>> staging_;  // with their sizes
 
   Queues queues_;
+  Stopwatch stopwatch_;
   std::shared_ptr<HostTasks> host_tasks_ = std::make_shared<HostTasks>();
   std::atomic<bool> is_synchronous_;
   static inline std::atomic<std::uint64_t> last_serial = 0;

@@ -9,6 +9,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "runtime/environment.hpp"
+
 namespace heddle::detail {
 namespace {
 
@@ -17,11 +19,6 @@ namespace fs = std::filesystem;
 // An entry is this line, the digest of the binary, the whole key, and then the binary.
 constexpr std::string_view format_line = "heddle kernel cache 1\n";
 constexpr std::size_t digest_length = 16;
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 fs::path chosen_folder() {
   if (const std::string chosen = environment("HEDDLE_CACHE"); !chosen.empty()) {

@@ -1,6 +1,7 @@
 #include "runtime/executable.hpp"
 
 #include "generator/printing/names.hpp"
+#include "runtime/report.hpp"
 #include "runtime/storage.hpp"
 
 namespace heddle::detail {
@@ -94,7 +95,12 @@ class Executable::Run {
     for (int position = 0; position < std::ssize(step.arguments); ++position) {
       bind(launcher, position, step.arguments[position], step_index);
     }
-    device_.backend().launch(*launcher.function, size);
+    if (executable_.times_) {
+      device_.stopwatch().launch(device_.backend(), *launcher.function, size, executable_.times_,
+                                 launcher.kernel);
+    } else {
+      device_.backend().launch(*launcher.function, size);
+    }
     device_.count_launch();
     device_.count_queued();
   }
@@ -107,20 +113,22 @@ class Executable::Run {
 };
 
 void Executable::prepare(DeviceState& device) {
-  auto guard = device.lock();
   if (is_prepared_) return;
-  guard.unlock();
+  const bool profiles = is_profiling() && !is_measuring_bandwidth();
+  if (profiles) measured_bandwidth(device);
   std::shared_ptr<Module> module;
   if (!plan_.source.empty()) {
     dump_source(plan_.source, identifier_for(name_));
     module = device.module_for(plan_.source);
   }
-  guard.lock();
+  const auto guard = device.lock();
   if (is_prepared_) return;
+  if (profiles && !times_) keep_for_exit(start_timing(device));
   std::vector<Launcher> launchers(plan_.steps.size());
-  for (std::size_t i = 0; i < launchers.size(); ++i) {
+  for (std::size_t i = 0, kernel = 0; i < launchers.size(); ++i) {
     if (const auto* launch = std::get_if<LaunchStep>(&plan_.steps[i])) {
       launchers[i].function = device.backend().function(*module, launch->kernel);
+      launchers[i].kernel = kernel++;
       launchers[i].buffers.resize(launch->arguments.size());
       launchers[i].numbers.resize(launch->arguments.size());
     }
@@ -130,12 +138,18 @@ void Executable::prepare(DeviceState& device) {
   is_prepared_ = true;
 }
 
-void Executable::run(DeviceState& device, const Inventory& inventory, std::int64_t steps,
+const std::shared_ptr<PlanTimes>& Executable::start_timing(const DeviceState& device) {
+  times_ = std::make_shared<PlanTimes>(plan_, name_, device.info(), device.target());
+  times_->bandwidth = device.bandwidth;
+  return times_;
+}
+
+void Executable::run(DeviceState& device, const Inventory& inventory, std::int64_t passes,
                      std::int64_t& step_index, Callback<void(int)> call) {
-  if (steps == 0) return;
+  if (passes == 0) return;
   Run run(*this, device, inventory);
   run.borrow_spares();
-  for (std::int64_t step = 0; step < steps; ++step, ++step_index) run.step(step_index, call);
+  for (; passes > 0; --passes, step_index += plan_.depth) run.step(step_index, call);
 }
 
 }  // namespace heddle::detail

@@ -11,13 +11,16 @@ class Executable {
  public:
   Executable(Plan plan, std::string name) : plan_(std::move(plan)), name_(std::move(name)) {}
 
+  const Plan& plan() const { return plan_; }
   const std::string& source() const { return plan_.source; }
+  /// From now on, each kernel is timed. The plan must have its analysis.
+  const std::shared_ptr<PlanTimes>& start_timing(const DeviceState& device);
   /// Builds the kernels unless that is done. Best called without the device's lock.
   void prepare(DeviceState& device);
 
-  /// Belongs inside `use_grids`. `step_index` is advanced after each step, and `call` runs the
+  /// Belongs inside `use_grids`. `step_index` is advanced after each pass, and `call` runs the
   /// Program that a statement calls.
-  void run(DeviceState& device, const Inventory& inventory, std::int64_t steps,
+  void run(DeviceState& device, const Inventory& inventory, std::int64_t passes,
            std::int64_t& step_index, Callback<void(int)> call);
 
  private:
@@ -25,6 +28,7 @@ class Executable {
 
   struct Launcher {
     std::unique_ptr<Function> function;
+    std::size_t kernel = 0;  // counting only launches
     /// What each argument is bound to now, so that most launches bind nothing.
     std::vector<std::weak_ptr<Buffer>> buffers;
     std::vector<std::optional<std::uint64_t>> numbers;
@@ -32,7 +36,8 @@ class Executable {
 
   Plan plan_;
   std::string name_;
-  bool is_prepared_ = false;
+  std::shared_ptr<PlanTimes> times_;
+  std::atomic<bool> is_prepared_ = false;
   std::shared_ptr<Module> module_;
   std::vector<Launcher> launchers_;  // one for each step
 };

@@ -19,14 +19,14 @@ void check_usable(const Grid& grid, bool writes) {
   }
 }
 
-void send_host_copy(Grid& grid) {
+void settle(Grid& grid) {
   Storage& storage = storage_of(grid);
   const std::uint64_t edited_at = grid.changed_at;
-  std::function<void()> send = std::exchange(storage.send_host_copy, {});
+  std::function<void()> repair = std::exchange(storage.settle, {});
   try {
-    send();
+    repair();
   } catch (const Error&) {
-    storage.send_host_copy = std::move(send);
+    storage.settle = std::move(repair);
     throw;
   }
   grid.changed_at = edited_at;  // the values are the same ones
@@ -65,15 +65,15 @@ void bring_home(DeviceState& device, Grids grids) {
 
 }  // namespace
 
-void use_grids(DeviceState& device, Grids grids, Callback<void()> work) {
+void use_grids(DeviceState& device, Grids grids, Callback<void()> work, const void* user) {
   bool has_homes = false;
-  for (const auto& [grid, written] : grids) {
+  for (const auto& [grid, written, is_private] : grids) {
     check_usable(*grid, written);
     has_homes = has_homes || storage_of(*grid).home;
   }
-  for (const auto& [grid, written] : grids) {
+  for (const auto& [grid, written, is_private] : grids) {
     const Storage& storage = storage_of(*grid);
-    if (storage.send_host_copy) send_host_copy(*grid);
+    if (storage.settle && (user == nullptr || storage.unsettled_by != user)) settle(*grid);
     if (storage.host_cells != nullptr) mirror_host_cells(device, storage, Queue::upload);
     if (written) mark_changed(*grid);
   }

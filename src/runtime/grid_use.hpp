@@ -6,8 +6,10 @@
 namespace heddle::detail {
 
 /// Brings the host's newer values to the device, calls `work`, and leaves each grid's values in the
-/// memory where the user expects them. It needs the device's lock.
-void use_grids(DeviceState& device, std::span<const Inventory::Entry> grids, Callback<void()> work);
+/// memory where the user expects them. It needs the device's lock. What `user` has unsettled stays
+/// so.
+void use_grids(DeviceState& device, std::span<const Inventory::Entry> grids, Callback<void()> work,
+               const void* user = nullptr);
 
 inline void use_grid(const GridRef& grid, bool writes, Callback<void()> work) {
   const Inventory::Entry entry{grid, writes};

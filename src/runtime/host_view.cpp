@@ -106,7 +106,8 @@ class HostCopy {
   void leave_edits_with_field() {
     View cells = *view_;
     const std::weak_ptr<Grid> grid = std::exchange(cells.grid, nullptr);
-    storage_.send_host_copy = [cells, grid, block = block_, is_unsent = is_unsent_] {
+    storage_.unsettled_by = nullptr;
+    storage_.settle = [cells, grid, block = block_, is_unsent = is_unsent_] {
       View target = cells;
       target.grid = grid.lock();
       upload(std::make_shared<const View>(std::move(target)), block, {});

@@ -28,8 +28,10 @@ struct Storage final : Residence {
   /// The user's memory that `home` stands for, if any.
   void* host_cells = nullptr;
 
-  /// Set while a HostView has newer values: uploads them.
-  std::function<void()> send_host_copy;
+  /// Set while the buffer is not as it should be: a HostView has newer values, or a Program that
+  /// streams in place has left it twisted. It puts that right.
+  std::function<void()> settle;
+  const void* unsettled_by = nullptr;
   int host_readers = 0;  // of its memory, mapped
   bool is_edited_on_host = false;
 };

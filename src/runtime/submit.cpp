@@ -24,7 +24,8 @@ void run_now(std::span<const Statement> statements) {
   auto executable = device->plans().find(inventory.key);
   if (!executable) {
     guard.unlock();
-    const PlanRequest request{statements, &inventory, true, statement_name, {}};
+    const PlanRequest request{statements, &inventory,     true,          statement_name,
+                              {},         Streaming::off, is_profiling()};
     executable = std::make_shared<Executable>(make_plan(request, device->target()), statement_name);
     // An offline device still dumps its kernels, and nothing can read what they would have done.
     if (!device->backend().can_run()) return dump_source(executable->source(), statement_name);
@@ -105,7 +106,7 @@ void swap_contents(const ViewRef& a, const ViewRef& b, Where where) {
   if (current_scope() != 0) fail(where, "fields cannot be swapped inside a for_each");
   const View &first = live(a, where), &second = live(b, where);
   for (const View* view : {&first, &second}) {
-    if (!view->covers_grid() || view->element_bytes() != view->grid->cell_bytes) {
+    if (!view->is_whole_grid()) {
       fail(where, "swap exchanges whole fields, not {}", describe(*view));
     }
   }

@@ -59,6 +59,7 @@ MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
   MarkerRef end;
   use_grid(view->grid, writes, [&] {
     end = device.queues().transfer(*storage.buffer, transfer);
+    if (is_profiling()) device.stopwatch().note_transfer(end, transfer.direction, describe(*view));
     device.count_transfer();
     device.count_queued();
   });
@@ -103,6 +104,7 @@ void read_cells(const ViewRef& view, void* cells, Where where) {
     std::memcpy(cells, pages.get(), bytes);
     return;
   }
+  if (is_profiling()) return queue_transfer(view, {Queue::download, {}, cells}, where)->wait();
   const std::vector<Rows> pieces = rows_to_transfer(*view);
   if (pieces.empty()) {
     const ViewRef dense = dense_workspace(view);

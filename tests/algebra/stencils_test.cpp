@@ -14,7 +14,10 @@ using Errors = std::array<double, helpers>;
 Errors errors_at(int n, int order) {
   const double hx = period / n, hy = hx / 2;
   const auto on_grid = [&]<class T>(std::type_identity<T>, const auto& value) {
-    return tabulate<T>(2 * n * n, [&](int i) { return value(i % n * hx, i / n * hy); });
+    return tabulate<T>(2 * n * n, [&](int i) {
+      const int row = i / n;
+      return value(i % n * hx, row * hy);
+    });
   };
   using std::cos, std::sin;
   Field<Vec<double, 2>, 2> v(device(), {n, 2 * n}, Boundary::periodic());

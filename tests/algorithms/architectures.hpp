@@ -50,7 +50,9 @@ std::vector<T> scattered(std::int64_t count, int low, int high) {
 
 }  // namespace heddle::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ON_EACH_ARCHITECTURE(Suite)                                                            \
   using Suite = OnEachArchitecture;                                                            \
   INSTANTIATE_TEST_SUITE_P(As, Suite, ::testing::Values(Architecture::cpu, Architecture::gpu), \
                            architecture_name)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -42,7 +42,9 @@ void expect_stable_sort(const Device& device, int n) {
   ASSERT_EQ(order.read(), expected) << n;
   const std::vector<T> sorted = keys.read();
   for (int i = 0; i < n; ++i) {
-    ASSERT_EQ(std::memcmp(&sorted[i], &values[expected[i]], sizeof(T)), 0) << i << " of " << n;
+    using Bytes = std::array<char, sizeof(T)>;
+    ASSERT_EQ(std::bit_cast<Bytes>(sorted[i]), std::bit_cast<Bytes>(values[expected[i]]))
+        << i << " of " << n;
   }
 }
 

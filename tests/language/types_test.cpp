@@ -40,7 +40,7 @@ TEST(HostNumbers, ThatDoNotFitThrow) {
   Array<int> ints(device(), 3);
   EXPECT_TRUE(throws_with([&] { bytes + 256; }, "256", "uint8_t"));
   EXPECT_TRUE(throws_with([&] { words = -1; }, "-1", "uint32_t"));
-  EXPECT_TRUE(throws_with([&] { ints < (int64_t{1} << 31); }, "2147483648"));
+  EXPECT_TRUE(throws_with([&] { return ints < (int64_t{1} << 31); }, "2147483648"));
   EXPECT_TRUE(throws_with([&] { bytes = select(ints > 0, 1, 300); }, "300"));
   EXPECT_TRUE(throws_with([&] { Scalar<int8_t>(device(), 128); }, "128"));
 }

@@ -137,7 +137,7 @@ TEST(Handles, AssigningAFieldAssignsValuesEvenWhenMoving) {
   a = b;
   b.write({4, 5, 6});
   EXPECT_EQ(window.read(), (Ints{2, 3}));
-  a = std::move(b);
+  a = std::move(b);  // NOLINT(performance-move-const-arg): that it copies is the point
   EXPECT_EQ(window.read(), (Ints{5, 6}));
   EXPECT_EQ(a.name(), "a");
   EXPECT_TRUE(throws_with([&] { a = Array<int>(device(), 4); }, "3", "4"));

@@ -47,7 +47,7 @@ NodeRef Expressions::value(Type type, int depth) {
 }
 
 NodeRef Expressions::bounded_value(Type type, int depth) {
-  const NodeRef free = value(type, depth);
+  NodeRef free = value(type, depth);
   if (!is_floating(type) || dice_.percent(40)) return free;
   const NodeRef modest = operation(Op::less, {operation(Op::fabs, {free}), number(type, 500)});
   return operation(Op::select, {modest, free, value(type, 0)});

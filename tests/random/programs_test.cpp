@@ -16,7 +16,7 @@ namespace {
 class RandomPrograms : public testing::Test {
  protected:
   static void TearDownTestSuite() {
-    fmt::print("{} of {} random programs agree with the interpreter\n", agreed_, tried_);
+    fmt::print("{} of {} random programs agree with the interpreter\n", agreed, tried);
   }
 
   static const std::vector<Machine>& usual_machines() {
@@ -24,20 +24,25 @@ class RandomPrograms : public testing::Test {
     return machines;
   }
 
-  /// Runs the seeds that leave one of these remainders when divided by 12.
+  /// Runs the seeds that leave one of these remainders when divided by 16.
   static void check(Family family, Manner manner, std::initializer_list<int> remainders,
                     const std::vector<Machine>& machines = usual_machines()) {
     const std::uint64_t first = setting("HEDDLE_RANDOM_FIRST", 0);
-    const std::uint64_t count = setting("HEDDLE_RANDOM_COUNT", test::on_oclgrind() ? 24 : 60);
-    int changed = 0, lively = 0;
+    const std::uint64_t count = setting("HEDDLE_RANDOM_COUNT", test::on_oclgrind() ? 32 : 64);
+    int changed = 0, lively = 0, programs = 0, scheduled = 0;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
-      if (std::ranges::count(remainders, static_cast<int>(seed % 12)) == 0) continue;
+      if (std::ranges::count(remainders, static_cast<int>(seed % 16)) == 0) continue;
       const Outcome outcome = run_trial(seed, family, manner, machines, count == 1);
-      ++tried_;
-      agreed_ += outcome.failure.empty() ? 1 : 0;
+      ++tried;
+      agreed += outcome.failure.empty() ? 1 : 0;
       changed += outcome.changed_fields;
       lively += outcome.lively_fields;
+      ++programs;
+      scheduled += outcome.has_own_schedule ? 1 : 0;
       EXPECT_TRUE(outcome.failure.empty()) << "seed " << seed << ": " << outcome.failure;
+    }
+    if (programs >= 10 && (family == Family::stencils || family == Family::streams)) {
+      EXPECT_GT(scheduled, programs / 2);
     }
     // Agreeing on nothing but zeros and NaN would prove little.
     if (changed >= 10) {
@@ -46,7 +51,7 @@ class RandomPrograms : public testing::Test {
   }
 
  private:
-  static inline int tried_ = 0, agreed_ = 0;
+  static inline int tried = 0, agreed = 0;
 };
 
 TEST_F(RandomPrograms, WholeFields) { check(Family::fields, Manner::in_program, {0, 1, 2, 3, 4}); }
@@ -55,6 +60,8 @@ TEST_F(RandomPrograms, WholeFieldsAsPipelines) {
   SKIP_ON_OCLGRIND();
   check(Family::fields, Manner::in_program, {0, 6}, pipelines_for(test::device()));
 }
+TEST_F(RandomPrograms, TimeTiles) { check(Family::stencils, Manner::in_program, {12, 13, 14}); }
+TEST_F(RandomPrograms, InPlace) { check(Family::streams, Manner::in_program, {15}); }
 TEST_F(RandomPrograms, Items) { check(Family::items, Manner::in_program, {6, 7}); }
 TEST_F(RandomPrograms, ItemsAtOnce) { check(Family::items, Manner::at_once, {8}); }
 TEST_F(RandomPrograms, Groups) { check(Family::groups, Manner::in_program, {9, 10}); }

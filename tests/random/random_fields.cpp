@@ -38,9 +38,29 @@ class FieldStatements : Expressions {
     choose_box();
   }
 
+  /// Pairs of fields that are read at opposite shifts, and all written from those.
+  void add_streams() {
+    box_ = world_.shape;
+    corner_ = {};
+    sliced_axis_ = -1;
+    Coordinates shift{};
+    for (std::size_t k = 0; k < fields_.size(); ++k) {
+      for (int axis = 0; axis < box_.rank; ++axis) {
+        shift[axis] = k % 2 == 1 ? -shift[axis] : dice_.pick({-2, -1, -1, 0, 1, 1, 4});
+      }
+      const NodeRef read = make_read(fields_[k]);
+      arrived_.push_back(
+          has_rules_for(*read, shift) ? make_shift(read, std::span(shift).first(box_.rank)) : read);
+    }
+    for (std::size_t k = 0; k < fields_.size(); ++k) {
+      assign(fields_[k], blend(bounded_value(value_type_of(fields_[k]), 2), arrived_[k]));
+    }
+    arrived_.clear();
+  }
+
   void add_statement() {
     if (dice_.percent(15)) choose_box();
-    const int kind = dice_.below(20);
+    const int kind = static_cast<int>(dice_.between(is_stencil() ? 4 : 0, 19));
     if (kind < 4) {
       add_reduction();
     } else if (kind < 6) {
@@ -56,6 +76,8 @@ class FieldStatements : Expressions {
   }
 
  private:
+  bool is_stencil() const { return world_.family == Family::stencils; }
+
   /// The whole shape, its interior, a face, a slice or any box.
   void choose_box() {
     box_ = world_.shape;
@@ -70,7 +92,7 @@ class FieldStatements : Expressions {
       } else if (kind == 2 && axis == face_axis && extent > 0) {
         corner_[axis] = dice_.percent(50) ? 0 : extent - 1;
         extent = 1;
-        if (box_.rank > 1 && dice_.percent(50)) sliced_axis_ = axis;
+        if (box_.rank > 1 && !is_stencil() && dice_.percent(50)) sliced_axis_ = axis;
       } else if (kind == 3) {
         corner_[axis] = dice_.between(0, extent / 2);
         extent -= corner_[axis] + dice_.between(0, extent / 3);
@@ -79,7 +101,7 @@ class FieldStatements : Expressions {
   }
 
   ViewRef box_of(const ViewRef& field) {
-    const ViewRef box = random_view(dice_, field, box_, corner_);
+    const ViewRef box = random_view(dice_, field, box_, corner_, is_stencil() ? 3 : 40);
     return sliced_axis_ < 0 ? box : slice_view(box, sliced_axis_, 0, {});
   }
 
@@ -94,7 +116,7 @@ class FieldStatements : Expressions {
   /// One of its slices in place of all, or its neighbours, or mostly the box itself.
   ViewRef disguised(const ViewRef& box) {
     const int rank = box->shape.rank, axis = dice_.below(rank);
-    if (rank > 1 && box->shape[axis] > 0 && dice_.percent(6)) {
+    if (rank > 1 && box->shape[axis] > 0 && dice_.percent(is_stencil() ? 1 : 6)) {
       std::vector<std::int64_t> others(rank);
       std::iota(others.begin(), others.end(), 0);
       others.erase(others.begin() + axis);
@@ -194,8 +216,9 @@ class FieldStatements : Expressions {
   }
 
   NodeRef leaf() override {
+    if (!arrived_.empty()) return dice_.pick(arrived_);
     if (!earlier_.empty() && dice_.percent(20)) {
-      const NodeRef known = dice_.pick(earlier_);
+      NodeRef known = dice_.pick(earlier_);
       if (known->shaped == nullptr) return known;
       if (!shapeless_ && known->shaped->shape == statement_shape())
         return maybe_shifted(known, shift_chance_ / 2);
@@ -209,12 +232,14 @@ class FieldStatements : Expressions {
   }
 
   NodeRef finish(NodeRef node) override {
+    if (!arrived_.empty()) return node;
     if (is_small(*node)) earlier_.push_back(node);
     return maybe_shifted(node, shift_chance_ / 5);
   }
 
   std::int64_t random_offset(int axis) {
     const std::int64_t extent = world_.shape[axis];
+    if (is_stencil()) return dice_.pick({-3, -2, -1, -1, -1, 0, 0, 0, 0, 1, 1, 1, 2});
     if (world_.shared_blocks && dice_.percent(70)) return dice_.between(-1, 1);
     switch (dice_.below(24)) {
       case 0: return dice_.between(-3 * extent - 2, 3 * extent + 2);
@@ -249,12 +274,15 @@ class FieldStatements : Expressions {
   ViewRef latest_;
   /// Expressions to use again, perhaps after their operands have changed.
   std::vector<NodeRef> earlier_;
+  /// If there are any, the only leaves.
+  std::vector<NodeRef> arrived_;
 };
 
 }  // namespace
 
 void make_field_statements(Dice& dice, const World& world, int count, const Program* inner) {
   FieldStatements statements(dice, world);
+  if (world.family == Family::streams) return statements.add_streams();
   const int inner_position = dice.below(count + 1);
   for (int position = 0; position <= count; ++position) {
     if (inner != nullptr && position == inner_position) inner->run(dice.pick({0, 1, 1, 2, 3}));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <heddle/elements/error.hpp>
 
 #include "elements/recorder.hpp"
 #include "listing.hpp"
@@ -41,6 +42,7 @@ class Trial {
       options_.fma = dice_.percent(35);
     }
     world_.fma = options_.fma;
+    if (!world_.at_once && world_.has_whole_field_statements()) pin_schedule();
   }
 
   Outcome run(bool verbose) {
@@ -50,12 +52,14 @@ class Trial {
       if (verbose) fmt::print(stderr, "{}", report());
       for (const ViewRef& each : world_.everything()) fill(each);
       Interpreter before = interpreter_;
-      outcome.failure = advance(dice_.pick({1, 1, 2, 3}));
+      const int steps = options_.tile_depth + dice_.pick({1, 1, 2, 3});
+      outcome.has_own_schedule = !world_.at_once && program_->source(steps) != program_->source();
+      outcome.failure = advance(steps);
       measure_variety(before, outcome);
       if (outcome.failure.empty() && dice_.percent(50)) {
         change_between_runs();
-        const bool with_transfers = family_ == Family::fields && dice_.percent(60);
-        outcome.failure = advance(dice_.pick({1, 2}), with_transfers);
+        const bool with_transfers = world_.has_whole_field_statements() && dice_.percent(60);
+        outcome.failure = advance(options_.tile_depth + dice_.pick({1, 2}), with_transfers);
       }
     } catch (const std::exception& error) {
       outcome.failure = fmt::format("it threw: {}\n", error.what());
@@ -70,11 +74,41 @@ class Trial {
   }
 
  private:
+  void pin_schedule() {
+    const bool on_gpu = world_.machine.schedules == "gpu";
+    if (dice_.percent(40)) options_.march = dice_.pick({1, 2, 3, 7, 16});
+    if (family_ == Family::streams) options_.in_place = true;
+    if (family_ != Family::stencils) {
+      if (on_gpu && dice_.percent(15))
+        options_.group = {dice_.pick({1, 5, 32}), dice_.pick({0, 2, 3})};
+      return;
+    }
+    options_.tile_depth = dice_.pick({2, 2, 3, 4});
+    if (dice_.percent(60)) options_.group[0] = dice_.pick({6, 9, 16, 30});
+    if (dice_.percent(50))
+      options_.rows = on_gpu ? dice_.pick({1, 2, 3}) : dice_.pick({10, 15, 20});
+    if (on_gpu && dice_.percent(50)) options_.group[1] = dice_.pick({5, 8});
+  }
+
+  /// Gives up pins until the tile fits the device.
+  void make_program() {
+    for (int attempt = 0; !program_; ++attempt) {
+      try {
+        program_.emplace([&] { body(); }, options_);
+      } catch (const Error& error) {
+        if (std::string_view(error.what()).find("pinned schedule") == std::string_view::npos) throw;
+        if (attempt == 0) options_.group = {}, options_.rows = 0;
+        if (attempt == 1) options_.vector_width = 0;
+        if (attempt > 1) --options_.tile_depth;
+      }
+    }
+  }
+
   /// Makes the same statements each time.
   void body() const {
     Dice dice = body_dice_;
     const Program* inner = inner_ ? &*inner_ : nullptr;
-    if (family_ == Family::fields) {
+    if (world_.has_whole_field_statements()) {
       return make_field_statements(dice, world_, dice.pick({1, 1, 2, 2, 3}), inner);
     }
     std::vector<NodeRef> old_values;
@@ -89,7 +123,7 @@ class Trial {
       inner_.emplace([&] { make_field_statements(dice_, world_, 1, nullptr); }, options_);
     }
     recording_.statements = record_program([&] { body(); });
-    program_.emplace([&] { body(); }, options_);
+    make_program();
   }
 
   void fill(const ViewRef& whole) {
@@ -178,7 +212,7 @@ class Trial {
 
   std::string source() const {
     try {
-      return program_ ? program_->source() : "";
+      return program_ ? program_->source(std::max(options_.tile_depth, 1)) : "";
     } catch (const std::exception& error) {
       return fmt::format("no source: {}\n", error.what());
     }
@@ -187,9 +221,9 @@ class Trial {
   std::string report() const {
     return fmt::format(
         "HEDDLE_RANDOM_FIRST={} HEDDLE_RANDOM_COUNT=1 repeats this.\n"
-        "{} schedules, vector_width {}, unaligned {}, fma {};{}\n{}{}\n{}",
+        "{} schedules, vector_width {}, unaligned {}, fma {}, tile_depth {};{}\n{}{}\n{}",
         seed_, world_.machine.schedules, options_.vector_width, options_.unaligned, options_.fma,
-        runs_, listing_of(recording_),
+        options_.tile_depth, runs_, listing_of(recording_),
         world_.at_once ? "These ran at once. As a Program they would be:\n" : "", source());
   }
 

@@ -17,6 +17,8 @@ struct Outcome {
   /// The fields that the program changed, and those that then held varied, finite values.
   int changed_fields = 0;
   int lively_fields = 0;
+  /// It ran in time tiles or in place.
+  bool has_own_schedule = false;
 };
 
 enum class Manner : std::uint8_t { in_program, at_once };

@@ -103,6 +103,11 @@ struct Rules {
     return valued(dice.pick({BoundaryKind::dirichlet, BoundaryKind::neumann}));
   }
 
+  std::array<Boundary, 2> for_streams() {
+    if (dice.percent(60)) return {Boundary::periodic(), Boundary::periodic()};
+    return {valued(BoundaryKind::fixed), valued(BoundaryKind::fixed)};
+  }
+
   std::array<Boundary, 2> both() {
     switch (dice.below(12)) {
       case 0: return {Boundary::none(), dice.percent(50) ? Boundary::none() : one_sided()};
@@ -120,14 +125,14 @@ Layout random_blocks(Dice& dice) {
   return Layout::blocked(lanes * (2 * ring + dice.pick({1, 3, 8, 30})), ring, lanes);
 }
 
-Layout random_layout(Dice& dice, const Shape& shape) {
+Layout random_layout(Dice& dice, const Shape& shape, bool may_block) {
   switch (dice.below(14)) {
     case 0: return Layout::dense();
     case 1: return Layout::aligned(dice.pick({16, 64, 256}));
     case 2:
     case 3: return Layout::padded(dice.between(1, 3), dice.pick({16, 64, 128}));
     case 4: return Layout::strided({shape[0] + dice.pick({1, 4, 16})}, dice.between(0, 20));
-    case 5: return random_blocks(dice);
+    case 5: return may_block ? random_blocks(dice) : Layout();
     default: return {};
   }
 }
@@ -136,21 +141,30 @@ Layout random_layout(Dice& dice, const Shape& shape) {
 
 ViewRef World::make_named_field(Dice& dice, Type stored, const Shape& own,
                                 const std::string& name) {
-  const Layout layout = shared_blocks ? *shared_blocks : random_layout(dice, own);
+  const Layout layout =
+      shared_blocks
+          ? *shared_blocks
+          : random_layout(dice, own, family != Family::stencils && family != Family::streams);
   ViewRef field = make_field(machine.device, {stored, size_of(stored)}, own.used(), {}, {}, layout);
   set_name(field, name);
   for (int axis = 0; axis < own.rank; ++axis) {
-    const auto [low, high] = Rules{dice, *field, axis, machine.device, boundary_values}.both();
+    Rules rules{dice, *field, axis, machine.device, boundary_values};
+    const auto [low, high] =
+        family == Family::streams && dice.percent(95) ? rules.for_streams() : rules.both();
     set_boundary(field, axis, Side::low, low, {});
     set_boundary(field, axis, Side::high, high, {});
   }
   return field;
 }
 
-World::World(Dice& dice, const Machine& machine, Family family) : machine(machine) {
+World::World(Dice& dice, const Machine& machine, Family family) : machine(machine), family(family) {
   const Device& device = machine.device;
   if (family == Family::fields) {
     shape = random_shape(dice, dice.pick({1, 1, 2, 2, 2, 3, 3, 4}), 24000);
+  } else if (has_whole_field_statements()) {
+    shape = random_shape(dice, dice.pick({1, 2, 2, 3, 3}), 6000);
+    for (int axis = 1; axis < shape.rank; ++axis) shape.extents[axis] += dice.pick({0, 2, 9, 20});
+    shape.extents[0] = std::min(shape[0], 40000 / (shape[1] * shape[2] + 1) + 1);
   } else if (family == Family::items) {
     shape = random_shape(dice, dice.pick({1, 1, 2, 3}), 4000);
   } else {
@@ -160,24 +174,25 @@ World::World(Dice& dice, const Machine& machine, Family family) : machine(machin
       shape.extents[axis] *= dice.percent(2) ? 0 : dice.between(1, axis == 0 ? 5 : 2);
     }
   }
-  if (dice.percent(15)) shared_blocks = random_blocks(dice);
+  if (dice.percent(family == Family::stencils || family == Family::streams ? 0 : 15))
+    shared_blocks = random_blocks(dice);
   for (auto count = dice.between(1, 3); count > 0; --count) {
     types.push_back(random_type(dice, device));
   }
+  const bool is_plain = shared_blocks || family == Family::streams ||
+                        (family == Family::stencils && dice.percent(70));
   for (auto count = dice.between(3, 4); count > 0; --count) {
     const std::string name(1, static_cast<char>('a' + fields.size()));
-    const bool twin = !fields.empty() && dice.percent(30);
+    const bool twin = !fields.empty() && dice.percent(family == Family::streams ? 90 : 30);
     const Type stored = twin ? stored_type(fields.back()) : dice.pick(types);
-    const Shape own = twin            ? fields.back()->shape
-                      : shared_blocks ? shape
-                                      : random_parent(dice, shape);
+    const Shape own = twin ? fields.back()->shape : is_plain ? shape : random_parent(dice, shape);
     fields.push_back(make_named_field(dice, stored, own, name));
   }
   for (const char* name : {"r", "s"}) {
     scalars.push_back(make_scalar(device, dice.pick(types)));
     set_name(scalars.back(), name);
   }
-  if (family != Family::fields) {
+  if (!has_whole_field_statements()) {
     Type type = random_type(dice, device);
     while (!allows_atomics(type)) type = random_type(dice, device);
     tally = make_named_field(dice, type, {1, {dice.between(1, 20), 1, 1, 1}}, "tally");
@@ -210,9 +225,10 @@ bool can_swap(const ViewRef& a, const ViewRef& b) {
   return a != b && a->shape == b->shape && stored_type(a) == stored_type(b);
 }
 
-ViewRef random_view(Dice& dice, const ViewRef& field, const Shape& shape, Coordinates corner) {
+ViewRef random_view(Dice& dice, const ViewRef& field, const Shape& shape, Coordinates corner,
+                    int chance_of_anywhere) {
   if (shape == field->shape) return field;
-  const bool anywhere = dice.percent(40);
+  const bool anywhere = dice.percent(chance_of_anywhere);
   Coordinates end{}, steps{};
   for (int axis = 0; axis < shape.rank; ++axis) {
     const std::int64_t gaps = std::max<std::int64_t>(shape[axis] - 1, 1);

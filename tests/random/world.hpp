@@ -14,7 +14,8 @@ struct Machine {
   bool has_64_bit_atomics = false;
 };
 
-enum class Family : std::uint8_t { fields, items, groups };
+/// Stencils can be tiled in time, and streams kept in place.
+enum class Family : std::uint8_t { fields, stencils, streams, items, groups };
 
 struct World {
   World(Dice& dice, const Machine& machine, Family family);
@@ -24,7 +25,10 @@ struct World {
   bool allows_atomics(Type stored) const;
   std::vector<ViewRef> everything() const;
 
+  bool has_whole_field_statements() const { return family < Family::items; }
+
   Machine machine;
+  Family family;
   Shape shape;
   /// Divides `shape`.
   std::optional<Shape> group_size;
@@ -53,6 +57,7 @@ inline Type stored_type(const ViewRef& view) { return view->placement.type; }
 inline Type value_type_of(const ViewRef& view) { return loaded_type(stored_type(view)); }
 bool can_swap(const ViewRef& a, const ViewRef& b);
 /// A box of `field` with this shape, at `corner`; or anywhere, and perhaps strided.
-ViewRef random_view(Dice& dice, const ViewRef& field, const Shape& shape, Coordinates corner = {});
+ViewRef random_view(Dice& dice, const ViewRef& field, const Shape& shape, Coordinates corner = {},
+                    int chance_of_anywhere = 40);
 
 }  // namespace heddle::oracle

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
 namespace heddle {
 
 /// How a `Program` runs. Apart from `fma`, no option changes what it computes.
@@ -12,6 +15,19 @@ struct Options {
   bool checked = false;
   /// Turn `a * b + c` into one fused multiply-add.
   bool fma = true;
+
+  // The rest pin what the library otherwise chooses for whole-field statements, as 0 lets it.
+
+  /// Steps in one pass over the memory, where the Program allows more than one.
+  int tile_depth = 0;
+  /// Work-items in a group, along x and y. On a CPU, x is the vectors in a tile's row.
+  std::array<int, 2> group = {};
+  /// Rows along y that an item takes in a tile of three axes.
+  int rows = 0;
+  /// Cells along the last axis that an item takes.
+  int march = 0;
+  /// Keep one copy of fields that are each read at a single shift, where the Program allows it.
+  std::optional<bool> in_place = {};
 };
 
 }  // namespace heddle

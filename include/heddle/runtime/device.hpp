@@ -42,6 +42,9 @@ class Device {
 
   const DeviceInfo& info() const;
   const std::string& name() const { return info().name; }
+  /// The memory that Heddle holds on it now, second buffers included.
+  std::int64_t allocated_bytes() const;
+
   /// Returns when all queued work is done.
   void wait() const;
   /// For debugging: each kernel, transfer and host task ends before the call that queues it

@@ -24,10 +24,24 @@ class Program {
 
   /// Queues the body `steps` times, and returns without waiting.
   void run(std::int64_t steps = 1, detail::Where where = detail::Where::current()) const;
-  /// The text of its kernels.
+  /// What `step_index()` gives in the next step. Set it to restart from a checkpoint.
+  std::int64_t steps_run() const;
+  void set_steps_run(std::int64_t steps, detail::Where where = detail::Where::current());
+
+  /// The text of the kernels of one step, each a sweep over its fields.
   std::string source() const;
   /// The same in either dialect. In another than the device's, it suits a typical GPU.
   std::string source(Dialect dialect) const;
+  /// The text of those that `run(steps)` launches, which may do several steps a pass or work in
+  /// place.
+  std::string source(std::int64_t steps) const;
+
+  /// Tries schedules on copies of the data, starting none after `seconds`, and keeps the fastest.
+  /// It is stored with the built kernels, so the same Program finds it in later processes.
+  void tune(double seconds = 20, detail::Where where = detail::Where::current());
+  /// For each kernel of a long run: what it moves and computes, how it meets the device, its time
+  /// on copies of the data, and why it is not fused, tiled or vectorised further.
+  std::string report(detail::Where where = detail::Where::current()) const;
 
   std::string name() const;
   void set_name(std::string_view name);

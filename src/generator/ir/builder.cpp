@@ -209,9 +209,9 @@ Value Builder::text(Code code, Type type, KernelText text, Values operands) {
                    .facts = facts_of_type(type)});
 }
 
-void Builder::barrier() {
+void Builder::barrier(bool orders_global_memory) {
   all_changed_at_ = ++clock_;
-  add_here({.code = Code::barrier});
+  add_here({.code = Code::barrier, .bits = orders_global_memory ? 1U : 0U});
 }
 
 void Builder::jump(Jump jump) {

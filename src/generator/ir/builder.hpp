@@ -74,14 +74,15 @@ class Builder {
   int add_memory(Memory memory);
   Memory& memory(int memory) { return kernel_.memories[memory]; }
   /// With a `guard`, gives 0 and reads nothing where that is false.
-  Value load(int memory, Value index, int lanes = 1, bool aligned = false, Value guard = no_value);
-  void store(int memory, Value index, Value value, int lanes = 1, bool aligned = false);
-  Value atomic(AtomicKind kind, int memory, Value index, const Values& operands);
+  Value load(int from, Value index_value, int lanes = 1, bool aligned = false,
+             Value guard = no_value);
+  void store(int to, Value index_value, Value value, int lanes = 1, bool aligned = false);
+  Value atomic(AtomicKind kind, int at, Value index_value, const Values& operands);
   int declare(std::string name, int lanes, Value initial);
   Value get(int variable);
   void set(int variable, Value value);
   Value text(Code code, Type type, KernelText text, Values operands);
-  void barrier();
+  void barrier(bool orders_global_memory = true);
   void jump(Jump jump);
 
   void branch(Value condition, Callback<void()> body);

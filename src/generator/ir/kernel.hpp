@@ -38,10 +38,10 @@ enum class Code : std::uint8_t {
   atomic,   // operands: the index, then as in the tree. bits: the AtomicKind
   print,    // bits: the place of its text
   raw,
-  barrier,
-  branch,  // operand: the condition
-  loop,    // operands: counter, begin, end, step; or none. bits: a LoopHint
-  jump,    // bits: the Jump
+  barrier,  // bits: 1 if it orders global memory too
+  branch,   // operand: the condition
+  loop,     // operands: counter, begin, end, step; or none. bits: a LoopHint
+  jump,     // bits: the Jump
 };
 
 enum class LoopHint : std::uint8_t { none, unroll, pipeline };
@@ -102,7 +102,9 @@ struct Kernel {
   std::vector<Argument> arguments;  // passed by value
   std::vector<KernelText> texts;
   Geometry geometry;
-  std::string summary;  // for the comment above it; never a user's text
+  KernelWork work;
+  std::vector<std::string> notes;  // for the report: why it is not fused or vectorised further
+  std::string summary;             // for the comment above it; never a user's text
 
   const Instruction& operator[](Value value) const { return instructions[value]; }
 };

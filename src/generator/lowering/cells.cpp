@@ -60,6 +60,16 @@ Value CellAccess::whole_vector(const Access& access, Value x,
   return load_piece({&access, builder_.plus(x, origin), width, aligned});
 }
 
+bool CellAccess::is_loaded_anyway(const Access& access, std::int64_t start) const {
+  const auto needs_it = [&](const Sweep::Read& sibling) {
+    Access other = sibling.access;
+    const std::int64_t origin =
+        std::exchange(other.placement.axes[0].origin, access.placement.axes[0].origin);
+    return other == access && std::abs(origin - start) < schedule_.width - 1;
+  };
+  return std::abs(start) < schedule_.width || std::ranges::any_of(siblings, needs_it);
+}
+
 /// Fills in the lanes that lie in one of the two aligned vectors under a shifted one.
 void CellAccess::take_from_aligned(const Access& access, Value x, Interval cells, Values& lanes,
                                    Callback<Value(const Piece&)> load_piece) {
@@ -80,8 +90,8 @@ void CellAccess::take_from_aligned(const Access& access, Value x, Interval cells
       const bool high_is_fine = at.high + origin + lane < extent || folds[1] == Fold::any;
       if (at.empty() || wraps_whole || (low_is_fine && high_is_fine)) served.push_back(lane);
     }
-    // One lane is cheaper as an element, unless the vector is the item's own.
-    if (served.size() < (std::abs(start) < width ? 1U : 2U)) continue;
+    // One lane is cheaper as an element, unless the vector is there already.
+    if (served.size() < (is_loaded_anyway(access, start) ? 1U : 2U)) continue;
     Value first = builder_.plus(x, start);
     if (wraps_whole) first = fold(builder_, first, extent, folds);
     if (!wraps_whole || builder_.range(x).high + start >= 2 * extent) {
@@ -157,13 +167,25 @@ Value CellAccess::is_inside(const Position& position, const Box& box) {
 void CellAccess::store(std::span<const std::pair<const Access*, Value>> values,
                        const Position& position, const Box& box) {
   const int width = schedule_.width;
+  // Only a field that streams in place is stored beyond its end.
+  const auto wraps = [&](const Access& target, int axis) {
+    const Interval reach = target.reach(axis, box);
+    return reach.begin < 0 || reach.end > target.grid->shape[axis];
+  };
+  const auto may_wrap_in_vector = [&](const Access& target) {
+    const Range first = builder_.range(position[0]);
+    const std::int64_t origin = target.placement.axes[0].origin;
+    return wraps(target, 0) &&
+           (first.low + origin < 0 || first.high + origin + width > target.grid->shape[0]);
+  };
   const auto index = [&](const Access& target, const Position& at) {
     std::array<Value, max_rank> coordinates{};
     for (int axis = 0; axis < target.grid->shape.rank; ++axis) {
       const AxisMap& map = target.placement.axes[axis];
       const Value moved =
           map.source < 0 ? builder_.index(0) : builder_.times(at[map.source], map.step);
-      coordinates[axis] = builder_.plus(moved, map.origin);
+      coordinates[axis] =
+          wraps(target, axis) ? coordinate(target, axis, at) : builder_.plus(moved, map.origin);
     }
     return operands_.element_index(target, coordinates);
   };
@@ -173,7 +195,7 @@ void CellAccess::store(std::span<const std::pair<const Access*, Value>> values,
   };
   const auto store_vectors = [&] {
     for (const auto& [target, value] : values) {
-      if (!is_contiguous(*target)) {
+      if (!is_contiguous(*target) || may_wrap_in_vector(*target)) {
         for (int lane = 0; lane < width; ++lane) store_lane(*target, value, lane);
         continue;
       }

@@ -34,6 +34,9 @@ class CellAccess {
   /// Stores the lanes that are inside `box`.
   void store(std::span<const std::pair<const Access*, Value>> values, const Position& position,
              const Box& box);
+  /// Other reads of the kernel, whose vectors cost nothing more.
+  std::span<const Sweep::Read> siblings;
+
   /// A mask of the lanes inside `box`.
   Value is_inside(const Position& position, const Box& box);
 
@@ -43,6 +46,7 @@ class CellAccess {
   Value coordinate(const Access& access, int axis, const Position& position);
   Position at_lane(Position position, int lane);
   Value rows_inside(const Position& position, const Box& box);
+  bool is_loaded_anyway(const Access& access, std::int64_t start) const;
   Value whole_vector(const Access& access, Value x, Callback<Value(const Piece&)> load_piece);
   void take_from_aligned(const Access& access, Value x, Interval cells, Values& lanes,
                          Callback<Value(const Piece&)> load_piece);

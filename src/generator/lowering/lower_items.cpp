@@ -6,6 +6,7 @@
 #include "generator/fma.hpp"
 #include "generator/lowering/item_launch.hpp"
 #include "generator/lowering/item_memory.hpp"
+#include "generator/work.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -43,6 +44,12 @@ class ItemLowering {
     check_limits(where);
     b_.kernel().geometry = launch_.geometry;
     b_.kernel().summary = launch_.summary;
+    b_.kernel().work = work_of(kernel_);
+    if (context_.options.vector_width == 0) {
+      b_.kernel().notes.emplace_back(
+          "Not vectorised: a kernel written for one work-item has width 1 unless "
+          "Options::vector_width is set.");
+    }
     return std::move(b_.kernel());
   }
 

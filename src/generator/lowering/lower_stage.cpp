@@ -8,6 +8,7 @@
 #include "generator/lowering/accumulator.hpp"
 #include "generator/lowering/loop_nest.hpp"
 #include "generator/lowering/windows.hpp"
+#include "generator/work.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -28,10 +29,15 @@ class StageLowering {
 
   Kernel lower() {
     declare_memories();
+    cells_.siblings = sweep_.reads;
     schedule_.is_pipelined ? emit_pipeline() : emit_nest();
     Kernel& kernel = builder_.kernel();
     kernel.geometry = nest_.geometry();
     kernel.summary = summary();
+    kernel.work = work_of(stage_);
+    for (const std::string& note : {stage_.why_it_ends, std::string(schedule_.why_narrow)}) {
+      if (!note.empty()) kernel.notes.push_back(note);
+    }
     return std::move(kernel);
   }
 

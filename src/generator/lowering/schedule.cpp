@@ -33,20 +33,23 @@ bool can_align(const Sweep& sweep, int width) {
   });
 }
 
-/// Whether two reads of one content differ only along `axis`.
-bool reuses_along(const Sweep& sweep, int axis) {
-  const auto column = [&](Access access) {
-    for (AxisMap& map : access.placement.axes) {
-      if (map.source == axis) map.origin = 0;
-    }
-    return access;
-  };
-  std::vector<Access> columns;
+/// The greatest distance between two reads of one content that differ only along `axis`.
+std::int64_t reach_along(const Sweep& sweep, int axis) {
+  std::vector<std::pair<Access, Interval>> columns;
+  std::int64_t reach = 0;
   for (const Sweep::Read& read : sweep.reads) {
-    if (std::ranges::find(columns, column(read.access)) != columns.end()) return true;
-    columns.push_back(column(read.access));
+    Access column = read.access;
+    std::int64_t at = 0;
+    for (AxisMap& map : column.placement.axes) {
+      if (map.source == axis) at = std::exchange(map.origin, 0);
+    }
+    auto found = std::ranges::find(columns, column, &std::pair<Access, Interval>::first);
+    if (found == columns.end()) found = columns.insert(found, {column, {at, at}});
+    Interval& ends = found->second;
+    ends = {std::min(ends.begin, at), std::max(ends.end, at)};
+    reach = std::max(reach, ends.size());
   }
-  return false;
+  return reach;
 }
 
 /// Whether each field is read at one place a row, inside its grid, as through a view at an offset.
@@ -65,6 +68,11 @@ int gpu_width(const Sweep& sweep) {
   const int bytes = sweep.writes.size() > many_streams ? 8 : 16;
   int width = std::min(bytes / widest_access(sweep), 8);
   if (sweep.field_accesses().empty()) width = 1;
+  // A store beside the vector goes lane by lane, and each lane costs the cache a whole write.
+  const auto is_skewed = [&](const Sweep::Write& write) {
+    return skew_of(write.target, width) != skew_of(sweep.writes.front().target, width);
+  };
+  if (std::ranges::count_if(sweep.writes, is_skewed) > 2) width = std::min(width, 2);
   while (width > 1 && (2 * width > sweep.extents[0] || !can_align(sweep, width))) width /= 2;
   return width;
 }
@@ -73,6 +81,20 @@ int gpu_width(const Sweep& sweep) {
 int cpu_width(const Sweep& sweep) {
   const std::int64_t lanes = std::min(64 / widest_access(sweep), 16);
   return static_cast<int>(std::min(lanes, power_of_two_at_most(sweep.extents[0])));
+}
+
+std::string_view why_narrow(const Sweep& sweep, int width, bool on_gpu) {
+  const auto is_scattered = [](const Access* access) {
+    return moves_along(*access, 0) && !is_contiguous(*access);
+  };
+  if (std::ranges::any_of(sweep.field_accesses(), is_scattered)) {
+    return "Not vectorised: a strided view, an interleaved component or a block's arithmetic takes "
+           "cells one by one.";
+  }
+  if (width > 1) return {};
+  return on_gpu && !can_align(sweep, 2)
+             ? "Not vectorised: the rows are not aligned; try Layout::aligned()."
+             : "Not vectorised: the rows are too short, or the cells too large.";
 }
 
 /// The largest power of two up to `limit` that leaves few items idle at the end of a row.
@@ -98,9 +120,21 @@ void shape_gpu_groups(const Sweep& sweep, const Target& target, Schedule& schedu
   }
 }
 
+void pin_gpu_groups(const Stage& stage, const Sweep& sweep, const Options& options,
+                    Schedule& schedule) {
+  if (options.group == std::array<int, 2>{}) return;
+  schedule.group = {1, 1, 1, 1};
+  for (int axis = 0; axis < std::min(sweep.rank, 2); ++axis) {
+    if (axis == schedule.march_axis) continue;
+    const std::int64_t size = std::max(options.group[axis], 1);
+    // A reduction's tree halves the group.
+    schedule.group[axis] = stage.reductions.empty() ? size : power_of_two_at_most(size);
+  }
+}
+
 void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context,
                   Schedule& schedule) {
-  constexpr std::int64_t items_per_unit = 2048, max_march = 16, max_terms = 64;
+  constexpr std::int64_t items_per_unit = 2048, max_march = 64, max_terms = 64;
   const int last = sweep.rank - 1;
   const bool takes_whole_vectors = context.options.vector_width > 1 && only_moves_rows(sweep);
   if (context.options.unaligned || takes_whole_vectors || !can_align(sweep, schedule.width)) {
@@ -110,11 +144,16 @@ void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context
   // How many vectors an item can take while the device still has two rounds of items.
   const std::int64_t spare = power_of_two_at_most(
       cells_of(sweep) / schedule.width / (2 * items_per_unit * context.target.compute_units));
-  if (last > 0 && spare > 1 && sweep.extents[last] > 2 && reuses_along(sweep, last)) {
+  const Options& options = context.options;
+  // The planes that a march loads before its first step should be few beside the rest.
+  const std::int64_t wanted = std::min(spare, std::min(8 * reach_along(sweep, last), max_march));
+  const std::int64_t march = options.march > 0 ? options.march : wanted;
+  if (last > 0 && march > 1 && sweep.extents[last] > 2) {
     schedule.march_axis = last;
-    schedule.span[last] = std::min({spare, max_march, sweep.extents[last]});
+    schedule.span[last] = std::min(march, sweep.extents[last]);
   }
   shape_gpu_groups(sweep, context.target, schedule);
+  if (!stage.finishes_reductions) pin_gpu_groups(stage, sweep, options, schedule);
 
   if (stage.finishes_reductions) {
     schedule.span[0] = ceil_div(sweep.extents[0], schedule.block(0));
@@ -144,8 +183,12 @@ void schedule_cpu(const Stage& stage, const Sweep& sweep, const Context& context
     const std::int64_t steps = ceil_div(sweep.extents[axis], axis == 0 ? schedule.width : 1);
     std::int64_t limit = left;
     // A tile of few rows keeps the planes that it reads again in the cache.
-    if (axis == 1 && sweep.rank > 2 && reuses_along(sweep, 2)) {
+    if (axis == 1 && sweep.rank > 2 && reach_along(sweep, 2) > 0) {
       limit = std::min(limit, cache_bytes / (sweep.extents[0] * widest_access(sweep)));
+    }
+    if (axis > 0 && axis == sweep.rank - 1 && context.options.march > 0 &&
+        stage.reductions.empty()) {
+      limit = context.options.march;
     }
     const std::int64_t pieces = ceil_div(steps, std::max<std::int64_t>(limit, 1));
     schedule.span[axis] = ceil_div(steps, pieces);
@@ -165,6 +208,9 @@ ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
   schedule.width = stage.finishes_reductions ? 0 : context.options.vector_width;
   if (schedule.width == 0) schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);
   sweep = sweep_of(stage, schedule.width);
+  if (context.options.vector_width == 0 && !stage.finishes_reductions) {
+    schedule.why_narrow = why_narrow(sweep, schedule.width, on_gpu);
+  }
   (on_gpu ? schedule_gpu : schedule_cpu)(stage, sweep, context, schedule);
   return {std::move(sweep), schedule};
 }

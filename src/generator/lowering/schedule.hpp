@@ -28,6 +28,7 @@ struct Schedule {
   int march_axis = -1;
   /// One work-item runs one loop, for an FPGA.
   bool is_pipelined = false;
+  std::string_view why_narrow = {};
 
   /// Cells along an axis for each work-group.
   std::int64_t block(int axis) const { return group[axis] * span[axis] * (axis == 0 ? width : 1); }

@@ -93,7 +93,9 @@ class CudaSpelling final : public Spelling {
   std::string atomic_function(AtomicKind kind, Type type, Space /*space*/) override {
     return use(cuda_atomic(kind, type));
   }
-  std::string_view barrier() const override { return "__syncthreads()"; }
+  std::string_view barrier(bool /*orders_global_memory*/) const override {
+    return "__syncthreads()";
+  }
   void admit_raw_text() override { helpers_.emplace(opencl_words); }
 
   std::string_view restrict_word() const override { return "__restrict__"; }

@@ -157,8 +157,9 @@ class OpenClSpelling final : public Spelling {
   std::string atomic_function(AtomicKind kind, Type type, Space space) override {
     return atomic_helper(kind, type, space, prelude_);
   }
-  std::string_view barrier() const override {
-    return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+  std::string_view barrier(bool orders_global_memory) const override {
+    return orders_global_memory ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"
+                                : "barrier(CLK_LOCAL_MEM_FENCE)";
   }
 
   std::vector<std::string> hint(LoopHint hint,

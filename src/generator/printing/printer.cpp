@@ -134,7 +134,7 @@ class KernelPrinter {
         return print_effect(value, expressions_.phrase(instruction).text);
       case Code::print: return print_printf(instruction);
       case Code::raw: return print_raw(value);
-      case Code::barrier: return line("{};", spelling_.barrier());
+      case Code::barrier: return line("{};", spelling_.barrier(instruction.bits != 0));
       case Code::branch: return print_branch(instruction);
       case Code::loop: return print_loop(instruction);
       case Code::jump: return line("{};", jump_word(instruction));

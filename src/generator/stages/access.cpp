@@ -48,6 +48,15 @@ Interval Access::reach(int axis, const Box& box) const {
   return {map.origin + map.step * cells.begin, map.origin + map.step * (cells.end - 1) + 1};
 }
 
+double Access::bytes_per_cell(const Shape& shape) const {
+  double bytes = size_of(placement.type);
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    if (std::ranges::count(placement.axes, axis, &AxisMap::source) > 0) continue;
+    bytes /= static_cast<double>(std::max<std::int64_t>(shape[axis], 1));
+  }
+  return bytes;
+}
+
 Access access_to(const View& view, Content content) {
   Access access{view.grid.get(), content, view.placement, {}};
   for (int axis = 0; axis < view.grid->shape.rank; ++axis) {

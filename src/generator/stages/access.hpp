@@ -32,6 +32,8 @@ struct Access {
 
   /// The coordinates along one of the grid's axes, before any fold, for the cells of `box`.
   Interval reach(int axis, const Box& box) const;
+  /// What it moves for each cell of a sweep over `shape`, if no byte is fetched twice.
+  double bytes_per_cell(const Shape& shape) const;
   bool operator==(const Access&) const = default;
 };
 

@@ -1,5 +1,6 @@
 #include "generator/stages/formula.hpp"
 
+#include <algorithm>
 #include <boost/container_hash/hash.hpp>
 
 #include "elements/op_table.hpp"
@@ -65,6 +66,22 @@ TermId Formula::encode(TermId value, Type stored) {
 void Formula::replace_with_read(TermId term, const Access& access) {
   terms_[term] = {Op::read, terms_[term].type, {}, accesses_.size()};
   accesses_.push_back(access);
+}
+
+int Formula::operations(std::span<const TermId> terms) const {
+  std::vector<bool> has_data(terms_.size());
+  int count = 0;
+  for (const TermId id : terms) {
+    const Term& term = terms_[id];
+    if (term.op == Op::read) {
+      has_data[id] = access(id).grid == nullptr || access(id).grid->shape.rank > 0;
+    } else if (std::ranges::any_of(term.operands, [&](TermId each) { return has_data[each]; })) {
+      has_data[id] = true;
+      // A choice by coordinates is made only near an edge.
+      count += term.op != Op::select || has_data[term.operands[0]] ? 1 : 0;
+    }
+  }
+  return count;
 }
 
 std::vector<TermId> Formula::needed_by(std::span<const TermId> roots) const {

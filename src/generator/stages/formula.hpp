@@ -53,6 +53,8 @@ class Formula {
 
   /// Makes `term` a read, for everything that uses it.
   void replace_with_read(TermId term, const Access& access);
+  /// How many of the terms compute with data, as opposed to coordinates and single values.
+  int operations(std::span<const TermId> terms) const;
   /// The terms that the roots need, in order.
   std::vector<TermId> needed_by(std::span<const TermId> roots) const;
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "elements/fail.hpp"
 #include "generator/stages/flatten.hpp"
 #include "generator/stages/hazards.hpp"
+#include "generator/stages/recompute.hpp"
 #include "generator/stages/split.hpp"
 
 namespace heddle::detail {
@@ -27,10 +29,15 @@ class Fuser {
   bool try_add(const FieldAssignment& assignment, int statement, Where where) {
     const bool is_first = writes_.empty();
     const Shape shape = assignment.shape().rank > 0 ? assignment.shape() : stage_.shape;
-    if (!is_first && (needs_temporary_ || is_too_large_ || shape.cells() == 0 ||
-                      (stage_.shape.rank > 0 && shape != stage_.shape))) {
+    const auto refuse = [&](const char* reason) {
+      stage_.why_it_ends =
+          located(fmt::format("Not fused with the next statement, which {}", reason), where) + '.';
       return false;
+    };
+    if (!is_first && (shape.cells() == 0 || (stage_.shape.rank > 0 && shape != stage_.shape))) {
+      return refuse("has another shape");
     }
+    if (needs_temporary_ || is_too_large_) return refuse("follows one that needs a temporary");
     box_ = box_of(shape);
     const View& target = *assignment.target;
     Write write{access_to(target, history_.content_at(*target.grid, statement + 1)),
@@ -45,9 +52,13 @@ class Fuser {
 
     const bool needs_temporary = clashes_in_small_part(write, shape);
     const bool is_too_large = std::ssize(buffers_) > context_.max_buffers();
-    if (!is_first && (is_blocked_ || needs_temporary || is_too_large ||
-                      !may_follow(write, statement) || stage_.formula.size() > max_fused_terms)) {
-      return false;
+    if (!is_first) {
+      if (blocked_by_ != nullptr) return refuse(blocked_by_);
+      if (needs_temporary) return refuse("reads cells that it overwrites");
+      if (!may_follow(write, statement))
+        return refuse("writes the same field in another way, or is one reduction too many");
+      if (is_too_large || stage_.formula.size() > max_fused_terms)
+        return refuse("would make the kernel too large");
     }
     needs_temporary_ = needs_temporary;
     is_too_large_ = is_too_large;
@@ -57,7 +68,11 @@ class Fuser {
     return true;
   }
 
+  int last_statement() const { return stage_.last_statement; }
+
   std::vector<Stage> finish() {
+    drop_unseen_stores();
+    if (stage_.outputs.empty()) return {};
     for (const Output& output : stage_.outputs) {
       for (Store& store : stage_.stores) {
         if (store.target.grid == output.grid) store.target.content = output.after;
@@ -83,6 +98,17 @@ class Fuser {
     TermId term = no_term;
     std::optional<ReductionKind> reduction;
   };
+
+  void drop_unseen_stores() {
+    std::erase_if(stage_.outputs, [&](const Output& output) {
+      const auto is_own = [&](const Store& store) { return store.target.grid == output.grid; };
+      const int last = stage_.last_statement;
+      return std::max(history_.last_read(output.before), history_.last_read(output.after)) <=
+                 last &&
+             history_.is_unseen_after(*output.grid, last) &&
+             std::erase_if(stage_.stores, is_own) > 0;
+    });
+  }
 
   /// `total = sum(u)` is a reduction and then a copy, which need not wait for it.
   const Write* reduction_copied_by(const FieldAssignment& assignment) const {
@@ -114,9 +140,21 @@ class Fuser {
       const Write& write = writes_[i];
       if (write.target.content != access.content) continue;
       if (!write.reduction && write.target.placement == access.placement) return write.term;
-      if (may_overlap(write.target, access, box_)) is_blocked_ = true;
+      if (write.reduction) {
+        blocked_by_ = "needs the result of a reduction";
+      } else if (may_overlap(write.target, access, box_)) {
+        const TermId again =
+            recompute(stage_.formula, {write.target, write.term}, access, stage_.shape,
+                      [this](const Access& input) { return read_memory(input); });
+        if (again != no_term) return again;
+        blocked_by_ = "reads neighbouring cells of a field that this kernel writes";
+      }
       access.content = write.before;
     }
+    return read_memory(access);
+  }
+
+  TermId read_memory(const Access& access) {
     const int known_terms = stage_.formula.size();
     const TermId term = stage_.formula.read(access);
     if (term >= known_terms) reads_.push_back(access);
@@ -182,7 +220,7 @@ class Fuser {
   std::vector<Write> writes_;
   std::vector<Access> reads_;
   std::set<std::pair<Content, Type>> buffers_;
-  bool is_blocked_ = false;  // a read needs what another work-item of this stage writes
+  const char* blocked_by_ = nullptr;  // set if a read needs what another work-item writes
   // Only a stage of one statement has either of these.
   bool needs_temporary_ = false;
   bool is_too_large_ = false;
@@ -190,16 +228,17 @@ class Fuser {
 
 }  // namespace
 
-std::vector<Stage> fuse(std::span<const Statement> statements, int first, const Context& context,
-                        History& history) {
+Fused fuse(std::span<const Statement> statements, int first, const Context& context,
+           History& history) {
   const auto& start = std::get<FieldAssignment>(statements[first].action);
-  if (start.target->shape.cells() == 0) return {};
+  if (start.target->shape.cells() == 0) return {{}, first};
   Fuser fuser(context, history, first, statements[first].where);
   for (int next = first; next < std::ssize(statements); ++next) {
     const auto* assignment = std::get_if<FieldAssignment>(&statements[next].action);
     if (assignment == nullptr || !fuser.try_add(*assignment, next, statements[next].where)) break;
   }
-  return fuser.finish();
+  const int last = fuser.last_statement();
+  return {fuser.finish(), last};
 }
 
 }  // namespace heddle::detail

@@ -7,9 +7,14 @@
 
 namespace heddle::detail {
 
+struct Fused {
+  std::vector<Stage> stages;
+  int last_statement = 0;
+};
+
 /// Fuses as many assignments as it can, starting with statement `first`. The result is one stage,
-/// unless a single statement needs temporaries; it is none if that statement has no cells.
-std::vector<Stage> fuse(std::span<const Statement> statements, int first, const Context& context,
-                        History& history);
+/// unless a single statement needs temporaries; it is none if they leave nothing to be seen.
+Fused fuse(std::span<const Statement> statements, int first, const Context& context,
+           History& history);
 
 }  // namespace heddle::detail

@@ -17,14 +17,18 @@ void for_each_root(const Actions& actions, Callback<void(const Node&)> visit) {
 }  // namespace
 
 History::History(std::span<const Statement> statements, const Inventory& inventory,
-                 bool simultaneous)
-    : simultaneous_(simultaneous), written_(statements.size()) {
+                 bool simultaneous, std::span<const int> recorded_at)
+    : statements_(statements),
+      inventory_(inventory),
+      simultaneous_(simultaneous),
+      written_(statements.size()) {
   for (const auto& entry : inventory.grids) {
     places_.emplace(entry.grid.get(), static_cast<int>(changes_.size()));
     changes_.push_back({{0, new_content()}});
   }
   for (std::size_t position = 0; position < statements.size(); ++position) {
-    add_writes(statements[position], position);
+    add_writes(statements[position], position,
+               recorded_at.empty() ? position : recorded_at[position]);
   }
   find_last_reads(statements);
 }
@@ -34,9 +38,10 @@ Content History::new_content(int last_read) {
   return static_cast<Content>(last_read_.size()) - 1;
 }
 
-void History::add_writes(const Statement& statement, std::size_t position) {
+void History::add_writes(const Statement& statement, std::size_t position,
+                         std::size_t recorded_at) {
   const auto change = [&](const Grid& grid, Content content) {
-    changes_[place_of(grid)].push_back({position + 1, content});
+    changes_[place_of(grid)].push_back({position + 1, content, recorded_at + 1});
   };
   std::vector<const Grid*>& written = written_[position];
   if (const auto* exchange = std::get_if<Exchange>(&statement.action)) {
@@ -83,9 +88,41 @@ Content History::content_at(const Grid& grid, std::size_t time) const {
   return std::prev(std::ranges::upper_bound(changes, time, {}, &Change::time))->content;
 }
 
+Content History::content_seen(const Node& read, const Grid& grid) const {
+  const auto& changes = changes_[place_of(grid)];
+  const std::size_t time = simultaneous_ ? 0 : read.bits;
+  return std::prev(std::ranges::upper_bound(changes, time, {}, &Change::recorded_time))->content;
+}
+
+bool History::is_unseen_after(const Grid& grid, int statement) {
+  const bool changes_later =
+      changes_[place_of(grid)].back().time > static_cast<std::size_t>(statement) + 1;
+  if (simultaneous_ || !(changes_later || is_private(grid))) return false;
+  const std::vector<int>& users = users_of(grid);
+  for (auto user = std::ranges::upper_bound(users, statement); user != users.end(); ++user) {
+    const auto* next = std::get_if<FieldAssignment>(&statements_[*user].action);
+    if (next == nullptr) return false;
+    // What another assignment reads is a content, and has its own last read.
+    if (next->target->grid.get() == &grid) return next->target->is_whole_grid();
+  }
+  return is_private(grid);
+}
+
 int History::place_of(const Grid& grid) const {
   const auto found = places_.find(&grid);
   return found != places_.end() ? found->second : -1;
+}
+
+const std::vector<int>& History::users_of(const Grid& grid) {
+  if (users_.empty()) {
+    users_.resize(inventory_.grids.size());
+    for (int statement = 0; statement < std::ssize(statements_); ++statement) {
+      for (const auto& entry : inventory_of_program(statements_.subspan(statement, 1)).grids) {
+        users_[place_of(*entry.grid)].push_back(statement);
+      }
+    }
+  }
+  return users_[place_of(grid)];
 }
 
 const Grid& History::slots_of(const Grid& blocked) {

@@ -45,6 +45,7 @@ struct Stage {
   /// It adds up the partial results of the stage before it.
   bool finishes_reductions = false;
   Where where;
+  std::string why_it_ends;  // if another assignment follows
 
   /// In order, the terms that its stores and reductions need.
   std::vector<TermId> needed_terms() const {

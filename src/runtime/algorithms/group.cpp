@@ -81,7 +81,9 @@ void copy_box(Towards towards, const ScratchRef& tile, const ViewRef& field,
   if (!tile) fail(where, "this LocalArray has been moved from");
   std::int64_t count = 1;
   for (const std::int64_t extent : extents) {
-    if (extent < 0 || extent > tile->size || (count *= extent) > tile->size) {
+    const bool is_possible = extent >= 0 && extent <= tile->size;
+    if (is_possible) count *= extent;
+    if (!is_possible || count > tile->size) {
       fail(where, "a box with the extents {} does not fit a LocalArray of {} elements",
            describe(extents), tile->size);
     }

@@ -72,6 +72,26 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
   target.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
   // NVIDIA has both sets of 64-bit atomics, and lists at least the first.
   target.has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics");
+  target.memory_bytes = info.memory_bytes;
+  if (const auto line = number<CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE>(device); line > 0) {
+    target.cache_line_bytes = static_cast<int>(line);
+  }
+  if (info.kind == DeviceKind::cpu) {
+    target.wavefront = 1;
+    target.cache_bytes = number<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>(device);
+  } else if (has_extension(device, "cl_nv_device_attribute_query")) {
+    target.wavefront = static_cast<int>(number<CL_DEVICE_WARP_SIZE_NV>(device));
+    const bool is_large = number<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) >= 9 &&
+                          number<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(device) <= 10;
+    if (is_large) target.unit_local_bytes = std::int64_t{224} << 10;
+  } else if (has_extension(device, "cl_amd_device_attribute_query")) {
+    cl_uint width = 0;
+    constexpr cl_device_info wavefront_width_amd = 0x4043;
+    if (device.getInfo(wavefront_width_amd, &width) == CL_SUCCESS && width > 0) {
+      target.wavefront = static_cast<int>(width);
+    }
+    target.unit_local_bytes = target.local_memory_bytes;
+  }
   return target;
 }
 

@@ -53,6 +53,14 @@ struct ClMarker final : Marker {
   bool is_reached() override {
     return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE;
   }
+  std::optional<std::pair<std::int64_t, std::int64_t>> times() override {
+    cl_ulong start = 0, end = 0;
+    if (event.getProfilingInfo(CL_PROFILING_COMMAND_START, &start) != CL_SUCCESS ||
+        event.getProfilingInfo(CL_PROFILING_COMMAND_END, &end) != CL_SUCCESS) {
+      return std::nullopt;
+    }
+    return std::pair(static_cast<std::int64_t>(start), static_cast<std::int64_t>(end));
+  }
   Held<cl::Event> event;
 };
 

@@ -4,6 +4,7 @@
 #include "elements/addressing.hpp"
 #include "elements/fail.hpp"
 #include "runtime/opencl/objects.hpp"
+#include "runtime/profile.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -154,9 +155,15 @@ class ClBackend final : public OpenClBackend {
   }
 
   void launch(Function& function, const LaunchSize& size) override {
-    check(clEnqueueNDRangeKernel(queue_(), static_cast<ClFunction&>(function).kernel(), 3, nullptr,
-                                 size.items.data(), size.group.data(), 0, nullptr, nullptr),
-          "launching a kernel");
+    launch(function, size, nullptr);
+  }
+
+  MarkerRef launch_timed(Function& function, const LaunchSize& size) override {
+    const bool keeps_time =
+        (queue_.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_PROFILING_ENABLE) != 0;
+    cl::Event end;
+    launch(function, size, keeps_time ? &end() : nullptr);
+    return keeps_time ? std::make_shared<ClMarker>(*this, std::move(end)) : nullptr;
   }
 
   MarkerRef mark() override {
@@ -171,6 +178,12 @@ class ClBackend final : public OpenClBackend {
   }
 
  private:
+  void launch(Function& function, const LaunchSize& size, cl_event* end) {
+    check(clEnqueueNDRangeKernel(queue_(), static_cast<ClFunction&>(function).kernel(), 3, nullptr,
+                                 size.items.data(), size.group.data(), 0, nullptr, end),
+          "launching a kernel");
+  }
+
   static std::shared_ptr<void> mapping(const cl::CommandQueue& queue, const cl::Buffer& buffer,
                                        const Rows& row, cl_map_flags flags) {
     struct Mapping {
@@ -228,7 +241,8 @@ class ClBackend final : public OpenClBackend {
 
   cl::CommandQueue new_queue() const {
     cl_int status = CL_SUCCESS;
-    cl::CommandQueue queue(context_, device_, 0, &status);
+    cl::CommandQueue queue(context_, device_, is_profiling() ? CL_QUEUE_PROFILING_ENABLE : 0,
+                           &status);
     check(status, "creating a queue");
     return queue;
   }

@@ -1,0 +1,253 @@
+#include "runtime/program_state.hpp"
+
+#include <algorithm>
+
+#include "elements/fail.hpp"
+#include "elements/private_grids.hpp"
+#include "elements/recorder.hpp"
+#include "runtime/exit.hpp"
+#include "runtime/grid_use.hpp"
+#include "runtime/rehearsal.hpp"
+#include "runtime/report.hpp"
+#include "runtime/tuner.hpp"
+
+namespace heddle::detail {
+namespace {
+
+std::uint64_t revision_of(const Inventory& inventory) {
+  std::uint64_t sum = 0;
+  for (const auto& entry : inventory.grids) sum += entry.grid->revision;
+  return sum;
+}
+
+/// Makes the device's buffers hold the grids' values, and changes none of those.
+void settle(const Passes& passes) {
+  std::vector<Inventory::Entry> grids = passes.inventory().grids;
+  for (auto& entry : grids) entry.written = false;
+  const auto guard = passes.device()->lock();
+  use_grids(*passes.device(), grids, [] {});
+}
+
+}  // namespace
+
+ProgramState::ProgramState(Callback<void()> body, const Options& options)
+    : Recording{record_program(body)},
+      options_(options),
+      private_grids_(private_grids(statements)) {
+  for (int statement = 0; statement < std::ssize(statements); ++statement) {
+    if (std::holds_alternative<Call>(statements[statement].action)) calls_.push_back(statement);
+  }
+  plan({});
+}
+
+ProgramState::~ProgramState() {
+  if (!passes_->device()) return;
+  const auto guard = passes_->device()->lock();
+  try {
+    if (!is_exiting()) untwist();
+  } catch (const Error& error) {
+    // The fields outlive this, so whoever uses them next is told.
+    for (const int place : twisted_by_->streamed()) {
+      storage_of(*twisted_by_->inventory().grids[place].grid).settle = [error] { throw error; };
+    }
+    return;
+  }
+  take_twist();
+}
+
+void ProgramState::plan(const std::optional<Tuning>& tuning) {
+  auto inventory = std::make_shared<Inventory>(inventory_of_program(statements));
+  for (auto& entry : inventory->grids)
+    entry.is_private = std::ranges::count(private_grids_, entry.grid.get()) > 0;
+  const auto device = statements.empty() ? nullptr : device_of(*inventory, statements.back().where);
+  const std::uint64_t revision = revision_of(*inventory);
+  const PlanRequest request{statements, nullptr,        false,         name_,
+                            options_,   Streaming::off, is_profiling()};
+  passes_ = std::make_shared<Passes>(request, std::move(inventory), device);
+  revision_ = revision;
+  try {
+    if (const auto chosen = tuning ? tuning : stored_tuning(*passes_))
+      passes_ = passes_->variant(chosen);
+  } catch (const Error&) {
+    // A stored tuning that does not fit is as good as none.
+  }
+}
+
+void ProgramState::plan_again_if_changed() {
+  if (revision_of(passes_->inventory()) != revision_) plan(passes_->tuning());
+}
+
+ProgramState& ProgramState::callee_of(int statement) {
+  return static_cast<ProgramState&>(*std::get<Call>(statements[statement].action).program);
+}
+
+std::shared_ptr<Passes> ProgramState::passes() {
+  const std::scoped_lock lock(mutex_);
+  plan_again_if_changed();
+  return passes_;
+}
+
+std::string ProgramState::source(std::int64_t steps) {
+  const std::scoped_lock lock(mutex_);
+  plan_again_if_changed();
+  std::string text;
+  for (const Executable* each : passes_->route(steps).executables())
+    text += (text.empty() ? "" : "\n") + each->source();
+  return text;
+}
+
+std::pair<Plan, std::shared_ptr<const Inventory>> ProgramState::plan_in(Dialect dialect,
+                                                                        std::string_view name) {
+  const std::shared_ptr<Passes> current = passes();
+  const Target target =
+      target_in(dialect, current->device() ? current->device()->target() : Target{});
+  return {make_plan({statements, &current->inventory(), false, name, options_}, target),
+          {current, &current->inventory()}};
+}
+
+std::string ProgramState::name() {
+  const std::scoped_lock lock(mutex_);
+  return name_;
+}
+
+void ProgramState::set_name(std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  name_ = name;
+  plan(passes_->tuning());
+}
+
+std::int64_t ProgramState::steps_run() {
+  const auto device = passes()->device();
+  const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
+  return steps_run_;
+}
+
+void ProgramState::set_steps_run(std::int64_t steps) {
+  const auto device = passes()->device();
+  const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
+  steps_run_ = steps;
+}
+
+/// Builds this Program and all that it calls, so that no build fails in the middle of a step.
+ProgramState::Prepared ProgramState::prepare(std::int64_t steps) {
+  const std::scoped_lock lock(mutex_);
+  plan_again_if_changed();
+  Prepared prepared{this, passes_, passes_->route(steps)};
+  if (passes_->device()) prepared.route.prepare(*passes_->device());
+  for (const int statement : calls_) {
+    const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
+    prepared.callees.emplace_back(callee_of(statement).prepare(own_steps)).statement = statement;
+  }
+  return prepared;
+}
+
+void ProgramState::Prepared::run(bool& is_twisted) const {
+  passes->run(route, program->steps_run_, is_twisted, [&](int called) {
+    const Prepared& callee = *std::ranges::lower_bound(callees, called, {}, &Prepared::statement);
+    bool leaves_twisted = false;
+    callee.run(leaves_twisted);
+    callee.passes->untwist(leaves_twisted);
+  });
+}
+
+void ProgramState::run(std::int64_t steps) {
+  const Prepared prepared = prepare(std::max<std::int64_t>(steps, 1));  // so run(0) builds
+  DeviceState* device = prepared.passes->device().get();
+  if (device == nullptr || steps == 0) return;
+  const auto guard = device->lock();
+  const auto work = [&] {
+    bool is_twisted = take_twist();
+    try {
+      prepared.run(is_twisted);
+    } catch (const Error&) {
+      if (is_twisted) leave_twisted(prepared.passes);
+      throw;
+    }
+    if (is_twisted) leave_twisted(prepared.passes);
+  };
+  use_grids(*device, prepared.passes->inventory().grids, work, prepared.passes.get());
+}
+
+/// The next run goes on from there, and anything else that uses the fields first puts them in
+/// order.
+void ProgramState::leave_twisted(const std::shared_ptr<Passes>& passes) {
+  twisted_by_ = passes;
+  bool is_shared = false;
+  for (const int place : passes->streamed()) {
+    Storage& storage = storage_of(*passes->inventory().grids[place].grid);
+    storage.settle = [this] { untwist(); };
+    storage.unsettled_by = passes.get();
+    is_shared = is_shared || storage.home;
+  }
+  if (is_shared) untwist();
+}
+
+bool ProgramState::take_twist() {
+  const std::shared_ptr<Passes> passes = std::exchange(twisted_by_, nullptr);
+  if (!passes) return false;
+  for (const int place : passes->streamed()) {
+    Storage& storage = storage_of(*passes->inventory().grids[place].grid);
+    storage.settle = nullptr;
+    storage.unsettled_by = nullptr;
+  }
+  return true;
+}
+
+void ProgramState::untwist() {
+  bool is_twisted = twisted_by_ != nullptr;
+  if (is_twisted) twisted_by_->untwist(is_twisted);
+  take_twist();
+}
+
+bool ProgramState::may_repeat_steps() const {
+  return std::ranges::none_of(statements, [](const Statement& each) {
+    return std::holds_alternative<ItemKernel>(each.action);
+  });
+}
+
+void ProgramState::tune(double seconds) {
+  for (const int statement : calls_)
+    callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
+  const std::shared_ptr<Passes> untuned = passes()->variant({});
+  if (!calls_.empty() || untuned->sweeps().source().empty()) return;
+  settle(*untuned);
+  const Tuning tuning = detail::tune(*untuned, {seconds, steps_run(), may_repeat_steps()});
+  store_tuning(*untuned, tuning);
+  const std::scoped_lock lock(mutex_);
+  plan(tuning);
+}
+
+std::string ProgramState::report() {
+  const std::shared_ptr<Passes> current = passes(),
+                                analysed = current->variant(current->tuning(), true);
+  if (!analysed->device()) return "";
+  DeviceState& device = *analysed->device();
+  const Tuning choices = analysed->choices();
+  // Long enough to be tiled, and to warm the device up.
+  const std::int64_t steps = choices.tile ? choices.tile->depth * ceil_div(32, choices.tile->depth)
+                             : may_repeat_steps() ? 4
+                                                  : 1;
+  const Route route = analysed->route(steps);
+  const bool is_timed = device.backend().can_run() && calls_.empty();
+  if (is_timed) measured_bandwidth(device);
+  std::vector<std::shared_ptr<PlanTimes>> times;
+  const auto start_timing = [&] {
+    times.clear();
+    for (Executable* each : route.executables()) times.push_back(each->start_timing(device));
+  };
+  start_timing();
+  if (is_timed) {
+    route.prepare(device);
+    settle(*analysed);
+    Rehearsal rehearsal(*analysed, steps_run());
+    rehearsal.run(*analysed, route);
+    start_timing();
+    rehearsal.run(*analysed, route);
+  }
+  std::string text;
+  for (const auto& each : times) text += report_of(*each);
+  for (const int statement : calls_) text += callee_of(statement).report();
+  return text;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,68 @@
+// What the handles to one Program share.
+#pragma once
+
+#include <heddle/runtime/program.hpp>
+
+#include "runtime/passes.hpp"
+
+namespace heddle::detail {
+
+class ProgramState : public Recording {
+ public:
+  ProgramState(Callback<void()> body, const Options& options);
+  ~ProgramState();
+  ProgramState(const ProgramState&) = delete;
+  ProgramState& operator=(const ProgramState&) = delete;
+
+  /// As they are for the present names and boundary rules.
+  std::shared_ptr<Passes> passes();
+  std::string source(std::int64_t steps);
+  /// Of one step, as sweeps.
+  std::pair<Plan, std::shared_ptr<const Inventory>> plan_in(Dialect dialect, std::string_view name);
+  std::string name();
+  void set_name(std::string_view name);
+  std::int64_t steps_run();
+  void set_steps_run(std::int64_t steps);
+
+  void run(std::int64_t steps);
+  void tune(double seconds);
+  std::string report();
+
+ private:
+  /// All that a run needs, so that it can go on while another thread plans again.
+  struct Prepared {
+    ProgramState* program = nullptr;
+    std::shared_ptr<Passes> passes;
+    Route route;
+    int statement = 0;  // that calls it
+    std::vector<Prepared> callees = {};
+
+    void run(bool& is_twisted) const;
+  };
+
+  Prepared prepare(std::int64_t steps);
+  void plan(const std::optional<Tuning>& tuning);
+  void plan_again_if_changed();
+  ProgramState& callee_of(int statement);
+  bool may_repeat_steps() const;
+
+  void leave_twisted(const std::shared_ptr<Passes>& passes);
+  /// Takes back what `leave_twisted` set, and returns whether the fields are twisted.
+  bool take_twist();
+  void untwist();
+
+  Options options_;
+  std::vector<const Grid*> private_grids_;
+  std::vector<int> calls_;
+
+  std::mutex mutex_;
+  std::string name_ = "program";
+  std::shared_ptr<Passes> passes_;
+  std::uint64_t revision_ = 0;
+
+  // Under the device's lock.
+  std::int64_t steps_run_ = 0;
+  std::shared_ptr<Passes> twisted_by_;
+};
+
+}  // namespace heddle::detail

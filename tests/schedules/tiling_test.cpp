@@ -1,0 +1,198 @@
+// The random programs check that tiles are right. These check when they are used, and the rules
+// around them.
+#include <gmock/gmock.h>
+
+#include <heddle/heddle.hpp>
+
+#include "runtime/introspection.hpp"
+#include "support/device.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "support/values.hpp"
+
+namespace heddle::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Tiling : public ::testing::TestWithParam<DeviceKind> {
+ protected:
+  Device offline = Device::offline(GetParam());
+  Field<float, 3> u{offline, {512, 512, 512}, Boundary::mirror()};
+  void diffuse() { u += 0.1 * laplacian(u); }
+};
+
+INSTANTIATE_TEST_SUITE_P(On, Tiling, ::testing::Values(DeviceKind::gpu, DeviceKind::cpu));
+
+TEST_P(Tiling, IsChosenForALongRunOfALargeStencil) {
+  const Program step([&] { diffuse(); });
+  EXPECT_THAT(step.source(100), HasSubstr("steps a pass"));
+  EXPECT_EQ(step.source(1), step.source());
+  EXPECT_EQ(Program([&] { diffuse(); }, {.tile_depth = 1}).source(100), step.source());
+  EXPECT_THAT(Program([&] { diffuse(); }, {.tile_depth = 3}).source(3),
+              HasSubstr("3 steps a pass"));
+}
+
+TEST_P(Tiling, GivesWayToAReductionAndSaysSo) {
+  const Program step([&] { u = u(1, 0, 0) / max(u); }, {.tile_depth = 4});
+  EXPECT_EQ(step.source(100), step.source());
+  EXPECT_THAT(step.report(), HasSubstr("Not tiled in time: a reduction"));
+  EXPECT_THAT(step.report(), HasSubstr("needs the result of a reduction"));
+}
+
+TEST_P(Tiling, ThatIsPinnedBeyondTheDeviceThrowsWithTheLimit) {
+  const auto pinned = [&](Options options) {
+    return [=, this] { Program([&] { diffuse(); }, options); };
+  };
+  EXPECT_TRUE(throws_with(pinned({.tile_depth = 65}), "tile_depth is 65", "64"));
+  EXPECT_TRUE(throws_with(pinned({.march = -1}), "march is -1"));
+  EXPECT_TRUE(
+      throws_with(pinned({.vector_width = 4, .tile_depth = 8, .group = {2, 0}}), "halo of 16"));
+  EXPECT_TRUE(throws_with(pinned({.tile_depth = 2, .group = {32, 32}, .rows = 8}), "local memory",
+                          "49152"));
+  if (GetParam() == DeviceKind::gpu) {
+    EXPECT_TRUE(throws_with(pinned({.group = {64, 64}}), "4096", "1024"));
+  }
+}
+
+TEST(Tiles, RepeatSweepsBitForBitHoweverARunIsDivided) {
+  const auto after = [](const Options& options, std::initializer_list<int> runs) {
+    Field<float, 2> u(device(), {83, 47}, Boundary::dirichlet(0.3)), before(device(), {83, 47});
+    Scalar<float> time(device(), 0);
+    u.write(tabulate<float>(u.size(), [](int i) { return i * i % 97 / 7.0; }));
+    const Program step(
+        [&] {
+          before = 2 * u - before + 0.2 * laplacian(u, 1, 4);
+          time += 0.1;
+          before.view({40, 20}, {41, 21}) += time * cast<float>(step_index());
+          swap(u, before);
+        },
+        options);
+    for (const int steps : runs) step.run(steps);
+    EXPECT_EQ(step.steps_run(), 11);
+    return std::pair(u.read(), time.get());
+  };
+  const auto swept = after({.tile_depth = 1}, {11});
+  EXPECT_EQ(after({.tile_depth = 3}, {11}), swept);
+  EXPECT_EQ(after({.tile_depth = 3}, {1, 4, 0, 6}), swept);
+}
+
+TEST(Steps, CountOnFromWhereTheyAreSet) {
+  Array<std::int64_t> a(device(), 1);
+  Program step([&] { a = step_index(); });
+  step.set_steps_run(41);
+  step.run(2);
+  EXPECT_EQ(a.read()[0], 42);
+  EXPECT_EQ(step.steps_run(), 43);
+  EXPECT_TRUE(throws_with([&] { step.set_steps_run(-1); }, "-1"));
+}
+
+/// Two populations that pass each other, and turn round at a wall.
+struct Channel {
+  explicit Channel(const Device& on, bool in_place)
+      : right(on, counting(size), Boundary::periodic()),
+        left(on, counting(size, 1000), Boundary::periodic()),
+        step(Program(
+            [&] {
+              const Expr<int> from_left = right(-1), from_right = left(1);
+              right = select(right.index(0) == 5, from_right, from_left) + 1;
+              left = select(right.index(0) == 5, from_left, from_right) * 3;
+            },
+            {.in_place = in_place})) {}
+
+  auto values() const { return std::pair(right.read(), left.read()); }
+
+  static constexpr int size = 1001;
+  Array<int> right, left;
+  std::optional<Program> step;
+};
+
+TEST(InPlace, KeepsOneCopyAndGivesTheSameAtEveryStep) {
+  const Device own = detail::reopen(device(), [](auto&) {});
+  Channel one(own, true), two(device(), false);
+  const std::int64_t bytes = own.allocated_bytes();
+  for (const int steps : {1, 1, 2, 3}) {
+    one.step->run(steps);
+    two.step->run(steps);
+    EXPECT_EQ(one.values(), two.values());
+  }
+  EXPECT_EQ(own.allocated_bytes(), bytes);
+
+  const std::int64_t launches = detail::statistics(own).launches;
+  for (int step = 0; step < 5; ++step) one.step->run();
+  EXPECT_EQ(detail::statistics(own).launches - launches, 5);
+  Program([&] { one.step->run(3); }).run();
+  one.step->run();
+  one.left.set_name("left");
+  one.step->run();
+  one.step.reset();
+  two.step->run(10);
+  EXPECT_EQ(one.values(), two.values());
+}
+
+TEST(InPlace, IsChosenForALargeLattice) {
+  const Device offline = Device::offline();
+  const auto source = [&](int n) {
+    std::vector<Field<float, 2>> f;
+    for (int q = 0; q < 4; ++q) f.push_back(Field<float, 2>(offline, {n, n}, Boundary::periodic()));
+    return Program([&] {
+             const Expr<float> total = f[0](1, 0) + f[1](-1, 0) + f[2](0, 1) + f[3](0, -1);
+             for (auto& each : f) each = total / 4;
+           })
+        .source(2);
+  };
+  EXPECT_THAT(source(2048), Not(HasSubstr("_next")));
+  EXPECT_THAT(source(128), HasSubstr("_next"));
+}
+
+class Passes : public ::testing::Test {
+ protected:
+  Field<float, 2> field() const { return {offline, {1024, 1024}, Boundary::nearest()}; }
+  Device offline = Device::offline();
+  Field<float, 2> u = field(), v = field();
+};
+
+TEST_F(Passes, RecomputeACheapProducerAndDropItsUnseenStore) {
+  const auto smooth = [&](auto make) {
+    return Program([&] {
+             auto flux = field();
+             flux.set_name("flux");
+             flux = make(u);
+             v = flux(1, 0) - flux(-1, 0);
+           })
+        .source();
+  };
+  const std::string cheap = smooth([](const auto& q) { return 0.5 * q * q; });
+  EXPECT_EQ(kernel_count(cheap), 1);
+  EXPECT_THAT(cheap, Not(HasSubstr("flux")));
+  EXPECT_EQ(kernel_count(smooth([](const auto& q) { return exp(q); })), 2);
+}
+
+TEST_F(Passes, KeepAStoreThatAHandleCanSee) {
+  std::optional<Field<float, 2>> kept;
+  const Program step([&] {
+    auto flux = field();
+    flux.set_name("flux");
+    flux = u * u;
+    v = flux;
+    kept.emplace(flux.interior());
+  });
+  EXPECT_THAT(step.source(), HasSubstr("flux"));
+}
+
+TEST_F(Passes, MoveAnUpdatePastAReductionToASweepThatReadsItsFields) {
+  auto r = field(), q = field();
+  Scalar<float> alpha(offline, 1);
+  const std::string report = Program([&] {
+                               u += alpha * v;
+                               r -= alpha * q;
+                               v = r + sum(r * r) * v;
+                             }).report();
+  // Three and five passes over a field, where the order as written takes six and three.
+  EXPECT_THAT(report, HasSubstr("bytes a cell       12\n"));
+  EXPECT_THAT(report, HasSubstr("bytes a cell       20\n"));
+}
+
+}  // namespace
+}  // namespace heddle::test
