@@ -25,7 +25,7 @@ class Outliner {
  private:
   void add_grids(const Inventory& inventory) {
     std::vector<Outline::Slot> arguments, own;
-    for (const auto& [grid, written] : inventory.grids) {
+    for (const auto& [grid, written, is_private] : inventory.grids) {
       if (grid->name.empty() && written && storage_of(*grid).is_made_in_program) {
         own.push_back({"", grid->bytes(), grid});
         continue;
