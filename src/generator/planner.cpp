@@ -119,7 +119,7 @@ class Planner {
     auto [stages, last] = fuse(fusible, statement_, context_, history_);
     std::vector<const Grid*> streamed;
     if (streaming_ != Streaming::off && stages.size() == 1)
-      streamed = stream_in_place(stages[0], streaming_, history_);
+      streamed = stream_in_place(stages[0], streaming_, context_, history_);
     for (const Grid* grid : streamed) plan_.streamed.push_back(history_.place_of(*grid));
     if (streaming_ == Streaming::untwist && streamed.empty()) stages.clear();
     for (Stage& stage : stages) {

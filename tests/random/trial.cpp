@@ -76,7 +76,8 @@ class Trial {
  private:
   void pin_schedule() {
     const bool on_gpu = world_.machine.schedules == "gpu";
-    if (dice_.percent(40)) options_.march = dice_.pick({1, 2, 3, 7, 16});
+    if (dice_.percent(family_ == Family::streams ? 10 : 40))
+      options_.march = dice_.pick({1, 2, 3, 7, 16});
     if (family_ == Family::streams) options_.in_place = true;
     if (family_ != Family::stencils) {
       if (on_gpu && dice_.percent(15))

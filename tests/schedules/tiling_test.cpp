@@ -26,6 +26,10 @@ class Tiling : public ::testing::TestWithParam<DeviceKind> {
 INSTANTIATE_TEST_SUITE_P(On, Tiling, ::testing::Values(DeviceKind::gpu, DeviceKind::cpu));
 
 TEST_P(Tiling, IsChosenForALongRunOfALargeStencil) {
+  const Device roomy = detail::reopen(offline, [](detail::Target& target) {
+    if (target.architecture == detail::Architecture::cpu) target.local_memory_bytes = 1 << 20;
+  });
+  u.reset(Field<float, 3>(roomy, u.shape(), Boundary::mirror()));
   const Program step([&] { diffuse(); });
   EXPECT_THAT(step.source(100), HasSubstr("steps a pass"));
   EXPECT_EQ(step.source(1), step.source());

@@ -121,7 +121,7 @@ Value CellAccess::load(const Access& access, const Position& position, const Box
     const Value held = load_piece(wanted);
     return held != no_value ? held : load(wanted, position);
   };
-  const bool is_written = builder_.memory(operands_.memory(access)).written;
+  const bool is_written = builder_.memory(operands_.memory(access)).written && !schedule_.owns_rows;
   if (!is_contiguous(access)) {
     if (is_written || moves_along(access, 0)) return load_only_inside(access, position, box);
     return piece({&access});

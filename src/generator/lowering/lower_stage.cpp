@@ -73,6 +73,7 @@ class StageLowering {
     const auto declare_read = [&](const Access& access) {
       Memory& memory = builder_.memory(operands_.memory(access));
       memory.is_invariant = !memory.written;
+      memory.is_shared = schedule_.owns_rows;
     };
     for (const Sweep::Read& read : sweep_.reads) declare_read(read.access);
     for (const Sweep::Write& write : sweep_.writes) {
@@ -164,6 +165,7 @@ class StageLowering {
       accumulators_[i].add(values_[stage_.reductions[i].value], inside);
     }
     if (pipeline_) pipeline_->reduce(values_, inside);
+    if (schedule_.owns_rows) builder_.barrier();
     for (const auto& [box, values] : stores) cells_.store(values, position, box);
   }
 

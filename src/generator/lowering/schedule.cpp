@@ -136,6 +136,11 @@ void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context
                   Schedule& schedule) {
   constexpr std::int64_t items_per_unit = 2048, max_march = 64, max_terms = 64;
   const int last = sweep.rank - 1;
+  if (stage.owns_rows) {
+    schedule.owns_rows = true;
+    schedule.group[0] = ceil_div(sweep.extents[0], schedule.width);
+    return;
+  }
   const bool takes_whole_vectors = context.options.vector_width > 1 && only_moves_rows(sweep);
   if (context.options.unaligned || takes_whole_vectors || !can_align(sweep, schedule.width)) {
     schedule.prefers_unaligned = true;
@@ -207,6 +212,7 @@ ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
 
   schedule.width = stage.finishes_reductions ? 0 : context.options.vector_width;
   if (schedule.width == 0) schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);
+  while (stage.owns_rows && stage.shape[0] > max_row_items * schedule.width) schedule.width *= 2;
   sweep = sweep_of(stage, schedule.width);
   if (context.options.vector_width == 0 && !stage.finishes_reductions) {
     schedule.why_narrow = why_narrow(sweep, schedule.width, on_gpu);

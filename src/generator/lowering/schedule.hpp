@@ -28,6 +28,8 @@ struct Schedule {
   int march_axis = -1;
   /// One work-item runs one loop, for an FPGA.
   bool is_pipelined = false;
+  /// A group is one whole row, with a barrier between its loads and its stores.
+  bool owns_rows = false;
   std::string_view why_narrow = {};
 
   /// Cells along an axis for each work-group.

@@ -34,6 +34,9 @@ struct Output {
   Mode mode = Mode::in_place;
 };
 
+/// Of a stage that owns rows; an unaligned start may add one. More would run short of registers.
+inline constexpr std::int64_t max_row_items = 256;
+
 struct Stage {
   Shape shape;
   Formula formula;
@@ -44,6 +47,9 @@ struct Stage {
   int last_statement = 0;
   /// It adds up the partial results of the stage before it.
   bool finishes_reductions = false;
+  /// It overwrites what other cells of a row read, so a group must take each row and wait in
+  /// between.
+  bool owns_rows = false;
   Where where;
   std::string why_it_ends;  // if another assignment follows
 

@@ -11,6 +11,7 @@ struct Stream {
   TermId read = no_term;
   Access source =
       {};  // wrapping round, whatever the rules: beyond a fixed face, nothing uses the value
+  Access twisted = {};  // where the opposite field's values wait
   const Stream* opposite = nullptr;
 };
 
@@ -57,6 +58,17 @@ bool are_opposite(const Access& a, const Access& b) {
   return a.placement.type == b.placement.type;
 }
 
+bool can_own_rows(const Stage& stage, Type stored, const Context& context) {
+  const Options& options = context.options;
+  const Target& target = context.target;
+  const int width =
+      options.vector_width > 0 ? options.vector_width : std::max(8 / size_of(stored), 1);
+  return target.architecture == Architecture::gpu && stage.reductions.empty() &&
+         options.march == 0 && options.group == std::array<int, 2>{} &&
+         stage.shape[0] >= target.wavefront && stage.shape[0] <= max_row_items * width &&
+         std::min(target.max_group_size, target.max_group_extents[0]) > max_row_items;
+}
+
 Access with_content(Access access, Content content) {
   access.content = content;
   return access;
@@ -71,7 +83,7 @@ void untwist(Stage& stage, const std::vector<Stream>& streams) {
     if (stream.opposite == nullptr) continue;
     outputs.push_back(*stream.output);
     if (stream.opposite < &stream) continue;
-    const Access &own = stream.store->target, &other = stream.opposite->source;
+    const Access &own = stream.store->target, &other = stream.opposite->twisted;
     stores.push_back({own, formula.read(other)});
     stores.push_back({with_content(other, stream.opposite->output->after),
                       formula.read(with_content(own, stream.output->before))});
@@ -84,7 +96,8 @@ void untwist(Stage& stage, const std::vector<Stream>& streams) {
 
 }  // namespace
 
-std::vector<const Grid*> stream_in_place(Stage& stage, Streaming phase, History& history) {
+std::vector<const Grid*> stream_in_place(Stage& stage, Streaming phase, const Context& context,
+                                         History& history) {
   const std::vector<TermId> terms = stage.needed_terms();
   std::vector<Stream> streams;
   for (Output& output : stage.outputs) {
@@ -106,6 +119,11 @@ std::vector<const Grid*> stream_in_place(Stage& stage, Streaming phase, History&
     a->output->mode = Output::Mode::in_place;
   }
   if (streamed.empty()) return {};
+  stage.owns_rows = can_own_rows(stage, streams.front().source.placement.type, context);
+  for (Stream& stream : streams) {
+    stream.twisted = stream.source;
+    if (stage.owns_rows) stream.twisted.placement.axes[0].origin = 0;
+  }
   if (phase == Streaming::untwist) {
     untwist(stage, streams);
     return streamed;
@@ -114,11 +132,14 @@ std::vector<const Grid*> stream_in_place(Stage& stage, Streaming phase, History&
     if (stream.opposite == nullptr) continue;
     const Stream& opposite = *stream.opposite;
     if (phase == Streaming::gather) {
-      stage.formula.replace_with_read(
-          stream.read, with_content(opposite.store->target, opposite.output->before));
+      Access waiting = with_content(opposite.store->target, opposite.output->before);
+      waiting.placement.axes[0].origin =
+          stage.owns_rows ? stream.source.placement.axes[0].origin : 0;
+      waiting.folds = stream.source.folds;
+      stage.formula.replace_with_read(stream.read, waiting);
     } else {
       stage.formula.replace_with_read(stream.read, stream.source);
-      stream.store->target = with_content(opposite.source, opposite.output->after);
+      stream.store->target = with_content(opposite.twisted, opposite.output->after);
     }
   }
   // Rows start where the first store is aligned.

@@ -137,10 +137,14 @@ class CpuTiles : TileKernel {
       const Value row = b_.plus(y, cascade_.domain.rank == 3 ? read.offsets[1] : 0);
       const Value place =
           place_in_ring(read.value, x, row, b_.plus(z, read.offsets[cascade_.stream_axis()]));
-      const std::int64_t dx = read.offsets[0];
-      if (dx % width == 0)
-        return b_.load(rings_[read.value], b_.plus(place, dx / width), width, true);
-      return b_.load(rings_[read.value], b_.plus(b_.times(place, width), dx), width);
+      // Two aligned vectors and a shuffle: PoCL's compiler takes a vloadN apart.
+      Values lanes;
+      for (std::int64_t cell = read.offsets[0]; cell < read.offsets[0] + width; ++cell) {
+        const Value vector =
+            b_.load(rings_[read.value], b_.plus(place, floor_div(cell, width)), width, true);
+        lanes.push_back(b_.extract(vector, static_cast<int>(floor_mod(cell, width))));
+      }
+      return b_.compose(lanes);
     });
     for (std::size_t k = 0; k < values.size(); ++k) {
       const int value = level.values[k];

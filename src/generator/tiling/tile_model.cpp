@@ -18,7 +18,7 @@ constexpr double launch_cycles = 8000, memory_latency = 500, barrier_latency = 5
 constexpr std::int64_t max_registers = 255, spare_registers = 36;
 }  // namespace gpu
 namespace cpu {
-constexpr double bytes_per_cycle = 4, cached_bytes_per_cycle = 16;
+constexpr double bytes_per_cycle = 3, cached_bytes_per_cycle = 16;
 constexpr double launch_cycles = 50000, row_start_cycles = 400;
 constexpr std::int64_t cache_bytes = std::int64_t{640} << 10;
 }  // namespace cpu
@@ -189,7 +189,7 @@ class Model {
     if (!tile_problem(cascade_, shape, target_).empty()) return;
     Tiles tiles(cascade_, shape);
     const double spill = cpu_tile_cost(tiles).local_bytes > cpu::cache_bytes ? 2 : 1;
-    const double vector = spill * (work_.operations_per_cell / 2 + 0.7 * accesses_);
+    const double vector = spill * (work_.operations_per_cell / 2 + 0.5 * accesses_);
     const double row =
         shape.items_x * vector + 30 * real(std::ssize(cascade_.levels)) + cpu::row_start_cycles;
     // Levels need fewer rows the later they come.
