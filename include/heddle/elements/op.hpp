@@ -41,10 +41,11 @@ enum class Op : std::uint8_t {
   // Only in a kernel written for one work-item.
   item_id,
   group_id,
-  counter,  // of a for_ loop
-  load,     // operands: subscripts
-  store,    // operands: subscripts, value
-  atomic,   // operands: subscripts, value; before it the expected value of a compare-exchange
+  has_warps,  // whether the kernel is CUDA, with one item to a thread
+  counter,    // of a for_ loop
+  load,       // operands: subscripts
+  store,      // operands: subscripts, value
+  atomic,     // operands: subscripts, value; before it the expected value of a compare-exchange
   barrier,
   print,
   raw,

@@ -101,6 +101,8 @@ class ItemLowering {
       case Op::step_index: return operands_.step_index();
       case Op::item_id: return launch_.items[node.bits];
       case Op::group_id: return launch_.groups[node.bits];
+      case Op::has_warps:
+        return b_.boolean(width_ == 1 && context_.target.dialect == Dialect::cuda);
       default: break;
     }
     if (!is_elementwise(node.op)) internal_error("a value is used where it is not defined");

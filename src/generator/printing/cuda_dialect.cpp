@@ -27,16 +27,16 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) heddle_lanes {
 )";
 
 /// Raw text is in the device's dialect. With these, the simplest OpenCL C is valid too.
-constexpr std::string_view opencl_words = R"(#define mul24(a, b) ((a) * (b))
-#define mad24(a, b, c) ((a) * (b) + (c))
-#define native_cos __cosf
-#define native_divide __fdividef
-#define native_exp __expf
-#define native_log __logf
-#define native_rsqrt rsqrtf
-#define native_sin __sinf
-#define native_sqrt sqrtf
-)";
+constexpr auto opencl_words =
+    std::to_array<std::array<std::string_view, 2>>({{"mul24", "(a, b) ((a) * (b))"},
+                                                    {"mad24", "(a, b, c) ((a) * (b) + (c))"},
+                                                    {"native_cos", " __cosf"},
+                                                    {"native_divide", " __fdividef"},
+                                                    {"native_exp", " __expf"},
+                                                    {"native_log", " __logf"},
+                                                    {"native_rsqrt", " rsqrtf"},
+                                                    {"native_sin", " __sinf"},
+                                                    {"native_sqrt", " sqrtf"}});
 
 /// Whether the backend may have to split the launch along this axis.
 bool may_be_split(const Geometry& geometry, std::size_t axis) {
@@ -96,7 +96,12 @@ class CudaSpelling final : public Spelling {
   std::string_view barrier(bool /*orders_global_memory*/) const override {
     return "__syncthreads()";
   }
-  void admit_raw_text() override { helpers_.emplace(opencl_words); }
+  void admit_raw_text(std::string_view text) override {
+    for (const auto& [word, meaning] : opencl_words) {
+      if (text.find(word) != std::string_view::npos)
+        helpers_.insert(fmt::format("#define {}{}\n", word, meaning));
+    }
+  }
 
   std::string_view restrict_word() const override { return "__restrict__"; }
 

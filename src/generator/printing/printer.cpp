@@ -211,7 +211,7 @@ class KernelPrinter {
   void print_raw(Value value) {
     const Instruction& instruction = kernel_[value];
     const auto& [text, memories] = kernel_.texts[instruction.bits];
-    spelling_.admit_raw_text();
+    for (const std::string& piece : text->pieces) spelling_.admit_raw_text(piece);
     std::string filled = text->pieces[0];
     for (std::size_t hole = 0; hole < memories.size(); ++hole) {
       const Value operand = instruction.operands[hole];

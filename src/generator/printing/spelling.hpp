@@ -66,7 +66,7 @@ class Spelling {
     return {};
   }
   /// Called for each piece of raw text.
-  virtual void admit_raw_text() {}
+  virtual void admit_raw_text(std::string_view /*text*/) {}
 
   virtual std::string_view restrict_word() const = 0;
   /// For the local and private arrays, and the tables.

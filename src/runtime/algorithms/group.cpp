@@ -7,6 +7,7 @@
 #include "elements/fail.hpp"
 #include "elements/kernel_recorder.hpp"
 #include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/warps.hpp"
 
 namespace heddle::detail {
 namespace algorithms {
@@ -49,8 +50,7 @@ Value scan_row(const Memory& level, std::int64_t count, const Value& row, Type t
   return running.get();
 }
 
-NodeRef reduce_group(ReductionKind kind, const NodeRef& value, Where where) {
-  const auto group = open_group("a reduction over a group", where);
+Value reduce_in_rows(ReductionKind kind, const NodeRef& value, const Group& group, Where where) {
   const auto partial = local_array(value->type, group.size, where);
   partial.store({group.item}, value);
   barrier(where);
@@ -71,7 +71,32 @@ NodeRef reduce_group(ReductionKind kind, const NodeRef& value, Where where) {
   }
   const Value result = partial[0];
   barrier(where);  // in a loop, the array is about to be used again
-  return result.node();
+  return result;
+}
+
+/// Gives every item the value of each warp's last item.
+Values last_of_each_warp(const Value& value, const Group& group, Where where) {
+  const Memory shared = local_array(value.type(), group.size / warp_size, where);
+  when(group.item % warp_size == warp_size - 1,
+       [&] { shared.store({group.item / warp_size}, value); });
+  barrier(where);
+  Values values;
+  for (std::int64_t warp = 0; warp < group.size / warp_size; ++warp) values.push_back(shared[warp]);
+  barrier(where);  // in a loop, the array is about to be used again
+  return values;
+}
+
+NodeRef reduce_group(ReductionKind kind, const NodeRef& value, Where where) {
+  const auto group = open_group("a reduction over a group", where);
+  const Variable result(Value(0).as(value->type));
+  const auto in_warps = [&] {
+    Value partial = value;
+    for (int bit = warp_size / 2; bit > 0; bit /= 2)
+      partial = combine(kind, partial, from_other_lane(partial, bit));
+    result.set(combine(kind, last_of_each_warp(partial, group, where)));
+  };
+  with_warps(group.size, in_warps, [&] { result.set(reduce_in_rows(kind, value, group, where)); });
+  return result.get().node();
 }
 
 void copy_box(Towards towards, const ScratchRef& tile, const ViewRef& field,
@@ -110,10 +135,22 @@ void copy_box(Towards towards, const ScratchRef& tile, const ViewRef& field,
   barrier(where);
 }
 
-}  // namespace
+GroupSums sums_in_warps(const Value& value, const Group& group, Where where) {
+  const Value lane = group.item % warp_size;
+  Value upto = value;
+  for (int by = 1; by < warp_size; by *= 2)
+    upto = choose(by <= lane, from_earlier_lane(upto, by) + upto, upto);
+  const Value within = choose(0 < lane, from_earlier_lane(upto, 1), 0);
+  const Values totals = last_of_each_warp(upto, group, where);
+  GroupSums sums{within, totals[0]};
+  for (std::int64_t warp = 1; warp < std::ssize(totals); ++warp) {
+    sums = {choose(group.item / warp_size == warp, sums.total + within, sums.before),
+            sums.total + totals[warp]};
+  }
+  return sums;
+}
 
-GroupSums group_sums(const Value& value, Where where) {
-  const Group group = open_group("a prefix sum over a group", where);
+GroupSums sums_in_rows(const Value& value, const Group& group, Where where) {
   // Each level holds the totals of the rows of the one before.
   std::vector levels{padded_array(value.type(), group.size, where)};
   levels[0].store({padded(group.item)}, value);
@@ -138,6 +175,21 @@ GroupSums group_sums(const Value& value, Where where) {
   }
   barrier(where);  // in a loop, the arrays are about to be used again
   return sums;
+}
+
+}  // namespace
+
+GroupSums group_sums(const Value& value, Where where) {
+  const Group group = open_group("a prefix sum over a group", where);
+  const Variable before(Value(0).as(value.type())), total(Value(0).as(value.type()));
+  const auto keep = [&](const GroupSums& sums) {
+    before.set(sums.before);
+    total.set(sums.total);
+  };
+  with_warps(
+      group.size, [&] { keep(sums_in_warps(value, group, where)); },
+      [&] { keep(sums_in_rows(value, group, where)); });
+  return {before.get(), total.get()};
 }
 
 }  // namespace algorithms
