@@ -80,6 +80,20 @@ TEST(LocalMemory, MayBeAllThatTheDeviceHas) {
   EXPECT_EQ(count(a != 12 * (i / n * n + n - 1 - i % n)).get(), 0);
 }
 
+TEST(Bytes, FromVectorsWrapBeforeTheyAreCompared) {
+  constexpr int n = 1021;
+  const auto bytes = [](int factor) {
+    return tabulate<std::int8_t>(n, [=](int i) { return i * factor + i / 16; });
+  };
+  const auto a = bytes(37), b = bytes(101), c = bytes(59);
+  const Array<std::int8_t> x(device(), a), y(device(), b), z(device(), c);
+  Array<std::int8_t> out(device(), n);
+  Program([&] { out = select((x | y) + x <= z, x, y); }, {.vector_width = 16}).run();
+  EXPECT_EQ(out.read(), tabulate<std::int8_t>(n, [&](int i) {
+              return static_cast<std::int8_t>((a[i] | b[i]) + a[i]) <= c[i] ? a[i] : b[i];
+            }));
+}
+
 TEST(Atomics, KeepSubnormalsOnCuda) {
   SKIP_UNLESS_ON_CUDA();
   constexpr float least = std::numeric_limits<float>::denorm_min();

@@ -125,7 +125,7 @@ TEST_F(Embedding, RefusesWhatCouldGoWrong) {
     return opencl::adopt_buffer<int, 1>(on, buffer, size, {}, Layout::strided({}, offset));
   };
   EXPECT_TRUE(throws_with([&] { adopt(8, 1, guest); }, "36 bytes", "32"));
-  EXPECT_TRUE(throws_with([&] { adopt(8, 0, device()); }, "another context"));
+  EXPECT_TRUE(throws_with([&] { adopt(8, 0, opencl_device()); }, "another context"));
   auto low = adopt(4, 0, guest), high = adopt(4, 4, guest);
   EXPECT_TRUE(throws_with([&] { adopt(2, 3, guest); }, "share 4 bytes"));
   const Array<int> elsewhere(device(), 4);

@@ -45,6 +45,8 @@ bool may_be_split(const Geometry& geometry, std::size_t axis) {
                       ceil_div(along.count, along.per_group) > cuda_max_groups[axis]);
 }
 
+bool is_byte(Type type) { return type == Type::i8 || type == Type::u8; }
+
 std::int64_t bytes_of(const Memory& memory) {
   return round_up(memory.size * size_of(memory.type), widest_access);
 }
@@ -80,8 +82,13 @@ class CudaSpelling final : public Spelling {
     return {fmt::format("{} * {} + {}", group.at_least(Binding::product), size, item.text),
             Binding::sum};
   }
-  std::string lane(const std::string& vector, std::uint64_t lane) const override {
-    return fmt::format("{}.s[{}]", vector, lane);
+  Phrase cast_to(Type to, const Phrase& value) override {
+    if (!is_byte(to)) return cast(cuda_type_name(to), value);
+    return {fmt::format("{}({})", use(cuda_byte_cast(to)), value.text)};
+  }
+  Phrase lane(Type type, const std::string& vector, std::uint64_t lane) override {
+    const Phrase plain{fmt::format("{}.s[{}]", vector, lane)};
+    return is_byte(type) ? cast_to(type, plain) : plain;
   }
   Phrase vector(Type of, int lanes, const std::string& parts) override {
     return {fmt::format("{}{{{{{}}}}}", type(of, lanes, 4), parts)};

@@ -12,10 +12,11 @@ namespace {
 
 /// Helpers do not call each other, so their order is free.
 CudaFunction helper(std::string_view what, Type result, std::string_view parameters,
-                    std::string_view body) {
+                    std::string_view body, bool is_large = false) {
   std::string name = fmt::format("heddle_{}", what);
-  return {name, fmt::format("static __device__ __forceinline__ {} {}({}) {{\n  {}\n}}\n",
-                            cuda_type_name(result), name, parameters, body)};
+  return {name, fmt::format("static __device__ {} {} {}({}) {{\n  {}\n}}\n",
+                            is_large ? "__noinline__" : "__forceinline__", cuda_type_name(result),
+                            name, parameters, body)};
 }
 
 std::string bit_cast_text(Type to, Type from, std::string_view value) {
@@ -211,7 +212,15 @@ CudaFunction cuda_function(const Instruction& compute, Type from) {
     parameters += fmt::format(", {} b", op == Op::pown || op == Op::rootn ? "int" : operand);
   }
   if (compute.operands.size() > 2) parameters += fmt::format(", {} c", operand);
-  return helper(name + "_" + type_name(from), type, parameters, body);
+  const bool is_large = is_floating(type) && op != Op::maxmag && op != Op::minmag;
+  return helper(name + "_" + type_name(from), type, parameters, body, is_large);
+}
+
+CudaFunction cuda_byte_cast(Type type) {
+  return helper(
+      type_name(type), type, "uint a",
+      fmt::format("int b;\n  asm(\"cvt.s32.{} %0, %1;\" : \"=r\"(b) : \"r\"(a));\n  return b;",
+                  ptx_type(type)));
 }
 
 CudaFunction cuda_atomic(AtomicKind kind, Type type) {

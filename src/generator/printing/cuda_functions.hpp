@@ -16,6 +16,8 @@ std::string cuda_type_name(Type type);
 std::string cuda_literal(Type type, std::uint64_t bits);
 /// For a scalar instruction whose first operand has the type `from`.
 CudaFunction cuda_function(const Instruction& compute, Type from);
+/// CUDA 13.0 can drop the wrap of a sum of bytes from a vector. It cannot see into this cast.
+CudaFunction cuda_byte_cast(Type type);
 CudaFunction cuda_atomic(AtomicKind kind, Type type);
 
 }  // namespace heddle::detail

@@ -79,7 +79,7 @@ Phrase Expressions::phrase(const Instruction& instruction) {
     case Code::ramp: return ramp(instruction);
     case Code::compose: return compose(instruction);
     case Code::extract: {
-      const Phrase lane{spelling_.lane(first().text, instruction.bits)};
+      const Phrase lane = spelling_.lane(instruction.type, first().text, instruction.bits);
       return instruction.type == Type::boolean ? combine(Op::not_equal, lane, {"0"}) : lane;
     }
     case Code::any_lane: return {fmt::format("any({})", first().text)};
@@ -111,7 +111,7 @@ Phrase Expressions::compute(const Instruction& instruction) {
   const std::string function = spelling_.function(instruction, kernel_[first].type);
   if (!function.empty()) return call(function, instruction);
   if (instruction.op != Op::convert && instruction.op != Op::bit_cast) return infix(instruction);
-  return cast(spelling_.type(instruction.type), phrases_[first]);
+  return spelling_.cast_to(instruction.type, phrases_[first]);
 }
 
 Phrase Expressions::infix(const Instruction& instruction) {
@@ -126,7 +126,7 @@ Phrase Expressions::infix(const Instruction& instruction) {
   }
   const bool is_shift = op == Op::shift_left || op == Op::shift_right;
   const Phrase result = combine(op, widened(a, is_shift ? instruction.lanes : 1), phrases_[b]);
-  return is_promoted ? cast(spelling_.type(instruction.type), result) : result;
+  return is_promoted ? spelling_.cast_to(instruction.type, result) : result;
 }
 
 /// Signed overflow is undefined, and small scalars are promoted to int, so go through unsigned.
@@ -139,7 +139,7 @@ Phrase Expressions::wrapping(const Instruction& instruction) {
   const Phrase result = combine(instruction.op, operand(instruction.operands.front()),
                                 operand(instruction.operands.back()));
   return lanes > 1 ? reinterpret(instruction.type, lanes, result)
-                   : cast(spelling_.type(instruction.type), result);
+                   : spelling_.cast_to(instruction.type, result);
 }
 
 Phrase Expressions::logic(const Instruction& instruction) {
@@ -167,7 +167,7 @@ Phrase Expressions::select(const Instruction& instruction) {
   }
   const Phrase result = choice(phrases_[condition], if_true, if_false);
   const bool is_promoted = lanes == 1 && size_of(instruction.type) < 4;
-  return is_promoted ? cast(spelling_.type(instruction.type), result) : result;
+  return is_promoted ? spelling_.cast_to(instruction.type, result) : result;
 }
 
 Phrase Expressions::call(std::string_view function, const Instruction& instruction) {
@@ -257,9 +257,8 @@ Phrase Expressions::load(const Instruction& instruction) {
   const Phrase zero =
       is_scalar ? Phrase{"0"} : spelling_.vector(instruction.type, instruction.lanes, "");
   const Phrase guarded = choice(phrases_[instruction.operands[1]], place(instruction, index), zero);
-  return is_scalar && size_of(instruction.type) < 4
-             ? cast(spelling_.type(instruction.type), guarded)
-             : guarded;
+  return is_scalar && size_of(instruction.type) < 4 ? spelling_.cast_to(instruction.type, guarded)
+                                                    : guarded;
 }
 
 Phrase Expressions::atomic(const Instruction& instruction) {

@@ -132,8 +132,8 @@ class OpenClSpelling final : public Spelling {
                                                    : "group";
     return cast(type_name(id.type), {fmt::format("get_{}_id({})", kind, id.bits)});
   }
-  std::string lane(const std::string& vector, std::uint64_t lane) const override {
-    return fmt::format("{}.s{:x}", vector, lane);
+  Phrase lane(Type /*type*/, const std::string& vector, std::uint64_t lane) override {
+    return {fmt::format("{}.s{:x}", vector, lane)};
   }
   Phrase vector(Type type, int lanes, const std::string& parts) override {
     if (parts.empty()) return {"0"};

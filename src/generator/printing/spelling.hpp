@@ -52,7 +52,9 @@ class Spelling {
   virtual std::string literal(Type type, std::uint64_t bits) = 0;
   virtual std::string_view qualifier(Space space) const = 0;
   virtual Phrase id(const Instruction& id, const Geometry& geometry) = 0;
-  virtual std::string lane(const std::string& vector, std::uint64_t lane) const = 0;
+  /// A cast to a scalar type, which wraps an integer.
+  virtual Phrase cast_to(Type to, const Phrase& value) { return cast(type(to), value); }
+  virtual Phrase lane(Type type, const std::string& vector, std::uint64_t lane) = 0;
   /// From its lanes, or all zero if `parts` is empty.
   virtual Phrase vector(Type type, int lanes, const std::string& parts) = 0;
   /// The function that computes this, or nothing if an operator does. `from` is the type of the
