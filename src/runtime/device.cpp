@@ -54,10 +54,12 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
-/// A GPU before a CPU; then the one with more compute units; then OpenCL; then the first.
+/// A GPU before a CPU; then the one with more compute units; then CUDA, which launches faster; then
+/// the first.
 Device best_of(const std::vector<Device>& devices) {
   return std::ranges::min(devices, {}, [](const Device& device) {
-    return std::tuple(device.info().kind, -device.info().compute_units, device.info().dialect);
+    return std::tuple(device.info().kind, -device.info().compute_units,
+                      device.info().dialect != Dialect::cuda);
   });
 }
 

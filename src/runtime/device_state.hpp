@@ -34,6 +34,13 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   Backend& backend() { return *backend_; }
   HostTasks& host_tasks() { return *host_tasks_; }
 
+  /// Whether kernels may be chosen by timing them. If not, their text must be the same on every
+  /// run.
+  bool may_tune() const {
+    return target_.architecture != Architecture::fpga && !offline_flow_.exports() &&
+           !offline_flow_.loads();
+  }
+
   void wait();
   void set_synchronous(bool on);
   bool is_synchronous() const { return is_synchronous_; }

@@ -1,8 +1,7 @@
-#include <cstdlib>
-
 #include "elements/fail.hpp"
 #include "generator/fpga/fpga_target.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/export/offline_flow.hpp"
 
 namespace heddle::detail {
@@ -113,11 +112,10 @@ std::unique_ptr<Backend> make_offline_backend(DeviceKind kind, Dialect dialect, 
 }
 
 Target chosen_fpga_target(FpgaVendor vendor) {
-  const char* variable = std::getenv("HEDDLE_FPGA");
-  const std::string_view choice = variable != nullptr && *variable != '\0' ? variable : "pipeline";
-  if (choice != "pipeline" && choice != "ndrange")
+  const std::string choice = environment("HEDDLE_FPGA");
+  if (!choice.empty() && choice != "pipeline" && choice != "ndrange")
     fail("HEDDLE_FPGA is \"{}\", but must be pipeline or ndrange", choice);
-  return fpga_target(vendor, choice == "pipeline");
+  return fpga_target(vendor, choice != "ndrange");
 }
 
 Target target_in(Dialect dialect, const Target& own) {

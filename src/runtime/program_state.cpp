@@ -209,7 +209,8 @@ void ProgramState::tune(double seconds) {
   for (const int statement : calls_)
     callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
   const std::shared_ptr<Passes> untuned = passes()->variant({});
-  if (!calls_.empty() || untuned->sweeps().source().empty()) return;
+  if (!calls_.empty() || untuned->sweeps().source().empty() || !untuned->device()->may_tune())
+    return;
   settle(*untuned);
   const Tuning tuning = detail::tune(*untuned, {seconds, steps_run(), may_repeat_steps()});
   store_tuning(*untuned, tuning);

@@ -44,7 +44,8 @@ void store_tuning(const Passes& untuned, const Tuning& tuning) {
 
 std::optional<Tuning> stored_tuning(const Passes& untuned) {
   const auto& device = untuned.device();
-  if (!device || !device->backend().can_run() || !device->disk_cache().is_enabled())
+  if (!device || !device->backend().can_run() || !device->may_tune() ||
+      !device->disk_cache().is_enabled())
     return std::nullopt;
   // The cache has checked the entry's digest.
   const auto text = device->disk_cache().find(key_of(untuned));

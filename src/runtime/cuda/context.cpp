@@ -37,10 +37,10 @@ Stream Context::add_stream() {
   return own_streams.emplace_back(stream);
 }
 
-CudaMarker::CudaMarker(const Backend& backend, ContextRef in, Stream stream)
+CudaMarker::CudaMarker(const Backend& backend, ContextRef in, Stream stream, bool keeps_time)
     : Marker(&backend), context(std::move(in)) {
   const Scope scope = context->enter();
-  check(driver().create_event(&event, without_timing), "creating an event");
+  check(driver().create_event(&event, keeps_time ? 0 : without_timing), "creating an event");
   const int status = driver().record(event, stream);
   if (status != success) driver().destroy_event(event);
   check(status, "queueing an event");
@@ -60,6 +60,20 @@ void CudaMarker::wait() {
 bool CudaMarker::is_reached() {
   const Scope scope = context->enter();
   return driver().query_event(event) == success;
+}
+
+std::optional<std::pair<std::int64_t, std::int64_t>> CudaMarker::times() {
+  if (!begin) return std::nullopt;
+  const Scope scope = context->enter();
+  float start = 0, length = 0;
+  if (driver().milliseconds(&start, origin->event, begin->event) != success ||
+      driver().milliseconds(&length, begin->event, event) != success) {
+    return std::nullopt;
+  }
+  const auto nanoseconds = [](float milliseconds) {
+    return static_cast<std::int64_t>(1e6 * milliseconds);
+  };
+  return std::pair(nanoseconds(start), nanoseconds(start) + nanoseconds(length));
 }
 
 CudaModule::~CudaModule() {

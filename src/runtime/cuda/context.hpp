@@ -39,7 +39,7 @@ using ContextRef = std::shared_ptr<Context>;
 
 struct CudaMarker final : Marker {
   /// The present end of the stream.
-  CudaMarker(const Backend& backend, ContextRef in, Stream stream);
+  CudaMarker(const Backend& backend, ContextRef in, Stream stream, bool keeps_time = false);
   ~CudaMarker() override;
   CudaMarker(const CudaMarker&) = delete;
   CudaMarker& operator=(const CudaMarker&) = delete;
@@ -47,9 +47,12 @@ struct CudaMarker final : Marker {
   void wait() override;
   /// Work that has failed is never reached, so that someone waits for it and learns why.
   bool is_reached() override;
+  std::optional<std::pair<std::int64_t, std::int64_t>> times() override;
 
   ContextRef context;
   Event event = nullptr;
+  /// If it keeps time: where its command began, and where the device's clock did.
+  std::shared_ptr<const CudaMarker> begin, origin;
 };
 
 struct CudaModule final : Module, std::enable_shared_from_this<CudaModule> {

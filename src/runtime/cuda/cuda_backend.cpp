@@ -7,6 +7,7 @@
 #include "runtime/cuda/compiler.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/export/offline_flow.hpp"
+#include "runtime/profile.hpp"
 
 namespace heddle::detail {
 namespace cu {
@@ -71,13 +72,17 @@ class DriverBackend final : public CudaBackend {
     target_.max_group_extents = {attribute(max_block_x), attribute(max_block_y),
                                  attribute(max_block_z)};
     target_.local_memory_bytes = attribute(max_block_shared_bytes) - local_padding_bytes;
+    target_.cache_bytes = attribute(cache_bytes);
+    target_.unit_items = attribute(unit_threads);
+    target_.unit_local_bytes = attribute(unit_shared_bytes);
+    target_.unit_registers = attribute(unit_registers);
     target_.argument_bytes = parameter_bytes - hidden_parameter_bytes;
 
     std::array<char, 256> name{};
     std::size_t bytes = 0;
     check(driver().device_name(name.data(), name.size() - 1, device), "asking about a device");
     check(driver().device_bytes(&bytes, device), "asking about a device");
-    const auto memory = static_cast<std::int64_t>(bytes);
+    const auto memory = target_.memory_bytes = static_cast<std::int64_t>(bytes);
     info_ = {name.data(),
              "CUDA",
              driver().release,
@@ -149,15 +154,16 @@ class DriverBackend final : public CudaBackend {
     copy_rows(on_device(from, rows), on_device(to, rows), rows, Queue::compute);
   }
   MarkerRef write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) override {
-    copy_rows(on_host(host, rows), on_device(buffer, rows), rows, queue);
-    return end_of(queue);
+    return ended(queue, is_profiling(),
+                 [&] { copy_rows(on_host(host, rows), on_device(buffer, rows), rows, queue); });
   }
   MarkerRef read(Queue queue, const Buffer& buffer, const Rows& rows, void* host) override {
-    copy_rows(on_device(buffer, rows), on_host(host, rows), rows, queue);
-    return end_of(queue);
+    return ended(queue, is_profiling(),
+                 [&] { copy_rows(on_device(buffer, rows), on_host(host, rows), rows, queue); });
   }
   void read_and_wait(const Buffer& buffer, const Rows& rows, void* host) override {
-    read(Queue::compute, buffer, rows, host)->wait();
+    copy_rows(on_device(buffer, rows), on_host(host, rows), rows, Queue::compute);
+    end_of(Queue::compute)->wait();
   }
   std::shared_ptr<void> map(Buffer& /*buffer*/, const Rows& /*row*/, bool /*writes*/) override {
     internal_error("only a CPU's buffers are mapped");
@@ -197,6 +203,9 @@ class DriverBackend final : public CudaBackend {
   void launch(Function& function, const LaunchSize& size) override {
     launches_->add(static_cast<CudaFunction&>(function), size);
   }
+  MarkerRef launch_timed(Function& function, const LaunchSize& size) override {
+    return ended(Queue::compute, true, [&] { launch(function, size); });
+  }
   void submit() override { launches().flushed(); }
   MarkerRef mark() override { return end_of(Queue::compute); }
 
@@ -225,6 +234,23 @@ class DriverBackend final : public CudaBackend {
 
   MarkerRef end_of(Queue queue) {
     return std::make_shared<CudaMarker>(*this, context(), stream_for(queue));
+  }
+
+  MarkerRef ended(Queue queue, bool keeps_time, Callback<void()> command) {
+    if (!keeps_time) {
+      command();
+      return end_of(queue);
+    }
+    const auto now = [&] {
+      return std::make_shared<CudaMarker>(*this, context(), stream_for(queue), true);
+    };
+    if (!origin_) (origin_ = now())->wait();
+    auto begin = now();
+    command();
+    auto end = now();
+    end->begin = std::move(begin);
+    end->origin = origin_;
+    return end;
   }
 
   std::shared_ptr<Module> load(const std::string& binary, int& status) {
@@ -264,6 +290,7 @@ class DriverBackend final : public CudaBackend {
   Target target_;
   std::mutex start_mutex_;
   std::shared_ptr<LaunchQueue> launches_;
+  std::shared_ptr<CudaMarker> origin_;
   Stream upload_stream_ = nullptr;
   Stream download_stream_ = nullptr;
 };

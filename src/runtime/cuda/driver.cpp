@@ -26,6 +26,7 @@ std::string start(Driver& api) {
   api.name = reinterpret_cast<decltype(api.name)>(dlsym(library, #symbol)); \
   if (api.name == nullptr) missing = #symbol;
   HEDDLE_CUDA_FUNCTIONS(HEDDLE_LOAD)
+  HEDDLE_LOAD(milliseconds, cuEventElapsedTime)
 #undef HEDDLE_LOAD
   if (missing != nullptr) {
     return fmt::format("the CUDA driver lacks {}: install one for CUDA 12 or later", missing);

@@ -32,6 +32,10 @@ using Event = CUevent_st*;
   X(max_block_z, 4, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z) \
   X(max_pitch, 11, CU_DEVICE_ATTRIBUTE_MAX_PITCH) \
   X(multiprocessors, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) \
+  X(cache_bytes, 38, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) \
+  X(unit_threads, 39, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) \
+  X(unit_shared_bytes, 81, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) \
+  X(unit_registers, 82, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR) \
   X(major_version, 75, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) \
   X(minor_version, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) \
   X(max_block_shared_bytes, 97, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) \
@@ -140,6 +144,9 @@ struct Driver {
 #define HEDDLE_POINTER(name, symbol, ...) int (*name)(__VA_ARGS__) = nullptr;
   HEDDLE_CUDA_FUNCTIONS(HEDDLE_POINTER)
 #undef HEDDLE_POINTER
+
+  /// The first version of cuEventElapsedTime, which every driver has.
+  int (*milliseconds)(float*, Event, Event) = nullptr;
 
   std::string release;  // such as "13.0"
   /// Why it cannot be used, and what to do. Empty if it can.

@@ -3,12 +3,12 @@
 #include "runtime/export/offline_flow.hpp"
 
 #include <boost/crc.hpp>
-#include <cstdlib>
 #include <heddle/export.hpp>
 #include <sstream>
 
 #include "elements/fail.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/export/files.hpp"
 #include "runtime/export/manifest.hpp"
 
@@ -78,15 +78,11 @@ std::shared_ptr<Module> load(const fs::path& folder, const std::string& source, 
   return module;
 }
 
-std::string folder_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? value : "";
-}
-
 }  // namespace
 
 OfflineFlow::OfflineFlow()
-    : export_folder_(folder_in("HEDDLE_EXPORT")), binary_folder_(folder_in("HEDDLE_BINARIES")) {}
+    : export_folder_(environment("HEDDLE_EXPORT")),
+      binary_folder_(environment("HEDDLE_BINARIES")) {}
 
 std::shared_ptr<Module> OfflineFlow::module_for(const std::string& source, Backend& backend) const {
   if (exports()) Manifest::add(export_folder_, source, backend.target());
