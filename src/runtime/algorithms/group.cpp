@@ -69,7 +69,7 @@ Value reduce_in_rows(ReductionKind kind, const NodeRef& value, const Group& grou
     });
     barrier(where);
   }
-  const Value result = partial[0];
+  Value result = partial[0];
   barrier(where);  // in a loop, the array is about to be used again
   return result;
 }

@@ -77,7 +77,7 @@ Value LookBack::sum_before(const Value& tile, const Value& item, const Value& to
     sum.set(sum.get() + record_group_reduction(ReductionKind::sum, term.node(), where_));
     leave_loop_if(nearest < wide_group);
   });
-  const Value before = sum.get().as(total.type());
+  Value before = sum.get().as(total.type());
   publish(tile, item, whole_sum, before + total);
   return before;
 }
