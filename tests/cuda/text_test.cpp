@@ -85,6 +85,13 @@ TEST_F(CudaText, ThatNvrtcRejectsGivesTheLogAndNumberedSource) {
       throws_with([&] { compiled_by_nvrtc(broken.source()); }, "undefined", "   1  typedef"));
 }
 
+TEST(Nvrtc, SaysWhichDevicesAndDriversItCannotServe) {
+  SKIP_WITHOUT_NVRTC();
+  EXPECT_EQ(detail::cu::compiler_problem(90, 99), "");
+  EXPECT_THAT(detail::cu::compiler_problem(90, 11), HasSubstr("newer than the driver"));
+  EXPECT_THAT(detail::cu::compiler_problem(30, 99), HasSubstr("sm_30"));
+}
+
 TEST(NoCudaDriver, IsAnErrorThatSaysWhatToDo) {
   if (detail::cu::driver().problem.empty()) GTEST_SKIP() << "there is a driver";
   EXPECT_TRUE(throws_with([] { Device::find("cuda"); }, "CUDA driver", ": "));

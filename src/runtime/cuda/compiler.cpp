@@ -35,6 +35,7 @@ struct Compiler {
   int (*compile)(void*, int, const char* const*) = nullptr;
   Text log, machine_code, ptx;
   std::vector<int> capabilities;
+  int major = 0;
   std::string version;
   std::string problem;
 };
@@ -80,9 +81,9 @@ std::string start(Compiler& api) {
   load(api.ptx.size, "nvrtcGetPTXSize");
   load(api.ptx.get, "nvrtcGetPTX");
   if (missing != nullptr) return fmt::format("NVRTC lacks {}: install CUDA 12 or later", missing);
-  int major = 0, minor = 0, count = 0;
-  version(&major, &minor);
-  api.version = fmt::format("{}.{}", major, minor);
+  int minor = 0, count = 0;
+  version(&api.major, &minor);
+  api.version = fmt::format("{}.{}", api.major, minor);
   count_capabilities(&count);
   api.capabilities.resize(count);
   list_capabilities(api.capabilities.data());
@@ -102,18 +103,31 @@ const Compiler& compiler() {
 
 const std::string& compiler_problem() { return compiler().problem; }
 
+std::string compiler_problem(int capability, int driver_major) {
+  const Compiler& api = compiler();
+  if (!api.problem.empty()) return api.problem;
+  if (api.major > driver_major) {
+    return fmt::format(
+        "NVRTC {} is newer than the driver, which is for CUDA {}: update the driver, or use OpenCL",
+        api.version, driver_major);
+  }
+  if (api.capabilities.empty() || capability < api.capabilities.front()) {
+    return fmt::format(
+        "NVRTC {} no longer compiles for sm_{}: install an older toolkit, or use OpenCL",
+        api.version, capability);
+  }
+  return "";
+}
+
 std::string compiler_identity() {
   return fmt::format("NVRTC {} {}", compiler().version, no_contraction);
 }
 
 std::string compile(const std::string& source, int capability) {
   const Compiler& api = compiler();
-  if (!api.problem.empty()) fail("{}", api.problem);
+  if (const std::string why = compiler_problem(capability, api.major); !why.empty())
+    fail("{}", why);
   const auto after = std::ranges::upper_bound(api.capabilities, capability);
-  if (after == api.capabilities.begin()) {
-    fail("NVRTC {} no longer compiles for sm_{}: install an older toolkit, or use OpenCL",
-         api.version, capability);
-  }
   const bool is_known = after[-1] == capability;
   const std::string architecture =
       fmt::format("--gpu-architecture={}_{}", is_known ? "sm" : "compute", after[-1]);

@@ -99,6 +99,7 @@ class DriverBackend final : public CudaBackend {
   const DeviceInfo& info() const override { return info_; }
   const Target& target() const override { return target_; }
   std::unique_ptr<Backend> reopen() const override { return make_cuda_backend(device_); }
+  int capability() const override { return capability_; }
   int device_number() const override { return device_; }
 
   LaunchQueue& launches() override {
@@ -297,7 +298,7 @@ class DriverBackend final : public CudaBackend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend(int device, ContextRef context) {
+std::unique_ptr<CudaBackend> make_cuda_backend(int device, ContextRef context) {
   return std::make_unique<DriverBackend>(device, std::move(context));
 }
 
@@ -305,8 +306,6 @@ std::unique_ptr<Backend> make_cuda_backend(int device, ContextRef context) {
 
 Discovery discover_cuda() {
   Discovery discovery{{}, cu::driver().problem};
-  if (discovery.problem.empty() && !OfflineFlow().loads())
-    discovery.problem = cu::compiler_problem();
   if (!discovery.problem.empty()) return discovery;
   discovery.problem = "the CUDA driver has no device: check nvidia-smi and CUDA_VISIBLE_DEVICES";
   try {
@@ -314,7 +313,16 @@ Discovery discover_cuda() {
     cu::check(cu::driver().device_count(&count), "counting CUDA devices");
     for (int ordinal = 0, device = 0; ordinal < count; ++ordinal) {
       cu::check(cu::driver().device(&device, ordinal), "asking about a device");
-      discovery.backends.push_back(cu::make_cuda_backend(device));
+      // A device that could not run what NVRTC makes would hide OpenCL's, which can.
+      auto backend = cu::make_cuda_backend(device);
+      std::string problem = OfflineFlow().loads()
+                                ? ""
+                                : cu::compiler_problem(backend->capability(), cu::driver().major);
+      if (problem.empty()) {
+        discovery.backends.push_back(std::move(backend));
+      } else {
+        discovery.problem = std::move(problem);
+      }
     }
   } catch (const Error& error) {
     discovery.problem = error.what();  // one broken driver must not hide the others

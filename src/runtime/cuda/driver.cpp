@@ -38,7 +38,8 @@ std::string start(Driver& api) {
   }
   int version = 0;
   api.version(&version);
-  api.release = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+  api.major = version / 1000;
+  api.release = fmt::format("{}.{}", api.major, version % 1000 / 10);
   return "";
 }
 

@@ -148,6 +148,7 @@ struct Driver {
   /// The first version of cuEventElapsedTime, which every driver has.
   int (*milliseconds)(float*, Event, Event) = nullptr;
 
+  int major = 0;
   std::string release;  // such as "13.0"
   /// Why it cannot be used, and what to do. Empty if it can.
   std::string problem;
