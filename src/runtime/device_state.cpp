@@ -31,15 +31,24 @@ DeviceState::DeviceState(std::unique_ptr<Backend> backend, const Target& target)
 }
 
 DeviceState::~DeviceState() {
-  if (is_exiting() || first_thread_ == std::thread::id()) return;
-  try {
-    wait();
-  } catch (const Error&) {
-    // Nobody is left to read the result.
-  }
+  if (!is_exiting() && first_thread_ != std::thread::id()) finish();
 }
 
 void DeviceState::wait() {
+  wait_for_queues();
+  host_tasks_->wait();
+}
+
+void DeviceState::finish() noexcept {
+  try {
+    wait_for_queues();
+  } catch (const Error&) {
+    // The device fails again for whoever uses it next.
+  }
+  host_tasks_->finish();
+}
+
+void DeviceState::wait_for_queues() {
   auto guard = lock();
   std::vector<MarkerRef> ends = queues_.transfers();
   // A driver may finish only when its queue is empty, which another thread can put off for ever.
@@ -52,9 +61,7 @@ void DeviceState::wait() {
     guard.lock();
     queues_.transfers();  // lets go of the host memory of those that have ended
     stopwatch_.collect();
-    guard.unlock();
   }
-  host_tasks_->wait();
 }
 
 void DeviceState::set_synchronous(bool on) {

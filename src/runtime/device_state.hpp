@@ -42,6 +42,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   }
 
   void wait();
+  /// Waits where nobody is left to hear of a failure.
+  void finish() noexcept;
   void set_synchronous(bool on);
   bool is_synchronous() const { return is_synchronous_; }
   Statistics statistics();
@@ -82,6 +84,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   void count_transfer() { ++statistics_.transfers; }
 
  private:
+  void wait_for_queues();
   void drop_spares(std::int64_t bytes_to_keep);
 
   std::unique_ptr<Backend> backend_;

@@ -21,11 +21,7 @@ struct UsedDevices {
   ~UsedDevices() {
     thread_has_ended = true;
     for (const auto& used : devices) {
-      try {
-        if (const auto device = used.lock()) device->wait();
-      } catch (const Error&) {
-        // Nobody is left to read the result.
-      }
+      if (const auto device = used.lock()) device->finish();
     }
   }
 

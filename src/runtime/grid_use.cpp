@@ -23,13 +23,17 @@ void settle(Grid& grid) {
   Storage& storage = storage_of(grid);
   const std::uint64_t edited_at = grid.changed_at;
   std::function<void()> repair = std::exchange(storage.settle, {});
+  // It changes no value, so it disturbs no reader.
+  const int readers = std::exchange(storage.host_readers, 0);
   try {
     repair();
   } catch (const Error&) {
     storage.settle = std::move(repair);
+    storage.host_readers = readers;
     throw;
   }
-  grid.changed_at = edited_at;  // the values are the same ones
+  storage.host_readers = readers;
+  grid.changed_at = edited_at;
 }
 
 /// A driver may keep its own copy of the user's memory. Where it does not, this moves nothing.

@@ -1,5 +1,7 @@
 #include "runtime/host_tasks.hpp"
 
+#include <cstdlib>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -56,6 +58,7 @@ void HostTasks::work_off() {
     } catch (...) {
       failure = "it threw something that is no std::exception";
     }
+    if (failure) tell_at_exit();
     task = {};  // what it holds goes before anyone who waits can end the process
     lock.lock();
     if (failure) failure_ = std::move(failure);
@@ -74,6 +77,29 @@ void HostTasks::wait_for(std::uint64_t count) {
   if (const auto failure = std::exchange(failure_, {})) {
     fail("a host task failed, and those queued behind it did not run: {}", *failure);
   }
+}
+
+void HostTasks::tell_at_exit() {
+  static std::mutex mutex;
+  static auto* const failed = new std::set<std::shared_ptr<HostTasks>>;
+  const std::scoped_lock lock(mutex);
+  if (failed->empty()) {
+    std::atexit([] {
+      for (const auto& tasks : *failed) {
+        const std::scoped_lock own(tasks->mutex_);
+        if (tasks->failure_)
+          fmt::print(stderr, "heddle: a host task failed, and nothing waited for it: {}\n",
+                     *tasks->failure_);
+      }
+    });
+  }
+  failed->insert(shared_from_this());
+}
+
+void HostTasks::finish() {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t count = added_;
+  progress_.wait(lock, [&] { return done_ >= count || served == this; });
 }
 
 void HostTasks::wait() {

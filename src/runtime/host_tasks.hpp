@@ -17,6 +17,8 @@ class HostTasks : public std::enable_shared_from_this<HostTasks> {
   /// Waits for the tasks added so far. If one has failed, those behind it are dropped, and this or
   /// any other wait for a task throws, once.
   void wait();
+  /// The same for a caller that can tell nobody. A failure stays for the next wait, or for exit.
+  void finish();
 
  private:
   class End;
@@ -26,6 +28,7 @@ class HostTasks : public std::enable_shared_from_this<HostTasks> {
   };
 
   void work_off();
+  void tell_at_exit();
   void wait_for(std::uint64_t count);
 
   std::mutex mutex_;

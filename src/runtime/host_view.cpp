@@ -19,6 +19,10 @@ class HostCopy {
   void open(bool edits, Visit visit, Where where) {
     require_not_recording(edits ? "edit()" : "read()", where);
     if (edits) check_one_cell_each(*view_, where);
+    if (const auto guard = storage_.device->lock();
+        storage_.is_edited_on_host || (edits && storage_.host_readers > 0)) {
+      fail(where, "{} is already open in a HostView", describe(*view_->grid));
+    }
     if (view_->shape.cells() == 0) return visit(nullptr, 0);
     const std::vector<Rows> rows = rows_to_transfer(*view_);
     const bool is_shared =
@@ -81,7 +85,7 @@ class HostCopy {
       const Opening opening(storage_, false);
       return visit(cells, count());
     }
-    if (const auto guard = storage_.device->lock(); storage_.host_readers > 0 || !*is_unsent_) {
+    if (const auto guard = storage_.device->lock(); !*is_unsent_) {
       use_grid(view_->grid, true, [] {});  // throws if it may not be written
     }
     try {

@@ -30,10 +30,13 @@ void settle(const Passes& passes) {
 
 }  // namespace
 
-ProgramState::ProgramState(Callback<void()> body, const Options& options)
-    : Recording{record_program(body)},
-      options_(options),
-      private_grids_(private_grids(statements)) {
+ProgramState::ProgramState(Callback<void()> body, const Options& options) : options_(options) {
+  const std::uint64_t older = Storage::last_serial;
+  statements = record_program(body);
+  // A field from before the body has values from then, or memory that the user reaches.
+  private_grids_ = private_grids(statements);
+  std::erase_if(private_grids_,
+                [&](const Grid* grid) { return storage_of(*grid).serial <= older; });
   for (int statement = 0; statement < std::ssize(statements); ++statement) {
     if (std::holds_alternative<Call>(statements[statement].action)) calls_.push_back(statement);
   }
@@ -209,7 +212,8 @@ void ProgramState::tune(double seconds) {
   for (const int statement : calls_)
     callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
   const std::shared_ptr<Passes> untuned = passes()->variant({});
-  if (!calls_.empty() || untuned->sweeps().source().empty() || !untuned->device()->may_tune())
+  if (!can_rehearse(statements) || untuned->sweeps().source().empty() ||
+      !untuned->device()->may_tune())
     return;
   settle(*untuned);
   const Tuning tuning = detail::tune(*untuned, {seconds, steps_run(), may_repeat_steps()});
@@ -229,7 +233,7 @@ std::string ProgramState::report() {
                              : may_repeat_steps() ? 4
                                                   : 1;
   const Route route = analysed->route(steps);
-  const bool is_timed = device.backend().can_run() && calls_.empty();
+  const bool is_timed = device.backend().can_run() && can_rehearse(statements);
   if (is_timed) measured_bandwidth(device);
   std::vector<std::shared_ptr<PlanTimes>> times;
   const auto start_timing = [&] {
@@ -247,6 +251,11 @@ std::string ProgramState::report() {
   }
   std::string text;
   for (const auto& each : times) text += report_of(*each);
+  if (!can_rehearse(statements) && calls_.empty()) {
+    text +=
+        "  Not timed: a trial step could print, or take a subscript out of range. HEDDLE_PROFILE=1 "
+        "times real runs.\n";
+  }
   for (const int statement : calls_) text += callee_of(statement).report();
   return text;
 }

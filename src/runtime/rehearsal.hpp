@@ -5,6 +5,9 @@
 
 namespace heddle::detail {
 
+/// False if a step that the user has not asked for could print, or take a subscript out of range.
+bool can_rehearse(std::span<const Statement> statements);
+
 /// Holds the device's lock, and puts the user's buffers back when it ends.
 class Rehearsal {
  public:

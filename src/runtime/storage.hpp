@@ -20,6 +20,8 @@ struct Storage final : Residence {
   /// Touch it only under the device's lock: a swap or a second buffer replaces it.
   BufferRef buffer;
   bool is_recycled;
+  static inline std::atomic<std::uint64_t> last_serial = 0;
+  std::uint64_t serial = ++last_serial;
   bool is_made_in_program = false;
 
   /// A buffer that the user's own code reaches. Between runs, `buffer` is this one.

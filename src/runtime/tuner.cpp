@@ -25,7 +25,7 @@ class Tuner {
 
   Tuning tune() {
     try_out(best_);
-    if (!options_.in_place && untuned_.can_stream_in_place()) {
+    if (!options_.in_place && options_.tile_depth <= 1 && untuned_.can_stream_in_place()) {
       vary([](Tuning& each) { each.in_place = !each.in_place, each.tile.reset(); });
     }
     if (options_.tile_depth == 0) vary([](Tuning& each) { each.tile.reset(); });

@@ -9,7 +9,8 @@ struct TuningRequest {
   /// It starts no trial after this.
   double seconds = 0;
   std::int64_t step_index = 0;
-  /// Whether more than one step may be run from the user's values: subscripts may depend on them.
+  /// Whether more than one step may be run from the user's values: a kernel's loops may depend on
+  /// them.
   bool may_repeat = true;
 };
 

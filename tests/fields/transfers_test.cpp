@@ -5,6 +5,7 @@
 #include <future>
 #include <heddle/heddle.hpp>
 #include <numeric>
+#include <thread>
 
 #include "runtime/introspection.hpp"
 #include "support/device.hpp"
@@ -114,6 +115,7 @@ TEST(HostTasks, ReportAFailureOnceAndDropWhatFollows) {
   HostArray<int> host(device(), 1);
   on_host([](std::span<int>) { throw std::runtime_error("the disk is full"); }, host);
   on_host([](std::span<int> cell) { cell[0] = 1; }, host);
+  std::thread([] { Array<int>(device(), 1); }).join();  // whose end waits, and can tell nobody
   EXPECT_TRUE(throws_with([] { device().wait(); }, "host task", "the disk is full"));
   EXPECT_EQ(host[0], 0);
   on_host([](std::span<int> cell) { cell[0] = 2; }, host);
@@ -166,9 +168,10 @@ TEST_P(HostViews, AgreeWithEachOtherAndLeaveTheirEditsBehind) {
 TEST_P(HostViews, KeepTheDeviceOutWhileTheyAreOpen) {
   view.edit([&](std::span<int> cells) {
     cells[0] = 4;
+    EXPECT_TRUE(throws_with([&] { view.edit([](std::span<int>) {}); }, "already open"));
     EXPECT_TRUE(throws_with([&] { u += 1; }, "open in a HostView"));
   });
-  EXPECT_EQ(u.read(), (Ints{4, 0, 0, 0, 0, 0}));
+  view.read([&](std::span<const int>) { EXPECT_EQ(u.read(), (Ints{4, 0, 0, 0, 0, 0})); });
 }
 
 }  // namespace

@@ -84,6 +84,16 @@ TEST(TimedReport, LeavesTheDataAlone) {
   EXPECT_EQ(step.steps_run(), 0);
 }
 
+TEST(TimedReport, RunsNoStepWhoseSubscriptsCouldBeOutOfRange) {
+  Field<int, 2> log(device(), {8, 2});
+  Program step([&] { for_each(8, [&](Index i) { log.at(i, step_index()) = 1; }); });
+  step.run(2);
+  const std::int64_t launches = detail::statistics(device()).launches;
+  EXPECT_THAT(step.report(), HasSubstr("Not timed"));
+  step.tune(1);
+  EXPECT_EQ(detail::statistics(device()).launches, launches);
+}
+
 [[noreturn]] void run_and_exit() {
   Array<int> a(device(), counting(100));
   a.set_name("a \"b\"");

@@ -185,6 +185,17 @@ TEST_F(Passes, KeepAStoreThatAHandleCanSee) {
   EXPECT_THAT(step.source(), HasSubstr("flux"));
 }
 
+TEST_F(Passes, KeepAStoreToAnOlderFieldWhoseHandleHasGone) {
+  v.set_name("previous");
+  const Program step([&] {
+    auto previous = std::move(v);
+    const Expr<float> old = previous;
+    previous = u;
+    u -= old;
+  });
+  EXPECT_THAT(step.source(), HasSubstr("previous_new"));
+}
+
 TEST_F(Passes, MoveAnUpdatePastAReductionToASweepThatReadsItsFields) {
   auto r = field(), q = field();
   Scalar<float> alpha(offline, 1);
