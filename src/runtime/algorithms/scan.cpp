@@ -1,6 +1,6 @@
 // Two passes over chunks of the array: one totals each chunk, and the other walks it from the sum
 // of the chunks before. A single pass would need groups to wait for each other, which OpenCL does
-// not promise will end; CUDA does, and gets one where the order of additions does not matter.
+// not promise will end.
 #include "runtime/algorithms/scan.hpp"
 
 #include <algorithm>
@@ -10,7 +10,6 @@
 #include "runtime/algorithms/cells.hpp"
 #include "runtime/algorithms/group.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
-#include "runtime/algorithms/look_back.hpp"
 
 namespace heddle::detail::algorithms {
 namespace {
@@ -123,12 +122,11 @@ class SerialScan {
 class TiledScan {
  public:
   TiledScan(const Device& device, const Scan& scan) : device_(device), scan_(scan) {
-    const std::int64_t tiles = ceil_div(scan.count, tile_);
-    chunk_ = tile_ * ceil_div(tiles, groups_per_unit * compute_units(device));
+    const std::int64_t tiles = ceil_div(scan.count, tile);
+    chunk_ = tile * ceil_div(tiles, groups_per_unit * compute_units(device));
   }
 
   void submit() const {
-    if (is_single_pass_) return submit_single_pass();
     const std::int64_t groups = ceil_div(scan_.count, chunk_);
     const Memory totals = workspace(device_, scan_.type, groups);
     const auto first_pass = [&](const Value& group, const Value& item) {
@@ -143,31 +141,17 @@ class TiledScan {
       const RunningSum earlier(scan_.type);
       loop(item, group, wide_group, [&](const Value& i) { earlier.add(totals[i]); });
       const RunningSum sum(over_group(earlier));
-      for_each_tile(group, [&](const Value& first) {
-        walk_tile(first, item, [&](const Value& total) {
-          Value base = sum.get();
-          sum.add(total);
-          return base;
-        });
-      });
+      for_each_tile(group, [&](const Value& first) { walk_tile(first, item, sum); });
     };
     if (groups > 1) for_each_group(groups - 1, wide_group, first_pass, scan_.where);
     for_each_group(groups, wide_group, second_pass, scan_.where);
   }
 
  private:
+  /// Odd, so that the items' runs start in different banks of local memory.
+  static constexpr std::int64_t run = 9;
+  static constexpr std::int64_t tile = run * wide_group;
   static constexpr std::int64_t groups_per_unit = 32;
-
-  void submit_single_pass() const {
-    const std::int64_t tiles = ceil_div(scan_.count, tile_);
-    const LookBack chain(device_, tiles, scan_.where);
-    const auto pass = [&](const Index& /*group*/, const Value& item) {
-      const Value taken = chain.take_tile(item);
-      walk_tile(taken * tile_, item,
-                [&](const Value& total) { return chain.sum_before(taken, item, total); });
-    };
-    for_each_group(tiles, wide_group, pass, scan_.where);
-  }
 
   Value over_group(const RunningSum& sum) const {
     return record_group_reduction(ReductionKind::sum, sum.get().node(), scan_.where);
@@ -175,49 +159,44 @@ class TiledScan {
 
   void for_each_tile(const Value& group, Callback<void(Value)> body) const {
     const Value begin = group * argument(chunk_);
-    loop(begin, least(begin + argument(chunk_), argument(scan_.count)), tile_, body);
+    loop(begin, least(begin + argument(chunk_), argument(scan_.count)), tile, body);
   }
 
   /// Neighbouring items read neighbouring terms. With no branch, all the loads overlap.
   Values terms(const Value& first) const {
     const Value last = argument(scan_.count - 1);
     Values result;
-    for (int j = 0; j < run_; ++j) {
+    for (int j = 0; j < run; ++j) {
       const Value i = first + j * wide_group;
       result.push_back(choose(i <= last, scan_.term(least(i, last)), 0));
     }
     return result;
   }
 
-  /// `sum_before` gets the tile's total, and gives the sum of all the tiles before.
-  void walk_tile(const Value& first, const Value& item,
-                 Callback<Value(const Value&)> sum_before) const {
-    const Memory shared = local_array(scan_.type, tile_, scan_.where);
+  void walk_tile(const Value& first, const Value& item, const RunningSum& sum) const {
+    const Memory shared = local_array(scan_.type, tile, scan_.where);
     const Values read = terms(first + item);
-    for (int j = 0; j < run_; ++j) shared.store({item + j * wide_group}, read[j]);
+    for (int j = 0; j < run; ++j) shared.store({item + j * wide_group}, read[j]);
     barrier();
 
-    Values within{shared[item * run_]};
-    for (int j = 1; j < run_; ++j) within.push_back(within.back() + shared[item * run_ + j]);
+    Values within{shared[item * run]};
+    for (int j = 1; j < run; ++j) within.push_back(within.back() + shared[item * run + j]);
     const GroupSums sums = group_sums(within.back(), scan_.where);
-    shared.store({item * run_}, sums.before);
-    for (int j = 1; j < run_; ++j) shared.store({item * run_ + j}, sums.before + within[j - 1]);
+    shared.store({item * run}, sums.before);
+    for (int j = 1; j < run; ++j) shared.store({item * run + j}, sums.before + within[j - 1]);
     barrier();
 
-    const Value base = sum_before(sums.total);
-    for (int j = 0; j < run_; ++j) {
+    const Value base = sum.get();
+    for (int j = 0; j < run; ++j) {
       const Value place = item + j * wide_group;
       when(first + place < argument(scan_.count),
            [&] { scan_.emit(first + place, base + shared[place], read[j]); });
     }
+    sum.add(sums.total);
   }
 
   const Device& device_;
   const Scan& scan_;
-  bool is_single_pass_ = LookBack::suits(device_, scan_.type) && scan_.count > (1 << 16);
-  /// Odd, so that the items' runs start in different banks of local memory.
-  std::int64_t run_ = is_single_pass_ ? 19 : 9;
-  std::int64_t tile_ = run_ * wide_group;
   std::int64_t chunk_;
 };
 

@@ -10,7 +10,6 @@
 #include "runtime/algorithms/group.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
 #include "runtime/algorithms/ordering.hpp"
-#include "runtime/algorithms/warps.hpp"
 
 namespace heddle::detail {
 namespace algorithms {
@@ -35,9 +34,8 @@ struct Pass {
   Value entry(const Value& digit, const Value& chunk) const {
     return digit * argument(chunks) + chunk;
   }
-  Value digit_at(const Value& i) const { return digit_of(Memory(from[0])[i]); }
-  Value digit_of(const Value& key) const {
-    const Value order = ordinal(key, key_type);
+  Value digit_at(const Value& i) const {
+    const Value order = ordinal(Memory(from[0])[i], key_type);
     return (order >> argument(shift).as(order.type())).as(Type::u32) & (digits - 1);
   }
   void move(const Value& source, const Value& destination) const {
@@ -128,92 +126,6 @@ void sort_by_nibble(const Memory& tags, const Memory& counters, const Value& ite
   barrier();
 }
 
-/// Gives each element its place in the sorted tile. A warp takes its elements 32 at a time, and
-/// those with one digit find each other by a vote. `start` is where the digit `item` begins.
-Values rank_in_warps(const Values& own_digits, const Value& item, const Value& start, Where where) {
-  constexpr std::int64_t warps = wide_group / warp_size;
-  const Memory counts = local_array(Type::u32, warps * digits, where);
-  for (std::int64_t warp = 0; warp < warps; ++warp) counts.store({warp * digits + item}, 0);
-  barrier();
-  const auto counter = [&](const Value& digit) {
-    return item / warp_size * digits + digit.as(Type::i64);
-  };
-  const auto count_of = [](const Value& lanes) {
-    return Value(make_op(Op::popcount, Type::u32, lanes.node()));
-  };
-  const Value earlier_lanes = (1 << (item % warp_size).as(Type::u32)) - 1;
-  Values ranks;
-  for (const Value& digit : own_digits) {
-    const Value peers = lanes_like(digit, digit_bits), seen = counts[counter(digit)];
-    warp_barrier();
-    when((peers & earlier_lanes) == 0,
-         [&] { counts.store({counter(digit)}, seen + count_of(peers)); });
-    warp_barrier();
-    ranks.push_back(seen + count_of(peers & earlier_lanes));
-  }
-  barrier();
-  Value next = start;
-  for (std::int64_t warp = 0; warp < warps; ++warp) {
-    const Value count = counts[warp * digits + item];
-    counts.store({warp * digits + item}, next);
-    next = next + count;
-  }
-  barrier();
-  for (std::size_t j = 0; j < ranks.size(); ++j)
-    ranks[j] = ranks[j] + counts[counter(own_digits[j])];
-  return ranks;
-}
-
-/// Fills in where each digit's elements go, less their places in the sorted tile, and gives the
-/// place at which the digit `item` begins.
-Value find_offsets(const Pass& pass, const Memory& offsets, const Value& group, const Value& item) {
-  const Memory table = pass.table;
-  const Value destination = table[pass.entry(item, group)];
-  const Value length = table[pass.entry(item, group) + 1] - destination;
-  Value start = group_sums(length.as(Type::u32), pass.where).before;
-  offsets.store({item}, destination - start.as(pass.counter()));
-  return start;
-}
-
-/// The elements themselves go through local memory, so each is read once.
-void move_in_warps(const Pass& pass, const Value& group, const Value& item) {
-  const Value first = group * tile, last = argument(pass.count - 1);
-  const auto source = [&](std::int64_t j) {
-    return first + item / warp_size * (run * warp_size) + item % warp_size + j * warp_size;
-  };
-  const auto read = [&](const ViewRef& array) {
-    Values elements;
-    for (std::int64_t j = 0; j < run; ++j)
-      elements.push_back(Memory(array)[least(source(j), last)]);
-    return elements;
-  };
-  const Values keys = read(pass.from[0]);
-  Values own_digits;
-  for (std::int64_t j = 0; j < run; ++j)
-    own_digits.push_back(choose(source(j) <= last, pass.digit_of(keys[j]), digits - 1));
-  const Memory offsets = local_array(pass.counter(), digits, pass.where);
-  const Values ranks =
-      rank_in_warps(own_digits, item, find_offsets(pass, offsets, group, item), pass.where);
-
-  int bytes = 4;
-  for (const ViewRef& array : pass.from) bytes = std::max(bytes, size_of(array->placement.type));
-  const Memory sorted = local_array(integer_type(bytes, false), tile, pass.where);
-  Values destinations;
-  for (std::size_t array = 0; array < pass.from.size(); ++array) {
-    const Values elements = array == 0 ? keys : read(pass.from[array]);
-    if (array > 0) barrier();
-    for (std::int64_t j = 0; j < run; ++j) sorted.store({ranks[j]}, elements[j]);
-    barrier();
-    for (std::int64_t j = 0; j < run; ++j) {
-      const Value place = j * wide_group + item, element = sorted[place].as(elements[j].type());
-      if (array == 0)
-        destinations.push_back(offsets[pass.digit_of(element)] + place.as(pass.counter()));
-      when(first + place <= last,
-           [&] { Memory(pass.to[array]).store({destinations[j]}, element); });
-    }
-  }
-}
-
 void submit_tiled(const Pass& pass) {
   const Memory table = pass.table;
   const Value last = argument(pass.count - 1);
@@ -236,14 +148,17 @@ void submit_tiled(const Pass& pass) {
     barrier();
     table.store({pass.entry(item, group)}, counts[item]);
   };
-  const auto move_by_tags = [&](const Value& group, const Value& item) {
+  const auto move = [&](const Value& group, const Value& item) {
     const Memory tags = local_array(Type::u32, tile, pass.where);
     const Memory counters = local_array(Type::u32, words * wide_group, pass.where);
     const Memory offsets = local_array(pass.counter(), digits, pass.where);
     for_each_place(item, [&](const Value& place) {
       tags.store({place}, digit_at(group * tile + place) << place_bits | place.as(Type::u32));
     });
-    find_offsets(pass, offsets, group, item);
+    const Value destination = table[pass.entry(item, group)];
+    const Value length = table[pass.entry(item, group) + 1] - destination;
+    const Value start = group_sums(length.as(Type::u32), pass.where).before;
+    offsets.store({item}, destination - start.as(pass.counter()));
 
     loop(place_bits, place_bits + digit_bits, 4, [&](const Value& shift) {
       sort_by_nibble(tags, counters, item, shift.as(Type::u32), pass.where);
@@ -255,10 +170,6 @@ void submit_tiled(const Pass& pass) {
                   offsets[tag >> place_bits] + place.as(pass.counter()));
       });
     });
-  };
-  const auto move = [&](const Value& group, const Value& item) {
-    with_warps(
-        wide_group, [&] { move_in_warps(pass, group, item); }, [&] { move_by_tags(group, item); });
   };
   for_each_group(pass.chunks, wide_group, count, pass.where);
   pass.turn_counts_into_places();

@@ -7,14 +7,10 @@
 namespace heddle::detail::algorithms {
 namespace {
 
-RawOperand operand(std::string_view name, const Value& value) {
-  RawOperand result(name, 0);
-  result.value = value.node();
-  return result;
-}
-
-Value intrinsic(Type result, const std::string& text, const Value& value) {
-  const RawOperand x = operand("x", value);
+Value intrinsic(const std::string& text, const Value& value) {
+  RawOperand x("x", 0);
+  x.value = value.node();
+  const Type result = value.type();
   return record_raw(&result, text, {&x, 1}, {});
 }
 
@@ -26,32 +22,11 @@ void with_warps(std::int64_t group_size, Callback<void()> fast, Callback<void()>
 }
 
 Value from_earlier_lane(const Value& value, int by) {
-  return intrinsic(value.type(), fmt::format("__shfl_up_sync(~0u, {{x}}, {})", by), value);
+  return intrinsic(fmt::format("__shfl_up_sync(~0u, {{x}}, {})", by), value);
 }
 
 Value from_other_lane(const Value& value, int bits) {
-  return intrinsic(value.type(), fmt::format("__shfl_xor_sync(~0u, {{x}}, {})", bits), value);
-}
-
-// A vote on each bit is faster than the instruction that compares whole values.
-Value lanes_like(const Value& value, int bits) {
-  Value lanes = ~Value(0).as(Type::u32);
-  for (int bit = 0; bit < bits; ++bit) {
-    const Value is_clear = (value & (1 << bit)) == 0;
-    const Value clear = intrinsic(Type::u32, "__ballot_sync(~0u, {x})", is_clear);
-    lanes = lanes & choose(is_clear, clear, ~clear);
-  }
-  return lanes;
-}
-
-void warp_barrier() { record_raw(nullptr, "__syncwarp()", {}, {}); }
-
-Value fresh_load(const ViewRef& array, const Value& i) {
-  std::array operands{operand("i", i), RawOperand("cells", 0)};
-  operands[1].value = {};
-  operands[1].field = array;
-  const Type type = array->placement.type;
-  return record_raw(&type, "__ldcv({cells} + {i})", operands, {});
+  return intrinsic(fmt::format("__shfl_xor_sync(~0u, {{x}}, {})", bits), value);
 }
 
 }  // namespace heddle::detail::algorithms

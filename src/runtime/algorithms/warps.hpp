@@ -16,11 +16,5 @@ void with_warps(std::int64_t group_size, Callback<void()> fast, Callback<void()>
 Value from_earlier_lane(const Value& value, int by);
 /// The value of the item whose place in the warp differs in these bits.
 Value from_other_lane(const Value& value, int bits);
-/// A bit for each item of the warp whose `value` has the same lowest `bits` bits.
-Value lanes_like(const Value& value, int bits);
-/// Orders the warp's accesses to local memory.
-void warp_barrier();
-/// What another group last stored there.
-Value fresh_load(const ViewRef& array, const Value& i);
 
 }  // namespace heddle::detail::algorithms
