@@ -8,7 +8,8 @@ namespace heddle::detail {
 
 /// Which default schedules suit a device.
 enum class Architecture : std::uint8_t { gpu, cpu, fpga };
-enum class FpgaVendor : std::uint8_t { intel, amd };
+/// With `none`, the kernels carry no hints for a vendor's compiler.
+enum class FpgaVendor : std::uint8_t { intel, amd, none };
 
 /// All that the generator knows about a device. The defaults describe a typical GPU.
 struct Target {

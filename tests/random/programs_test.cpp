@@ -58,7 +58,7 @@ TEST_F(RandomPrograms, WholeFields) { check(Family::fields, Manner::in_program, 
 TEST_F(RandomPrograms, WholeFieldsAtOnce) { check(Family::fields, Manner::at_once, {5}); }
 TEST_F(RandomPrograms, WholeFieldsAsPipelines) {
   SKIP_ON_OCLGRIND();
-  check(Family::fields, Manner::in_program, {0, 9}, pipelines_for(test::device()));
+  check(Family::fields, Manner::in_program, {0, 6}, pipelines_for(test::device()));
 }
 TEST_F(RandomPrograms, TimeTiles) { check(Family::stencils, Manner::in_program, {12, 13, 14}); }
 TEST_F(RandomPrograms, InPlace) { check(Family::streams, Manner::in_program, {15}); }

@@ -258,6 +258,8 @@ std::vector<Machine> machines_for(const Device& device) {
 
 std::vector<Machine> pipelines_for(const Device& device) {
   const auto adjust = [](Target& target) {
+    // A CPU's compiler takes minutes to unroll a line buffer.
+    if (target.architecture != Architecture::fpga) target.fpga.vendor = FpgaVendor::none;
     target.architecture = Architecture::fpga;
     target.fpga.is_single_item = true;
   };

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
 #include <set>
 
 #include "generator/printing/c_text.hpp"
@@ -164,7 +163,7 @@ class OpenClSpelling final : public Spelling {
 
   std::vector<std::string> hint(LoopHint hint,
                                 std::span<const std::string> independent) const override {
-    if (hint == LoopHint::none || !vendor_) return {};
+    if (hint == LoopHint::none || vendor_ == FpgaVendor::none) return {};
     if (vendor_ == FpgaVendor::amd) {
       return {hint == LoopHint::unroll ? "__attribute__((opencl_unroll_hint))"
                                        : "__attribute__((xcl_pipeline_loop(1)))"};
@@ -213,7 +212,7 @@ class OpenClSpelling final : public Spelling {
     if (type == Type::f64) prelude_.extensions.insert("cl_khr_fp64");
   }
 
-  std::optional<FpgaVendor> vendor_;
+  FpgaVendor vendor_ = FpgaVendor::none;
   Prelude prelude_;
 };
 
