@@ -193,7 +193,7 @@ TEST_F(Passes, KeepAStoreToAnOlderFieldWhoseHandleHasGone) {
     previous = u;
     u -= old;
   });
-  EXPECT_THAT(step.source(), HasSubstr("previous_new"));
+  EXPECT_THAT(step.source(), HasSubstr("__global float* restrict previous"));
 }
 
 TEST_F(Passes, MoveAnUpdatePastAReductionToASweepThatReadsItsFields) {
