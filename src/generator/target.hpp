@@ -23,6 +23,8 @@ struct Target {
   bool has_double = true;
   bool has_fma = true;
   bool has_64_bit_atomics = true;
+  /// The compiler goes wrong near a barrier in a branch or loop, unless more surround it.
+  bool needs_fenced_control_flow = false;
   Dialect dialect = Dialect::opencl;
   struct Fpga {
     FpgaVendor vendor = FpgaVendor::intel;

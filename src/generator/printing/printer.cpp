@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/ir/barriers.hpp"
 #include "generator/printing/c_text.hpp"
 #include "generator/printing/expressions.hpp"
 #include "generator/printing/names.hpp"
@@ -302,9 +303,13 @@ ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
                                                 : make_opencl_spelling(target)) {}
 
 LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
-  const bool has_vectors = spelling_->computes_on_vectors();
-  const Kernel scalar = has_vectors ? Kernel{} : scalarise(kernel);
-  const KernelPrinter printer(has_vectors ? kernel : scalar, *spelling_);
+  std::optional<Kernel> rewritten;
+  if (!spelling_->computes_on_vectors()) {
+    rewritten = scalarise(kernel);
+  } else if (target_.needs_fenced_control_flow) {
+    rewritten = fence_control_flow(kernel);
+  }
+  const KernelPrinter printer(rewritten ? *rewritten : kernel, *spelling_);
   if (!target_.has_double && printer.needs_double()) {
     fail(where, "this statement computes with double, which the device lacks: use float");
   }

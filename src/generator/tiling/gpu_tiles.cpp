@@ -68,9 +68,11 @@ class Exchanges {
 
   const std::map<Gift, int>& arrays_of_gifts(int phase) const { return phases_[phase].arrays; }
   std::int64_t half() const { return std::int64_t{tiles_.shape.items_x} * tiles_.shape.items_y; }
+  /// A margin lies on each side of each half, so that nobody reads the half that is being written.
+  std::int64_t places() const { return 2 * half() + 3 * margin; }
 
   std::vector<Array> arrays;
-  /// Items at a tile's rim read this far beyond an array's halves, and throw away what they get.
+  /// Items at a tile's rim read this far beyond a half, and throw away what they get.
   std::int64_t margin = 0;
   std::int64_t words = 0;
 
@@ -148,8 +150,8 @@ class GpuTiles : TileKernel {
 
   void declare_memories() {
     for (const auto [type, lanes] : exchanges_.arrays) {
-      const std::int64_t size = 2 * (exchanges_.half() + exchanges_.margin);
-      arrays_.push_back(b_.add_memory({Space::local, type, "rim", lanes, size * lanes}));
+      arrays_.push_back(
+          b_.add_memory({Space::local, type, "rim", lanes, exchanges_.places() * lanes}));
     }
     for_each_kept([&](int value, std::int64_t age, int /*row*/) {
       const Type type = cascade_.formula[cascade_.values[value].bits].type;
@@ -234,7 +236,8 @@ class GpuTiles : TileKernel {
   /// Returns the item's place in each array.
   Value give(const Windows& windows, int phase, Value turn) {
     const Value count = timing_.phase_count % 2 == 0 ? b_.index(phase) : b_.plus(turn, phase);
-    const Value half = b_.times(b_.apply(Op::bit_and, count, b_.index(1)), exchanges_.half());
+    const Value half =
+        b_.times(b_.apply(Op::bit_and, count, b_.index(1)), exchanges_.half() + exchanges_.margin);
     const Value place = b_.plus(b_.apply(Op::add, item_, half), exchanges_.margin);
     for (const auto& [gift, array] : exchanges_.arrays_of_gifts(phase)) {
       const Value row = windows[gift.value][gift.age][gift.row];
@@ -282,7 +285,7 @@ TileCost gpu_tile_cost(const Tiles& tiles) {
   const Exchanges exchanges(tiles);
   TileCost cost{.exchanged_words = exchanges.words};
   for (const auto [type, lanes] : exchanges.arrays) {
-    cost.local_bytes += 2 * (exchanges.half() + exchanges.margin) * lanes * size_of(type);
+    cost.local_bytes += exchanges.places() * lanes * size_of(type);
   }
   const Cascade& cascade = tiles.cascade;
   for (std::size_t value = 0; value < cascade.values.size(); ++value) {

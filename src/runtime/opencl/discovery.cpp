@@ -72,6 +72,7 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
   target.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
   // NVIDIA has both sets of 64-bit atomics, and lists at least the first.
   target.has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics");
+  target.needs_fenced_control_flow = info.platform == "Portable Computing Language";
   target.memory_bytes = info.memory_bytes;
   if (const auto line = number<CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE>(device); line > 0) {
     target.cache_line_bytes = static_cast<int>(line);

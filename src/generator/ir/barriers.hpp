@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "generator/ir/kernel.hpp"
+
+namespace heddle::detail {
+
+/// Adds barriers round each branch or loop that holds one, and at both ends of its bodies. What
+/// lies between two barriers then has one way in, and control flow that differs between items
+/// never shares it with control flow that the whole group takes. PoCL miscompiles that mixture.
+///
+/// The new instructions come last, whatever their place in a block. Gives nothing if no barrier is
+/// in a branch or loop.
+std::optional<Kernel> fence_control_flow(const Kernel& kernel);
+
+}  // namespace heddle::detail
