@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <heddle/elements/error.hpp>
+#include <thread>
 
 #include "runtime/device_state.hpp"
 
@@ -12,6 +13,11 @@ namespace {
 
 std::atomic<bool> exiting = false;
 thread_local bool thread_has_ended = false;
+const std::thread::id loading_thread = std::this_thread::get_id();
+
+int notice_exit() {
+  return std::atexit([] { exiting = true; });
+}
 
 /// The exiting thread's thread-local objects are destroyed before any static one.
 struct UsedDevices {
@@ -23,6 +29,8 @@ struct UsedDevices {
     for (const auto& used : devices) {
       if (const auto device = used.lock()) device->finish();
     }
+    // Get ahead of every static object too: the driver's thread-local state is about to go.
+    if (std::this_thread::get_id() == loading_thread) notice_exit();
   }
 
   std::vector<std::weak_ptr<DeviceState>> devices;
@@ -34,7 +42,7 @@ bool is_exiting() { return exiting; }
 
 void finish_when_thread_ends(const std::shared_ptr<DeviceState>& device) {
   // Registered after the driver's own handlers, so it runs before them.
-  static const int registered = std::atexit([] { exiting = true; });
+  static const int registered = notice_exit();
   static_cast<void>(registered);
   if (thread_has_ended) return;
   thread_local UsedDevices used;

@@ -1,10 +1,11 @@
 // Every operation, function and conversion against the host, on all pairs of edge values.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
 #include <heddle/runtime/program.hpp>
+#include <set>
 
 #include "elements/recorder.hpp"
 #include "expressions.hpp"
@@ -38,6 +39,22 @@ bool may_give_either_zero(Op op) {
   constexpr std::array ops{Op::min,    Op::max,   Op::fmin,  Op::fmax,  Op::maxmag,
                            Op::minmag, Op::sinpi, Op::cospi, Op::tanpi, Op::atanpi};
   return std::ranges::count(ops, op) > 0;
+}
+
+/// Whether Oclgrind 21.10 is known to break the specification for these first two operands.
+bool oclgrind_is_wrong(const Node& node, Exact a, Exact b) {
+  const Type from = node.operands.front()->type;
+  switch (node.op) {
+    case Op::cospi:
+    case Op::sinpi:
+    case Op::tanpi: return true;  // it multiplies by a rounded pi
+    case Op::isnormal: return from == Type::f32 && std::fabs(a) < 0x1p-126L;  // it tests a double
+    case Op::add_sat: return from == Type::i64 && a == -0x1p63L && b == a;
+    case Op::convert:
+      if (is_integer(node.type)) return std::isnan(a);
+      return node.type == Type::f32 && is_integer(from) && std::fabs(a) > 0x1p53L;  // rounds twice
+    default: return false;
+  }
 }
 
 bool is_acceptable(Op op, Type type, Bits got_bits, Bits expected_bits, int ulps) {
@@ -107,6 +124,11 @@ class Functions : public testing::TestWithParam<Type> {
             << "at width " << width;
       }
     }
+    if (!excused_.empty()) {
+      GTEST_SKIP() << fmt::format(
+          "all else was checked, but Oclgrind is wrong for some inputs of {}",
+          fmt::join(excused_, " "));
+    }
   }
 
   void add_calls(Results& results, std::initializer_list<Op> ops,
@@ -154,14 +176,22 @@ class Functions : public testing::TestWithParam<Type> {
     return make_field(test::device(), {type, size_of(type)}, {&rows_, 1}, {}, {});
   }
 
-  std::string errors_in(const FieldAssignment& assignment, Interpreter& interpreter) const {
+  std::string errors_in(const FieldAssignment& assignment, Interpreter& interpreter) {
     const Node& node = *assignment.value;
     const auto got = values_on_device(assignment.target);
     const auto expected = values_in(interpreter, assignment.target);
     const int ulps = allowed_ulps(node.op);
     std::string text;
     for (std::int64_t row = 0, shown = 0; row < rows_; ++row) {
-      if (is_acceptable(node.op, node.type, got[row], expected[row], ulps) || ++shown > 4) continue;
+      if (is_acceptable(node.op, node.type, got[row], expected[row], ulps)) continue;
+      const auto operand = [&](int column) {
+        return exact_value(type_, values_in(interpreter, inputs_[column])[row]);
+      };
+      if (test::on_oclgrind() && oclgrind_is_wrong(node, operand(0), operand(1))) {
+        excused_.insert(name_of_operation(node));
+        continue;
+      }
+      if (++shown > 4) continue;
       text += name_of_operation(node) + " with inputs";
       for (const ViewRef& column : inputs_) {
         text += ' ' + text_of(stored_type(column), values_in(interpreter, column)[row]);
@@ -176,6 +206,7 @@ class Functions : public testing::TestWithParam<Type> {
   /// Three of the type under test, and one of exponents.
   std::array<ViewRef, 4> inputs_;
   Interpreter interpreter_;
+  std::set<std::string> excused_;
 };
 
 class BoolFunctions : public Functions {};

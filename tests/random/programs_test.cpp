@@ -67,5 +67,18 @@ TEST_F(RandomPrograms, ItemsAtOnce) { check(Family::items, Manner::at_once, {8})
 TEST_F(RandomPrograms, Groups) { check(Family::groups, Manner::in_program, {9, 10}); }
 TEST_F(RandomPrograms, GroupsAtOnce) { check(Family::groups, Manner::at_once, {11}); }
 
+// Each of these has a barrier in a branch or loop, and went wrong on PoCL in a way of its own.
+TEST_F(RandomPrograms, WithBarriersInControlFlow) {
+  if (setting("HEDDLE_RANDOM_COUNT", 0) > 0) GTEST_SKIP() << "other seeds were asked for";
+  const auto check_seed = [](std::uint64_t seed, Family family,
+                             Manner manner = Manner::in_program) {
+    EXPECT_EQ(run_trial(seed, family, manner, usual_machines(), false).failure, "")
+        << "seed " << seed;
+  };
+  for (const int seed : {618, 953, 1578, 1865, 2778}) check_seed(seed, Family::groups);
+  check_seed(2971, Family::groups, Manner::at_once);
+  for (const int seed : {109, 3084}) check_seed(seed, Family::stencils);
+}
+
 }  // namespace
 }  // namespace heddle::oracle

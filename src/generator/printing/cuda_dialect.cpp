@@ -100,9 +100,7 @@ class CudaSpelling final : public Spelling {
   std::string atomic_function(AtomicKind kind, Type type, Space /*space*/) override {
     return use(cuda_atomic(kind, type));
   }
-  std::string_view barrier(bool /*orders_global_memory*/) const override {
-    return "__syncthreads()";
-  }
+  std::string barrier(bool /*orders_global_memory*/) override { return "__syncthreads()"; }
   void admit_raw_text(std::string_view text) override {
     for (const auto& [word, meaning] : opencl_words) {
       if (text.find(word) != std::string_view::npos)

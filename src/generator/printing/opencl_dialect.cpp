@@ -98,9 +98,17 @@ std::string atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prel
   return name;
 }
 
+/// PoCL puts a barrier of its own into one arm of a branch that directly follows a lone barrier,
+/// and its optimiser would merge the barriers that end the two arms of a branch. It cannot merge
+/// stores to different volatile variables.
+constexpr std::string_view firm_barrier =
+    "// A barrier that this driver's optimiser leaves in its place.\n"
+    "#define heddle_barrier(fences) barrier(fences); { volatile int apart = 0; } barrier(fences)\n";
+
 class OpenClSpelling final : public Spelling {
  public:
-  explicit OpenClSpelling(const Target& target) {
+  explicit OpenClSpelling(const Target& target)
+      : firms_barriers_(target.needs_fenced_control_flow) {
     if (target.architecture == Architecture::fpga) vendor_ = target.fpga.vendor;
   }
 
@@ -156,9 +164,10 @@ class OpenClSpelling final : public Spelling {
   std::string atomic_function(AtomicKind kind, Type type, Space space) override {
     return atomic_helper(kind, type, space, prelude_);
   }
-  std::string_view barrier(bool orders_global_memory) const override {
-    return orders_global_memory ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"
-                                : "barrier(CLK_LOCAL_MEM_FENCE)";
+  std::string barrier(bool orders_global_memory) override {
+    if (firms_barriers_) prelude_.helpers.emplace(firm_barrier);
+    return fmt::format("{}barrier(CLK_LOCAL_MEM_FENCE{})", firms_barriers_ ? "heddle_" : "",
+                       orders_global_memory ? " | CLK_GLOBAL_MEM_FENCE" : "");
   }
 
   std::vector<std::string> hint(LoopHint hint,
@@ -212,6 +221,7 @@ class OpenClSpelling final : public Spelling {
     if (type == Type::f64) prelude_.extensions.insert("cl_khr_fp64");
   }
 
+  bool firms_barriers_;
   FpgaVendor vendor_ = FpgaVendor::none;
   Prelude prelude_;
 };

@@ -61,7 +61,7 @@ class Spelling {
   /// first operand.
   virtual std::string function(const Instruction& compute, Type from) = 0;
   virtual std::string atomic_function(AtomicKind kind, Type type, Space space) = 0;
-  virtual std::string_view barrier(bool orders_global_memory) const = 0;
+  virtual std::string barrier(bool orders_global_memory) = 0;
   /// Lines before a loop. No round of a pipeline touches what another writes in `independent`.
   virtual std::vector<std::string> hint(LoopHint /*hint*/,
                                         std::span<const std::string> /*independent*/) const {
