@@ -46,6 +46,8 @@ constexpr auto workloads = std::to_array<Workload>({
     {"sort_by_key", sort_by_key},
     {"histogram", histogram},
     {"generate", generate},
+    {"large_tree", large_tree},
+    {"endurance", endurance},
     {"acl", acl},
 });
 

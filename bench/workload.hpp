@@ -92,6 +92,8 @@ Rows sort(Setup& setup);
 Rows sort_by_key(Setup& setup);
 Rows histogram(Setup& setup);
 Rows generate(Setup& setup);
+Rows large_tree(Setup& setup);
+Rows endurance(Setup& setup);
 Rows acl(Setup& setup);
 
 }  // namespace bench

@@ -4,6 +4,7 @@
 #include <exception>
 #include <heddle/export.hpp>
 
+#include "cache.hpp"
 #include "devices.hpp"
 
 int main(int argc, char** argv) try {
@@ -12,6 +13,11 @@ int main(int argc, char** argv) try {
   app.require_subcommand(0, 1);
   app.add_subcommand("devices", "List the devices that Heddle can run on")
       ->callback(tools::print_devices);
+  bool clears = false;
+  CLI::App* cache =
+      app.add_subcommand("cache", "Show where built kernels are kept, and their size");
+  cache->add_flag("--clear", clears, "Remove them, and the stored tunings");
+  cache->callback([&] { clears ? tools::clear_cache() : tools::print_cache(); });
   std::string folder;
   CLI::App* compile = app.add_subcommand(
       "compile", "Compile exported kernels with the driver of the default device");

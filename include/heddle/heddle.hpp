@@ -32,6 +32,7 @@
 #include <heddle/runtime/field.hpp>
 #include <heddle/runtime/for_each.hpp>
 #include <heddle/runtime/host_view.hpp>
+#include <heddle/runtime/log.hpp>
 #include <heddle/runtime/masks.hpp>
 #include <heddle/runtime/program.hpp>
 #include <heddle/runtime/reductions.hpp>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "elements/fail.hpp"
 
@@ -9,6 +10,8 @@ namespace heddle::detail {
 namespace {
 
 constexpr std::size_t typical_key_bytes = 1000;
+/// Among this many, a search is faster than a table.
+constexpr std::size_t few_grids = 32;
 
 class Walk {
  public:
@@ -44,7 +47,9 @@ class Walk {
     add(exchange.b, true);
   }
 
-  void add(const Call& call) { add(call.program->statements); }
+  void add(const Call& call) {
+    if (called_.insert(call.program.get()).second) add(call.program->statements);
+  }
 
   void add(const Actions& actions) {
     note(actions.size());
@@ -62,6 +67,12 @@ class Walk {
       const Node& node = *pending.back();
       pending.pop_back();
       if (seen_before(&node, node.references.load(std::memory_order_relaxed) > 1)) continue;
+      if (++nodes_ > max_nodes) {
+        fail(where_,
+             "there are more than {} operations here: a C++ loop unrolls, so repeat with "
+             "Program::run(steps) or for_",
+             max_nodes);
+      }
       note(node.op, node.type, static_cast<std::uint16_t>(node.operands.size()));
       add_contents(node);
       for (std::size_t i = node.operands.size(); i-- > 0;)
@@ -126,8 +137,17 @@ class Walk {
     }
   }
 
+  int place_of(const Grid& grid) {
+    const auto& grids = inventory_.grids;
+    if (grids.size() <= few_grids) return inventory_.place_of(grid);
+    for (std::size_t place = places_.size(); place < grids.size(); ++place)
+      places_.emplace(grids[place].grid.get(), static_cast<int>(place));
+    const auto found = places_.find(&grid);
+    return found != places_.end() ? found->second : -1;
+  }
+
   void add(const GridRef& grid, bool written) {
-    const int place = inventory_.place_of(*grid);
+    const int place = place_of(*grid);
     note(place);
     if (place >= 0) {
       inventory_.grids[place].written |= written;
@@ -183,6 +203,9 @@ class Walk {
   bool immediate_;
   Where where_;
   std::uint32_t objects_ = 0;
+  std::size_t nodes_ = 0;
+  std::unordered_set<const Recording*> called_;
+  std::unordered_map<const Grid*, int> places_;
   std::unordered_map<const void*, std::uint32_t> shared_;
 };
 

@@ -66,7 +66,8 @@ void add_operand(Node& node, NodeRef operand) {
   if (node.shaped == nullptr) {
     node.shaped = operand->shaped;
   } else if (operand->shaped != nullptr && operand->shaped->shape != node.shaped->shape) {
-    fail("shapes differ: {} against {}", describe(*node.shaped), describe(*operand->shaped));
+    fail("shapes differ: {} against {}; take views of one shape, with view(low, high)",
+         describe(*node.shaped), describe(*operand->shaped));
   }
   if (operand->origin != reads_nothing && operand->origin != node.origin) {
     node.origin = node.origin == reads_nothing ? operand->origin : several_origins;

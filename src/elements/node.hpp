@@ -80,6 +80,9 @@ struct Node {
   const Text& text() const { return *std::get<TextRef>(payload); }
 };
 
+/// In one Program, or in one statement once each shift has reached the leaves.
+inline constexpr std::size_t max_nodes = 4'000'000;
+
 /// A node to fill in and then pass to `share`.
 std::unique_ptr<Node> new_node(Op op, Type type, std::uint64_t bits = 0);
 /// Appends an operand and merges its summaries. Throws if it cannot be used here.

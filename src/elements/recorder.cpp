@@ -110,7 +110,9 @@ void check_assignment(const FieldAssignment& assignment, Where where) {
     if (value.shaped == nullptr) fail(where, "a reduction needs an expression with a field in it");
   } else if (value.shaped != nullptr && value.shaped->shape != target.shape) {
     fail(where, "shapes differ: {} is assigned an expression of {}{}", describe(target),
-         describe(*value.shaped), target.shape.rank == 0 ? "; reduce it, as with sum()" : "");
+         describe(*value.shaped),
+         target.shape.rank == 0 ? "; reduce it, as with sum()"
+                                : "; take views of one shape, with view(low, high)");
   }
   check_one_cell_each(target, where);
 }

@@ -25,7 +25,8 @@ struct Context {
   }
   /// How many buffers a kernel may use, leaving room for its other arguments.
   int max_buffers() const {
-    const auto others = std::min<std::int64_t>(std::ssize(numbers), max_number_arguments) + 1;
+    const auto others = std::min<std::int64_t>(std::ssize(numbers), max_number_arguments) +
+                        (options.checked ? 3 : 1);
     return static_cast<int>(std::max<std::int64_t>(target.argument_bytes / 8 - others, 4));
   }
 };

@@ -14,7 +14,14 @@ namespace heddle::detail {
 // grids. The rest are spares, which hold nothing from one run to the next.
 
 struct Argument {
-  enum class Kind : std::uint8_t { slot, number, number_table, step_index };
+  enum class Kind : std::uint8_t {
+    slot,
+    number,
+    number_table,
+    step_index,
+    check_record,
+    check_tag
+  };
   Kind kind = Kind::slot;
   int index = 0;  // of the slot, or of the number in the inventory
   bool is_written = false;
@@ -40,6 +47,7 @@ struct KernelWork {
 };
 
 struct KernelAnalysis;
+struct KernelChecks;
 
 struct LaunchStep {
   std::string kernel;
@@ -48,6 +56,7 @@ struct LaunchStep {
   std::int64_t local_bytes = 0;  // that the launch provides, since the text cannot declare them
   KernelWork work = {};
   std::shared_ptr<const KernelAnalysis> analysis = {};  // only if a report was asked for
+  std::shared_ptr<const KernelChecks> checks = {};      // only if it has any
 };
 
 /// The two slots trade buffers.

@@ -20,7 +20,6 @@ void check_options(const Options& options, const Target& target) {
   if (width < 0 || width > 16 || (width & (width - 1)) != 0) {
     fail("vector_width is {}, but must be 1, 2, 4, 8 or 16, or 0 to let the library choose", width);
   }
-  if (options.checked) fail("checked mode is not built yet: leave Options::checked off");
   const auto check_range = [](const char* name, std::int64_t value, std::int64_t limit) {
     if (value < 0 || value > limit)
       fail("{} is {}, but must lie between 0 and {}", name, value, limit);
@@ -42,7 +41,7 @@ class Planner {
  public:
   Planner(const PlanRequest& request, const Target& target)
       : context_(context_of(request, target)),
-        ordering_(request.is_immediate
+        ordering_(request.is_immediate || request.options.checked
                       ? Ordering{}
                       : sink_statements(request.statements, *request.inventory, context_)),
         statements_(ordering_.statements.empty()
@@ -123,7 +122,8 @@ class Planner {
     for (const Grid* grid : streamed) plan_.streamed.push_back(history_.place_of(*grid));
     if (streaming_ == Streaming::untwist && streamed.empty()) stages.clear();
     for (Stage& stage : stages) {
-      refresh_rings(sweep_blocks(stage, history_), stage.where);
+      // A sweep over blocks also computes on their rings, where a check could fail for nothing.
+      if (stage.checks.empty()) refresh_rings(sweep_blocks(stage, history_), stage.where);
       add_stage(stage);
     }
     statement_ = last;

@@ -24,7 +24,9 @@ DeviceState::DeviceState(std::unique_ptr<Backend> backend, const Target& target)
       modules_(cached_modules),
       plans_(cached_plans),
       queues_(*backend_),
-      is_synchronous_(is_switched_on("HEDDLE_SYNC")) {
+      is_synchronous_(is_switched_on("HEDDLE_SYNC")),
+      checks_all_(is_switched_on("HEDDLE_CHECK")),
+      checks_nan_(environment("HEDDLE_CHECK") == "nan") {
   info_.has_double = target.has_double;
   info_.local_memory_bytes = target.local_memory_bytes;
   info_.max_group_size = target.max_group_size;
@@ -36,12 +38,14 @@ DeviceState::~DeviceState() {
 
 void DeviceState::wait() {
   wait_for_queues();
+  check_results_.throw_failure();
   host_tasks_->wait();
 }
 
 void DeviceState::finish() noexcept {
   try {
     wait_for_queues();
+    check_results_.warn_of_failure();
   } catch (const Error&) {
     // The device fails again for whoever uses it next.
   }
@@ -106,7 +110,8 @@ std::shared_ptr<void> DeviceState::staging(std::int64_t bytes) {
   return staging_.emplace_back(bytes, backend_->allocate_host(bytes)).second;
 }
 
-std::shared_ptr<Module> DeviceState::module_for(const std::string& source) {
+std::shared_ptr<Module> DeviceState::module_for(const std::string& source,
+                                                std::optional<Where> origin) {
   auto guard = lock();
   if (auto module = modules_.find(source)) return module;
   guard.unlock();
@@ -120,6 +125,7 @@ std::shared_ptr<Module> DeviceState::module_for(const std::string& source) {
     module = backend_->build(source);
     if (disk_cache_.is_enabled()) disk_cache_.insert(key, backend_->binary_of(*module));
   }
+  if (origin) build_counts_.add(*origin, source);
 
   guard.lock();
   ++(was_on_disk ? statistics_.disk_hits : statistics_.builds);
@@ -137,6 +143,7 @@ BufferRef DeviceState::allocate(std::int64_t bytes, Callback<std::string()> what
     fail("{} needs {} bytes, and {} has {}, of which {} are in use", what(), bytes, info_.name,
          info_.memory_bytes, statistics_.allocated_bytes);
   }
+  backend_->submit();  // so that the retry cannot hide a failure of earlier work
   BufferRef buffer;
   for (bool may_retry = true; !buffer; may_retry = false) {
     try {
@@ -148,9 +155,9 @@ BufferRef DeviceState::allocate(std::int64_t bytes, Callback<std::string()> what
       backend_->finish();
     }
   }
-  statistics_.allocated_bytes += bytes;
   queues_.use(*buffer, true);
   count_queued();
+  statistics_.allocated_bytes += bytes;
   return buffer;
 }
 

@@ -3,10 +3,13 @@
 
 #include <atomic>
 #include <deque>
+#include <heddle/elements/options.hpp>
 #include <mutex>
 #include <thread>
 
 #include "runtime/backend.hpp"
+#include "runtime/build_counts.hpp"
+#include "runtime/check_results.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/export/offline_flow.hpp"
 #include "runtime/host_tasks.hpp"
@@ -41,6 +44,15 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
            !offline_flow_.loads();
   }
 
+  /// The options, with the checks that they imply and those that HEDDLE_CHECK asks for.
+  Options with_checks(Options options = {}) const {
+    options.check_nan = options.check_nan || checks_nan_;
+    options.checked = options.checked || options.check_nan || checks_all_;
+    return options;
+  }
+  bool checks_all() const { return checks_all_; }
+  CheckResults& check_results() { return check_results_; }
+
   void wait();
   /// Waits where nobody is left to hear of a failure.
   void finish() noexcept;
@@ -54,8 +66,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::atomic<double> bandwidth = 0;
 
   /// From the memory cache, the disk cache or the driver's compiler. It takes the lock itself, and
-  /// does not hold it while the driver compiles.
-  std::shared_ptr<Module> module_for(const std::string& source);
+  /// does not hold it while the driver compiles. With an `origin`, it counts towards a warning.
+  std::shared_ptr<Module> module_for(const std::string& source, std::optional<Where> origin = {});
 
   // Everything below needs the lock.
 
@@ -94,6 +106,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   Statistics statistics_;
   DiskCache disk_cache_;
   OfflineFlow offline_flow_;
+  BuildCounts build_counts_;
   RecentCache<Module> modules_;
   RecentCache<Executable> plans_;
   std::deque<BufferRef> spares_;  // oldest first
@@ -104,6 +117,9 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   Stopwatch stopwatch_;
   std::shared_ptr<HostTasks> host_tasks_ = std::make_shared<HostTasks>();
   std::atomic<bool> is_synchronous_;
+  bool checks_all_;
+  bool checks_nan_;
+  CheckResults check_results_{*this};
   static inline std::atomic<std::uint64_t> last_serial = 0;
   std::uint64_t serial_ = ++last_serial;
   std::thread::id first_thread_;  // to queue anything

@@ -1,6 +1,7 @@
 // Built kernels, kept between processes. Any fault here only costs a build.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -9,15 +10,32 @@ namespace heddle::detail {
 
 class DiskCache {
  public:
-  /// In HEDDLE_CACHE, unless that is `off`; without it, in the user's cache folder.
+  /// In HEDDLE_CACHE, unless that is `off`; without it, in the user's cache folder. Throws if
+  /// HEDDLE_CACHE_MB is no number.
   DiskCache();
 
   bool is_enabled() const { return !folder_.empty(); }
+  const std::filesystem::path& folder() const { return folder_; }
+  std::int64_t limit_bytes() const { return limit_bytes_; }
+
   std::optional<std::string> find(const std::string& key) const;
+  /// Makes room by removing the entries that were used longest ago.
   void insert(const std::string& key, const std::string& binary) const;
 
+  struct Usage {
+    std::int64_t files = 0;
+    std::int64_t bytes = 0;
+  };
+  Usage usage() const;
+  /// Removes this user's entries as far as it can, and no other file.
+  void clear() const { shrink_to(-1); }
+
  private:
+  std::filesystem::path path_of(const std::string& key) const;
+  void shrink_to(std::int64_t bytes) const;
+
   std::filesystem::path folder_;
+  std::int64_t limit_bytes_;
 };
 
 /// Sixteen hexadecimal digits that are the same in every process.

@@ -59,25 +59,38 @@ class Executable::Run {
     return number_table_;
   }
 
-  void bind(Launcher& launcher, int position, Argument argument, std::int64_t step_index) {
-    using Kind = Argument::Kind;
-    if (argument.kind == Kind::slot || argument.kind == Kind::number_table) {
-      const BufferRef& buffer = argument.kind == Kind::slot ? slot(argument.index) : number_table();
-      device_.queues().use(*buffer, argument.is_written);
-      std::weak_ptr<Buffer>& bound = launcher.buffers[position];
-      if (!bound.owner_before(buffer) && !buffer.owner_before(bound)) return;
-      launcher.function->bind(position, *buffer);
-      bound = buffer;
-      return;
-    }
-    const Node* number =
-        argument.kind == Kind::number ? inventory_.numbers[argument.index] : nullptr;
-    const std::uint64_t bits =
-        number != nullptr ? number->bits : static_cast<std::uint64_t>(step_index);
+  void bind_buffer(Launcher& launcher, int position, const BufferRef& buffer, bool is_written) {
+    device_.queues().use(*buffer, is_written);
+    std::weak_ptr<Buffer>& bound = launcher.buffers[position];
+    if (!bound.owner_before(buffer) && !buffer.owner_before(bound)) return;
+    launcher.function->bind(position, *buffer);
+    bound = buffer;
+  }
+
+  static void bind_number(Launcher& launcher, int position, std::uint64_t bits, std::size_t size) {
     if (launcher.numbers[position] == bits) return;
-    const std::size_t size = number != nullptr ? size_of(number->type) : sizeof bits;
     launcher.function->bind(position, std::as_bytes(std::span(&bits, 1)).first(size));
     launcher.numbers[position] = bits;
+  }
+
+  void bind(const LaunchStep& step, Launcher& launcher, int position, std::int64_t step_index) {
+    using Kind = Argument::Kind;
+    const Argument argument = step.arguments[position];
+    switch (argument.kind) {
+      case Kind::slot:
+        return bind_buffer(launcher, position, slot(argument.index), argument.is_written);
+      case Kind::number_table: return bind_buffer(launcher, position, number_table(), false);
+      case Kind::check_record:
+        return bind_buffer(launcher, position, device_.check_results().record(), true);
+      case Kind::number: {
+        const Node& node = *inventory_.numbers[argument.index];
+        return bind_number(launcher, position, node.bits, size_of(node.type));
+      }
+      case Kind::step_index:
+        return bind_number(launcher, position, static_cast<std::uint64_t>(step_index), 8);
+      case Kind::check_tag:
+        return bind_number(launcher, position, device_.check_results().tag_for(step.checks), 4);
+    }
   }
 
   void launch(const LaunchStep& step, Launcher& launcher, std::int64_t step_index) {
@@ -93,7 +106,7 @@ class Executable::Run {
       size.items[axis] = ceil_div(count, along.per_group) * along.group_size;
     }
     for (int position = 0; position < std::ssize(step.arguments); ++position) {
-      bind(launcher, position, step.arguments[position], step_index);
+      bind(step, launcher, position, step_index);
     }
     if (executable_.times_) {
       device_.stopwatch().launch(device_.backend(), *launcher.function, size, executable_.times_,
@@ -119,7 +132,7 @@ void Executable::prepare(DeviceState& device) {
   std::shared_ptr<Module> module;
   if (!plan_.source.empty()) {
     dump_source(plan_.source, identifier_for(name_));
-    module = device.module_for(plan_.source);
+    module = device.module_for(plan_.source, origin_);
   }
   const auto guard = device.lock();
   if (is_prepared_) return;
@@ -128,6 +141,7 @@ void Executable::prepare(DeviceState& device) {
   for (std::size_t i = 0, kernel = 0; i < launchers.size(); ++i) {
     if (const auto* launch = std::get_if<LaunchStep>(&plan_.steps[i])) {
       launchers[i].function = device.backend().function(*module, launch->kernel);
+      if (launch->checks) device.check_results().record();
       launchers[i].kernel = kernel++;
       launchers[i].buffers.resize(launch->arguments.size());
       launchers[i].numbers.resize(launch->arguments.size());

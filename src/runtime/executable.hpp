@@ -9,7 +9,9 @@ namespace heddle::detail {
 
 class Executable {
  public:
-  Executable(Plan plan, std::string name) : plan_(std::move(plan)), name_(std::move(name)) {}
+  /// `origin` is the user's statement that asks for this build, if one does.
+  Executable(Plan plan, std::string name, std::optional<Where> origin = {})
+      : plan_(std::move(plan)), name_(std::move(name)), origin_(origin) {}
 
   const Plan& plan() const { return plan_; }
   const std::string& source() const { return plan_.source; }
@@ -36,6 +38,7 @@ class Executable {
 
   Plan plan_;
   std::string name_;
+  std::optional<Where> origin_;
   std::shared_ptr<PlanTimes> times_;
   std::atomic<bool> is_prepared_ = false;
   std::shared_ptr<Module> module_;

@@ -49,7 +49,12 @@ void bring_home(DeviceState& device, Grids grids) {
     Storage& storage = storage_of(*entry.grid);
     if (!storage.buffer->shared_cells || storage.buffer == storage.home) continue;
     BufferRef own = device.borrow(storage.buffer->bytes());
-    device.copy(*storage.buffer, *own);
+    try {
+      device.copy(*storage.buffer, *own);
+    } catch (const Error&) {
+      device.release(std::move(own), true);
+      throw;
+    }
     storage.buffer = std::move(own);
   }
   MarkerRef last;

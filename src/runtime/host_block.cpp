@@ -49,6 +49,7 @@ std::int64_t host_count(const HostRef& block) { return live_block(block).count; 
 
 void* host_access(const HostRef& block, bool writes) {
   for (const MarkerRef& marker : live_block(block).predecessors(writes)) marker->wait();
+  block->device->check_results().throw_failure();
   return block->memory.get();
 }
 

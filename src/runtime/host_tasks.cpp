@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "elements/fail.hpp"
+#include "runtime/warn.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -88,8 +89,7 @@ void HostTasks::tell_at_exit() {
       for (const auto& tasks : *failed) {
         const std::scoped_lock own(tasks->mutex_);
         if (tasks->failure_)
-          fmt::print(stderr, "heddle: a host task failed, and nothing waited for it: {}\n",
-                     *tasks->failure_);
+          warn("a host task failed, and nothing waited for it: " + *tasks->failure_);
       }
     });
   }

@@ -23,6 +23,7 @@ class HostCopy {
         storage_.is_edited_on_host || (edits && storage_.host_readers > 0)) {
       fail(where, "{} is already open in a HostView", describe(*view_->grid));
     }
+    storage_.device->check_results().throw_failure();
     if (view_->shape.cells() == 0) return visit(nullptr, 0);
     const std::vector<Rows> rows = rows_to_transfer(*view_);
     const bool is_shared =
@@ -57,14 +58,15 @@ class HostCopy {
     use_grid(view_->grid, edits, [&] { device.queues().use(*storage_.buffer, edits); });
     const Opening opening(storage_, edits);
     const BufferRef buffer = storage_.buffer;
-    guard.unlock();
     // The unmapping is a command in the compute queue too, which later transfers must follow.
     const auto unmap = [&](std::shared_ptr<void>* mapping) {
       const auto lock = device.lock();
       device.queues().use(*buffer, edits);
       mapping->reset();
     };
+    // Under the lock, since PoCL lets one thread's unmapping end a mapping that is being made.
     std::shared_ptr<void> cells = device.backend().map(*buffer, row, edits);
+    guard.unlock();
     const std::unique_ptr<std::shared_ptr<void>, decltype(unmap)> scope(&cells, unmap);
     visit(cells.get(), count());
   }

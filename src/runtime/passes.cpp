@@ -75,7 +75,11 @@ PlanRequest Passes::sweep_request(Streaming streaming) const {
 }
 
 std::unique_ptr<Executable> Passes::executable_of(Plan plan) const {
-  return std::make_unique<Executable>(std::move(plan), name_);
+  // A tuner builds many on purpose.
+  const bool is_asked_for = !tuning_ && !request_.statements.empty();
+  return std::make_unique<Executable>(
+      std::move(plan), name_,
+      is_asked_for ? std::optional(request_.statements.front().where) : std::nullopt);
 }
 
 const Tiler& Passes::tiler() {
@@ -93,7 +97,8 @@ std::string Passes::why_not_tiled() {
 }
 
 bool Passes::can_stream_in_place() {
-  if (sweeps_->plan().spare_bytes.size() < 2 || target_.architecture > Architecture::cpu)
+  if (sweeps_->plan().spare_bytes.size() < 2 || target_.architecture > Architecture::cpu ||
+      options().checked)
     return false;
   if (!in_place_[0]) {
     Plan plan = make_plan(sweep_request(Streaming::scatter), target_);

@@ -9,6 +9,7 @@
 #include "runtime/disk_cache.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/report.hpp"
+#include "runtime/warn.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -51,7 +52,7 @@ void tell_at_exit() {
   if (all.trace_path.empty()) return;
   if (const auto error =
           replace_file(all.trace_path, "{\"traceEvents\": [\n" + all.trace + "\n]}\n")) {
-    fmt::print(stderr, "HEDDLE_TRACE: cannot write {}: {}\n", all.trace_path, error.message());
+    warn(fmt::format("HEDDLE_TRACE: cannot write {}: {}", all.trace_path, error.message()));
   }
 }
 

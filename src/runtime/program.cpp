@@ -11,7 +11,7 @@ Recording& recording_of(const Program& program) { return *Inside::handle(program
 
 std::pair<Plan, std::shared_ptr<const Inventory>> plan_of(Recording& program, Dialect dialect,
                                                           std::string_view name) {
-  return static_cast<ProgramState&>(program).plan_in(dialect, name);
+  return static_cast<ProgramState&>(program).plan_in(dialect, name, false);
 }
 
 }  // namespace detail
@@ -45,7 +45,7 @@ std::string Program::source(std::int64_t steps) const {
 }
 
 std::string Program::source(Dialect dialect) const {
-  return handle_->plan_in(dialect, name()).first.source;
+  return handle_->plan_in(dialect, name(), true).first.source;
 }
 
 void Program::tune(double seconds, detail::Where where) {

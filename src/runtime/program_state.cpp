@@ -14,6 +14,9 @@
 namespace heddle::detail {
 namespace {
 
+/// Planning, running and freeing each recurse once for each level.
+constexpr int max_call_depth = 64;
+
 std::uint64_t revision_of(const Inventory& inventory) {
   std::uint64_t sum = 0;
   for (const auto& entry : inventory.grids) sum += entry.grid->revision;
@@ -38,7 +41,14 @@ ProgramState::ProgramState(Callback<void()> body, const Options& options) : opti
   std::erase_if(private_grids_,
                 [&](const Grid* grid) { return storage_of(*grid).serial <= older; });
   for (int statement = 0; statement < std::ssize(statements); ++statement) {
-    if (std::holds_alternative<Call>(statements[statement].action)) calls_.push_back(statement);
+    if (!std::holds_alternative<Call>(statements[statement].action)) continue;
+    calls_.push_back(statement);
+    call_depth_ = std::max(call_depth_, callee_of(statement).call_depth_ + 1);
+    if (call_depth_ > max_call_depth) {
+      fail(statements[statement].where,
+           "Programs run each other more than {} deep: record the statements in one",
+           max_call_depth);
+    }
   }
   plan({});
 }
@@ -64,8 +74,9 @@ void ProgramState::plan(const std::optional<Tuning>& tuning) {
     entry.is_private = std::ranges::count(private_grids_, entry.grid.get()) > 0;
   const auto device = statements.empty() ? nullptr : device_of(*inventory, statements.back().where);
   const std::uint64_t revision = revision_of(*inventory);
+  const Options options = device ? device->with_checks(options_) : options_;
   const PlanRequest request{statements, nullptr,        false,         name_,
-                            options_,   Streaming::off, is_profiling()};
+                            options,    Streaming::off, is_profiling()};
   passes_ = std::make_shared<Passes>(request, std::move(inventory), device);
   revision_ = revision;
   try {
@@ -100,11 +111,14 @@ std::string ProgramState::source(std::int64_t steps) {
 }
 
 std::pair<Plan, std::shared_ptr<const Inventory>> ProgramState::plan_in(Dialect dialect,
-                                                                        std::string_view name) {
+                                                                        std::string_view name,
+                                                                        bool keeps_checks) {
   const std::shared_ptr<Passes> current = passes();
+  Options options = current->options();
+  if (!keeps_checks) options.checked = options.check_nan = false;
   const Target target =
       target_in(dialect, current->device() ? current->device()->target() : Target{});
-  return {make_plan({statements, &current->inventory(), false, name, options_}, target),
+  return {make_plan({statements, &current->inventory(), false, name, options}, target),
           {current, &current->inventory()}};
 }
 
@@ -212,8 +226,8 @@ void ProgramState::tune(double seconds) {
   for (const int statement : calls_)
     callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
   const std::shared_ptr<Passes> untuned = passes()->variant({});
-  if (!can_rehearse(statements) || untuned->sweeps().source().empty() ||
-      !untuned->device()->may_tune())
+  if (untuned->options().checked || !can_rehearse(statements) ||
+      untuned->sweeps().source().empty() || !untuned->device()->may_tune())
     return;
   settle(*untuned);
   const Tuning tuning = detail::tune(*untuned, {seconds, steps_run(), may_repeat_steps()});
@@ -233,7 +247,8 @@ std::string ProgramState::report() {
                              : may_repeat_steps() ? 4
                                                   : 1;
   const Route route = analysed->route(steps);
-  const bool is_timed = device.backend().can_run() && can_rehearse(statements);
+  const bool is_checked = analysed->options().checked;
+  const bool is_timed = device.backend().can_run() && can_rehearse(statements) && !is_checked;
   if (is_timed) measured_bandwidth(device);
   std::vector<std::shared_ptr<PlanTimes>> times;
   const auto start_timing = [&] {
@@ -251,7 +266,9 @@ std::string ProgramState::report() {
   }
   std::string text;
   for (const auto& each : times) text += report_of(*each);
-  if (!can_rehearse(statements) && calls_.empty()) {
+  if (is_checked) {
+    text += "  Not timed: it is checked.\n";
+  } else if (!can_rehearse(statements) && calls_.empty()) {
     text +=
         "  Not timed: a trial step could print, or take a subscript out of range. HEDDLE_PROFILE=1 "
         "times real runs.\n";

@@ -18,7 +18,8 @@ class ProgramState : public Recording {
   std::shared_ptr<Passes> passes();
   std::string source(std::int64_t steps);
   /// Of one step, as sweeps.
-  std::pair<Plan, std::shared_ptr<const Inventory>> plan_in(Dialect dialect, std::string_view name);
+  std::pair<Plan, std::shared_ptr<const Inventory>> plan_in(Dialect dialect, std::string_view name,
+                                                            bool keeps_checks);
   std::string name();
   void set_name(std::string_view name);
   std::int64_t steps_run();
@@ -54,6 +55,7 @@ class ProgramState : public Recording {
   Options options_;
   std::vector<const Grid*> private_grids_;
   std::vector<int> calls_;
+  int call_depth_ = 0;
 
   std::mutex mutex_;
   std::string name_ = "program";

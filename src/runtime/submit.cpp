@@ -17,16 +17,37 @@ namespace {
 
 constexpr const char* statement_name = "statement";
 
+void append_lines(const Actions& actions, std::string& key) {
+  for (const Action& action : actions) {
+    key += located("", action.where);
+    append_lines(action.body, key);
+    append_lines(action.otherwise, key);
+  }
+}
+
+/// A checked plan names the user's lines, so it serves no others.
+void append_lines(std::span<const Statement> statements, std::string& key) {
+  for (const Statement& statement : statements) {
+    key += located("", statement.where);
+    if (const auto* kernel = std::get_if<ItemKernel>(&statement.action))
+      append_lines(kernel->body, key);
+  }
+}
+
 void run_now(std::span<const Statement> statements) {
-  const Inventory inventory = inventory_of_immediate(statements);
-  const auto device = device_of(inventory, statements.front().where);
+  Inventory inventory = inventory_of_immediate(statements);
+  const Where where = statements.front().where;
+  const auto device = device_of(inventory, where);
+  if (device->checks_all()) append_lines(statements, inventory.key);
   auto guard = device->lock();
   auto executable = device->plans().find(inventory.key);
   if (!executable) {
     guard.unlock();
-    const PlanRequest request{statements, &inventory,     true,          statement_name,
-                              {},         Streaming::off, is_profiling()};
-    executable = std::make_shared<Executable>(make_plan(request, device->target()), statement_name);
+    const PlanRequest request{
+        statements,     &inventory,    true, statement_name, device->with_checks(),
+        Streaming::off, is_profiling()};
+    executable =
+        std::make_shared<Executable>(make_plan(request, device->target()), statement_name, where);
     // An offline device still dumps its kernels, and nothing can read what they would have done.
     if (!device->backend().can_run()) return dump_source(executable->source(), statement_name);
     executable->prepare(*device);

@@ -57,12 +57,18 @@ MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
   DeviceState& device = *storage.device;
   const auto guard = device.lock();
   MarkerRef end;
-  use_grid(view->grid, writes, [&] {
-    end = device.queues().transfer(*storage.buffer, transfer);
-    if (is_profiling()) device.stopwatch().note_transfer(end, transfer.direction, describe(*view));
-    device.count_transfer();
-    device.count_queued();
-  });
+  try {
+    use_grid(view->grid, writes, [&] {
+      end = device.queues().transfer(*storage.buffer, transfer);
+      if (is_profiling())
+        device.stopwatch().note_transfer(end, transfer.direction, describe(*view));
+      device.count_transfer();
+      device.count_queued();
+    });
+  } catch (const Error&) {
+    if (end) end->wait();  // the caller is about to free the host's memory
+    throw;
+  }
   return end;
 }
 
@@ -96,6 +102,7 @@ void check_count(const ViewRef& view, std::int64_t count, const char* what, Wher
 
 void read_cells(const ViewRef& view, void* cells, Where where) {
   require_not_recording(live(view, where).shape.rank == 0 ? "get()" : "read()", where);
+  storage_of(*view->grid).device->check_results().throw_failure();
   if (view->shape.cells() == 0) return;
   if (needs_staging(view, cells)) {
     const std::int64_t bytes = view->shape.cells() * view->element_bytes();

@@ -44,7 +44,7 @@ TEST(Repeatability, NothingIsReassociatedOrSimplifiedAway) {
   });
 }
 
-TEST(Options, ThatAreImpossibleOrNotBuiltThrow) {
+TEST(Options, ThatAreImpossibleThrow) {
   Array<int> a(device(), 4);
   const auto with = [&](const Options& options) {
     return [&a, options] { Program([&] { a = 1; }, options).run(); };
@@ -52,7 +52,6 @@ TEST(Options, ThatAreImpossibleOrNotBuiltThrow) {
   for (const int width : {-1, 3, 32}) {
     EXPECT_TRUE(throws_with(with({.vector_width = width}), "width", std::to_string(width)));
   }
-  EXPECT_TRUE(throws_with(with({.checked = true}), "checked"));
   EXPECT_EQ(a.read(), std::vector<int>(4));
 }
 

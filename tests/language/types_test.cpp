@@ -72,6 +72,8 @@ TEST(HostNumbers, KeepTheirBitsAndBrackets) {
     }
     check(cast<half>(Float(1e6)), {infinity});
     check(Float(half(-infinity)), {-infinity});
+    check(Float(half(infinity)), {infinity});
+    check(Float(infinity), {infinity});
   });
 }
 

@@ -1,65 +1,14 @@
-// The process around a solver: its threads, its locale, its names for things and its exit.
+// The process around a solver: its locale, its names for things and its exit.
 #include <clocale>
 #include <fstream>
 #include <heddle/heddle.hpp>
-#include <latch>
 #include <locale>
-#include <thread>
 
 #include "runtime/surroundings.hpp"
 #include "support/checks.hpp"
-#include "support/values.hpp"
 
 namespace heddle::test {
 namespace {
-
-using Ints = std::vector<int>;
-
-void on_threads(int threads, const std::function<void(int)>& work) {
-  std::latch start(threads);
-  std::vector<std::jthread> running;
-  for (int id = 0; id < threads; ++id) {
-    running.emplace_back([&, id] {
-      start.arrive_and_wait();
-      EXPECT_NO_THROW(work(id));
-    });
-  }
-}
-
-TEST(Threads, ShareAnExpressionAndEachGetTheirOwnResult) {
-  const Device shared = fresh_device();
-  const Array<int> a(shared, counting(100));
-  const auto expression = 2 * a;
-  on_threads(4, [&](int id) {
-    Array<int> out(shared, 100, Boundary::periodic());
-    for (int round = 0; round < (on_oclgrind() ? 2 : 100); ++round) {
-      out = expression + (1000 * id + round);
-      out = out(1);
-      ASSERT_EQ(sum(out).get(), 9900 + 100 * (1000 * id + round));
-    }
-  });
-}
-
-TEST(Threads, RecordTheirOwnProgramsAndShareOne) {
-  Array<int> common(device(), 3);
-  const Program increment([&] { common += 1; });
-  on_threads(4, [&](int id) {
-    Array<int> own(device(), Ints(3, id));
-    Program([&] {
-      std::this_thread::yield();
-      own += 1;
-    }).run(10);
-    for (int round = 0; round < 50; ++round) increment.run();
-    EXPECT_EQ(own.read(), Ints(3, id + 10));
-  });
-  EXPECT_EQ(common.read(), Ints(3, 200));
-}
-
-TEST(Threads, RunAStatementNowWhileAnotherRecords) {
-  Array<int> a(device(), 3);
-  const Program unused([&] { std::jthread([&] { a += 1; }).join(); });
-  EXPECT_EQ(a.read(), Ints(3, 1));
-}
 
 [[noreturn]] void exit_with_static_objects() {
   static std::optional<Array<int>> made_before_the_device;

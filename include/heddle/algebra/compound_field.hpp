@@ -31,6 +31,7 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
 
   Field(detail::Inside /*key*/, detail::FieldParts parts) : handle_(std::move(parts)) {}
   Field(Field&&) noexcept = default;
+  Field(const Field&, detail::TakeAReferenceOrCallClone = {}) = delete;
 
   /// Takes every component's value before any changes.
   Field& operator=(const detail::AssignedParts<CompoundValue>& value) {

@@ -36,7 +36,6 @@ class Element : public Expr<T> {
   void operator=(const detail::Assigned<T>& value) && {
     detail::record_store(handle_, value.value, value.where);
   }
-  void operator=(const Element& other) && { detail::record_store(handle_, detail::node_of(other)); }
   Element& operator=(const detail::Assigned<T>& value) & {
     Expr<T>::operator=(value);
     return *this;

@@ -24,6 +24,8 @@ class Expr : public detail::Symbol<T> {
     node_ = other.node_;
     return *this;
   }
+  template <class AssignToAFieldAViewOrAnElement>
+  void operator=(const AssignToAFieldAViewOrAnElement&) && = delete;  // as u = ... or u[i] = ...
 
   /// This expression with each field in it read at an offset, one for each axis.
   template <detail::Integer... Offset>

@@ -11,10 +11,12 @@ struct Options {
   int vector_width = 0;
   /// Reach memory through `vloadN` and `vstoreN`, even where a vector is known to be aligned.
   bool unaligned = false;
-  /// Checked mode is not built yet: asking for it throws.
+  /// A subscript out of range, or an integer division by zero, throws at the next wait.
   bool checked = false;
   /// Turn `a * b + c` into one fused multiply-add.
   bool fma = true;
+  /// As `checked`, and so does the first statement that makes a NaN.
+  bool check_nan = false;
 
   // The rest pin what the library otherwise chooses for whole-field statements, as 0 lets it.
 

@@ -24,15 +24,13 @@ class Var : public detail::Symbol<T> {
     detail::record_store(node(), value.value, value.where);
     return *this;
   }
-  template <detail::Operand X>
-  Var& operator=(const X& value) {
-    *this = detail::Assigned<T>(value, {});
+  template <std::derived_from<Var> Same>
+  Var& operator=(const Same& other) {
+    *this = detail::Assigned<T>(static_cast<const Var&>(other), {});
     return *this;
   }
-  Var& operator=(const Var& other) {  // NOLINT(bugprone-unhandled-self-assignment)
-    *this = detail::Assigned<T>(other, {});
-    return *this;
-  }
+  // No temporary binds to this, so an expression is `Assigned`, which knows its line.
+  Var& operator=(const volatile Var&) = delete;
 
  private:
   friend detail::Inside;

@@ -30,6 +30,7 @@ class Field : public detail::FieldBase<Field<T, N>, T, N>,
 
   Field(detail::Inside key, detail::ViewRef view) : Base(key, std::move(view)) {}
   Field(Field&&) noexcept = default;
+  Field(const Field&, detail::TakeAReferenceOrCallClone = {}) = delete;
 
   Field& operator=(const detail::Assigned<Value>& value) {
     detail::assign(this->handle_, value.value, value.where);
@@ -45,6 +46,13 @@ class Field : public detail::FieldBase<Field<T, N>, T, N>,
   Expr<Value> operator()(Offset... offsets) const {
     static_assert(sizeof...(Offset) == N, "heddle: a shift takes one offset for each axis");
     return Expr<Value>(*this)(offsets...);
+  }
+  template <class... Subscript>
+    requires(detail::Symbolic<Subscript> || ...)
+  Element<Value> operator()(const Subscript&... subscripts) const {
+    static_assert(sizeof...(Subscript) == 0,
+                  "heddle: u(dx, dy) shifts by host integers: for one element write u.at(x, y)");
+    return element(subscripts...);
   }
 
   /// One element, in a kernel written for one work-item.

@@ -5,6 +5,9 @@
 
 namespace heddle::detail {
 
+/// Its name is for the compiler's message about a field that is copied.
+struct TakeAReferenceOrCallClone {};
+
 /// The part of a field that does not depend on what its cells hold.
 template <class Self, class T, int N>
 class FieldBase : public Regions<T, N> {

@@ -28,15 +28,13 @@ class Scalar : public detail::Symbol<detail::Loaded<T>> {
     detail::assign(handle_, value.value, value.where);
     return *this;
   }
-  template <detail::Symbolic X>
-  Scalar& operator=(const X& value) {
-    detail::assign(handle_, detail::node_as<Value>(value));
+  template <std::derived_from<Scalar> Same>
+  Scalar& operator=(const Same& other) {
+    detail::assign(handle_, other.Scalar::node());
     return *this;
   }
-  Scalar& operator=(const Scalar& other) {  // NOLINT(bugprone-unhandled-self-assignment)
-    detail::assign(handle_, other.node());
-    return *this;
-  }
+  // No temporary binds to this, so an expression is `Assigned`, which knows its line.
+  Scalar& operator=(const volatile Scalar&) = delete;
 
   /// Waits, and returns the value.
   T get(detail::Where where = detail::Where::current()) const {
@@ -44,6 +42,9 @@ class Scalar : public detail::Symbol<detail::Loaded<T>> {
     detail::read_cells(handle_, &value, where);
     return value;
   }
+  template <detail::HostNumber CallGetForTheValueOnTheHost>
+    requires(!std::same_as<CallGetForTheValueOnTheHost, bool>)
+  operator CallGetForTheValueOnTheHost() && = delete;
 
   Device device() const { return detail::device_of(handle_); }
   std::string name() const { return detail::name_of(handle_); }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "elements/node.hpp"
+#include "generator/checks/check.hpp"
 #include "generator/ir/facts.hpp"
 #include "generator/plan.hpp"
 
@@ -101,6 +102,7 @@ struct Kernel {
   std::vector<Memory> memories;
   std::vector<Argument> arguments;  // passed by value
   std::vector<KernelText> texts;
+  std::vector<Check> checks;
   Geometry geometry;
   KernelWork work;
   std::vector<std::string> notes;  // for the report: why it is not fused or vectorised further

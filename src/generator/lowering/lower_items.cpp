@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/checks/item_checks.hpp"
 #include "generator/fma.hpp"
 #include "generator/lowering/item_launch.hpp"
 #include "generator/lowering/item_memory.hpp"
@@ -14,6 +15,8 @@ namespace {
 /// Private memory is a stack on a CPU, where running out of it is a crash.
 constexpr std::int64_t max_private_bytes = std::int64_t{32} << 10;
 constexpr std::int64_t max_group_private_bytes = std::int64_t{4} << 20;
+/// Drivers limit the depth of brackets.
+constexpr int max_nested_remainders = 16;
 
 /// Whether a jump in the actions leaves them. Inside a loop of theirs, only a return does.
 bool jumps_out(std::span<const Action> actions, bool only_returns = false) {
@@ -33,7 +36,10 @@ class ItemLowering {
         width_(std::max(context.options.vector_width, 1)),
         operands_(b_, context, slots),
         memory_(b_, operands_, history, context, statement, width_),
-        launch_(launch_items(kernel, width_, b_, operands_, context, where)) {}
+        launch_(launch_items(kernel, width_, b_, operands_, context, where)),
+        line_(where) {
+    if (context.options.checked) checks_.emplace(b_, operands_, context, width_);
+  }
 
   Kernel lower(Where where) {
     Value exists = b_.boolean(true);
@@ -135,24 +141,59 @@ class ItemLowering {
     return operands;
   }
 
-  void emit(std::span<const Action> actions, Value mask) {
+  void evaluate(const Node& node, Value mask) {
+    const Values operands = operands_of(node);
+    const auto under = [&](Value lanes) { return memory_.evaluate(node, operands, lanes); };
+    const Value value = checks_ ? checks_->guard(node, operands, mask, line_, under) : under(mask);
+    values_[&node] = value;
+  }
+
+  void emit_action(const Action& action, Value mask) {
+    if (checks_) {
+      checks_->check_divisions(action, mask, std::span(launch_.items).first(kernel_.rank), line_,
+                               [&](const Node& node) { return value_of(node); });
+    }
+    switch (action.kind) {
+      case Action::Kind::evaluate: return evaluate(*action.node, mask);
+      case Action::Kind::branch: return emit_branch(action, mask);
+      case Action::Kind::loop: return emit_loop(action, mask);
+      case Action::Kind::jump: return emit_jump(action.jump, mask);
+    }
+  }
+
+  /// `may_break` says that the actions end a loop of one round.
+  void emit(std::span<const Action> actions, Value mask, bool may_break = false) {
     for (std::size_t next = 0; next < actions.size(); ++next) {
       const Action& action = actions[next];
-      switch (action.kind) {
-        case Action::Kind::evaluate: {
-          const Value value = memory_.evaluate(*action.node, operands_of(*action.node), mask);
-          values_[action.node.get()] = value;
-          break;
-        }
-        case Action::Kind::branch: emit_branch(action, mask); break;
-        case Action::Kind::loop: emit_loop(action, mask); break;
-        case Action::Kind::jump: return emit_jump(action.jump, mask);
-      }
-      if (width_ > 1 && jumps_out({&action, 1})) {
-        return emit_masked(actions.subspan(next + 1),
-                           b_.both(mask, b_.get(frames_.back().in_body)));
-      }
+      const Where outer = line_;
+      if (checks_) line_ = line_of_first(actions.subspan(next), outer);
+      emit_action(action, mask);
+      line_ = outer;
+      if (action.kind == Action::Kind::jump) return;
+      if (width_ == 1 || !jumps_out({&action, 1})) continue;
+      mask = b_.both(mask, b_.get(frames_.back().in_body));
+      if (!may_break) return emit_remainder(actions.subspan(next + 1), mask);
+      break_unless_any(mask);
     }
+  }
+
+  /// What follows a jump that some lanes may have taken. Each such branch lies inside the last, so
+  /// after a few the rest share one loop.
+  void emit_remainder(std::span<const Action> actions, Value mask) {
+    if (++nested_remainders_ <= max_nested_remainders) {
+      emit_masked(actions, mask);
+    } else if (!actions.empty()) {
+      b_.loop([&] {
+        break_unless_any(mask);
+        emit(actions, mask, true);
+        b_.jump(Jump::break_loop);
+      });
+    }
+    --nested_remainders_;
+  }
+
+  void break_unless_any(Value mask) {
+    b_.branch(b_.negation(b_.any_lane(mask)), [&] { b_.jump(Jump::break_loop); });
   }
 
   void emit_masked(std::span<const Action> actions, Value mask) {
@@ -216,7 +257,7 @@ class ItemLowering {
 
   void emit_pass(const Actions& body, int running) {
     const Value mask = b_.get(running);
-    b_.branch(b_.negation(b_.any_lane(mask)), [&] { b_.jump(Jump::break_loop); });
+    break_unless_any(mask);
     frames_.push_back({running, b_.declare("active", width_, mask)});
     emit(body, mask);
     frames_.pop_back();
@@ -231,6 +272,9 @@ class ItemLowering {
   ItemLaunch launch_;
   std::unordered_map<const Node*, Value> values_;
   std::vector<Frame> frames_;
+  int nested_remainders_ = 0;
+  std::optional<ItemChecks> checks_;
+  Where line_;  // of the action in hand, if it is checked
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "generator/checks/reporter.hpp"
 #include "generator/fpga/pipeline.hpp"
 #include "generator/lowering/accumulator.hpp"
 #include "generator/lowering/loop_nest.hpp"
@@ -25,6 +26,8 @@ class StageLowering {
         operands_(builder_, context, slots),
         cells_(builder_, operands_, schedule_, context.options),
         nest_(builder_, sweep_, schedule_),
+        reporter_(builder_, operands_),
+        checks_nan_(context.options.check_nan),
         values_(stage.formula.size(), no_value) {}
 
   Kernel lower() {
@@ -123,15 +126,17 @@ class StageLowering {
     return is_kept ? value : builder_.named(value, name_of(access));
   }
 
+  Value coordinate(std::size_t axis, const Position& position) {
+    const Value cell = builder_.plus(position[axis], -sweep_.cells[axis].begin);
+    return builder_.ramp(cell, axis == 0 ? 1 : 0, schedule_.width);
+  }
+
   Value evaluate(const Term& term, const Position& position) {
     switch (term.op) {
       case Op::constant: return builder_.constant(term.type, term.bits);
       case Op::number: return operands_.number(static_cast<int>(term.bits), term.type);
       case Op::step_index: return operands_.step_index();
-      case Op::coordinate: {
-        const Value cell = builder_.plus(position[term.bits], -sweep_.cells[term.bits].begin);
-        return builder_.ramp(cell, term.bits == 0 ? 1 : 0, schedule_.width);
-      }
+      case Op::coordinate: return coordinate(term.bits, position);
       default: {
         Values operands;
         for (const TermId operand : term.operands) operands.push_back(values_[operand]);
@@ -148,6 +153,11 @@ class StageLowering {
                                         : evaluate(term, position);
     }
     const Value inside = cells_.is_inside(position, sweep_.cells);
+    for (const auto& [fails, check] : stage_.checks) {
+      Values cell;
+      for (int axis = 0; axis < check.rank; ++axis) cell.push_back(coordinate(axis, position));
+      reporter_.report(builder_.both(inside, values_[fails]), check, cell);
+    }
     // Every load comes before the first store, since a store may be in place.
     std::vector<std::pair<Box, std::vector<std::pair<const Access*, Value>>>> stores;
     for (const Sweep::Write& write : sweep_.writes) {
@@ -180,6 +190,10 @@ class StageLowering {
                                group[0] * group[1] * group[2]);
     builder_.branch(builder_.apply(Op::equal, item, builder_.index(0)), [&] {
       for (std::size_t i = 0; i < totals.size(); ++i) {
+        if (checks_nan_ && is_floating(builder_[totals[i]].type)) {
+          reporter_.report(builder_.apply(Op::isnan, Type::boolean, {totals[i]}),
+                           {"a reduction gives NaN", 0, stage_.where}, {});
+        }
         for (const Access& target : stage_.reductions[i].targets) {
           const int memory = operands_.memory(target);
           const Value bits = builder_.convert(builder_.memory(memory).type, totals[i]);
@@ -206,6 +220,8 @@ class StageLowering {
   KernelOperands operands_;
   CellAccess cells_;
   LoopNest nest_;
+  Reporter reporter_;
+  bool checks_nan_;
   std::vector<const Access*> field_accesses_ = sweep_.field_accesses();
   std::vector<Accumulator> accumulators_;
   std::optional<Pipeline> pipeline_;

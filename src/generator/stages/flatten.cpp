@@ -2,10 +2,24 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include "elements/fail.hpp"
 #include "generator/fma.hpp"
 #include "generator/stages/boundaries.hpp"
 
 namespace heddle::detail {
+namespace {
+
+/// A convolution of 40 x 40 x 40 has fewer.
+constexpr std::size_t max_reads = 65536;
+
+[[noreturn]] void refuse(Where where, std::size_t limit, const char* what) {
+  fail(where,
+       "this statement has more than {} {}, counting each shift of a shared expression: store a "
+       "part of it in a Field",
+       limit, what);
+}
+
+}  // namespace
 
 std::size_t Flattener::Hash::operator()(const Shifted& shifted) const {
   std::size_t hash = std::hash<const Node*>()(shifted.node);
@@ -67,6 +81,8 @@ TermId Flattener::flatten(Formula& formula, const Node& root,
     } else {
       terms_.emplace(shifted, node.op == Op::read ? read(shifted) : compute(formula, shifted));
       path.pop_back();
+      if (terms_.size() > max_nodes) refuse(where, max_nodes, "operations");
+      if (formula.reads() > max_reads) refuse(where, max_reads, "different reads");
     }
   }
   return terms_.at({&root, {}});

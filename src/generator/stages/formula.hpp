@@ -36,6 +36,7 @@ class Formula {
  public:
   const Term& operator[](TermId term) const { return terms_[term]; }
   int size() const { return static_cast<int>(terms_.size()); }
+  std::size_t reads() const { return accesses_.size(); }
   const Access& access(TermId read) const { return accesses_[terms_[read].bits]; }
 
   TermId add(const Term& term);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "elements/fail.hpp"
+#include "generator/checks/zero_divisors.hpp"
 #include "generator/stages/flatten.hpp"
 #include "generator/stages/hazards.hpp"
 #include "generator/stages/recompute.hpp"
@@ -16,11 +17,24 @@ namespace {
 constexpr std::size_t max_reductions = 8;
 /// Compilers take more than linear time over a kernel, and gain nothing from one so long.
 constexpr int max_fused_terms = 20000;
+/// Each is compared with all before it.
+constexpr std::size_t max_fused_statements = 512;
+
+bool is_same_place(Where a, Where b) {
+  return a.line() == b.line() && a.column() == b.column() &&
+         std::string_view(a.file_name()) == b.file_name();
+}
+
+bool only_copies(const Node& value) {
+  const Node* node = &value;
+  while (node->op == Op::shift) node = node->operands[0].get();
+  return node->op == Op::read;
+}
 
 class Fuser {
  public:
   Fuser(const Context& context, History& history, int first, Where where)
-      : context_(context), history_(history), flattener_(context, history) {
+      : context_(context), history_(history), flattener_(context, history), divisors_(context) {
     stage_.first_statement = stage_.last_statement = first;
     stage_.where = where;
   }
@@ -38,7 +52,11 @@ class Fuser {
       return refuse("has another shape");
     }
     if (needs_temporary_ || is_too_large_) return refuse("follows one that needs a temporary");
+    if (context_.options.checked && !is_same_place(where, stage_.where))
+      return refuse("is checked on its own");
+    if (writes_.size() == max_fused_statements) return refuse("would make the kernel too large");
     box_ = box_of(shape);
+    std::vector<CellCheck> checks;
     const View& target = *assignment.target;
     Write write{access_to(target, history_.content_at(*target.grid, statement + 1)),
                 history_.content_at(*target.grid, statement), no_term, assignment.reduction};
@@ -47,6 +65,7 @@ class Fuser {
       write.reduction = original->reduction;
     } else {
       write.term = value_of(assignment, where);
+      if (context_.options.checked) checks = checks_of(assignment, where);
     }
     buffers_.emplace(write.target.content, target.placement.type);
 
@@ -64,6 +83,7 @@ class Fuser {
     is_too_large_ = is_too_large;
     stage_.shape = shape;
     stage_.last_statement = statement;
+    std::ranges::move(checks, std::back_inserter(stage_.checks));
     accept(write);
     return true;
   }
@@ -79,7 +99,11 @@ class Fuser {
       }
     }
     std::vector<Stage> stages;
-    if (is_too_large_) stages = split_to_fit(stage_, context_.max_buffers() - 2, history_);
+    if (is_too_large_) {
+      // The value and each check may read different buffers.
+      const int share = (context_.max_buffers() - 2) / static_cast<int>(1 + stage_.checks.size());
+      stages = split_to_fit(stage_, stage_.checks.empty() ? share : std::max(share, 3), history_);
+    }
     if (needs_temporary_) {
       Store& store = stage_.stores.front();
       auto [part, temporary] = spill(stage_, store.bits, store.target.placement.type, history_);
@@ -124,12 +148,35 @@ class Fuser {
     return found != writes_.end() ? &*found : nullptr;
   }
 
+  TermId term_of(const Node& value, Where where) {
+    const auto bits_at = [this](const Access& access) { return read(access); };
+    return flattener_.flatten(stage_.formula, value, bits_at, where);
+  }
+
+  std::vector<CellCheck> checks_of(const FieldAssignment& assignment, Where where) {
+    if (assignment.shape().cells() == 0) return {};
+    const Node& value = *assignment.value;
+    const int rank = assignment.shape().rank;
+    const std::string place = (assignment.reduction ? "a reduction over " + describe(*value.shaped)
+                                                    : describe(*assignment.target)) +
+                              (rank > 0 ? ", at" : "");
+    std::vector<CellCheck> checks;
+    if (const Node* is_spoilt = divisors_.spoil(value)) {
+      checks.push_back(
+          {term_of(*is_spoilt, where), {"an integer division by zero for " + place, rank, where}});
+    }
+    if (context_.options.check_nan && is_floating(value.type) && !only_copies(value)) {
+      checks.push_back({stage_.formula.add({Op::isnan, Type::boolean, {term_of(value, where)}}),
+                        {"a NaN is stored in " + place, rank, where}});
+    }
+    return checks;
+  }
+
   TermId value_of(const FieldAssignment& assignment, Where where) {
     const Node& value = *assignment.value;
     // An empty reduction reads nothing, so any value of its type will do.
     if (assignment.shape().cells() == 0) return stage_.formula.constant(value.type, {});
-    const auto bits_at = [this](const Access& access) { return read(access); };
-    const TermId term = flattener_.flatten(stage_.formula, value, bits_at, where);
+    const TermId term = term_of(value, where);
     return assignment.reduction ? term
                                 : stage_.formula.encode(term, assignment.target->placement.type);
   }
@@ -215,6 +262,7 @@ class Fuser {
   const Context& context_;
   History& history_;
   Flattener flattener_;
+  ZeroDivisors divisors_;
   Stage stage_;
   Box box_;
   std::vector<Write> writes_;

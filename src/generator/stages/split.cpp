@@ -27,6 +27,7 @@ std::pair<Stage, Access> spill(const Stage& stage, TermId term, Type stored, His
   Stage part = stage;
   part.stores = {{temporary, term}};
   part.reductions.clear();
+  part.checks.clear();
   part.outputs = {{temporary.grid, no_content, temporary.content}};
   return {std::move(part), temporary};
 }

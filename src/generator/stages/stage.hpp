@@ -3,6 +3,7 @@
 
 #include <heddle/elements/op.hpp>
 
+#include "generator/checks/check.hpp"
 #include "generator/stages/formula.hpp"
 
 namespace heddle::detail {
@@ -17,6 +18,11 @@ struct Reduction {
   ReductionKind kind = ReductionKind::sum;
   TermId value = no_term;
   std::vector<Access> targets;
+};
+
+struct CellCheck {
+  TermId fails = no_term;
+  Check check;
 };
 
 /// A grid that the stage changes.
@@ -42,6 +48,7 @@ struct Stage {
   Formula formula;
   std::vector<Store> stores;
   std::vector<Reduction> reductions;
+  std::vector<CellCheck> checks;
   std::vector<Output> outputs;
   int first_statement = 0;
   int last_statement = 0;
@@ -53,12 +60,13 @@ struct Stage {
   Where where;
   std::string why_it_ends;  // if another assignment follows
 
-  /// In order, the terms that its stores and reductions need.
+  /// In order, the terms that its stores, reductions and checks need.
   std::vector<TermId> needed_terms() const {
     std::vector<TermId> roots;
-    roots.reserve(stores.size() + reductions.size());
+    roots.reserve(stores.size() + reductions.size() + checks.size());
     for (const Store& store : stores) roots.push_back(store.bits);
     for (const Reduction& reduction : reductions) roots.push_back(reduction.value);
+    for (const CellCheck& each : checks) roots.push_back(each.fails);
     return formula.needed_by(roots);
   }
 };

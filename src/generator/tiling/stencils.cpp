@@ -10,6 +10,9 @@ namespace {
 
 /// A halo of more than this for each step leaves little of any tile.
 constexpr std::int64_t max_reach = 16;
+/// Beyond these a step is bound by its arithmetic, and rating tiles would take long.
+constexpr std::size_t max_statements = 1024;
+constexpr int max_terms = 20000;
 
 bool keeps_its_axes(const Access& access, int rank) {
   for (int axis = 0; axis < rank; ++axis) {
@@ -103,6 +106,8 @@ std::string Stencils::check_read(const Access& read, const Update& update) {
 std::string Stencils::find_obstacle(std::span<const Statement> statements, const Context& context) {
   if (context.target.architecture > Architecture::cpu)
     return "the device is neither a GPU nor a CPU";
+  if (context.options.checked) return "it is checked";
+  if (statements.size() > max_statements) return "it has too many statements";
   for (const Statement& statement : statements) {
     if (std::holds_alternative<ItemKernel>(statement.action)) {
       return located("it has a kernel written for one work-item", statement.where);
@@ -137,6 +142,7 @@ std::string Stencils::find_obstacle(std::span<const Statement> statements, const
     const auto bits_at = [this](const Access& access) { return formula_.read(access); };
     const TermId value =
         flattener.flatten(formula_, *assignment->value, bits_at, statements[time].where);
+    if (formula_.size() > max_terms) return "it has too many operations";
     Update update{access_to(target, history_.content_at(*target.grid, time + 1)),
                   history_.content_at(*target.grid, time), target.shape,
                   formula_.encode(value, target.placement.type)};

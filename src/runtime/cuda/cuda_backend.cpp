@@ -28,20 +28,16 @@ class OwnBuffer final : public CudaBuffer {
   /// The memory goes after all the work that uses it.
   ~OwnBuffer() override {
     if (is_exiting()) return;
-    try {
-      Stream stream = launches_->flushed();
-      const Scope scope = launches_->context()->enter();
-      for (const MarkerRef& transfer : {usage.upload, usage.download}) {
-        if (transfer) driver().await(stream, static_cast<const CudaMarker&>(*transfer).event, 0);
-      }
-      if (is_pooled_) {
-        driver().free_in_order(address, stream);
-      } else {
-        driver().finish(stream);
-        driver().free(address);
-      }
-    } catch (const Error&) {
-      // The device has failed, which the next command will report.
+    Stream stream = launches_->flushed_quietly();
+    const Scope scope = launches_->context()->enter();
+    for (const MarkerRef& transfer : {usage.upload, usage.download}) {
+      if (transfer) driver().await(stream, static_cast<const CudaMarker&>(*transfer).event, 0);
+    }
+    if (is_pooled_) {
+      driver().free_in_order(address, stream);
+    } else {
+      driver().finish(stream);
+      driver().free(address);
     }
   }
 
@@ -163,8 +159,9 @@ class DriverBackend final : public CudaBackend {
                  [&] { copy_rows(on_device(buffer, rows), on_host(host, rows), rows, queue); });
   }
   void read_and_wait(const Buffer& buffer, const Rows& rows, void* host) override {
-    copy_rows(on_device(buffer, rows), on_host(host, rows), rows, Queue::compute);
-    end_of(Queue::compute)->wait();
+    ended(Queue::compute, false, [&] {
+      copy_rows(on_device(buffer, rows), on_host(host, rows), rows, Queue::compute);
+    })->wait();
   }
   std::shared_ptr<void> map(Buffer& /*buffer*/, const Rows& /*row*/, bool /*writes*/) override {
     internal_error("only a CPU's buffers are mapped");
@@ -239,8 +236,15 @@ class DriverBackend final : public CudaBackend {
 
   MarkerRef ended(Queue queue, bool keeps_time, Callback<void()> command) {
     if (!keeps_time) {
-      command();
-      return end_of(queue);
+      try {
+        command();
+        return end_of(queue);
+      } catch (const Error&) {
+        // What was queued may be using the caller's memory.
+        const Scope scope = context()->enter();
+        driver().finish(queue == Queue::compute ? context()->compute : stream_for(queue));
+        throw;
+      }
     }
     const auto now = [&] {
       return std::make_shared<CudaMarker>(*this, context(), stream_for(queue), true);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "elements/fail.hpp"
 #include "generator/cuda_limits.hpp"
@@ -127,6 +128,17 @@ void LaunchQueue::append(const CudaFunction& function, const KernelNode& node, s
 Stream LaunchQueue::flushed() {
   const std::scoped_lock lock(mutex_);
   if (launches_ > 0) send();
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  return context_->compute;
+}
+
+Stream LaunchQueue::flushed_quietly() {
+  const std::scoped_lock lock(mutex_);
+  try {
+    if (launches_ > 0) send();
+  } catch (const Error&) {
+    failure_ = std::current_exception();
+  }
   return context_->compute;
 }
 

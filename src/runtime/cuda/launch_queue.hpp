@@ -2,6 +2,7 @@
 // arguments, becomes a CUDA graph, which costs far less than its launches.
 #pragma once
 
+#include <exception>
 #include <mutex>
 
 #include "runtime/cuda/context.hpp"
@@ -18,6 +19,8 @@ class LaunchQueue {
   void add(CudaFunction& function, const LaunchSize& size);
   /// Sends what is held back, and gives the compute stream for a command that follows it.
   Stream flushed();
+  /// The same for a destructor. A failure is kept for the next call of `flushed`.
+  Stream flushed_quietly();
 
  private:
   struct Graph;
@@ -31,6 +34,7 @@ class LaunchQueue {
   /// For each launch a `Header` and its arguments, in words. It is also the graph's key.
   std::string batch_;
   int launches_ = 0;
+  std::exception_ptr failure_;
   std::vector<std::shared_ptr<const CudaModule>> modules_;  // of the batch
   RecentCache<Graph> graphs_;
 };

@@ -51,7 +51,9 @@ struct ClMarker final : Marker {
   void wait() override { check(event.wait(), "running queued work"); }
   /// Work that has failed is never reached, so that someone waits for it and learns why.
   bool is_reached() override {
-    return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE;
+    cl_int state = CL_QUEUED;
+    return event.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state) == CL_SUCCESS &&
+           state == CL_COMPLETE;
   }
   std::optional<std::pair<std::int64_t, std::int64_t>> times() override {
     cl_ulong start = 0, end = 0;

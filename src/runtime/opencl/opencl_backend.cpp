@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 
 #include "elements/addressing.hpp"
@@ -135,9 +136,12 @@ class ClBackend final : public OpenClBackend {
   }
 
   std::string binary_of(const Module& module) override {
+    cl_int status = CL_SUCCESS;
     const auto binaries =
-        static_cast<const ClModule&>(module).program.getInfo<CL_PROGRAM_BINARIES>();
-    return binaries.empty() ? "" : std::string(binaries[0].begin(), binaries[0].end());
+        static_cast<const ClModule&>(module).program.getInfo<CL_PROGRAM_BINARIES>(&status);
+    return status != CL_SUCCESS || binaries.empty()
+               ? ""
+               : std::string(binaries[0].begin(), binaries[0].end());
   }
 
   std::string binary_identity() const override {
@@ -166,6 +170,11 @@ class ClBackend final : public OpenClBackend {
     return keeps_time ? std::make_shared<ClMarker>(*this, std::move(end)) : nullptr;
   }
 
+  void submit() override {
+    if (*unmap_failure_ != CL_SUCCESS)
+      check(unmap_failure_->exchange(CL_SUCCESS), "unmapping a buffer");
+  }
+
   MarkerRef mark() override {
     cl::Event event;
     check(compute_queue().enqueueMarkerWithWaitList(nullptr, &event), "queueing a marker");
@@ -184,8 +193,8 @@ class ClBackend final : public OpenClBackend {
           "launching a kernel");
   }
 
-  static std::shared_ptr<void> mapping(const cl::CommandQueue& queue, const cl::Buffer& buffer,
-                                       const Rows& row, cl_map_flags flags) {
+  std::shared_ptr<void> mapping(const cl::CommandQueue& queue, const cl::Buffer& buffer,
+                                const Rows& row, cl_map_flags flags) {
     struct Mapping {
       Held<cl::CommandQueue> queue;
       Held<cl::Buffer> buffer;
@@ -197,16 +206,19 @@ class ClBackend final : public OpenClBackend {
     const auto held = std::make_shared<Mapping>();
     held->queue = queue;
     held->buffer = buffer;
-    return {start, [held](void* mapped) {
+    return {start, [held, failure = unmap_failure_](void* mapped) {
               if (is_exiting()) return;
-              held->queue.enqueueUnmapMemObject(held->buffer, mapped);
-              held->queue.flush();
+              const cl_int queued = held->queue.enqueueUnmapMemObject(held->buffer, mapped);
+              const cl_int sent = queued != CL_SUCCESS ? queued : held->queue.flush();
+              if (sent != CL_SUCCESS) *failure = sent;
             }};
   }
 
   /// Another queue may wait only for an event whose own queue has been flushed.
   MarkerRef submitted(const cl::CommandQueue& queue, cl::Event event) const {
-    check(queue.flush(), "submitting queued work");
+    const cl_int status = queue.flush();
+    if (status != CL_SUCCESS) event.wait();  // the command may be using the caller's memory
+    check(status, "submitting queued work");
     return std::make_shared<ClMarker>(*this, std::move(event));
   }
 
@@ -278,6 +290,9 @@ class ClBackend final : public OpenClBackend {
   Held<cl::CommandQueue> upload_queue_;
   Held<cl::CommandQueue> download_queue_;
   std::shared_ptr<Module> clear_module_;
+  /// An unmapping cannot throw, so the next statement or transfer does it.
+  std::shared_ptr<std::atomic<cl_int>> unmap_failure_ =
+      std::make_shared<std::atomic<cl_int>>(CL_SUCCESS);
 };
 
 }  // namespace

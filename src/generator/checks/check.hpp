@@ -1,0 +1,35 @@
+// What a kernel tests in checked mode, and how it tells the host of the first failure.
+#pragma once
+
+#include <array>
+#include <heddle/elements/operand.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elements/shape.hpp"
+
+namespace heddle::detail {
+
+struct Check {
+  /// A message, which the failure's coordinates end if it has any.
+  std::string what;
+  int rank = 0;
+  Where where;
+};
+
+struct KernelChecks {
+  std::vector<Check> checks;
+  std::optional<std::string> program;  // its name, unless the statement runs at once
+};
+
+/// The device's one record, which kernels write as 32-bit words with the low one first.
+struct CheckRecord {
+  /// Which kernel has failed, or 0. The item that sets it, atomically, fills in the rest.
+  std::uint32_t tag = 0;
+  std::uint32_t check = 0;
+  std::int64_t step = 0;
+  std::array<std::int64_t, max_rank> coordinates{};
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,77 @@
+#include "runtime/check_results.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "elements/fail.hpp"
+#include "runtime/device_state.hpp"
+#include "runtime/warn.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// With this many different kernels launched, the host waits and reads the record.
+constexpr std::size_t max_tags = 1024;
+
+std::string message_of(const KernelChecks& kernel, const CheckRecord& record) {
+  const Check& check = kernel.checks[record.check];
+  std::string message = "checked mode: " + check.what;
+  if (check.rank > 0) message += " " + describe(std::span(record.coordinates).first(check.rank));
+  if (kernel.program)
+    message += fmt::format(", in step {} of \"{}\"", record.step, *kernel.program);
+  return located(std::move(message), check.where);
+}
+
+}  // namespace
+
+const BufferRef& CheckResults::record() {
+  if (!record_) {
+    record_ = device_.allocate(sizeof(CheckRecord), [] { return std::string("checked mode"); });
+  }
+  return record_;
+}
+
+std::uint32_t CheckResults::tag_for(const std::shared_ptr<const KernelChecks>& checks) {
+  if (launched_.size() == max_tags) collect();
+  auto found = std::ranges::find(launched_, checks);
+  if (found == launched_.end()) found = launched_.insert(found, checks);
+  is_outstanding_ = true;
+  return static_cast<std::uint32_t>(found - launched_.begin()) + 1;
+}
+
+void CheckResults::collect() {
+  if (launched_.empty()) return;
+  CheckRecord found;
+  device_.backend().read_and_wait(*record_, {0, sizeof found}, &found);
+  if (found.tag != 0) {
+    constexpr std::uint32_t none = 0;
+    device_.backend().set(*record_, std::as_bytes(std::span(&none, 1)));
+    // A kernel that is not checked can write anywhere.
+    const bool is_intact =
+        found.tag <= launched_.size() && found.check < launched_[found.tag - 1]->checks.size();
+    if (!failure_) {
+      failure_ = is_intact
+                     ? message_of(*launched_[found.tag - 1], found)
+                     : "checked mode: an unchecked kernel or raw text has written out of range";
+      has_warned_ = false;
+    }
+  }
+  launched_.clear();
+}
+
+void CheckResults::wait_and_throw() {
+  const auto guard = device_.lock();
+  collect();
+  is_outstanding_ = false;
+  if (const auto failure = std::exchange(failure_, {})) throw Error(*failure);
+}
+
+void CheckResults::warn_of_failure() {
+  if (!is_outstanding_) return;
+  const auto guard = device_.lock();
+  collect();
+  if (failure_ && !std::exchange(has_warned_, true))
+    warn(*failure_ + "; nothing has waited for that work");
+}
+
+}  // namespace heddle::detail

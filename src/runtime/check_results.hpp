@@ -1,0 +1,42 @@
+// Brings what checked kernels have found to the host.
+#pragma once
+
+#include <atomic>
+
+#include "generator/checks/check.hpp"
+#include "runtime/backend.hpp"
+
+namespace heddle::detail {
+
+class DeviceState;
+
+class CheckResults {
+ public:
+  explicit CheckResults(DeviceState& device) : device_(device) {}
+
+  /// Waits for the checked kernels that are queued, and throws, once, the first failure. It takes
+  /// the lock itself, and costs nothing where no kernel is checked.
+  void throw_failure() {
+    if (is_outstanding_) wait_and_throw();
+  }
+  /// The same where nobody can catch it. The failure stays for the next wait.
+  void warn_of_failure();
+
+  // These two need the device's lock.
+  const BufferRef& record();
+  /// What a kernel that is about to be launched writes into the record to name itself.
+  std::uint32_t tag_for(const std::shared_ptr<const KernelChecks>& checks);
+
+ private:
+  void wait_and_throw();
+  void collect();
+
+  DeviceState& device_;
+  BufferRef record_;
+  std::vector<std::shared_ptr<const KernelChecks>> launched_;  // by tag, from 1
+  std::optional<std::string> failure_;
+  bool has_warned_ = false;
+  std::atomic<bool> is_outstanding_ = false;
+};
+
+}  // namespace heddle::detail

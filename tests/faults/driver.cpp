@@ -1,0 +1,180 @@
+#include "faults/driver.hpp"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <dlfcn.h>
+
+#include <boost/preprocessor/repetition/enum.hpp>
+#include <boost/preprocessor/repetition/enum_params.hpp>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "runtime/cuda/driver.hpp"
+
+namespace heddle::test {
+namespace {
+
+enum class Role : std::uint8_t {
+  acts,
+  waits,  // so that a failure, like a real one, comes after the work has ended
+  creates,
+  retains,
+  releases,
+};
+
+thread_local int live_objects = 0;
+thread_local bool is_in_driver = false;
+
+bool must_fail(std::string_view function, Role role) {
+  if (role == Role::retains || role == Role::releases) return false;
+  DriverPlan& plan = driver_plan();
+  if (plan.loses_device && !plan.failed.empty()) return true;
+  if (function.find(plan.among) == std::string_view::npos || plan.calls++ != plan.failing_call)
+    return false;
+  plan.failed = function;
+  return true;
+}
+
+/// A function that makes an OpenCL object gives its status through the last argument.
+template <class Result, class... Arguments>
+Result intercept(Result (*real)(Arguments...), std::string_view name, Role role, int failure,
+                 std::type_identity_t<Arguments>... arguments) {
+  if (is_in_driver) return real(arguments...);
+  const bool fails = must_fail(name, role);
+  Result result{};
+  if (!fails || role == Role::waits) {
+    is_in_driver = true;
+    result = real(arguments...);
+    is_in_driver = false;
+  }
+  const std::tuple all(arguments...);
+  if (fails) {
+    if constexpr (std::is_pointer_v<Result>) {
+      if (cl_int* status = std::get<sizeof...(Arguments) - 1>(all)) *status = failure;
+      return nullptr;
+    } else {
+      return failure;
+    }
+  }
+  if (std::is_pointer_v<Result> == (result == Result{})) return result;  // a real failure
+  live_objects += role == Role::releases ? -1 : role >= Role::creates ? 1 : 0;
+  if constexpr ((std::is_same_v<Arguments, cl_event*> || ...)) {
+    live_objects += std::get<cl_event*>(all) != nullptr ? 1 : 0;
+  }
+  return result;
+}
+
+template <class Function>
+struct Signature;
+template <class R, class... Arguments>
+struct Signature<R(Arguments...)> {
+  using Result = R;
+  template <std::size_t Position>
+  using Parameter = std::tuple_element_t<Position, std::tuple<Arguments...>>;
+};
+
+template <class Function>
+Function* real_function(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+Role cuda_role(std::string_view name) {
+  if (name.starts_with("destroy_") || name.starts_with("free") || name == "unload_module")
+    return Role::releases;
+  if (name.starts_with("create_") || name.starts_with("allocate") || name == "load_module" ||
+      name == "instantiate")
+    return Role::creates;
+  return name == "finish" || name == "wait_for_event" ? Role::waits : Role::acts;
+}
+
+template <auto Member, class... Arguments>
+void replace(int (*&function)(Arguments...), std::string_view own_name, const char* symbol) {
+  constexpr int out_of_memory = 2;
+  // Without these, nothing could be cleaned up or described.
+  if (own_name.starts_with("error_") || own_name.ends_with("p_context") ||
+      own_name == "push_context" || own_name == "current_context")
+    return;
+  static const auto real = function;
+  static const Role role = cuda_role(own_name);
+  static const char* const name = symbol;
+  function = [](Arguments... arguments) {
+    return intercept(real, name, role, out_of_memory, arguments...);
+  };
+}
+
+}  // namespace
+
+DriverPlan& driver_plan() {
+  thread_local DriverPlan plan;
+  return plan;
+}
+
+int live_driver_objects() { return live_objects; }
+
+void intercept_cuda() {
+  using namespace detail::cu;
+  auto& table = const_cast<Driver&>(driver());
+#define HEDDLE_REPLACE(name, symbol, ...) replace<&Driver::name>(table.name, #name, #symbol);
+  HEDDLE_CUDA_FUNCTIONS(HEDDLE_REPLACE)
+#undef HEDDLE_REPLACE
+}
+
+// The linker prefers these definitions to the loader's.
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
+#define HEDDLE_PARAMETER(z, position, name) \
+  Signature<decltype(::name)>::Parameter<position> a##position
+#define HEDDLE_INTERCEPT(name, arity, role)                          \
+  extern "C" Signature<decltype(::name)>::Result name(               \
+      BOOST_PP_ENUM(arity, HEDDLE_PARAMETER, name)) {                \
+    static const auto real = real_function<decltype(::name)>(#name); \
+    return intercept(real, #name, Role::role, CL_OUT_OF_RESOURCES,   \
+                     BOOST_PP_ENUM_PARAMS(arity, a));                \
+  }
+#define HEDDLE_COUNT(object) \
+  HEDDLE_INTERCEPT(clRetain##object, 1, retains) HEDDLE_INTERCEPT(clRelease##object, 1, releases)
+
+HEDDLE_COUNT(Context)
+HEDDLE_COUNT(CommandQueue)
+HEDDLE_COUNT(MemObject)
+HEDDLE_COUNT(Program)
+HEDDLE_COUNT(Kernel)
+HEDDLE_COUNT(Event)
+HEDDLE_INTERCEPT(clCreateContext, 6, creates)
+HEDDLE_INTERCEPT(clCreateCommandQueue, 4, creates)
+HEDDLE_INTERCEPT(clCreateBuffer, 5, creates)
+HEDDLE_INTERCEPT(clCreateProgramWithSource, 5, creates)
+HEDDLE_INTERCEPT(clCreateProgramWithBinary, 7, creates)
+HEDDLE_INTERCEPT(clCreateKernel, 3, creates)
+HEDDLE_INTERCEPT(clSetMemObjectDestructorCallback, 3, acts)
+HEDDLE_INTERCEPT(clBuildProgram, 6, acts)
+HEDDLE_INTERCEPT(clGetProgramInfo, 5, acts)
+HEDDLE_INTERCEPT(clGetEventInfo, 5, acts)
+HEDDLE_INTERCEPT(clSetKernelArg, 4, acts)
+HEDDLE_INTERCEPT(clEnqueueNDRangeKernel, 9, acts)
+HEDDLE_INTERCEPT(clEnqueueFillBuffer, 9, acts)
+HEDDLE_INTERCEPT(clEnqueueCopyBuffer, 9, acts)
+HEDDLE_INTERCEPT(clEnqueueCopyBufferRect, 13, acts)
+HEDDLE_INTERCEPT(clEnqueueReadBuffer, 9, acts)
+HEDDLE_INTERCEPT(clEnqueueReadBufferRect, 14, acts)
+HEDDLE_INTERCEPT(clEnqueueWriteBuffer, 9, acts)
+HEDDLE_INTERCEPT(clEnqueueWriteBufferRect, 14, acts)
+HEDDLE_INTERCEPT(clEnqueueMapBuffer, 10, acts)
+HEDDLE_INTERCEPT(clEnqueueUnmapMemObject, 6, acts)
+HEDDLE_INTERCEPT(clEnqueueMarkerWithWaitList, 4, acts)
+HEDDLE_INTERCEPT(clEnqueueBarrierWithWaitList, 4, acts)
+HEDDLE_INTERCEPT(clFlush, 1, waits)
+HEDDLE_INTERCEPT(clFinish, 1, waits)
+HEDDLE_INTERCEPT(clWaitForEvents, 2, waits)
+
+extern "C" cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size,
+                                  void* value, size_t* needed) {
+  static const auto real = real_function<decltype(::clGetDeviceInfo)>("clGetDeviceInfo");
+  const cl_int status = real(device, what, size, value, needed);
+  if (what == CL_DRIVER_VERSION && value != nullptr && driver_plan().has_another_version)
+    ++*static_cast<char*>(value);
+  return status;
+}
+// NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
+
+}  // namespace heddle::test

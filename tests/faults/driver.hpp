@@ -1,0 +1,31 @@
+// Stands between Heddle and the real driver, to fail its calls and to count its objects.
+#pragma once
+
+#include <string>
+
+namespace heddle::test {
+
+struct DriverPlan {
+  /// Only the calls with this in their name are counted, and may fail.
+  std::string among = {};
+  int failing_call = -1;
+  /// Every later call fails too.
+  bool loses_device = false;
+  bool has_another_version = false;
+
+  int calls = 0;
+  std::string failed = {};  // the first function that did
+};
+
+/// Each thread has its own, since a driver's threads may call its functions too.
+DriverPlan& driver_plan();
+/// References to the driver's objects that this thread has taken, less those that it gave back.
+int live_driver_objects();
+
+/// OpenCL's calls always pass through here; CUDA's do from now on.
+void intercept_cuda();
+
+inline constexpr const char* injected_opencl_status = "CL_OUT_OF_RESOURCES";
+inline constexpr const char* injected_cuda_status = "CUDA_ERROR_OUT_OF_MEMORY";
+
+}  // namespace heddle::test

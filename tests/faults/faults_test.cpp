@@ -1,0 +1,120 @@
+// Whichever call of the driver fails, the result is right or an error names the driver's code, and
+// nothing is left behind.
+#include <gmock/gmock.h>
+
+#include <heddle/heddle.hpp>
+#include <set>
+
+#include "faults/driver.hpp"
+#include "runtime/surroundings.hpp"
+#include "support/cuda.hpp"
+#include "support/values.hpp"
+
+namespace heddle::test {
+namespace {
+
+/// Makes every kind of call, and needs one kernel.
+void simulate(const Device& device) {
+  constexpr int n = 8;
+  const Array<int> large(device, 1 << 16);
+  Field<int, 2> u(device, {n, 2}, Boundary::periodic());
+  u.write(counting(2 * n));
+  const Scalar<int> increment(device, 10);
+  const Program step([&] { u = u(1, 0) + increment; });
+  for (int round = 0; round < 3; ++round) step.run(3);
+  auto corner = u.view({0, 0}, {2, 2});
+  const Pending<int> before = corner.read_async();
+  HostView(u).edit([](std::span<int> cells) { cells[0] = -1; });
+  u.view({1, 0}, {2, 2}).write_async({-2, -3});
+  device.wait();
+  EXPECT_EQ(before.get(), (std::vector{91, 92, 99, 100}));
+  EXPECT_EQ(corner.read(), (std::vector{-1, -2, 99, -3}));
+}
+
+class Faults : public ::testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    if (on_cuda()) intercept_cuda();
+  }
+  void TearDown() override { driver_plan() = {}; }
+
+  /// Fails each call in turn, and returns the functions whose failure was thrown.
+  static std::set<std::string> fail_each(DriverPlan plan, const std::function<void()>& prepare) {
+    const Device sound = fresh_device();
+    simulate(sound);
+    std::set<std::string> thrown;
+    for (bool has_failed = true; has_failed;) {
+      prepare();
+      const int objects = live_driver_objects();
+      std::optional<Device> device = fresh_device();
+      ++plan.failing_call;
+      driver_plan() = plan;
+      try {
+        simulate(*device);
+      } catch (const Error& error) {
+        EXPECT_THAT(error.what(), ::testing::HasSubstr(on_cuda() ? injected_cuda_status
+                                                                 : injected_opencl_status));
+        thrown.insert(driver_plan().failed);
+      }
+      has_failed = !driver_plan().failed.empty();
+      SCOPED_TRACE("call " + std::to_string(plan.failing_call) + ", " + driver_plan().failed);
+      if (!plan.loses_device) {
+        driver_plan() = {};
+        simulate(*device);
+        EXPECT_EQ(device->allocated_bytes(), sound.allocated_bytes());
+      }
+      device.reset();
+      EXPECT_EQ(live_driver_objects(), objects);
+      driver_plan() = {};
+    }
+    return thrown;
+  }
+
+  TemporaryFolder folder;
+  ScopedVariable cache{"HEDDLE_CACHE", folder.path()};
+};
+
+using ::testing::IsSupersetOf;
+
+TEST_F(Faults, OfOneCallLeaveTheDeviceUsable) {
+  SKIP_ON_OCLGRIND();
+  const std::set<std::string> thrown = fail_each({}, [] {});
+  if (on_cuda()) {
+    EXPECT_THAT(thrown, IsSupersetOf({"cuLaunchKernel", "cuGraphLaunch", "cuEventSynchronize"}));
+  } else {
+    EXPECT_THAT(thrown, IsSupersetOf({"clCreateKernel", "clSetKernelArg", "clEnqueueNDRangeKernel",
+                                      "clFlush", "clFinish", "clWaitForEvents"}));
+  }
+}
+
+TEST_F(Faults, ThatLoseTheDeviceLetEverythingBeDestroyed) {
+  SKIP_ON_OCLGRIND();
+  EXPECT_THAT(fail_each({.loses_device = true}, [] {}),
+              ::testing::Contains(on_cuda() ? "cuMemAllocAsync" : "clCreateBuffer"));
+}
+
+TEST_F(Faults, OfABuildPutNothingWrongInTheCache) {
+  const auto clear = [&] {
+    for (const auto& file : folder.files()) std::filesystem::remove(file);
+  };
+  EXPECT_THAT(fail_each({.among = on_cuda() ? "Module" : "Program"}, clear),
+              ::testing::Contains(on_cuda() ? "cuModuleLoadData" : "clBuildProgram"));
+}
+
+TEST_F(Faults, AnotherDriverGetsItsOwnEntriesInTheCache) {
+  const auto builds = [] {
+    const Device device = detail::reopen(opencl_device(), [](detail::Target&) {});
+    simulate(device);
+    return detail::statistics(device).builds;
+  };
+  const std::int64_t kernels = builds();
+  EXPECT_GT(kernels, 0);
+  driver_plan().has_another_version = true;
+  EXPECT_EQ(builds(), kernels);
+  EXPECT_EQ(builds(), 0);
+  driver_plan().has_another_version = false;
+  EXPECT_EQ(builds(), 0);
+}
+
+}  // namespace
+}  // namespace heddle::test
