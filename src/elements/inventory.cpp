@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "elements/fail.hpp"
+#include "elements/node_walk.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -66,7 +67,7 @@ class Walk {
     while (!pending.empty()) {
       const Node& node = *pending.back();
       pending.pop_back();
-      if (seen_before(&node, node.references.load(std::memory_order_relaxed) > 1)) continue;
+      if (seen_before(&node, is_shared(node))) continue;
       if (++nodes_ > max_nodes) {
         fail(where_,
              "there are more than {} operations here: a C++ loop unrolls, so repeat with "

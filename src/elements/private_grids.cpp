@@ -1,7 +1,8 @@
 #include "elements/private_grids.hpp"
 
 #include <unordered_map>
-#include <unordered_set>
+
+#include "elements/node_walk.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -57,15 +58,12 @@ class Holdings {
   }
 
   void add(const Node& root) {
-    const auto visit = [&](const Node& node) {
-      seen_.insert(&node);
+    walk_.add(root, [&](const Node& node) {
       if (node.view() != nullptr) add(*node.view(), false);
-    };
-    visit_operands_first(
-        root, [&](const Node& node) { return seen_.contains(&node); }, visit);
+    });
   }
 
-  std::unordered_set<const Node*> seen_;
+  NodeWalk walk_;
   std::unordered_map<const View*, long> views_;
   std::unordered_map<const Grid*, Holding> grids_;
 };

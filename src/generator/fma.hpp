@@ -25,12 +25,9 @@ inline std::optional<FusedProduct> fused_product(const Node& node, const Context
   return std::nullopt;
 }
 
-/// The three operands of the fma. `value_of` gives what a node has become; `negate` negates that.
-template <class ValueOf, class Negate>
-auto fma_operands(const Node& node, FusedProduct fused, ValueOf value_of, Negate negate) {
-  const Node& product = *node.operands[fused.operand];
-  std::array operands{value_of(*product.operands[0]), value_of(*product.operands[1]),
-                      value_of(*node.operands[1 - fused.operand])};
+/// The operands of the fma, from the product's two factors and the addend.
+inline std::array<int, 3> fma_operands(FusedProduct fused, std::array<int, 3> operands,
+                                       Callback<int(int)> negate) {
   if (fused.negate_product) operands[0] = negate(operands[0]);
   if (fused.negate_addend) operands[2] = negate(operands[2]);
   return operands;

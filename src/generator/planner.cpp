@@ -115,7 +115,14 @@ class Planner {
   void add(const FieldAssignment& /*first*/) {
     const auto fusible =
         ordering_.statements.empty() ? statements_ : ordering_.up_to_next_stage(statement_);
-    auto [stages, last] = fuse(fusible, statement_, context_, history_);
+    auto [stages, last, terms] = fuse(fusible, statement_, context_, history_);
+    terms_ += static_cast<std::size_t>(terms);
+    if (terms_ > max_nodes) {
+      fail(statements_[last].where,
+           "the kernels have more than {} operations, since each computes a shared expression "
+           "anew: store that in a Field",
+           max_nodes);
+    }
     std::vector<const Grid*> streamed;
     if (streaming_ != Streaming::off && stages.size() == 1)
       streamed = stream_in_place(stages[0], streaming_, context_, history_);
@@ -220,6 +227,7 @@ class Planner {
   KernelList kernels_;
   int homes_;  // the slots that are grids' own
   int statement_ = 0;
+  std::size_t terms_ = 0;
   Plan plan_;
   std::vector<Content> held_;
   Slots slots_;

@@ -1,28 +1,24 @@
 #include "generator/work.hpp"
 
 #include <set>
-#include <unordered_set>
 
+#include "elements/node_walk.hpp"
 #include "elements/op_table.hpp"
 
 namespace heddle::detail {
 namespace {
 
-void count(const Actions& actions, std::unordered_set<const Node*>& seen, KernelWork& work) {
+void count(const Actions& actions, NodeWalk& nodes, KernelWork& work) {
   const auto visit = [&](const Node& node) {
-    seen.insert(&node);
     if (is_elementwise(node.op) && node.type != Type::i64) ++work.operations_per_cell;
     if (!is_pinned(node.op) || node.view() == nullptr) return;
     work.bytes_per_cell +=
         size_of((*node.view())->placement.type) * (node.op == Op::atomic ? 2 : 1);
   };
   for (const Action& action : actions) {
-    if (action.node) {
-      visit_operands_first(
-          *action.node, [&](const Node& node) { return seen.contains(&node); }, visit);
-    }
-    count(action.body, seen, work);
-    count(action.otherwise, seen, work);
+    if (action.node) nodes.add(*action.node, visit);
+    count(action.body, nodes, work);
+    count(action.otherwise, nodes, work);
   }
 }
 
@@ -50,8 +46,8 @@ KernelWork work_of(const ItemKernel& kernel) {
   auto items = static_cast<double>(kernel.group_size.value_or(Shape{}).cells());
   for (const NodeRef& each : kernel.counts) items *= static_cast<double>(each->bits);
   KernelWork work{static_cast<std::int64_t>(std::min(items, 0x1p62))};
-  std::unordered_set<const Node*> seen;
-  count(kernel.body, seen, work);
+  NodeWalk nodes;
+  count(kernel.body, nodes, work);
   return work;
 }
 

@@ -31,12 +31,11 @@ Facts intersect(Facts facts, Range range) {
 Builder::Builder() : open_(1), depth_of_block_{0} { kernel_.blocks.emplace_back(); }
 
 Value Builder::add_value(Instruction instruction, bool may_leave_loops, std::uint64_t version) {
-  Numbered& known = by_hash_[hash_of(instruction)];
-  if (known.value != no_value && known.version == version && is_visible(known.value) &&
-      identity_of(kernel_[known.value]) == identity_of(instruction) &&
-      kernel_[known.value].operands == instruction.operands) {
-    return known.value;
-  }
+  Value& known = latest_.entry(hash_of(instruction), instruction.operands, [&](Value other) {
+    return identity_of(kernel_[other]) == identity_of(instruction) &&
+           kernel_[other].operands == instruction.operands;
+  });
+  if (known != no_value && versions_[known] == version && is_visible(known)) return known;
   int needed = 0;
   for (const Value operand : instruction.operands) {
     needed = std::max(needed, depth_of_block_[kernel_[operand].block]);
@@ -46,11 +45,13 @@ Value Builder::add_value(Instruction instruction, bool may_leave_loops, std::uin
   int depth = static_cast<int>(open_.size()) - 1;
   while (may_leave_loops && depth > needed && (is_free || open_[depth].is_loop)) --depth;
 
-  known = {static_cast<Value>(kernel_.instructions.size()), version};
+  known = static_cast<Value>(kernel_.instructions.size());
+  versions_.resize(known);
+  versions_.push_back(version);
   instruction.block = open_[depth].block;
-  kernel_.blocks[instruction.block].push_back(known.value);
+  kernel_.blocks[instruction.block].push_back(known);
   kernel_.instructions.push_back(std::move(instruction));
-  return known.value;
+  return known;
 }
 
 Value Builder::add_here(Instruction instruction) {

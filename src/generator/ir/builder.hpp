@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "generator/ir/kernel.hpp"
+#include "generator/operation_table.hpp"
 
 namespace heddle::detail {
 
@@ -98,10 +99,6 @@ class Builder {
     int block = 0;
     bool is_loop = false;
   };
-  struct Numbered {
-    Value value = no_value;
-    std::uint64_t version = 0;
-  };
 
   // In simplify.cpp.
   Value simplify(Op op, Type type, Values& operands, std::uint64_t& bits);
@@ -129,8 +126,9 @@ class Builder {
 
   Kernel kernel_;
   std::vector<OpenBlock> open_;
-  std::vector<int> depth_of_block_;  // -1 once it is closed
-  std::unordered_map<std::size_t, Numbered> by_hash_;
+  std::vector<int> depth_of_block_;      // -1 once it is closed
+  OperationTable latest_;                // of each kind of value
+  std::vector<std::uint64_t> versions_;  // of the memory that each value was loaded from
   /// When each memory, and when all of them, may last have changed.
   std::vector<std::uint64_t> changed_at_;
   std::uint64_t all_changed_at_ = 0;

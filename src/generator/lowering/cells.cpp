@@ -67,7 +67,10 @@ bool CellAccess::is_loaded_anyway(const Access& access, std::int64_t start) cons
         std::exchange(other.placement.axes[0].origin, access.placement.axes[0].origin);
     return other == access && std::abs(origin - start) < schedule_.width - 1;
   };
-  return std::abs(start) < schedule_.width || std::ranges::any_of(siblings, needs_it);
+  // Among so many it nearly always is, and asking each would take quadratic time.
+  constexpr std::size_t many_reads = 1024;
+  return std::abs(start) < schedule_.width || siblings.size() > many_reads ||
+         std::ranges::any_of(siblings, needs_it);
 }
 
 /// Fills in the lanes that lie in one of the two aligned vectors under a shifted one.

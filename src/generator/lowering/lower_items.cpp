@@ -114,7 +114,10 @@ class ItemLowering {
     if (!is_elementwise(node.op)) internal_error("a value is used where it is not defined");
     if (const auto fused = fused_product(node, context_)) {
       const auto negate = [&](Value value) { return b_.apply(Op::negate, node.type, {value}); };
-      const auto [a, b, c] = fma_operands(node, *fused, known, negate);
+      const auto& factors = node.operands[fused->operand]->operands;
+      const Node& addend = *node.operands[1 - fused->operand];
+      const auto [a, b, c] =
+          fma_operands(*fused, {known(*factors[0]), known(*factors[1]), known(addend)}, negate);
       return b_.apply(Op::fma, node.type, {a, b, c});
     }
     Values operands;

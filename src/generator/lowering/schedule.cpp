@@ -1,6 +1,7 @@
 #include "generator/lowering/schedule.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "generator/fpga/fpga_target.hpp"
@@ -35,7 +36,7 @@ bool can_align(const Sweep& sweep, int width) {
 
 /// The greatest distance between two reads of one content that differ only along `axis`.
 std::int64_t reach_along(const Sweep& sweep, int axis) {
-  std::vector<std::pair<Access, Interval>> columns;
+  std::map<Coordinates, std::vector<std::pair<Access, Interval>>> by_origins;
   std::int64_t reach = 0;
   for (const Sweep::Read& read : sweep.reads) {
     Access column = read.access;
@@ -43,6 +44,9 @@ std::int64_t reach_along(const Sweep& sweep, int axis) {
     for (AxisMap& map : column.placement.axes) {
       if (map.source == axis) at = std::exchange(map.origin, 0);
     }
+    Coordinates origins{};
+    std::ranges::transform(column.placement.axes, origins.begin(), &AxisMap::origin);
+    auto& columns = by_origins[origins];
     auto found = std::ranges::find(columns, column, &std::pair<Access, Interval>::first);
     if (found == columns.end()) found = columns.insert(found, {column, {at, at}});
     Interval& ends = found->second;

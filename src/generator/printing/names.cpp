@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <heddle/elements/op.hpp>
 
 namespace heddle::detail {
@@ -78,10 +79,19 @@ std::string identifier_for(std::string_view text) {
   return is_reserved(name) ? "my_" + name : name;
 }
 
+bool Names::is_temporary(std::string_view name) const {
+  int number = 0;
+  const char* end = name.data() + name.size();
+  const auto parsed = std::from_chars(name.data() + 1, end, number);
+  return name.front() == 't' && parsed.ec == std::errc() && parsed.ptr == end &&
+         number < temporaries_;
+}
+
 std::string Names::claim(std::string_view wish) {
   const std::string stem = identifier_for(wish);
   std::string name = stem;
-  while (claims_.contains(name)) name = fmt::format("{}_{}", stem, ++claims_[stem]);
+  while (claims_.contains(name) || is_temporary(name))
+    name = fmt::format("{}_{}", stem, ++claims_[stem]);
   claims_.emplace(name, 1);
   return name;
 }
@@ -90,7 +100,7 @@ std::string Names::temporary() {
   std::string name;
   do {
     name = fmt::format("t{}", temporaries_++);
-  } while (!claims_.emplace(name, 1).second);
+  } while (claims_.contains(name));
   return name;
 }
 

@@ -16,6 +16,8 @@ class Names {
   std::string temporary();
 
  private:
+  bool is_temporary(std::string_view name) const;
+
   std::unordered_map<std::string, int> claims_;
   int temporaries_ = 0;
 };

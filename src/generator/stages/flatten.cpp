@@ -3,6 +3,7 @@
 #include <boost/container_hash/hash.hpp>
 
 #include "elements/fail.hpp"
+#include "elements/node_walk.hpp"
 #include "generator/fma.hpp"
 #include "generator/stages/boundaries.hpp"
 
@@ -37,10 +38,9 @@ Flattener::Shifted Flattener::operand_of(const Shifted& user, const Node& operan
   return shifted;
 }
 
-TermId Flattener::compute(Formula& formula, const Shifted& shifted) const {
+TermId Flattener::compute(Formula& formula, const Shifted& shifted, const TermIds& operands) const {
   const Node& node = *shifted.node;
-  const auto term_of = [&](const Node& operand) { return terms_.at(operand_of(shifted, operand)); };
-  if (node.op == Op::shift) return term_of(*node.operands[0]);
+  if (node.op == Op::shift) return operands[0];
   if (node.op == Op::coordinate) {
     return formula.coordinate({static_cast<int>(node.bits), shifted.offsets[node.bits], 1});
   }
@@ -51,12 +51,12 @@ TermId Flattener::compute(Formula& formula, const Shifted& shifted) const {
   }
   if (const auto fused = fused_product(node, context_)) {
     const auto negate = [&](TermId term) { return formula.add({Op::negate, node.type, {term}}); };
-    const auto [a, b, c] = fma_operands(node, *fused, term_of, negate);
+    const TermIds factors = formula[operands[fused->operand]].operands;
+    const auto [a, b, c] =
+        fma_operands(*fused, {factors[0], factors[1], operands[1 - fused->operand]}, negate);
     return formula.add({Op::fma, node.type, {a, b, c}});
   }
-  Term term{node.op, node.type, {}, node.bits};
-  for (const NodeRef& operand : node.operands) term.operands.push_back(term_of(*operand));
-  return formula.add(term);
+  return formula.add({node.op, node.type, operands, node.bits});
 }
 
 TermId Flattener::flatten(Formula& formula, const Node& root,
@@ -68,24 +68,37 @@ TermId Flattener::flatten(Formula& formula, const Node& root,
     return read_with_boundaries(formula, **shifted.node->view(), shifted.offsets,
                                 {content, bits_at}, where);
   };
-  std::vector<std::pair<Shifted, std::size_t>> path;
-  const auto enter = [&](const Shifted& shifted) {
-    if (!terms_.contains(shifted)) path.emplace_back(shifted, 0);
+  struct Open {
+    Shifted shifted;
+    bool is_kept = true;
+    TermIds operands = {};
   };
-  enter({&root, {}});
-  while (!path.empty()) {
-    auto& [shifted, next] = path.back();
+  if (const auto known = terms_.find({&root, {}}); known != terms_.end()) return known->second;
+  std::vector<Open> path{{{&root, {}}}};
+  while (true) {
+    auto& [shifted, is_kept, operands] = path.back();
     const Node& node = *shifted.node;
-    if (next < node.operands.size()) {
-      enter(operand_of(shifted, *node.operands[next++]));
-    } else {
-      terms_.emplace(shifted, node.op == Op::read ? read(shifted) : compute(formula, shifted));
-      path.pop_back();
-      if (terms_.size() > max_nodes) refuse(where, max_nodes, "operations");
-      if (formula.reads() > max_reads) refuse(where, max_reads, "different reads");
+    if (operands.size() < node.operands.size()) {
+      const Node& operand = *node.operands[operands.size()];
+      const Shifted next = operand_of(shifted, operand);
+      // What has no shape is the same under every shift of its user.
+      const bool may_recur =
+          is_shared(operand) || (operand.shaped == nullptr && shifted.offsets != Coordinates{});
+      if (const auto known = may_recur ? terms_.find(next) : terms_.end(); known != terms_.end()) {
+        operands.push_back(known->second);
+      } else {
+        path.push_back({next, may_recur});
+      }
+      continue;
     }
+    const TermId term = node.op == Op::read ? read(shifted) : compute(formula, shifted, operands);
+    if (is_kept) terms_.emplace(shifted, term);
+    if (++visits_ > max_nodes) refuse(where, max_nodes, "operations");
+    if (formula.reads() > max_reads) refuse(where, max_reads, "different reads");
+    path.pop_back();
+    if (path.empty()) return term;
+    path.back().operands.push_back(term);
   }
-  return terms_.at({&root, {}});
 }
 
 }  // namespace heddle::detail

@@ -28,11 +28,12 @@ class Flattener {
   };
 
   static Shifted operand_of(const Shifted& user, const Node& operand);
-  TermId compute(Formula& formula, const Shifted& shifted) const;
+  TermId compute(Formula& formula, const Shifted& shifted, const TermIds& operands) const;
 
   const Context& context_;
   const History& history_;
-  std::unordered_map<Shifted, TermId, Hash> terms_;
+  std::unordered_map<Shifted, TermId, Hash> terms_;  // of the nodes that may be met again
+  std::size_t visits_ = 0;
 };
 
 }  // namespace heddle::detail

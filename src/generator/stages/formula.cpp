@@ -20,9 +20,13 @@ std::size_t Formula::Hash::operator()(const Access& access) const {
 }
 
 TermId Formula::add(const Term& term) {
-  const auto [entry, is_new] = term_ids_.try_emplace(term, size());
-  if (is_new) terms_.push_back(term);
-  return entry->second;
+  TermId& id = term_ids_.entry(Hash()(term), term.operands,
+                               [&](TermId known) { return terms_[known] == term; });
+  if (id == no_term) {
+    id = size();
+    terms_.push_back(term);
+  }
+  return id;
 }
 
 TermId Formula::apply(Op op, TermId a, TermId b) {

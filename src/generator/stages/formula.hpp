@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "elements/types.hpp"
+#include "generator/operation_table.hpp"
 #include "generator/stages/access.hpp"
 
 namespace heddle::detail {
@@ -67,7 +68,7 @@ class Formula {
 
   std::vector<Term> terms_;
   std::vector<Access> accesses_;
-  std::unordered_map<Term, TermId, Hash> term_ids_;
+  OperationTable term_ids_;
   std::unordered_map<Access, TermId, Hash> read_ids_;
 };
 

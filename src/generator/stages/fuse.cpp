@@ -83,12 +83,15 @@ class Fuser {
     is_too_large_ = is_too_large;
     stage_.shape = shape;
     stage_.last_statement = statement;
+    terms_ = stage_.formula.size();
     std::ranges::move(checks, std::back_inserter(stage_.checks));
     accept(write);
     return true;
   }
 
   int last_statement() const { return stage_.last_statement; }
+
+  int terms() const { return terms_; }
 
   std::vector<Stage> finish() {
     drop_unseen_stores();
@@ -264,6 +267,7 @@ class Fuser {
   Flattener flattener_;
   ZeroDivisors divisors_;
   Stage stage_;
+  int terms_ = 0;  // of the statements that it has accepted
   Box box_;
   std::vector<Write> writes_;
   std::vector<Access> reads_;
@@ -286,7 +290,7 @@ Fused fuse(std::span<const Statement> statements, int first, const Context& cont
     if (assignment == nullptr || !fuser.try_add(*assignment, next, statements[next].where)) break;
   }
   const int last = fuser.last_statement();
-  return {fuser.finish(), last};
+  return {fuser.finish(), last, fuser.terms()};
 }
 
 }  // namespace heddle::detail

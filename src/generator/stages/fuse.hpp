@@ -10,6 +10,7 @@ namespace heddle::detail {
 struct Fused {
   std::vector<Stage> stages;
   int last_statement = 0;
+  int terms = 0;  // that they took, whether or not any are left
 };
 
 /// Fuses as many assignments as it can, starting with statement `first`. The result is one stage,

@@ -1,7 +1,8 @@
 #include "generator/stages/history.hpp"
 
 #include <algorithm>
-#include <unordered_set>
+
+#include "elements/node_walk.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -60,23 +61,19 @@ void History::add_writes(const Statement& statement, std::size_t position,
 
 void History::find_last_reads(std::span<const Statement> statements) {
   // Going backwards, the first statement to reach a node is the last to use it.
-  std::unordered_set<const Node*> visited;
+  NodeWalk nodes;
   for (auto position = static_cast<int>(statements.size()); position-- > 0;) {
     const auto note_read = [&](const Node& read, const Grid& grid) {
       int& last = last_read_[content_seen(read, grid)];
       last = std::max(last, position);
     };
     const auto visit = [&](const Node& node) {
-      visited.insert(&node);
       if (node.op != Op::read) return;
       const Grid& grid = *(*node.view())->grid;
       note_read(node, grid);
       grid.for_each_boundary_value([&](const View& value) { note_read(node, *value.grid); });
     };
-    const auto walk = [&](const Node& root) {
-      visit_operands_first(
-          root, [&](const Node& node) { return visited.contains(&node); }, visit);
-    };
+    const auto walk = [&](const Node& root) { nodes.add(root, visit); };
     const auto& action = statements[position].action;
     if (const auto* assignment = std::get_if<FieldAssignment>(&action)) walk(*assignment->value);
     if (const auto* kernel = std::get_if<ItemKernel>(&action)) for_each_root(kernel->body, walk);
@@ -98,14 +95,12 @@ bool History::is_unseen_after(const Grid& grid, int statement) {
   const bool changes_later =
       changes_[place_of(grid)].back().time > static_cast<std::size_t>(statement) + 1;
   if (simultaneous_ || !(changes_later || is_private(grid))) return false;
-  const std::vector<int>& users = users_of(grid);
-  for (auto user = std::ranges::upper_bound(users, statement); user != users.end(); ++user) {
-    const auto* next = std::get_if<FieldAssignment>(&statements_[*user].action);
-    if (next == nullptr) return false;
-    // What another assignment reads is a content, and has its own last read.
-    if (next->target->grid.get() == &grid) return next->target->is_whole_grid();
-  }
-  return is_private(grid);
+  // What another assignment reads is a content, and has its own last read.
+  const std::vector<int>& users = list_users(direct_users_, false)[place_of(grid)];
+  const auto user = std::ranges::upper_bound(users, statement);
+  if (user == users.end()) return is_private(grid);
+  const auto* next = std::get_if<FieldAssignment>(&statements_[*user].action);
+  return next != nullptr && next->target->is_whole_grid();
 }
 
 int History::place_of(const Grid& grid) const {
@@ -113,16 +108,24 @@ int History::place_of(const Grid& grid) const {
   return found != places_.end() ? found->second : -1;
 }
 
-const std::vector<int>& History::users_of(const Grid& grid) {
-  if (users_.empty()) {
-    users_.resize(inventory_.grids.size());
-    for (int statement = 0; statement < std::ssize(statements_); ++statement) {
-      for (const auto& entry : inventory_of_program(statements_.subspan(statement, 1)).grids) {
-        users_[place_of(*entry.grid)].push_back(statement);
-      }
+const History::Users& History::list_users(Users& users, bool with_operands) const {
+  if (!users.empty()) return users;
+  users.resize(inventory_.grids.size());
+  for (int statement = 0; statement < std::ssize(statements_); ++statement) {
+    const auto* assignment = std::get_if<FieldAssignment>(&statements_[statement].action);
+    if (assignment != nullptr && !with_operands) {
+      users[place_of(*assignment->target->grid)].push_back(statement);
+      continue;
+    }
+    for (const auto& entry : inventory_of_program(statements_.subspan(statement, 1)).grids) {
+      users[place_of(*entry.grid)].push_back(statement);
     }
   }
-  return users_[place_of(grid)];
+  return users;
+}
+
+const std::vector<int>& History::users_of(const Grid& grid) {
+  return list_users(users_, true)[place_of(grid)];
 }
 
 const Grid& History::slots_of(const Grid& blocked) {

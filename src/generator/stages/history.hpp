@@ -44,6 +44,10 @@ class History {
     std::size_t recorded_time = 0;
   };
 
+  using Users = std::vector<std::vector<int>>;  // for each grid
+
+  /// Fills in `users` if it is empty.
+  const Users& list_users(Users& users, bool with_operands) const;
   Content new_content(int last_read = -1);
   void add_writes(const Statement& statement, std::size_t position, std::size_t recorded_at);
   void find_last_reads(std::span<const Statement> statements);
@@ -51,7 +55,8 @@ class History {
   std::span<const Statement> statements_;
   const Inventory& inventory_;
   bool simultaneous_;
-  std::vector<std::vector<int>> users_;
+  Users users_;
+  Users direct_users_;  // without the assignments that only read the grid
   std::unordered_map<const Grid*, int> places_;
   std::vector<std::vector<Change>> changes_;
   std::vector<std::vector<const Grid*>> written_;

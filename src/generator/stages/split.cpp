@@ -24,10 +24,20 @@ Buffers merged(const Term& term, const std::vector<Buffers>& buffers) {
 
 std::pair<Stage, Access> spill(const Stage& stage, TermId term, Type stored, History& history) {
   const Access temporary = history.add_temporary("part", stored, stage.shape, stage.last_statement);
-  Stage part = stage;
-  part.stores = {{temporary, term}};
-  part.reductions.clear();
-  part.checks.clear();
+  Stage part;
+  part.shape = stage.shape;
+  part.first_statement = stage.first_statement;
+  part.last_statement = stage.last_statement;
+  part.where = stage.where;
+  part.why_it_ends = stage.why_it_ends;
+  std::unordered_map<TermId, TermId> moved;
+  for (const TermId id : stage.formula.needed_by({&term, 1})) {
+    Term copy = stage.formula[id];
+    for (TermId& operand : copy.operands) operand = moved.at(operand);
+    moved[id] =
+        copy.op == Op::read ? part.formula.read(stage.formula.access(id)) : part.formula.add(copy);
+  }
+  part.stores = {{temporary, moved.at(term)}};
   part.outputs = {{temporary.grid, no_content, temporary.content}};
   return {std::move(part), temporary};
 }
