@@ -52,6 +52,7 @@ target_link_libraries(heddle
   PRIVATE OpenCL::OpenCL fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Boost::headers>)
 include(cmake/file_formats.cmake)
 include(acl/acl.cmake)
+include(mpi/mpi.cmake)
 
 if(HEDDLE_INSTALL)
   include(cmake/install.cmake)

@@ -4,7 +4,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl solver
 file(CONFIGURE OUTPUT kernels.inc CONTENT "R\"kernels(@kernels@@solvers@)kernels\"\n" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(acl/program|cuda/main)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(acl/program|cuda/main|mpi/main)\\.cpp$")
 add_executable(heddle-bench ${sources})
 target_include_directories(heddle-bench PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(heddle-bench
@@ -12,4 +12,5 @@ target_compile_definitions(heddle-bench
 target_link_libraries(heddle-bench PRIVATE heddle::heddle CLI11::CLI11 fmt::fmt OpenCL::OpenCL
   Boost::headers)
 include(acl/acl.cmake)
+include(mpi/mpi.cmake)
 include(cuda/cuda.cmake)

@@ -52,7 +52,9 @@ std::string json_array(const std::vector<std::string>& items) {
 
 Report::Report(std::string device, double bandwidth, int vector_width)
     : device_(std::move(device)), bandwidth_(bandwidth), vector_width_(vector_width) {
-  fmt::print("{}: {:.1f} GB/s by the hand-written triad\n", device_, bandwidth_);
+  fmt::print("{}", device_);
+  if (bandwidth_ > 0) fmt::print(": {:.1f} GB/s by the hand-written triad", bandwidth_);
+  fmt::print("\n");
   if (vector_width_ != 0) fmt::print("Programs use vector width {}\n", vector_width_);
   fmt::print("\n");
   fmt::print(line_format, "workload", "Heddle", "baseline", "unit", "ratio", "target", "",

@@ -34,7 +34,7 @@ struct Failure {
 // Prints a table as its rows arrive, and keeps them for JSON.
 class Report {
  public:
-  // `bandwidth` is in GB/s; a `vector_width` of 0 is the library's choice.
+  // `bandwidth` is in GB/s, or 0 if no row needs it; a `vector_width` of 0 is the library's choice.
   Report(std::string device, double bandwidth, int vector_width);
 
   void add(const Row& row);

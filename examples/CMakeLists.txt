@@ -3,6 +3,10 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(example_support STATIC ${support_sources})
 target_compile_definitions(example_support PUBLIC ${heddle_file_formats})
 target_link_libraries(example_support PUBLIC heddle::heddle fmt::fmt PRIVATE CLI11::CLI11)
+if(HEDDLE_HAS_MPI)
+  target_compile_definitions(example_support PRIVATE HEDDLE_HAS_MPI)
+  target_link_libraries(example_support PRIVATE heddle::mpi)
+endif()
 # The time goes into kernels, and the examples build faster so.
 target_compile_options(example_support PUBLIC $<$<CONFIG:Release>:-O0>)
 

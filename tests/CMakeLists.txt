@@ -25,6 +25,16 @@ endif()
 target_compile_definitions(io_tests PRIVATE ${heddle_file_formats})
 add_subdirectory(io_exchange)
 
+# Open MPI refuses to run as root, or on more ranks than cores, unless it is told to.
+set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+if(HEDDLE_HAS_MPI)
+  add_subdirectory(mpi)
+else()
+  add_test(NAME mpi.cases COMMAND ${CMAKE_COMMAND} -E echo "Heddle is built without MPI")
+  set_tests_properties(mpi.cases PROPERTIES SKIP_REGULAR_EXPRESSION "without MPI")
+endif()
+
 if(HEDDLE_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

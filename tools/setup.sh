@@ -60,6 +60,8 @@ want_build_packages() {
   want libfmt-dev has_header fmt/core.h
   want libgmock-dev has_header gmock/gmock.h
   has_header hdf5.h || want libhdf5-dev has_header hdf5/serial/hdf5.h
+  want libopenmpi-dev has_command mpicxx
+  want openmpi-bin has_command mpirun
   want libpng-dev has_header png.h
   want ocl-icd-opencl-dev has_opencl_library
   want opencl-clhpp-headers has_header CL/opencl.hpp

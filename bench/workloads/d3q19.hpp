@@ -28,9 +28,10 @@ inline Real equilibrium(int q, const Real& rho, const Real& ux, const Real& uy, 
 template <class T>
 class Lattice {
  public:
-  Lattice(const heddle::Device& device, std::int64_t n) {
+  Lattice(const heddle::Device& device, std::int64_t n) : Lattice(device, {n, n, n}) {}
+  Lattice(const heddle::Device& device, const std::array<std::int64_t, 3>& shape) {
     for (int q = 0; q < directions; ++q)
-      f_.push_back(heddle::Field<T, 3>(device, {n, n, n}, heddle::Boundary::periodic()));
+      f_.push_back(heddle::Field<T, 3>(device, shape, heddle::Boundary::periodic()));
   }
 
   Real population(int q, int dx = 0, int dy = 0, int dz = 0) const {

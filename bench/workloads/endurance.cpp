@@ -96,7 +96,8 @@ Rows endurance(Setup& setup) {
     setup.device.wait();
   });
   const double host_growth = resident_mebibytes() - host_before;
-  check_close("the result", a.read(), std::vector<float>(n, 11 * (launches + programs) / 10), 0);
+  const int additions = 11 * (launches + programs) / 10;
+  check_close("the result", a.read(), std::vector<float>(n, additions), 0);
   return {{"endurance: host", "MiB", host_growth, std::nullopt, at_most(4)},
           {"  at the peak", "MiB", cost.mebibytes, std::nullopt, at_most(32)},
           {"  device", "B", static_cast<double>(setup.device.allocated_bytes() - device_before),

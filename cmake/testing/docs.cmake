@@ -1,5 +1,5 @@
 # Compiles every ```cpp block of README.md and doc/*.md.
-#  - A block with `int main` is a program, and is also run.
+#  - A block with `int main` is a program, and is also run. One that uses MPI needs heddle::mpi.
 #  - A block whose first line is `// At namespace scope` is put there.
 #  - Any other block is the body of a function in which `hd` and `device` exist.
 # A page's blocks, programs aside, share one translation unit.
@@ -22,6 +22,9 @@ function(add_docs_target name code)
   endif()
   target_compile_options(${name} PRIVATE -O0 -Wno-unused -Wno-unused-parameter)
   target_link_libraries(${name} PRIVATE heddle::heddle)
+  if(code MATCHES "heddle/mpi.hpp")
+    target_link_libraries(${name} PRIVATE heddle::mpi)
+  endif()
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_dependencies(tests ${name})
 endfunction()
@@ -49,7 +52,9 @@ function(add_docs_page page)
     math(EXPR line "${line} + ${lines_passed}")
     set(code "#line ${line} \"${page}\"\n${block}")
 
-    if(block MATCHES "int main *\\(")
+    if(block MATCHES "heddle/mpi.hpp" AND NOT HEDDLE_HAS_MPI)
+      continue()
+    elseif(block MATCHES "int main *\\(")
       math(EXPR programs "${programs} + 1")
       add_docs_target(${name}_${programs} "${code}")
       add_test(NAME ${name}_${programs} COMMAND ${name}_${programs} WORKING_DIRECTORY ${docs_dir})

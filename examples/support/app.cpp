@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "job.hpp"
+
 namespace example {
 
 App::App(std::string name, const std::string& description)
@@ -50,12 +52,18 @@ void App::option(const char* flag, bool& value, const char* help) {
   flags_->add_flag(flag, value, help);
 }
 
-int App::main(int argc, char** argv, const std::function<void()>& simulate) try {
+int App::main(int argc, char** argv, const std::function<void()>& simulate) {
+  const Job job;  // outlasts the message of an error, since it may wait for the other ranks
+  return run(argc, argv, job, simulate);
+}
+
+int App::run(int argc, char** argv, const Job& job, const std::function<void()>& simulate) try {
   CLI11_PARSE(*flags_, argc, argv);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // keeps its order with the progress on stderr
-  device_ = selector_.empty() ? heddle::Device::best() : heddle::Device::find(selector_);
+  device_ = job.share(selector_.empty() ? heddle::Device::best() : heddle::Device::find(selector_));
   std::filesystem::create_directories(folder_);
   fmt::print("Device: {}\n", device_->name());
+  if (Job::ranks() > 1) fmt::print("Ranks: {}\n", Job::ranks());
   simulate();
   for (const std::string& path : outputs_) fmt::print("Wrote {}\n", path);
   return 0;
@@ -76,7 +84,7 @@ void App::show_kernels(heddle::Program& program) {
                     path = output(
                         name_ + (device().info().dialect == heddle::Dialect::cuda ? ".cu" : ".cl"));
   if (dump_) fmt::print("{}", source);
-  if (!(std::ofstream(path) << source << std::flush)) {
+  if (Job::is_first_rank() && !(std::ofstream(path) << source << std::flush)) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path);
   }
 }

@@ -18,6 +18,8 @@ inline constexpr bool has_checkpoints = true;
 inline constexpr bool has_checkpoints = false;
 #endif
 
+class Job;
+
 class App {
  public:
   // Adds --help, --device, --output and --dump.
@@ -44,6 +46,8 @@ class App {
   void draw(const heddle::Field<float, 2>& field, const char* label, const heddle::Picture& = {});
 
  private:
+  int run(int argc, char** argv, const Job& job, const std::function<void()>& simulate);
+
   std::string name_, selector_, folder_ = "output";
   bool dump_ = false;
   std::unique_ptr<CLI::App> flags_;

@@ -8,9 +8,12 @@
 #include <sstream>
 #include <system_error>
 
+#include "job.hpp"
+
 namespace example {
 
 void write_csv(const std::string& path, const std::string& header, const Rows& rows) {
+  if (!Job::is_first_rank()) return;
   const std::string temporary = path + ".partial";  // so that a kill leaves the old table whole
   std::ofstream file(temporary);
   file << header << '\n';

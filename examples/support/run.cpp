@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "job.hpp"
+
 namespace example {
 
 Run::Run(App& app, heddle::Program& program, Health healthy, int last_step, int first_step)
@@ -28,7 +30,8 @@ void Run::advance(int steps) {
     device_.wait();
     const Seconds elapsed = Clock::now() - start;
     if (step_ > first_step_) computing_ += elapsed;
-    if (elapsed < batch_time) batch_ = std::min(2 * batch_, longest_batch);
+    // Ranks must take the same steps, whatever their clocks say.
+    if (elapsed < batch_time || Job::ranks() > 1) batch_ = std::min(2 * batch_, longest_batch);
     step_ += count;
     if (!heddle::all(healthy_()).get()) {
       if (on_terminal_) fmt::print(stderr, "\r\033[K");
@@ -40,7 +43,7 @@ void Run::advance(int steps) {
 }
 
 void Run::show_progress() {
-  if (Clock::now() - shown_ < Seconds(on_terminal_ ? 0.1 : 5)) return;
+  if (!Job::is_first_rank() || Clock::now() - shown_ < Seconds(on_terminal_ ? 0.1 : 5)) return;
   shown_ = Clock::now();
   const double share = 1.0 * (step_ - first_step_) / (last_step_ - first_step_);
   if (on_terminal_) {

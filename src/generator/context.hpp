@@ -17,6 +17,8 @@ struct Context {
   Options options;
   /// The host numbers that are arguments, with their places in the inventory. Others are baked.
   std::unordered_map<const Node*, int> numbers;
+  /// As in the request, for the kernel that is being made.
+  Coordinates rim{};
 
   /// The place of a node that is such a number, or -1.
   int argument_of(const Node& node) const {
@@ -26,7 +28,7 @@ struct Context {
   /// How many buffers a kernel may use, leaving room for its other arguments.
   int max_buffers() const {
     const auto others = std::min<std::int64_t>(std::ssize(numbers), max_number_arguments) +
-                        (options.checked ? 3 : 1);
+                        (options.checked ? 3 : 1) + (rim == Coordinates{} ? 0 : 1);
     return static_cast<int>(std::max<std::int64_t>(target.argument_bytes / 8 - others, 4));
   }
 };

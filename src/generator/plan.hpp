@@ -13,12 +13,16 @@ namespace heddle::detail {
 // A plan refers to buffers by slot. The first slots are the current buffers of the inventory's
 // grids. The rest are spares, which hold nothing from one run to the next.
 
+/// The groups of a kernel that need no halo from another rank, and the rest.
+enum class GroupSet : std::uint8_t { none, inner, rim };
+
 struct Argument {
   enum class Kind : std::uint8_t {
     slot,
     number,
     number_table,
     step_index,
+    skipped_part,
     check_record,
     check_tag
   };

@@ -184,6 +184,7 @@ class Planner {
       if (output.mode == Output::Mode::after_copy) copy_away(*output.grid, output.before);
       put(output.after, history_.place_of(*output.grid));
     }
+    if (!plan_.steps.empty()) context_.rim = {};
     launch(lower_stage(stage, scheduled, slots_, context_), stage.where);
     for (const Output& output : stage.outputs) {
       if (output.mode == Output::Mode::separate) {
@@ -244,7 +245,7 @@ class Planner {
 }  // namespace
 
 Context context_of(const PlanRequest& request, const Target& target) {
-  Context context{target, request.options, {}};
+  Context context{target, request.options, {}, request.rim};
   for (const Node* number : request.inventory->numbers) {
     context.numbers.emplace(number, static_cast<int>(context.numbers.size()));
   }

@@ -22,6 +22,9 @@ struct PlanRequest {
   Options options;
   Streaming streaming = Streaming::off;
   bool wants_analysis = false;
+  /// The cells at each end of an axis that may need a halo from another rank. If there are any,
+  /// the first kernel can be launched in two parts.
+  Coordinates rim{};
 };
 
 Context context_of(const PlanRequest& request, const Target& target);

@@ -5,20 +5,15 @@
 #include <set>
 
 #include "elements/fail.hpp"
-#include "elements/types.hpp"
+#include "elements/strided_copy.hpp"
 
 namespace heddle::detail {
 namespace {
 
-template <std::size_t Bytes>
-void copy_each(char* to, std::int64_t to_step, const char* from, std::int64_t from_step,
-               std::int64_t count) {
-  for (; count > 0; --count, to += to_step, from += from_step) std::memcpy(to, from, Bytes);
-}
-
-auto copier_for(int bytes) {
-  if (bytes <= 2) return bytes == 1 ? copy_each<1> : copy_each<2>;
-  return bytes == 4 ? copy_each<4> : copy_each<8>;
+void copy_numbers(Type type, char* to, std::int64_t to_step, const char* from,
+                  std::int64_t from_step, std::int64_t count) {
+  copy_strided(type, reinterpret_cast<std::byte*>(to), to_step,
+               reinterpret_cast<const std::byte*>(from), from_step, count);
 }
 
 }  // namespace
@@ -42,8 +37,8 @@ std::string Snapshot::take() {
     char* to = cells.data() + first * stride;
     for (std::size_t k = 0; k < leaves.size(); ++k) {
       const int bytes = size_of(form.types[k]);
-      copier_for(bytes)(to, stride, leaves[k] + first * bytes, bytes,
-                        std::min(block, count - first));
+      copy_numbers(form.types[k], to, stride, leaves[k] + first * bytes, bytes,
+                   std::min(block, count - first));
       to += bytes;
     }
   }
@@ -57,22 +52,28 @@ std::vector<Snapshot> snapshots_of(const FieldList& fields, Where where) {
 }
 
 void write_packed(const Named& field, std::string_view cells, Where where) {
-  const std::int64_t count = count_of(extents_of(field)), stride = cell_bytes(field.form);
+  const std::int64_t count = count_of(extents_of(field));
   if (count == 0) return;
+  unpack_leaves(
+      field, cells.substr(0, count * cell_bytes(field.form)),
+      [&](const ViewRef& leaf, const void* numbers) { write_cells(leaf, numbers, count, where); });
+}
+
+void unpack_leaves(const Named& field, std::string_view cells,
+                   Callback<void(const ViewRef&, const void*)> take) {
+  const std::int64_t stride = cell_bytes(field.form), count = std::ssize(cells) / stride;
   std::string leaf;
   const char* from = cells.data();
   for (std::size_t k = 0; k < field.leaves.size(); ++k) {
     const Type type = field.form.types[k];
     const int bytes = size_of(type);
-    if (bytes == stride && type != Type::boolean) {
-      return write_cells(field.leaves[k], from, count, where);
-    }
+    if (bytes == stride && type != Type::boolean) return take(field.leaves[k], from);
     leaf.resize(count * bytes);
-    copier_for(bytes)(leaf.data(), bytes, from, stride, count);
+    copy_numbers(type, leaf.data(), bytes, from, stride, count);
     if (type == Type::boolean) {
       for (char& byte : leaf) byte = static_cast<char>(byte != 0);
     }
-    write_cells(field.leaves[k], leaf.data(), count, where);
+    take(field.leaves[k], leaf.data());
     from += bytes;
   }
 }

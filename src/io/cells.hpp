@@ -22,6 +22,9 @@ PendingFileRef pending(Write write) {
 class Snapshot {
  public:
   Snapshot(const Named& field, Where where);
+  /// Of a box of the field, whose leaves are on the host.
+  Snapshot(const Named& field, Dimensions box, std::vector<HostRef> leaves)
+      : name(field.name), form(field.form), extents(std::move(box)), leaves_(std::move(leaves)) {}
 
   /// Waits for the values, and gives them away.
   std::string take();
@@ -36,6 +39,9 @@ class Snapshot {
 
 std::vector<Snapshot> snapshots_of(const FieldList& fields, Where where);
 void write_packed(const Named& field, std::string_view cells, Where where);
+/// Calls `take` with each leaf of the field and its numbers in `cells`, which are packed.
+void unpack_leaves(const Named& field, std::string_view cells,
+                   Callback<void(const ViewRef&, const void*)> take);
 
 Dimensions extents_of(const Named& field);
 std::int64_t cell_bytes(const CellForm& form);

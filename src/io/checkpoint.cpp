@@ -6,10 +6,12 @@
 #ifdef HEDDLE_HAS_HDF5
 
 #include <algorithm>
+#include <filesystem>
 
 #include "io/cells.hpp"
 #include "io/hdf5.hpp"
 #include "io/npy_format.hpp"
+#include "io/ranks.hpp"
 
 namespace heddle {
 namespace detail {
@@ -56,16 +58,100 @@ Id checksummed_layout(std::vector<hsize_t> chunk) {
   return layout;
 }
 
-void write_dataset(hid_t file, Snapshot& field) {
-  const Dimensions shape = array_shape(field.extents, field.form);
-  const std::vector<hsize_t> extents(shape.begin(), shape.end());
-  const Id space(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
-  const Id type = hdf5::type_for(field.form), link(H5Pcreate(H5P_LINK_CREATE));
+std::vector<hsize_t> hdf5_shape(const Dimensions& extents, const CellForm& form) {
+  const Dimensions shape = array_shape(extents, form);
+  return {shape.begin(), shape.end()};
+}
+
+Id space_of(const std::vector<hsize_t>& shape) {
+  return Id(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+}
+
+Id create_dataset(hid_t file, std::string_view name, const CellForm& form,
+                  const Dimensions& extents) {
+  const std::vector<hsize_t> shape = hdf5_shape(extents, form);
+  const Id link(H5Pcreate(H5P_LINK_CREATE));
   checked(H5Pset_char_encoding(link, H5T_CSET_UTF8));
-  Id dataset(H5Dcreate2(file, dataset_name(field.name).c_str(), type, space, link,
-                        checksummed_layout(extents), H5P_DEFAULT));
-  checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, field.take().data()));
+  return Id(H5Dcreate2(file, dataset_name(name).c_str(), hdf5::type_for(form), space_of(shape),
+                       link, checksummed_layout(shape), H5P_DEFAULT));
+}
+
+void write_dataset(hid_t file, Snapshot& field) {
+  Id dataset = create_dataset(file, field.name, field.form, field.extents);
+  checked(H5Dwrite(dataset, hdf5::type_for(field.form), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                   field.take().data()));
   dataset.close();
+}
+
+/// A box of the field: as it lies in memory, and in the dataset.
+std::pair<Id, Id> spaces_of(const Named& field, const Box& box) {
+  const Shape shape = shape_of(box, field.leaves.front()->shape.rank);
+  const std::vector<hsize_t> size =
+      hdf5_shape({shape.used().begin(), shape.used().end()}, field.form);
+  std::vector<hsize_t> start(size.size());
+  for (int axis = 0; axis < shape.rank; ++axis) start[shape.rank - 1 - axis] = box[axis].begin;
+  Id in_file = space_of(hdf5_shape(extents_of(field), field.form));
+  if (!size.empty()) {
+    checked(
+        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, size.data(), nullptr));
+  }
+  return {space_of(size), std::move(in_file)};
+}
+
+/// HDF5 does not recover from a full disk.
+void check_room(const std::string& path, const std::string& temporary, const FieldList& state) {
+  std::uintmax_t bytes = 0;
+  for (const Named& field : state) bytes += count_of(extents_of(field)) * cell_bytes(field.form);
+  std::error_code unknown;
+  const std::uintmax_t room = std::filesystem::space(temporary, unknown).available;
+  if (!unknown && room < bytes + bytes / 16) {
+    cannot_write(path, "its cells take {} bytes, and the disk has room for {}", bytes, room);
+  }
+}
+
+/// The same file as from one device, written by rank 0 a slab at a time.
+void stream_checkpoint(const std::string& path, std::int64_t step, const FieldList& state,
+                       FirstRank first) {
+  const auto naming_path = [&](Callback<void()> work) {
+    try {
+      work();
+    } catch (const hdf5::Failure& failure) {
+      cannot_write(path, "{}", failure.what());
+    }
+  };
+  const auto attempt = [&](Callback<void()> work) { first.attempt([&] { naming_path(work); }); };
+  const hdf5::Access access;
+  std::unique_ptr<OutputFile> output;
+  std::unique_ptr<Id> file;
+  attempt([&] {
+    output = std::make_unique<OutputFile>(path);
+    check_room(path, output->temporary(), state);
+    file = std::make_unique<Id>(
+        hdf5::create_file(output->temporary().c_str(), Id(H5Pcreate(H5P_FILE_ACCESS))));
+    write_attribute(*file, version_attribute, format_version);
+    write_attribute(*file, step_attribute, step);
+  });
+  for (const Named& field : state) {
+    std::unique_ptr<Id> dataset;
+    attempt([&] {
+      dataset =
+          std::make_unique<Id>(create_dataset(*file, field.name, field.form, extents_of(field)));
+    });
+    first.stream(field, [&](const Box& box, Snapshot& cells) {
+      naming_path([&] {
+        const auto [in_memory, in_file] = spaces_of(field, box);
+        checked(H5Dwrite(*dataset, hdf5::type_for(field.form), in_memory, in_file, H5P_DEFAULT,
+                         cells.take().data()));
+      });
+    });
+    attempt([&] { dataset->close(); });
+  }
+  attempt([&] {
+    file->close();
+    output->sync();
+    output->commit();
+  });
+  first.finish();
 }
 
 void write_checkpoint(const std::string& path, std::int64_t step,
@@ -159,12 +245,41 @@ class Reader {
   Id file_;
 };
 
+/// Of a field that is split, only this rank's box.
+struct Contents {
+  std::int64_t step = 0;
+  std::vector<std::string> cells;
+};
+
+Contents read_checkpoint(const std::string& path, const FieldList& state) try {
+  const Reader reader(path);
+  Contents contents{reader.attribute(step_attribute), {}};
+  std::vector<Id> datasets;
+  for (const Named& field : state) datasets.push_back(reader.dataset_for(field));
+  for (std::size_t k = 0; k < state.size(); ++k) {
+    const Box box = held_part(state[k].leaves.front());
+    std::string& cells = contents.cells.emplace_back(
+        shape_of(box, max_rank).cells() * cell_bytes(state[k].form), '\0');
+    if (cells.empty()) continue;
+    const auto [in_memory, in_file] = spaces_of(state[k], box);
+    checked(H5Dread(datasets[k], hdf5::type_for(state[k].form), in_memory, in_file, H5P_DEFAULT,
+                    cells.data()));
+  }
+  return contents;
+} catch (const hdf5::Failure& failure) {
+  refuse(path, "it is damaged or in use: {}", failure.what());
+}
+
 }  // namespace
 
 PendingFileRef pending_checkpoint(const Path& path, std::int64_t step, const FieldList& state,
                                   Where where) {
   if (const auto fault = fault_in_names(state); !fault.empty())
     cannot_write(path.text, "{}", fault);
+  if (Ranks* ranks = ranks_of(state)) {
+    stream_checkpoint(path.text, step, state, {*ranks, where});
+    return written();
+  }
   return pending([path, step, snapshots = snapshots_of(state, where)]() mutable {
     write_checkpoint(path.text, step, snapshots);
   });
@@ -173,23 +288,19 @@ PendingFileRef pending_checkpoint(const Path& path, std::int64_t step, const Fie
 }  // namespace detail
 
 std::int64_t load_checkpoint(const detail::Path& path, const FieldList& state,
-                             detail::Where where) try {
+                             detail::Where where) {
   using namespace detail;
   if (const auto fault = fault_in_names(state); !fault.empty()) refuse(path.text, "{}", fault);
-  const Reader reader(path.text);
-  const std::int64_t step = reader.attribute(step_attribute);
-  std::vector<Id> datasets;
-  for (const Named& field : state) datasets.push_back(reader.dataset_for(field));
-  std::vector<std::string> cells;
+  Contents contents;
+  const auto read = [&] { contents = read_checkpoint(path.text, state); };
+  Ranks* ranks = ranks_of(state);
+  ranks != nullptr ? ranks->together("reading a checkpoint", read) : read();
   for (std::size_t k = 0; k < state.size(); ++k) {
-    cells.emplace_back(count_of(extents_of(state[k])) * cell_bytes(state[k].form), '\0');
-    checked(H5Dread(datasets[k], hdf5::type_for(state[k].form), H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                    cells[k].data()));
+    unpack_leaves(state[k], contents.cells[k], [&](const ViewRef& leaf, const void* numbers) {
+      write_held(leaf, numbers, where);
+    });
   }
-  for (std::size_t k = 0; k < state.size(); ++k) write_packed(state[k], cells[k], where);
-  return step;
-} catch (const detail::hdf5::Failure& failure) {
-  detail::refuse(path.text, "it is damaged or in use: {}", failure.what());
+  return contents.step;
 }
 
 }  // namespace heddle

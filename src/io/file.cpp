@@ -93,4 +93,15 @@ void OutputFile::commit() {
   temporary_.clear();
 }
 
+const std::string& OutputFile::temporary() const {
+  if (temporary_.empty()) cannot_write(path_, "it is a pipe or a device");
+  return temporary_;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
 }  // namespace heddle::detail

@@ -61,6 +61,8 @@ class OutputFile {
   /// Waits for the disk, so that a power cut after `commit` cannot leave a part of the file.
   void sync();
   void commit();
+  /// For a library that writes by name. Throws if there is none, as for a pipe.
+  const std::string& temporary() const;
 
  private:
   void check(bool succeeded) const;
@@ -68,5 +70,7 @@ class OutputFile {
   std::string path_, target_, temporary_;
   int descriptor_ = -1;
 };
+
+void write_file(const std::string& path, std::string_view bytes);
 
 }  // namespace heddle::detail

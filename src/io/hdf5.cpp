@@ -68,6 +68,14 @@ Id type_for(const CellForm& form) {
   return record;
 }
 
+Id create_file(const char* path, hid_t access) {
+  // The first format with checksums on its metadata.
+  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  const Id creation(H5Pcreate(H5P_FILE_CREATE));
+  checked(H5Pset_obj_track_times(creation, false));  // so that equal states give equal files
+  return Id(H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+}
+
 MemoryFile::MemoryFile() : memory_(nullptr, std::free), file_(create()) {}
 
 Id MemoryFile::create() {
@@ -86,12 +94,8 @@ Id MemoryFile::create() {
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_fapl_core(access, 1 << 20, false));
   checked(H5Pset_file_image_callbacks(access, &callbacks));
-  // The first format with checksums on its metadata.
-  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  const Id creation(H5Pcreate(H5P_FILE_CREATE));
-  checked(H5Pset_obj_track_times(creation, false));  // so that equal states give equal files
   // HDF5 reads a file of this name if it can, and a folder is one that it cannot.
-  return Id(H5Fcreate("/", H5F_ACC_TRUNC, creation, access));
+  return create_file("/", access);
 }
 
 std::string_view MemoryFile::finish() {

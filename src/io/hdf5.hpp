@@ -58,6 +58,9 @@ Id type_for(Type type);
 /// That of the cell's numbers; for a struct, a packed record with the members "0", "1" and so on.
 Id type_for(const CellForm& form);
 
+/// Replaces the file. `access` is a list of properties, to which this adds.
+Id create_file(const char* path, hid_t access);
+
 /// A file built in memory. After a failed write to disk HDF5 cannot close a file, and crashes at
 /// exit, so it is kept away from the disk.
 class MemoryFile {

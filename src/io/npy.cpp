@@ -5,6 +5,7 @@
 #include "io/file.hpp"
 #include "io/npy_format.hpp"
 #include "io/numbers.hpp"
+#include "io/ranks.hpp"
 
 namespace heddle {
 namespace detail {
@@ -48,6 +49,18 @@ std::string converted(const std::string& path, std::string_view numbers, Type fr
 
 PendingFileRef pending_npy(const Path& path, const Named& field, Where where) {
   if (field.form.is_struct) cannot_write(path.text, "{}", struct_advice);
+  if (Ranks* ranks = ranks_of(FieldList{field})) {
+    FirstRank first(*ranks, where);
+    std::unique_ptr<OutputFile> file;
+    first.attempt([&] {
+      file = std::make_unique<OutputFile>(path.text);
+      file->write(npy_header(array_for(extents_of(field), field.form)));
+    });
+    first.stream(field, [&](const Box& /*box*/, Snapshot& cells) { file->write(cells.take()); });
+    first.attempt([&] { file->commit(); });
+    first.finish();
+    return written();
+  }
   return pending([path, snapshot = Snapshot(field, where)]() mutable {
     OutputFile file(path.text);
     file.write(npy_header(array_for(snapshot.extents, snapshot.form)));

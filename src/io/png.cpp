@@ -8,6 +8,7 @@
 #include "io/numbers.hpp"
 #include "io/picture/figure.hpp"
 #include "io/png_format.hpp"
+#include "io/ranks.hpp"
 
 namespace heddle {
 namespace detail {
@@ -56,13 +57,17 @@ std::vector<double> values_of(Snapshot& snapshot) {
 PendingFileRef pending_png(const Path& path, const Named& field, const Picture& picture,
                            Where where) {
   const Picture look = settled(path.text, field, picture);
-  return pending([path, look, snapshot = Snapshot(field, where)]() mutable {
+  auto draw = [path, look, snapshot = Snapshot(field, where)]() mutable {
     const auto columns = static_cast<int>(snapshot.extents[0]);
-    OutputFile file(path.text);
-    file.write(
-        encode_png(draw_figure(values_of(snapshot), columns, snapshot.name, look), path.text));
-    file.commit();
-  });
+    write_file(path.text, encode_png(draw_figure(values_of(snapshot), columns, snapshot.name, look),
+                                     path.text));
+  };
+  Ranks* ranks = ranks_of(FieldList{field});
+  if (ranks == nullptr) return pending(std::move(draw));
+  FirstRank first(*ranks, where);
+  first.attempt([&] { draw(); });
+  first.finish();
+  return written();
 }
 
 }  // namespace detail

@@ -48,18 +48,15 @@ Frames frames_before(const std::string& path, double time) {
 
 }  // namespace
 
-void add_frame(const std::string& path, double time,
-               const std::function<void(const std::string&)>& write_frame) {
+Frame next_frame(const std::string& path, double time, std::string_view extension) {
   if (!std::isfinite(time)) cannot_write(path, "the frame's time is {}", time);
   const Frames earlier = frames_before(path, time);
   std::filesystem::path frame = path;
-  const std::string name = fmt::format("{}_{:06}.vti", frame.stem().string(), earlier.count);
+  const std::string name =
+      fmt::format("{}_{:06}.{}", frame.stem().string(), earlier.count, extension);
   const std::string text = fmt::format("{}{}{}{}\" file=\"{}\"/>\n{}", opening, earlier.lines,
                                        entry, time, xml_attribute(name, path), closing);
-  write_frame(frame.replace_filename(name).string());
-  OutputFile file(path);
-  file.write(text);
-  file.commit();
+  return {frame.replace_filename(name).string(), text};
 }
 
 }  // namespace heddle::detail

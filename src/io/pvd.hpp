@@ -1,13 +1,17 @@
 // The index of a VTK time series.
 #pragma once
 
-#include <functional>
 #include <string>
 
 namespace heddle::detail {
 
-/// Calls `write_frame` with the path for the frame at `time`, and then lists it in the series.
-void add_frame(const std::string& path, double time,
-               const std::function<void(const std::string&)>& write_frame);
+struct Frame {
+  std::string path;
+  /// What the .pvd file should hold once the frame is written. Frames at this time or later are
+  /// dropped, as after a restart.
+  std::string series;
+};
+
+Frame next_frame(const std::string& path, double time, std::string_view extension);
 
 }  // namespace heddle::detail

@@ -1,30 +1,13 @@
-// ImageData with point data, whose raw bytes follow the XML.
+// Decides which VTK files a call writes, and on which rank.
+#include <filesystem>
 #include <heddle/io/vtk.hpp>
 
-#include "elements/types.hpp"
-#include "io/cells.hpp"
-#include "io/file.hpp"
 #include "io/pvd.hpp"
-#include "io/xml.hpp"
+#include "io/ranks.hpp"
+#include "io/vtk_format.hpp"
 
 namespace heddle::detail {
 namespace {
-
-/// VTK has neither bool nor half, and takes only three components for a vector.
-struct VtkCell {
-  explicit VtkCell(const CellForm& form)
-      : type(form.types[0] == Type::boolean ? Type::u8 : loaded_type(form.types[0])),
-        components(form.types.size() == 2 && !form.is_complex ? 3 : std::ssize(form.types)) {}
-
-  std::string type_name() const {
-    const char* kind = is_signed(type) ? "Int" : "UInt";
-    return fmt::format("{}{}", is_floating(type) ? "Float" : kind, 8 * size_of(type));
-  }
-  std::int64_t bytes() const { return components * size_of(type); }
-
-  Type type;
-  std::int64_t components;
-};
 
 void check_fields(const std::string& path, const FieldList& fields, const Geometry& geometry) {
   if (fields.empty()) cannot_write(path, "the list of fields is empty");
@@ -46,68 +29,73 @@ void check_fields(const std::string& path, const FieldList& fields, const Geomet
   }
 }
 
-std::string header_of(const std::string& path, const FieldList& fields, const Geometry& geometry) {
-  Dimensions extents = extents_of(fields[0]);
-  extents.resize(3, 1);
-  std::string arrays, scalars, vectors;
-  std::int64_t offset = 0;
-  for (const Named& field : fields) {
-    const VtkCell cell(field.form);
-    const std::string name = xml_attribute(field.name, path);
-    if (cell.components == 1 && scalars.empty()) scalars = fmt::format(" Scalars=\"{}\"", name);
-    if (cell.components == 3 && vectors.empty()) vectors = fmt::format(" Vectors=\"{}\"", name);
-    arrays += fmt::format(
-        "        <DataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\" format=\"appended\" "
-        "offset=\"{}\"/>\n",
-        cell.type_name(), name, cell.components, offset);
-    offset += std::int64_t{sizeof(std::uint64_t)} + count_of(extents) * cell.bytes();
-  }
-  const auto triple = [](const auto& v) { return fmt::format("{} {} {}", v[0], v[1], v[2]); };
-  return fmt::format(R"(<?xml version="1.0"?>
-<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-  <ImageData WholeExtent="{0}" Origin="{1}" Spacing="{2}">
-    <Piece Extent="{0}">
-      <PointData{3}{4}>
-{5}      </PointData>
-    </Piece>
-  </ImageData>
-  <AppendedData encoding="raw">
-_)",
-                     fmt::format("0 {} 0 {} 0 {}", extents[0] - 1, extents[1] - 1, extents[2] - 1),
-                     triple(geometry.origin), triple(geometry.spacing), scalars, vectors, arrays);
+struct Image {
+  const FieldList& fields;
+  const Geometry& geometry;
+  Where where;
+
+  const ViewRef& first() const { return fields[0].leaves[0]; }
+  Box whole() const { return box_of(first()->shape); }
+};
+
+std::filesystem::path piece_path(std::filesystem::path index, std::size_t rank) {
+  return index.replace_filename(fmt::format("{}_{}.vti", index.stem().string(), rank));
 }
 
-std::string vtk_numbers(Snapshot& snapshot) {
-  std::string numbers = snapshot.take();
-  if (snapshot.form.types[0] == Type::f16) {
-    std::string singles(2 * numbers.size(), '\0');
-    for (std::size_t at = 0; at < numbers.size(); at += sizeof(half)) {
-      const float value = value_at<half>(&numbers[at]);
-      std::memcpy(&singles[2 * at], &value, sizeof value);
-    }
-    numbers = std::move(singles);
+std::string index_text(const std::string& path, const Image& image, const Boxes& boxes) {
+  std::vector<std::pair<std::string, Box>> pieces;
+  for (std::size_t rank = 0; rank < boxes.size(); ++rank) {
+    if (!is_empty(boxes[rank])) pieces.emplace_back(piece_path(path, rank).filename(), boxes[rank]);
   }
-  const std::size_t cells = count_of(snapshot.extents), bytes = numbers.size() / cells;
-  const std::size_t padded_bytes = VtkCell(snapshot.form).bytes();
-  if (bytes == padded_bytes) return numbers;
-  std::string padded(cells * padded_bytes, '\0');
-  for (std::size_t cell = 0; cell < cells; ++cell) {
-    std::memcpy(&padded[cell * padded_bytes], &numbers[cell * bytes], bytes);
-  }
-  return padded;
+  return index_of_pieces(path, image.fields, image.geometry, pieces);
 }
 
-void write_image(const std::string& path, std::string_view header, std::vector<Snapshot>& fields) {
-  OutputFile file(path);
-  file.write(header);
-  for (Snapshot& field : fields) {
-    const std::string numbers = vtk_numbers(field);
-    const std::uint64_t size = numbers.size();
-    file.write({reinterpret_cast<const char*>(&size), sizeof size});
-    file.write(numbers);
+void write_pieces(const std::string& path, const Image& image, Ranks& ranks) {
+  Boxes boxes = owned_parts(image.first(), ranks);
+  // The values are points, so neighbouring pieces share a layer.
+  for (Box& box : boxes) {
+    if (!is_empty(box)) box = overlap(hull(box, moved(box, {1, 1, 1, 1})), image.whole());
   }
-  file.write("\n  </AppendedData>\n</VTKFile>\n");
-  file.commit();
+  std::vector<Snapshot> snapshots;
+  for (const Named& field : image.fields) {
+    snapshots.push_back(snapshot_of(field, boxes, ranks, image.where));
+  }
+  ranks.together("writing a piece", [&] {
+    if (is_empty(boxes[ranks.rank])) return;
+    write_image(piece_path(path, ranks.rank),
+                image_header(path, image.fields, image.geometry, boxes[ranks.rank]), snapshots);
+  });
+  ranks.together("writing an index", [&] {
+    if (ranks.rank == 0) write_file(path, index_text(path, image, boxes));
+  });
+}
+
+void write_frame_in_pieces(const std::string& path, double time, const Image& image, Ranks& ranks) {
+  std::optional<Frame> frame;
+  ranks.together("reading a series", [&] {
+    if (ranks.rank == 0) frame = next_frame(path, time, "pvti");
+  });
+  write_pieces(ranks.broadcast(frame ? frame->path : "", 0, "naming a frame"), image, ranks);
+  ranks.together("writing a series", [&] {
+    if (frame) write_file(path, frame->series);
+  });
+}
+
+void stream_image(const std::string& path, std::string_view header, const Image& image,
+                  Ranks& ranks) {
+  FirstRank first(ranks, image.where);
+  std::unique_ptr<OutputFile> file;
+  first.attempt([&] {
+    file = std::make_unique<OutputFile>(path);
+    file->write(header);
+  });
+  for (const Named& field : image.fields) {
+    first.attempt([&] { begin_array(*file, field.form, image.first()->shape.cells()); });
+    first.stream(field,
+                 [&](const Box& /*box*/, Snapshot& cells) { file->write(vtk_numbers(cells)); });
+  }
+  first.attempt([&] { end_image(*file); });
+  first.finish();
 }
 
 }  // namespace
@@ -115,10 +103,24 @@ void write_image(const std::string& path, std::string_view header, std::vector<S
 PendingFileRef pending_vtk(const Path& path, std::optional<double> time, const FieldList& fields,
                            const Geometry& geometry, Where where) {
   check_fields(path.text, fields, geometry);
-  const std::string header = header_of(path.text, fields, geometry);
+  const Image image{fields, geometry, where};
+  const std::string header = image_header(path.text, fields, geometry, image.whole());
+  const bool is_index = !time && path.text.ends_with(".pvti");
+  if (Ranks* ranks = ranks_of(fields)) {
+    if (time) write_frame_in_pieces(path.text, *time, image, *ranks);
+    if (is_index) write_pieces(path.text, image, *ranks);
+    if (!time && !is_index) stream_image(path.text, header, image, *ranks);
+    return written();
+  }
+  const std::string index = is_index ? index_text(path.text, image, {image.whole()}) : "";
   return pending([=, snapshots = snapshots_of(fields, where)]() mutable {
-    const auto write = [&](const std::string& image) { write_image(image, header, snapshots); };
-    time ? add_frame(path.text, *time, write) : write(path.text);
+    if (time) {
+      const Frame frame = next_frame(path.text, *time, "vti");
+      write_image(frame.path, header, snapshots);
+      return write_file(path.text, frame.series);
+    }
+    write_image(is_index ? piece_path(path.text, 0).string() : path.text, header, snapshots);
+    if (is_index) write_file(path.text, index);
   });
 }
 

@@ -31,6 +31,9 @@ std::int64_t alignment_of(const void* address) {
 GridRef grid_in(std::int64_t bytes, std::int64_t alignment, const Device& device, CellType cell,
                 Integers extents, const Layout& layout, Where where) {
   require_not_recording("adopting memory", where);
+  if (state_of(device).ranks) {
+    fail(where, "a distributed device cannot adopt memory: use mpi::write_local");
+  }
   GridRef grid = describe_grid(state_of(device), cell, extents, Inside::handle(layout), where);
   if (grid->layout.kind == LayoutKind::automatic || grid->layout.is_blocked()) {
     fail(where, "adopted memory is laid out dense, aligned, padded or strided");
@@ -62,6 +65,10 @@ const Buffer& share_buffer(const GridRef& grid, Callback<Extent(const Buffer&)> 
   if (grid->layout.is_blocked())
     fail(where, "{} is blocked, so it has no strides", describe(*grid));
   Storage& storage = storage_of(*grid);
+  if (storage.split) {
+    fail(where, "{} is split among ranks, so it has no buffer: use mpi::read_local",
+         describe(*grid));
+  }
   const auto guard = storage.device->lock();
   if (!storage.home) {
     // From here on, the compute queue orders all work on it.

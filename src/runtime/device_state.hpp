@@ -21,6 +21,7 @@
 namespace heddle::detail {
 
 class Executable;
+class Ranks;
 
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
  public:
@@ -62,6 +63,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   bool has_room_for(std::int64_t bytes);
   const DiskCache& disk_cache() const { return disk_cache_; }
 
+  /// Set if the device is distributed, before anything uses it.
+  std::shared_ptr<Ranks> ranks;
   /// In bytes a second; 0 until `measured_bandwidth` has run.
   std::atomic<double> bandwidth = 0;
 

@@ -1,5 +1,7 @@
 #include "runtime/executable.hpp"
 
+#include <algorithm>
+
 #include "generator/printing/names.hpp"
 #include "runtime/report.hpp"
 #include "runtime/storage.hpp"
@@ -25,9 +27,30 @@ class Executable::Run {
     }
   }
 
-  void step(std::int64_t step_index, Callback<void(int)> call) {
+  /// Runs the inner part of the first kernel meanwhile, if it has one. Returns the steps done.
+  std::size_t await(const HaloWait& halos, std::int64_t step_index) {
     const std::vector<Step>& steps = executable_.plan_.steps;
-    for (std::size_t i = 0; i < steps.size(); ++i) {
+    const auto* first = steps.empty() ? nullptr : std::get_if<LaunchStep>(steps.data());
+    if (first == nullptr ||
+        std::ranges::count(first->arguments, Argument::Kind::skipped_part, &Argument::kind) == 0) {
+      halos();
+      return 0;
+    }
+    skipped_part_ = GroupSet::rim;
+    launch(*first, executable_.launchers_[0], step_index);
+    device_.queues().mark_compute();  // so that the driver starts it
+    halos();
+    skipped_part_ = GroupSet::inner;
+    launch(*first, executable_.launchers_[0], step_index);
+    skipped_part_ = GroupSet::none;
+    return 1;
+  }
+
+  void step(std::int64_t step_index, Callback<void(int)> call, HaloWait* halos) {
+    const std::vector<Step>& steps = executable_.plan_.steps;
+    const bool waits = halos != nullptr && *halos;
+    for (std::size_t i = waits ? await(std::exchange(*halos, {}), step_index) : 0; i < steps.size();
+         ++i) {
       if (const auto* launch_step = std::get_if<LaunchStep>(&steps[i])) {
         launch(*launch_step, executable_.launchers_[i], step_index);
       } else if (const auto* exchange = std::get_if<ExchangeStep>(&steps[i])) {
@@ -79,6 +102,9 @@ class Executable::Run {
     switch (argument.kind) {
       case Kind::slot:
         return bind_buffer(launcher, position, slot(argument.index), argument.is_written);
+      case Kind::skipped_part:
+        return bind_number(launcher, position, static_cast<std::uint64_t>(skipped_part_),
+                           sizeof(std::int64_t));
       case Kind::number_table: return bind_buffer(launcher, position, number_table(), false);
       case Kind::check_record:
         return bind_buffer(launcher, position, device_.check_results().record(), true);
@@ -123,6 +149,7 @@ class Executable::Run {
   const Inventory& inventory_;
   std::vector<BufferRef> spares_;
   BufferRef number_table_;
+  GroupSet skipped_part_ = GroupSet::none;
 };
 
 void Executable::prepare(DeviceState& device) {
@@ -159,11 +186,11 @@ const std::shared_ptr<PlanTimes>& Executable::start_timing(const DeviceState& de
 }
 
 void Executable::run(DeviceState& device, const Inventory& inventory, std::int64_t passes,
-                     std::int64_t& step_index, Callback<void(int)> call) {
+                     std::int64_t& step_index, Callback<void(int)> call, HaloWait* halos) {
   if (passes == 0) return;
   Run run(*this, device, inventory);
   run.borrow_spares();
-  for (; passes > 0; --passes, step_index += plan_.depth) run.step(step_index, call);
+  for (; passes > 0; --passes, step_index += plan_.depth) run.step(step_index, call, halos);
 }
 
 }  // namespace heddle::detail

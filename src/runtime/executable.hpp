@@ -1,11 +1,16 @@
 // A plan, built for a device. Running it touches no tree: it binds buffers and launches.
 #pragma once
 
+#include <functional>
+
 #include "elements/inventory.hpp"
 #include "generator/plan.hpp"
 #include "runtime/device_state.hpp"
 
 namespace heddle::detail {
+
+/// Waits for halos that are on their way from other ranks. It is emptied when it is called.
+using HaloWait = std::function<void()>;
 
 class Executable {
  public:
@@ -23,7 +28,7 @@ class Executable {
   /// Belongs inside `use_grids`. `step_index` is advanced after each pass, and `call` runs the
   /// Program that a statement calls.
   void run(DeviceState& device, const Inventory& inventory, std::int64_t passes,
-           std::int64_t& step_index, Callback<void(int)> call);
+           std::int64_t& step_index, Callback<void(int)> call, HaloWait* halos = nullptr);
 
  private:
   class Run;

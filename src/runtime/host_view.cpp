@@ -28,7 +28,8 @@ class HostCopy {
     const std::vector<Rows> rows = rows_to_transfer(*view_);
     const bool is_shared =
         storage_.device->info().kind == DeviceKind::cpu && rows.size() == 1 && rows[0].rows == 1;
-    if (is_shared && storage_.host_cells == nullptr) return open_mapped(rows[0], edits, visit);
+    if (is_shared && !storage_.split && storage_.host_cells == nullptr)
+      return open_mapped(rows[0], edits, visit);
     open_copied(edits, visit, where);
   }
 

@@ -187,12 +187,14 @@ Tuning Passes::choices() {
 }
 
 void Passes::run(const Route& route, std::int64_t& step_index, bool& is_twisted,
-                 Callback<void(int)> call) const {
+                 Callback<void(int)> call, HaloWait* halos) const {
   for (const auto& [executable, passes] : route.legs) {
-    if (executable != nullptr) executable->run(*device_, *inventory_, passes, step_index, call);
+    if (executable != nullptr)
+      executable->run(*device_, *inventory_, passes, step_index, call, halos);
   }
   for (std::int64_t step = 0; route.scatter != nullptr && step < route.steps; ++step) {
-    (is_twisted ? route.gather : route.scatter)->run(*device_, *inventory_, 1, step_index, call);
+    (is_twisted ? route.gather : route.scatter)
+        ->run(*device_, *inventory_, 1, step_index, call, halos);
     is_twisted = !is_twisted;
   }
 }

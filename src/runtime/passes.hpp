@@ -63,18 +63,18 @@ class Passes {
   /// What it does on a long run, as a tuning would say it.
   Tuning choices();
   bool can_stream_in_place();
+  bool streams_in_place();
 
   /// Belongs inside `use_grids`. `is_twisted` is how the fields that stream in place lie, before
   /// and after.
-  void run(const Route& route, std::int64_t& step_index, bool& is_twisted,
-           Callback<void(int)> call) const;
+  void run(const Route& route, std::int64_t& step_index, bool& is_twisted, Callback<void(int)> call,
+           HaloWait* halos = nullptr) const;
   void untwist(bool& is_twisted) const;
   const std::vector<int>& streamed() const { return in_place_[0]->plan().streamed; }
 
  private:
   PlanRequest sweep_request(Streaming streaming) const;
   std::unique_ptr<Executable> executable_of(Plan plan) const;
-  bool streams_in_place();
   Executable* tiles_of(const std::optional<TileShape>& shape);
   const std::optional<TileShape>& main_tile();
   Executable* tiles_for_rest(std::int64_t steps);

@@ -9,6 +9,8 @@
 #include "runtime/grid_use.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/report.hpp"
+#include "runtime/split/hooks.hpp"
+#include "runtime/split/split_program.hpp"
 #include "runtime/tuner.hpp"
 
 namespace heddle::detail {
@@ -51,6 +53,15 @@ ProgramState::ProgramState(Callback<void()> body, const Options& options) : opti
     }
   }
   plan({});
+  if (passes_->device() && passes_->device()->ranks && !LocalFields::are_wanted()) {
+    distributed_on_ = passes_->device();
+  }
+}
+
+ProgramState::ProgramState(std::vector<Statement> share, const Options& options, std::string name,
+                           const Coordinates& rim)
+    : Recording{std::move(share)}, options_(options), rim_(rim), name_(std::move(name)) {
+  plan({});
 }
 
 ProgramState::~ProgramState() {
@@ -75,8 +86,8 @@ void ProgramState::plan(const std::optional<Tuning>& tuning) {
   const auto device = statements.empty() ? nullptr : device_of(*inventory, statements.back().where);
   const std::uint64_t revision = revision_of(*inventory);
   const Options options = device ? device->with_checks(options_) : options_;
-  const PlanRequest request{statements, nullptr,        false,         name_,
-                            options,    Streaming::off, is_profiling()};
+  const PlanRequest request{statements, nullptr,        false,          name_,
+                            options,    Streaming::off, is_profiling(), rim_};
   passes_ = std::make_shared<Passes>(request, std::move(inventory), device);
   revision_ = revision;
   try {
@@ -158,24 +169,48 @@ ProgramState::Prepared ProgramState::prepare(std::int64_t steps) {
   return prepared;
 }
 
-void ProgramState::Prepared::run(bool& is_twisted) const {
-  passes->run(route, program->steps_run_, is_twisted, [&](int called) {
-    const Prepared& callee = *std::ranges::lower_bound(callees, called, {}, &Prepared::statement);
-    bool leaves_twisted = false;
-    callee.run(leaves_twisted);
-    callee.passes->untwist(leaves_twisted);
-  });
+void ProgramState::Prepared::run(bool& is_twisted, HaloWait* halos) const {
+  passes->run(
+      route, program->steps_run_, is_twisted,
+      [&](int called) {
+        const Prepared& callee =
+            *std::ranges::lower_bound(callees, called, {}, &Prepared::statement);
+        bool leaves_twisted = false;
+        callee.run(leaves_twisted);
+        callee.passes->untwist(leaves_twisted);
+      },
+      halos);
+}
+
+SplitProgram& ProgramState::split_program() {
+  if (const std::shared_ptr<Passes> whole = passes(); !split_ || split_->whole() != whole) {
+    split_.reset();
+    split_ = std::make_unique<SplitProgram>(statements, whole, name());
+  }
+  return *split_;
 }
 
 void ProgramState::run(std::int64_t steps) {
+  if (!distributed_on_) return run(steps, [](bool /*is_twisted*/) { return HaloWait(); });
+  const auto guard = distributed_on_->lock();
+  split_program().run(steps, steps_run_);
+}
+
+void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos) {
   const Prepared prepared = prepare(std::max<std::int64_t>(steps, 1));  // so run(0) builds
   DeviceState* device = prepared.passes->device().get();
-  if (device == nullptr || steps == 0) return;
+  if (steps == 0) return;
+  if (device == nullptr) {
+    // A rank with nothing to compute may still have cells that others need.
+    if (const HaloWait halos = send_halos(false)) halos();
+    return;
+  }
   const auto guard = device->lock();
   const auto work = [&] {
     bool is_twisted = take_twist();
     try {
-      prepared.run(is_twisted);
+      HaloWait halos = send_halos(is_twisted);
+      prepared.run(is_twisted, &halos);
     } catch (const Error&) {
       if (is_twisted) leave_twisted(prepared.passes);
       throw;
@@ -225,6 +260,10 @@ bool ProgramState::may_repeat_steps() const {
 void ProgramState::tune(double seconds) {
   for (const int statement : calls_)
     callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
+  if (distributed_on_) {
+    const auto guard = distributed_on_->lock();
+    return split_program().tune(seconds);
+  }
   const std::shared_ptr<Passes> untuned = passes()->variant({});
   if (untuned->options().checked || !can_rehearse(statements) ||
       untuned->sweeps().source().empty() || !untuned->device()->may_tune())
@@ -237,6 +276,12 @@ void ProgramState::tune(double seconds) {
 }
 
 std::string ProgramState::report() {
+  if (distributed_on_) {
+    const auto guard = distributed_on_->lock();
+    std::string text = split_program().report();
+    for (const int statement : calls_) text += callee_of(statement).report();
+    return text;
+  }
   const std::shared_ptr<Passes> current = passes(),
                                 analysed = current->variant(current->tuning(), true);
   if (!analysed->device()) return "";

@@ -7,9 +7,14 @@
 
 namespace heddle::detail {
 
+class SplitProgram;
+
 class ProgramState : public Recording {
  public:
   ProgramState(Callback<void()> body, const Options& options);
+  /// One rank's share of a Program on a distributed device. `rim` is as in a `PlanRequest`.
+  ProgramState(std::vector<Statement> share, const Options& options, std::string name,
+               const Coordinates& rim);
   ~ProgramState();
   ProgramState(const ProgramState&) = delete;
   ProgramState& operator=(const ProgramState&) = delete;
@@ -25,7 +30,10 @@ class ProgramState : public Recording {
   std::int64_t steps_run();
   void set_steps_run(std::int64_t steps);
 
+  void build(std::int64_t steps) { prepare(steps); }
   void run(std::int64_t steps);
+  /// For a share. `send_halos` is told whether the fields that stream in place are twisted.
+  void run(std::int64_t steps, Callback<HaloWait(bool)> send_halos);
   void tune(double seconds);
   std::string report();
 
@@ -38,7 +46,7 @@ class ProgramState : public Recording {
     int statement = 0;  // that calls it
     std::vector<Prepared> callees = {};
 
-    void run(bool& is_twisted) const;
+    void run(bool& is_twisted, HaloWait* halos = nullptr) const;
   };
 
   Prepared prepare(std::int64_t steps);
@@ -46,6 +54,8 @@ class ProgramState : public Recording {
   void plan_again_if_changed();
   ProgramState& callee_of(int statement);
   bool may_repeat_steps() const;
+  /// Under the device's lock.
+  SplitProgram& split_program();
 
   void leave_twisted(const std::shared_ptr<Passes>& passes);
   /// Takes back what `leave_twisted` set, and returns whether the fields are twisted.
@@ -56,6 +66,8 @@ class ProgramState : public Recording {
   std::vector<const Grid*> private_grids_;
   std::vector<int> calls_;
   int call_depth_ = 0;
+  Coordinates rim_{};
+  std::shared_ptr<DeviceState> distributed_on_;  // null for a share
 
   std::mutex mutex_;
   std::string name_ = "program";
@@ -65,6 +77,7 @@ class ProgramState : public Recording {
   // Under the device's lock.
   std::int64_t steps_run_ = 0;
   std::shared_ptr<Passes> twisted_by_;
+  std::unique_ptr<SplitProgram> split_;
 };
 
 }  // namespace heddle::detail

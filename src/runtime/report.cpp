@@ -8,6 +8,7 @@
 
 #include "elements/fail.hpp"
 #include "generator/analysis.hpp"
+#include "runtime/split/hooks.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -93,6 +94,7 @@ double measured_bandwidth(DeviceState& device) {
   if (device.bandwidth > 0 || !device.has_room_for(device.info().memory_bytes / 4))
     return device.bandwidth;
   is_measuring = true;
+  const LocalFields local_fields;
   try {
     device.bandwidth = time_triad({Inside{}, device.shared_from_this()});
   } catch (const Error&) {

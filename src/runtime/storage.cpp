@@ -8,6 +8,7 @@
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "elements/scopes.hpp"
+#include "runtime/split/hooks.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -31,6 +32,10 @@ ViewRef make_grid(const Device& device, CellType cell, Integers extents,
                   const LayoutRequest& layout, bool is_recycled, Where where) {
   DeviceState& state = state_of(device);
   GridRef grid = describe_grid(state, cell, extents, layout, where);
+  if (state.ranks && !extents.empty() && !LocalFields::are_wanted()) {
+    split_among_ranks(*grid, Inside::handle(device), where);
+    return whole_view(std::move(grid), cell.type);
+  }
   const auto what = [&] { return located("a field of " + describe(grid->shape), where); };
   const auto guard = state.lock();
   BufferRef buffer =
@@ -78,7 +83,7 @@ void install_rules(const View& field, const Boundary& boundary, Where where) {
 
 Storage::~Storage() {
   const auto guard = device->lock();
-  device->release(std::move(buffer), is_recycled);
+  if (buffer) device->release(std::move(buffer), is_recycled);
 }
 
 void check_same_device(const Grid& a, const Grid& b, Where where) {

@@ -8,6 +8,8 @@
 
 namespace heddle::detail {
 
+struct SplitGrid;
+
 /// A grid's memory on a device.
 struct Storage final : Residence {
   Storage(std::shared_ptr<DeviceState> on, BufferRef memory, bool recycled)
@@ -19,6 +21,8 @@ struct Storage final : Residence {
   std::shared_ptr<DeviceState> device;
   /// Touch it only under the device's lock: a swap or a second buffer replaces it.
   BufferRef buffer;
+  /// Instead of a buffer, if the grid is split among ranks.
+  std::shared_ptr<SplitGrid> split;
   bool is_recycled;
   static inline std::atomic<std::uint64_t> last_serial = 0;
   std::uint64_t serial = ++last_serial;

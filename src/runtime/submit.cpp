@@ -11,6 +11,7 @@
 #include "generator/planner.hpp"
 #include "runtime/executable.hpp"
 #include "runtime/grid_use.hpp"
+#include "runtime/split/hooks.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -38,6 +39,8 @@ void run_now(std::span<const Statement> statements) {
   Inventory inventory = inventory_of_immediate(statements);
   const Where where = statements.front().where;
   const auto device = device_of(inventory, where);
+  if (need_ranks(statements, inventory, *device))
+    return run_on_ranks(statements, inventory, *device);
   if (device->checks_all()) append_lines(statements, inventory.key);
   auto guard = device->lock();
   auto executable = device->plans().find(inventory.key);
@@ -137,7 +140,10 @@ void swap_contents(const ViewRef& a, const ViewRef& b, Where where) {
   check_same_device(*first.grid, *second.grid, where);
   if (first.grid == second.grid) return;
   if (!first.grid->is_laid_out_like(*second.grid)) return swap_values(a, b, where);
-  if (is_recording_program()) return append_statement({Exchange{first.grid, second.grid}, where});
+  if (is_recording_program() || is_split(*first.grid)) {
+    Statement statement{Exchange{first.grid, second.grid}, where};
+    return submit({&statement, 1});
+  }
   Storage &left = storage_of(*first.grid), &right = storage_of(*second.grid);
   const std::array<Inventory::Entry, 2> both{{{first.grid, true}, {second.grid, true}}};
   const auto guard = left.device->lock();

@@ -1,4 +1,6 @@
 // Moves cells between dense host memory and a view.
+#include "runtime/transfer.hpp"
+
 #include <cstring>
 
 #include "elements/fail.hpp"
@@ -6,14 +8,47 @@
 #include "runtime/grid_use.hpp"
 #include "runtime/host_block.hpp"
 #include "runtime/rows.hpp"
+#include "runtime/split/hooks.hpp"
 
 namespace heddle::detail {
 namespace {
 
 ViewRef dense_workspace(const ViewRef& view) {
+  const LocalFields local_fields;
   return make_workspace(device_of(view), {view->placement.type, view->element_bytes()},
                         view->shape.used(), Layout::dense());
 }
+
+/// An FPGA's DMA needs 64 bytes (Intel) or 4096 (AMD), so other memory goes through whole pages.
+bool needs_staging(const ViewRef& view, const void* host) {
+  return storage_of(*view->grid).device->info().kind == DeviceKind::fpga &&
+         reinterpret_cast<std::uintptr_t>(host) % 4096 != 0;
+}
+
+void transfer_block(const ViewRef& view, HostBlock& block, Queue direction, Where where) {
+  const bool fills_block = direction == Queue::download;
+  check_count(view, block.count, fills_block ? "read_async()" : "write_async()", where);
+  if (block.count == 0) return;
+  if (is_split(*view->grid)) {
+    for (const MarkerRef& marker : block.predecessors(fills_block)) marker->wait();
+    return fills_block ? read_split(view, block.memory.get())
+                       : write_split(view, block.memory.get());
+  }
+  // A queue can wait only for its own device. The host waits for the rest.
+  std::vector<MarkerRef> after;
+  for (MarkerRef& marker : block.predecessors(fills_block)) {
+    if (marker->belongs_to(storage_of(*view->grid).device->backend())) {
+      after.push_back(std::move(marker));
+    } else {
+      marker->wait();
+    }
+  }
+  block.record(
+      queue_transfer(view, {direction, {}, block.memory.get(), block.memory, after}, where),
+      fills_block);
+}
+
+}  // namespace
 
 void copy_cells(const ViewRef& from, const ViewRef& to, Where where) {
   const std::vector<ViewRef> sources = words_of(from), targets = words_of(to);
@@ -24,13 +59,6 @@ void copy_cells(const ViewRef& from, const ViewRef& to, Where where) {
   assign(copies, where);
 }
 
-/// An FPGA's DMA needs 64 bytes (Intel) or 4096 (AMD), so other memory goes through whole pages.
-bool needs_staging(const ViewRef& view, const void* host) {
-  return storage_of(*view->grid).device->info().kind == DeviceKind::fpga &&
-         reinterpret_cast<std::uintptr_t>(host) % 4096 != 0;
-}
-
-/// Queues the transfer, whose pieces it fills in, and returns where the host's part in it ends.
 MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
   const bool writes = transfer.direction == Queue::upload;
   const std::vector<Rows> pieces = rows_to_transfer(*view);
@@ -72,26 +100,6 @@ MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
   return end;
 }
 
-void transfer_block(const ViewRef& view, HostBlock& block, Queue direction, Where where) {
-  const bool fills_block = direction == Queue::download;
-  check_count(view, block.count, fills_block ? "read_async()" : "write_async()", where);
-  if (block.count == 0) return;
-  // A queue can wait only for its own device. The host waits for the rest.
-  std::vector<MarkerRef> after;
-  for (MarkerRef& marker : block.predecessors(fills_block)) {
-    if (marker->belongs_to(storage_of(*view->grid).device->backend())) {
-      after.push_back(std::move(marker));
-    } else {
-      marker->wait();
-    }
-  }
-  block.record(
-      queue_transfer(view, {direction, {}, block.memory.get(), block.memory, after}, where),
-      fills_block);
-}
-
-}  // namespace
-
 void check_count(const ViewRef& view, std::int64_t count, const char* what, Where where) {
   require_not_recording(what, where);
   if (count != live(view, where).shape.cells()) {
@@ -104,6 +112,7 @@ void read_cells(const ViewRef& view, void* cells, Where where) {
   require_not_recording(live(view, where).shape.rank == 0 ? "get()" : "read()", where);
   storage_of(*view->grid).device->check_results().throw_failure();
   if (view->shape.cells() == 0) return;
+  if (is_split(*view->grid)) return read_split(view, cells);
   if (needs_staging(view, cells)) {
     const std::int64_t bytes = view->shape.cells() * view->element_bytes();
     const std::shared_ptr<void> pages = allocate_pages(bytes);
@@ -135,12 +144,14 @@ void read_cells(const ViewRef& view, void* cells, Where where) {
 
 void write_cells(const ViewRef& view, const void* cells, std::int64_t count, Where where) {
   check_count(view, count, "write()", where);
+  if (is_split(*view->grid)) return write_split(view, cells);
   if (count > 0) queue_transfer(view, {Queue::upload, {}, const_cast<void*>(cells)}, where)->wait();
 }
 
 void write_cells_async(const ViewRef& view, std::shared_ptr<const void> cells, std::int64_t count,
                        Where where) {
   check_count(view, count, "write_async()", where);
+  if (is_split(*view->grid)) return write_split(view, cells.get());
   void* start = const_cast<void*>(cells.get());
   if (count > 0) queue_transfer(view, {Queue::upload, {}, start, std::move(cells)}, where);
 }

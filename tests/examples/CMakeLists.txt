@@ -9,5 +9,12 @@ foreach(script IN LISTS scripts)
     ENVIRONMENT EXAMPLE=$<TARGET_FILE:example-${name}> FORMATS=${formats})
 endforeach()
 
+if(HEDDLE_HAS_MPI)
+  add_python_test(mpi.examples ranks.py
+    MODULES numpy vtkmodules
+    ENVIRONMENT EXAMPLES=$<TARGET_FILE_DIR:example-heat> FORMATS=${formats}
+                MPIEXEC=${MPIEXEC_EXECUTABLE} ${mpi_environment})
+endif()
+
 add_test(NAME examples.embedding COMMAND example-embedding)
 set_tests_properties(examples.embedding PROPERTIES ENVIRONMENT "${test_environment}")

@@ -178,8 +178,8 @@ Element generateShiftedElement(Element source, Element offset) {
 }
 
 std::vector<Element>& operator<<(std::vector<Element>& list, const std::vector<Element>& more) {
-  const std::vector<Element> added = more;  // which may be the list itself
-  list.insert(list.end(), added.begin(), added.end());
+  // By index, since `more` may be the list itself.
+  for (std::size_t k = 0, count = more.size(); k < count; ++k) list.push_back(more[k]);
   return list;
 }
 

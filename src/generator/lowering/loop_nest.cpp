@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generator/lowering/parts.hpp"
+
 namespace heddle::detail {
 namespace {
 
@@ -38,6 +40,16 @@ Value LoopNest::launch_id(Code code, int axis) {
   const Value both = builder_.id(code, 2, geometry()[2].count);
   return builder_.apply(axis == 2 ? Op::modulo : Op::divide, both,
                         builder_.index(schedule_.groups(sweep_, 2)));
+}
+
+void LoopNest::skip_part(const Coordinates& rim) {
+  if (rim == Coordinates{}) return;
+  Parts parts(builder_, rim);
+  for (int axis = 0; axis < max_rank; ++axis) {
+    const Value begin = builder_.times(launch_id(Code::group_id, axis), schedule_.block(axis));
+    parts.add_axis(axis, sweep_.cells[axis], begin, builder_.plus(begin, schedule_.block(axis)));
+  }
+  parts.skip();
 }
 
 Value LoopNest::group_number() {

@@ -9,6 +9,8 @@ class LoopNest {
  public:
   LoopNest(Builder& builder, const Sweep& sweep, const Schedule& schedule);
 
+  /// Comes first; see `Parts`.
+  void skip_part(const Coordinates& rim);
   /// Calls `body` for each stretch of code that needs one. If the schedule marches, the position
   /// along that axis is the item's first, and `body` goes on with `march`.
   void emit(Callback<void(const Position&)> body);

@@ -23,6 +23,7 @@ class StageLowering {
       : stage_(stage),
         sweep_(scheduled.sweep),
         schedule_(scheduled.schedule),
+        rim_(context.rim),
         operands_(builder_, context, slots),
         cells_(builder_, operands_, schedule_, context.options),
         nest_(builder_, sweep_, schedule_),
@@ -53,6 +54,7 @@ class StageLowering {
   }
 
   void emit_nest() {
+    if (stage_.shape.rank > 0) nest_.skip_part(rim_);
     const Coordinates& span = schedule_.span;
     for (const Reduction& reduction : stage_.reductions) {
       accumulators_.emplace_back(builder_, reduction.kind, stage_.formula[reduction.value].type,
@@ -216,6 +218,7 @@ class StageLowering {
   const Stage& stage_;
   const Sweep& sweep_;
   const Schedule& schedule_;
+  const Coordinates& rim_;
   Builder builder_;
   KernelOperands operands_;
   CellAccess cells_;

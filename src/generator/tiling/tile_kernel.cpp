@@ -4,6 +4,7 @@
 
 #include "elements/fail.hpp"
 #include "generator/lowering/folds.hpp"
+#include "generator/lowering/parts.hpp"
 
 namespace heddle::detail {
 
@@ -27,6 +28,13 @@ TileKernel::TileKernel(const Tiles& tiles, const Slots& slots, const Context& co
   z_.own_end = b_.named(b_.apply(Op::min, b_.plus(z_.start, shape_.march),
                                  b_.index(cascade_.domain[cascade_.stream_axis()])),
                         "end_plane");
+  if (context.rim == Coordinates{}) return;
+  Parts parts(b_, context.rim);
+  for (int axis = 0; axis < cascade_.domain.rank; ++axis) {
+    const Stretch& tile = axis == 0 ? x_ : axis == cascade_.stream_axis() ? z_ : y_;
+    parts.add_axis(axis, {0, cascade_.domain[axis]}, tile.own_begin, tile.own_end);
+  }
+  parts.skip();
 }
 
 TileKernel::Stretch TileKernel::stretch_of(const TileAxis& axis, int dimension, const char* name) {

@@ -5,6 +5,7 @@
 
 #include "elements/fail.hpp"
 #include "runtime/algorithms/cells.hpp"
+#include "runtime/split/hooks.hpp"
 
 namespace heddle::detail {
 namespace algorithms {
@@ -50,8 +51,28 @@ struct Fold {
   }
 };
 
+/// As whole-field statements, which ranks share: each folds the upper half onto the lower.
+void reduce_by_halves(ReductionKind kind, const ViewRef& result, const NodeRef& values, int axis,
+                      Where where) {
+  const ViewRef work = evaluated(values, where);
+  const auto layers = [&](std::int64_t from, std::int64_t count) {
+    Coordinates low{}, high = work->shape.extents;
+    low[axis] = from;
+    high[axis] = from + count;
+    return box_view(work, low, high, where);
+  };
+  for (std::int64_t length = work->shape[axis]; length > 1; length -= length / 2) {
+    const ViewRef lower = layers(0, length / 2), upper = layers(length - length / 2, length / 2);
+    assign(lower, combine(kind, make_read(lower), make_read(upper)).node(), where);
+  }
+  assign(result, make_read(slice_view(work, axis, 0, where)), where);
+}
+
 void reduce_axis(ReductionKind kind, const ViewRef& result, const NodeRef& values, int axis,
                  Where where) {
+  if (is_split(*result->grid) && values->shaped->shape[axis] > 0) {
+    return reduce_by_halves(kind, result, values, axis, where);
+  }
   Shape shape = values->shaped->shape;
   Fold fold{kind, values->type, axis, Cells(values, *result, Cells::Writes::any_cell, where),
             shape[axis]};

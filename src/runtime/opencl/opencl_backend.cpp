@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "elements/addressing.hpp"
 #include "elements/fail.hpp"
@@ -9,6 +10,8 @@
 
 namespace heddle::detail {
 namespace {
+
+constexpr int max_build_attempts = 6;
 
 constexpr std::int64_t min_host_buffer_bytes = std::int64_t{256} << 10;
 /// NVIDIA's driver hangs on a fill of 2 GiB or more, so large buffers are cleared by a kernel.
@@ -114,15 +117,22 @@ class ClBackend final : public OpenClBackend {
 
   std::shared_ptr<Module> build(const std::string& source) override {
     start();
-    cl_int status = CL_SUCCESS;
-    cl::Program program(context_, source, false, &status);
-    check(status, "creating a program");
-    status = program.build(std::vector<cl::Device>{device_}, options_.c_str());
-    if (status != CL_SUCCESS) {
-      fail("{} rejected a kernel with {}:\n{}\n{}", info_.name, describe_status(status),
-           program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_).c_str(), numbered(source));
+    for (int attempt = 1;; ++attempt) {
+      cl_int status = CL_SUCCESS;
+      cl::Program program(context_, source, false, &status);
+      check(status, "creating a program");
+      status = program.build(std::vector<cl::Device>{device_}, options_.c_str());
+      if (status == CL_SUCCESS) return std::make_shared<ClModule>(std::move(program));
+      const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
+      // So PoCL fails, naming no fault, when another process writes the same entry of its cache.
+      const bool has_raced = log.find("failed to build the program") != std::string::npos &&
+                             log.find("error") == std::string::npos;
+      if (!has_raced || attempt == max_build_attempts) {
+        fail("{} rejected a kernel with {}:\n{}\n{}", info_.name, describe_status(status),
+             log.c_str(), numbered(source));
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(20 * attempt));
     }
-    return std::make_shared<ClModule>(std::move(program));
   }
 
   std::shared_ptr<Module> load(const std::string& binary) override {

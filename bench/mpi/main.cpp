@@ -1,0 +1,185 @@
+// Runs on three ranks, which take turns: ranks 1 and 2 share a solver, and rank 0 runs it alone. On
+// a CPU the pair have a core each, and rank 0 has both of those.
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <cstdlib>
+#include <heddle/mpi.hpp>
+#include <thread>
+
+#include "report.hpp"
+#include "timing.hpp"
+#include "workloads/d3q19.hpp"
+
+namespace bench {
+namespace {
+
+namespace hd = heddle;
+using Grid = hd::Field<float, 3>;
+using Shape = std::array<std::int64_t, 3>;
+
+// Before the driver starts its threads, which inherit this.
+void take_cores(int rank) {
+  cpu_set_t allowed, own;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  CPU_ZERO(&own);
+  for (int core = 0, found = 0; core < CPU_SETSIZE && found < 2; ++core) {
+    if (!CPU_ISSET(core, &allowed)) continue;
+    if (++found == rank || rank == 0) CPU_SET(core, &own);
+  }
+  if (CPU_COUNT(&own) != (rank == 0 ? 2 : 1)) {
+    throw std::runtime_error("it needs two cores: start mpirun with --bind-to none");
+  }
+  sched_setaffinity(0, sizeof own, &own);
+  setenv("POCL_MAX_PTHREAD_COUNT", rank == 0 ? "2" : "1", 1);
+}
+
+// MPI_Barrier would spin on a core that another rank is being timed on.
+void meet() {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  }
+}
+
+// What rank 0 and rank 1 have.
+std::pair<double, double> alone_and_paired(double own) {
+  std::array<double, 3> all{};
+  meet();
+  MPI_Allgather(&own, 1, MPI_DOUBLE, all.data(), 1, MPI_DOUBLE, MPI_COMM_WORLD);
+  return {all[0], all[1]};
+}
+
+hd::Expr<float> ripples(const Grid& grid) {
+  const auto at = [&](int axis) { return hd::cast<float>(grid.index(axis)); };
+  return 0.02 * hd::sin(0.3 * at(0) + 0.2 * at(1) + 0.1 * at(2));
+}
+
+struct Solver {
+  hd::Program step;
+  std::function<hd::Expr<float>()> result;
+  hd::Device device;
+};
+using MakeSolver = Solver (*)(const hd::Device&, const Shape&);
+
+Solver heat3d(const hd::Device& device, const Shape& shape) {
+  const auto u = std::make_shared<Grid>(device, shape, hd::Boundary::periodic());
+  *u = ripples(*u);
+  return {hd::Program([&] { *u += 0.1 * hd::laplacian(*u); }), [u] { return hd::Expr<float>(*u); },
+          device};
+}
+
+Solver lbm(const hd::Device& device, const Shape& shape) {
+  const auto lattice = std::make_shared<d3q19::Lattice<float>>(device, shape);
+  const Grid grid(device, shape);
+  for (int q = 0; q < d3q19::directions; ++q) {
+    lattice->set_population(q, d3q19::equilibrium(q, 1, ripples(grid), 0.01, ripples(grid)));
+  }
+  return {hd::Program([&] { lattice->stream_and_collide(1.2); }),
+          [lattice] { return lattice->population(11); }, device};
+}
+
+class Bench {
+ public:
+  explicit Bench(int rank) : is_alone_(rank == 0) {
+    MPI_Comm_split(MPI_COMM_WORLD, is_alone_ ? 0 : 1, 0, &pair_);
+    if (is_alone_) report_.emplace(own_.name(), 0, 0);
+  }
+  ~Bench() { MPI_Comm_free(&pair_); }
+  Bench(const Bench&) = delete;
+  Bench& operator=(const Bench&) = delete;
+
+  void run() {
+    const bool on_gpu = own_.info().kind == hd::DeviceKind::gpu;
+    compare("heat3d", heat3d, on_gpu ? 512 : 384, {5, on_gpu ? 480 : 24});
+    compare("lbm", lbm, on_gpu ? 256 : 128, {5, on_gpu ? 100 : 20});
+    if (on_gpu && is_alone_) time_a_face();
+  }
+
+ private:
+  hd::Device device() const { return is_alone_ ? own_ : hd::mpi::distribute(pair_, own_); }
+
+  Contender running(const Solver& solver, bool by_one_rank) const {
+    return [&solver, takes_part = by_one_rank == is_alone_](int steps) {
+      if (takes_part) solver.step.run(steps), solver.device.wait();
+      meet();
+    };
+  }
+
+  void add(const Row& row) {
+    if (report_) report_->add(row);
+  }
+
+  void compare(const std::string& name, MakeSolver make, std::int64_t n, Batches batches) {
+    const Solver solver = make(device(), {n, n, n});
+    const auto seconds = race({running(solver, false), running(solver, true)}, batches);
+    const auto bytes = alone_and_paired(static_cast<double>(solver.device.allocated_bytes()));
+    const auto sent = alone_and_paired(static_cast<double>(hd::mpi::traffic(solver.device).bytes));
+    // Sums of bits wrap, so they are exact in any order.
+    const auto [alone, paired] =
+        alone_and_paired(hd::sum(hd::bit_cast<std::uint32_t>(solver.result())).get());
+    if (alone != paired) throw std::runtime_error(name + " on two ranks differs from one");
+
+    const double megacells = 1e-6 * static_cast<double>(n * n * n);
+    const bool on_cpu = own_.info().kind == hd::DeviceKind::cpu;
+    add({name + " on 2 ranks", "Mcell/s", megacells / seconds[0], megacells / seconds[1],
+         on_cpu ? std::optional(at_least(0.85)) : std::nullopt});
+    add({"  a rank's memory", "MB", 1e-6 * bytes.second, 1e-6 * bytes.first});
+    add({"  sent in a step", "MB", 1e-6 * sent.second / batches.total()});
+    if (!on_cpu) measure_overlap(solver, make, n, batches);
+  }
+
+  // The pair also compute their halves with no exchange, and exchange with little to compute.
+  void measure_overlap(const Solver& both, MakeSolver make, std::int64_t n, Batches batches) {
+    const Solver half = make(own_, {n, n, n / 2});
+    const hd::Device in_slabs =
+        is_alone_ ? own_ : hd::mpi::distribute(pair_, own_, {.ranks_along = {1, 1, 2}});
+    const Solver thin = make(in_slabs, {n, n, 8});
+    const auto seconds =
+        race({running(both, false), running(half, false), running(thin, false)}, batches);
+    add({"  step, and computing", "us", 1e6 * seconds[0], 1e6 * seconds[1]});
+    add({"  exchanging alone", "us", 1e6 * seconds[2]});
+    add({"  exchange hidden", "%", 100 * (1 - (seconds[0] - seconds[1]) / seconds[2])});
+  }
+
+  // What the scaling estimate rests on.
+  void time_a_face() {
+    constexpr std::int64_t n = 512;
+    Grid u(own_, {n, n, n});
+    hd::Field<float, 2> face(own_, {n, n});
+    hd::HostArray<float> host(own_, n * n);
+    const auto timed = [&](auto work) {
+      return [this, work](int repeats) {
+        for (int k = 0; k < repeats; ++k) work(), own_.wait();
+      };
+    };
+    const auto seconds = race({timed([&] { face = u.slice(0, 1); }),
+                               timed([&] { face.read_async(host), face.write_async(host); })},
+                              {9, 50});
+    add({"packing 1 MiB across x", "us", 1e6 * seconds[0]});
+    add({"1 MiB down and up", "us", 1e6 * seconds[1]});
+  }
+
+  bool is_alone_;
+  MPI_Comm pair_ = MPI_COMM_NULL;
+  hd::Device own_ = hd::Device::best();
+  std::optional<Report> report_;
+};
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  int provided = 0, rank = 0, ranks = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks != 3) throw std::runtime_error("start it with mpirun -n 3, as `./run bench mpi` does");
+  bench::take_cores(rank);
+  bench::Bench(rank).run();
+  MPI_Finalize();
+} catch (const std::exception& error) {
+  fmt::print(stderr, "heddle-mpi-bench: {}\n", error.what());
+  return 1;
+}

@@ -1,0 +1,6 @@
+if(NOT HEDDLE_HAS_MPI)
+  return()
+endif()
+add_executable(heddle-mpi-bench mpi/main.cpp report.cpp timing.cpp)
+target_include_directories(heddle-mpi-bench PRIVATE .)
+target_link_libraries(heddle-mpi-bench PRIVATE heddle::mpi fmt::fmt)

@@ -1,0 +1,40 @@
+// Files of fields on a distributed device. Every rank calls each function together, so none of this
+// runs on a Writer's thread.
+#pragma once
+
+#include <exception>
+
+#include "io/cells.hpp"
+#include "runtime/split/host_cells.hpp"
+
+namespace heddle::detail {
+
+/// Null unless one of them is on a distributed device.
+Ranks* ranks_of(const FieldList& fields);
+
+/// This rank's box of `wanted`, as a field of that shape.
+Snapshot snapshot_of(const Named& field, const Boxes& wanted, const Ranks& ranks, Where where);
+
+/// For a file that is written already.
+inline PendingFileRef written() {
+  return pending([] {});
+}
+
+/// Work on a file that only rank 0 does. After a failure the other ranks go on until `finish`.
+class FirstRank {
+ public:
+  FirstRank(Ranks& ranks, Where where) : ranks_(ranks), where_(where) {}
+
+  void attempt(Callback<void()> work);
+  /// Hands rank 0 the field in the order of a file, in boxes no larger than a rank's share.
+  void stream(const Named& field, Callback<void(const Box&, Snapshot&)> take);
+  /// Throws on every rank if anything has failed.
+  void finish();
+
+ private:
+  Ranks& ranks_;
+  Where where_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace heddle::detail

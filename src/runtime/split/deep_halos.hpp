@@ -1,0 +1,20 @@
+// Lets a rank take several steps between exchanges, by computing its halo's cells too. Wrong values
+// creep in from a window's ends at each step, and must not reach the rank's own cells.
+#pragma once
+
+#include "elements/statement.hpp"
+
+namespace heddle::detail {
+
+struct DeepHalos {
+  int steps = 1;
+  Coordinates depth{};
+  /// Those that are swept, read or swapped.
+  std::vector<const Grid*> grids = {};
+};
+
+/// For `steps`, or for fewer if `is_thrifty` and the halos would be a large part of a box. It gives
+/// one step unless the statements are stencils over one shape.
+DeepHalos deep_halos(std::span<const Statement> statements, int steps, bool is_thrifty);
+
+}  // namespace heddle::detail

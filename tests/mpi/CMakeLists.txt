@@ -1,0 +1,35 @@
+# Every rank runs every case. `mpirun -n N mpi_cases` runs them by hand.
+add_executable(mpi_cases main.cpp errors.cpp fields.cpp files.cpp halos.cpp programs.cpp
+  "$<FILTER:$<TARGET_OBJECTS:random_tests>,EXCLUDE,_test\\.cpp>")
+target_link_libraries(mpi_cases PRIVATE test_support heddle::mpi)
+target_compile_definitions(mpi_cases PRIVATE ${heddle_file_formats})
+add_executable(mpi_astray astray.cpp)
+target_link_libraries(mpi_astray PRIVATE heddle::mpi)
+foreach(target mpi_cases mpi_astray)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests$<0:>)
+  add_dependencies(tests ${target})
+endforeach()
+
+function(add_mpi_test name ranks target)
+  cmake_parse_arguments(PARSE_ARGV 3 test "" "" "ARGUMENTS;ENVIRONMENT;PROPERTIES")
+  add_test(NAME mpi.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+    $<TARGET_FILE:${target}> ${test_ARGUMENTS})
+  set_tests_properties(mpi.${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT "${test_environment};${mpi_environment};${test_ENVIRONMENT}" ${test_PROPERTIES})
+endfunction()
+
+add_mpi_test(cases 4 mpi_cases ARGUMENTS --gtest_filter=-RandomPrograms.*)
+foreach(ranks 1 2 3 4 8)
+  math(EXPR first "16 * ${ranks}")
+  math(EXPR count "24 / ${ranks}")
+  add_mpi_test(random_on_${ranks} ${ranks} mpi_cases ARGUMENTS --gtest_filter=RandomPrograms.*
+    ENVIRONMENT HEDDLE_RANDOM_FIRST=${first} HEDDLE_RANDOM_COUNT=${count})
+endforeach()
+
+foreach(way finalizes reads_alone runs_more)
+  add_mpi_test(astray.${way} 3 mpi_astray ARGUMENTS ${way}
+    PROPERTIES PASS_REGULAR_EXPRESSION "the ranks have parted ways")
+endforeach()
+add_mpi_test(astray.throws 3 mpi_astray ARGUMENTS throws
+  PROPERTIES PASS_REGULAR_EXPRESSION "was given 5 values")

@@ -1,0 +1,19 @@
+// Rank 1 goes its own way, as the argument says. The job must end with a message, and not hang.
+#include <heddle/mpi.hpp>
+
+namespace hd = heddle;
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): one way is to throw
+  MPI_Init(&argc, &argv);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const std::string way = rank == 1 && argc > 1 ? argv[1] : "";
+  hd::Array<int> u(hd::mpi::distribute(MPI_COMM_WORLD, hd::Device::best()), 30,
+                   hd::Boundary::periodic());
+  const hd::Program step([&] { u = u(1); }, {.tile_depth = 1});
+  step.run();
+  if (way == "throws") u.write(std::vector<int>(5));
+  if (way == "reads_alone") u.read();
+  if (way != "finalizes") step.run(way == "runs_more" ? 6 : 5);
+  MPI_Finalize();
+}

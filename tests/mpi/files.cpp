@@ -1,0 +1,91 @@
+// Files from a distributed device, beside those from one device.
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "job.hpp"
+#include "support/errors.hpp"
+
+namespace heddle {
+namespace {
+
+struct State {
+  explicit State(const Device& device)
+      : u(device, {13, 6, 7}), v(device, {13, 6, 7}), few(device, 2), time(device, 0) {}
+
+  void fill() {
+    u.write(test::pattern(u.size()));
+    v = vec(cast<float>(u), cast<float>(u.index(2)));
+    few = true;
+    time = 2.5;
+  }
+  FieldList all() const { return {{"u", u}, {"v", v}, {"few", few}, {"time", time}}; }
+
+  Field<int, 3> u;
+  Field<Vec<float, 2>, 3> v;
+  Array<bool> few;
+  Scalar<float> time;
+};
+
+class Files : public testing::Test {
+ protected:
+  Files() {
+    int process = getpid();
+    MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    folder = std::filesystem::temp_directory_path() / ("heddle-mpi-" + std::to_string(process));
+    if (test::rank() == 0) std::filesystem::create_directories(folder);
+    alone = folder / ("alone" + std::to_string(test::rank()));
+    split.fill();
+    whole.fill();
+  }
+  ~Files() override {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (test::rank() == 0) std::filesystem::remove_all(folder);
+  }
+
+  static std::string bytes_of(const std::filesystem::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+
+  std::filesystem::path folder, alone;
+  State split{test::distributed()}, whole{test::device()};
+};
+
+TEST_F(Files, OfOnePieceAreTheSameAsFromOneDevice) {
+  save_npy(folder / "v.npy", split.v);
+  save_npy(alone, whole.v);
+  EXPECT_TRUE(bytes_of(folder / "v.npy") == bytes_of(alone));
+  save_vti(folder / "u.vti", {{"u", split.u}, {"v", split.v}});
+  save_vti(alone, {{"u", whole.u}, {"v", whole.v}});
+  EXPECT_TRUE(bytes_of(folder / "u.vti") == bytes_of(alone));
+  split.v *= 0;
+  load_npy(folder / "v.npy", split.v);
+  EXPECT_TRUE(split.v.read() == whole.v.read());
+}
+
+#ifdef HEDDLE_HAS_HDF5
+TEST_F(Files, RestartOnAnyNumberOfRanks) {
+  save_checkpoint(folder / "state.h5", 42, split.all());
+  MPI_Comm fewer = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, test::rank() == 0 ? 0 : 1, 0, &fewer);
+  for (const Device& device : {test::device(), mpi::distribute(fewer, test::device())}) {
+    const State loaded(device);
+    EXPECT_EQ(load_checkpoint(folder / "state.h5", loaded.all()), 42);
+    EXPECT_EQ(loaded.u.read(), whole.u.read());
+    EXPECT_TRUE(loaded.v.read() == whole.v.read());
+    EXPECT_EQ(loaded.few.read(), whole.few.read());
+    EXPECT_EQ(loaded.time.get(), 2.5);
+  }
+  MPI_Comm_free(&fewer);
+  EXPECT_TRUE(test::throws_with(
+      [&] {
+        load_checkpoint(folder / "state.h5", {{"w", split.u}});
+      },
+      "lacks"));
+}
+#endif
+
+}  // namespace
+}  // namespace heddle
