@@ -1,5 +1,6 @@
 #include <heddle/cuda.hpp>
 #include <heddle/heddle.hpp>
+#include <thread>
 
 #include "runtime/cuda/context.hpp"
 #include "support/cuda.hpp"
@@ -62,11 +63,15 @@ TEST_F(CudaEmbedding, KeepsMemoryCurrentAndItsGapsUntouched) {
 }
 
 TEST_F(CudaEmbedding, WorksInTheDefaultStream) {
-  stream = nullptr;
-  put({1, 2, 3});
-  auto a = cuda::adopt_pointer<int, 1>(cuda::adopt_stream(stream), pointer(), 3);
-  Program([&] { a += 1; }).run(1000);
-  EXPECT_EQ(contents(pointer(), 3), (Ints{1001, 1002, 1003}));
+  // The last two are cudaStreamLegacy and cudaStreamPerThread.
+  for (const std::uintptr_t handle : {0, 1, 2}) {
+    stream = std::bit_cast<cu::Stream>(handle);
+    put({1, 2, 3});
+    auto a = cuda::adopt_pointer<int, 1>(cuda::adopt_stream(stream), pointer(), 3);
+    std::thread([&] { Program([&] { a += 1; }).run(500); }).join();
+    Program([&] { a += 1; }).run(500);
+    EXPECT_EQ(contents(pointer(), 3), (Ints{1001, 1002, 1003}));
+  }
 }
 
 TEST_F(CudaEmbedding, ExchangesEventsAndHandsOutItsOwnMemory) {

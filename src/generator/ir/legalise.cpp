@@ -15,14 +15,27 @@ Value Builder::legalise(Op op, Type type, Values& operands) {
   if ((op == Op::divide || op == Op::modulo) && is_integer(type)) {
     return guarded_division(op, type, a, b);
   }
-  // NVIDIA's driver turns NaN into a sign bit, not 0, if either side has 64 bits.
+  // NaN becomes a sign bit, not 0: on NVIDIA if either side has 64 bits, and on Intel in a uint16.
   if (const Type from = kernel_[a].type; op == Op::convert && is_floating(from) &&
-                                         is_integer(type) &&
-                                         std::max(size_of(from), size_of(type)) == 8) {
+      is_integer(type) && (type == Type::u32 || std::max(size_of(from), size_of(type)) == 8)) {
     const Value is_number = apply(Op::equal, a, a);
     operands[0] = select(is_number, a, constant(from, 0));
   }
   if (op == Op::mad_sat && type == Type::i64) return saturated_mad(a, operands[1], b);
+  // Intel's is wrong for vectors of 32-bit integers.
+  if (op == Op::mad_sat && size_of(type) == 4) {
+    const Type wide = integer_type(8, is_signed(type));
+    const Value product = apply(Op::multiply, convert(wide, a), convert(wide, operands[1]));
+    const Value sum = apply(Op::add, product, convert(wide, b));
+    return apply(Op::convert, type, {sum}, Conversion{.saturate = true}.packed());
+  }
+  // Intel's loses the sign of a result that underflows.
+  if (op == Op::pown && type == Type::f32) {
+    const Value power = compute(op, type, operands);
+    const Value last_bit = apply(Op::bit_and, b, constant(Type::i32, 1));
+    const Value is_even = apply(Op::equal, last_bit, constant(Type::i32, 0));
+    return select(is_even, power, apply(Op::copysign, power, a));
+  }
   if (op == Op::shift_left || op == Op::shift_right) {
     const int last_bit = 8 * size_of(type) - 1;
     if (kernel_[b].facts.within({0, last_bit})) return no_value;

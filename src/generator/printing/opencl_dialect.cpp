@@ -80,7 +80,9 @@ std::string atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prel
   const std::string prefix = size_of(type) == 8 ? "atom_" : "atomic_";
   if (size_of(type) == 8) {
     prelude.extensions.insert("cl_khr_int64_base_atomics");
-    prelude.extensions.insert("cl_khr_int64_extended_atomics");
+    const bool is_basic = is_floating(type) || kind == AtomicKind::add ||
+                          kind == AtomicKind::exchange || kind == AtomicKind::compare_exchange;
+    if (!is_basic) prelude.extensions.insert("cl_khr_int64_extended_atomics");
   }
   if (!is_floating(type)) return prefix + std::string(atomic_verb(kind));
 

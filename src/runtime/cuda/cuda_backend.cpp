@@ -273,7 +273,9 @@ class DriverBackend final : public CudaBackend {
                count = static_cast<std::size_t>(rows.rows);
     if (count > 1 && rows.pitch <= max_pitch_) {
       const RowCopy all{from, to, length, count};
-      return check(driver().copy_rows(&all, stream), "copying rows");
+      // Within a device, the driver may refuse a pitch that it did not choose.
+      const int status = driver().copy_rows(&all, stream);
+      if (status != invalid_value) return check(status, "copying rows");
     }
     for (std::size_t row = 0; row < count; ++row) {
       const Address source = from.device + row * from.pitch, target = to.device + row * to.pitch;

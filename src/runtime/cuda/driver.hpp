@@ -26,6 +26,7 @@ using Event = CUevent_st*;
 /// Our name, the value, and the name in cuda.h.
 #define HEDDLE_CUDA_CONSTANTS(X) \
   X(success, 0, CUDA_SUCCESS) \
+  X(invalid_value, 1, CUDA_ERROR_INVALID_VALUE) \
   X(max_block_threads, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK) \
   X(max_block_x, 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X) \
   X(max_block_y, 3, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y) \

@@ -80,6 +80,9 @@ using detail::fail;
 Device adopt_stream(CUstream_st* stream) {
   const cu::Driver& driver = cu::driver();
   if (!driver.problem.empty()) fail("{}", driver.problem);
+  // cudaStreamLegacy and cudaStreamPerThread are 1 and 2. The second means another stream in each
+  // thread, all of which keep their order with the first.
+  if (reinterpret_cast<std::uintptr_t>(stream) <= 2) stream = nullptr;
   CUctx_st* context = nullptr;
   int device = 0;
   if (stream != nullptr) {

@@ -1,5 +1,6 @@
 // Finds the OpenCL devices and reads their limits.
 #include <algorithm>
+#include <bit>
 
 #include "runtime/opencl/api.hpp"
 
@@ -18,15 +19,18 @@ std::int64_t number(const cl::Device& device) {
   return static_cast<std::int64_t>(device.getInfo<Name>());
 }
 
-bool has_extension(const cl::Device& device, const char* name) {
-  return device.getInfo<CL_DEVICE_EXTENSIONS>().find(name) != std::string::npos;
+bool has_extension(const cl::Device& device, const std::string& name) {
+  const std::string names = ' ' + trimmed(device.getInfo<CL_DEVICE_EXTENSIONS>()) + ' ';
+  return names.find(' ' + name + ' ') != std::string::npos;
 }
 
 }  // namespace
 
-/// The version reads "OpenCL <major>.<minor> ...".
+/// The version reads "OpenCL <major>.<minor> ...". Cells are copied to and fro as bytes.
 bool is_usable(const cl::Device& device) {
+  const bool is_little_endian = device.getInfo<CL_DEVICE_ENDIAN_LITTLE>() != CL_FALSE;
   return device.getInfo<CL_DEVICE_AVAILABLE>() != CL_FALSE &&
+         is_little_endian == (std::endian::native == std::endian::little) &&
          device.getInfo<CL_DEVICE_VERSION>() >= "OpenCL 1.2";
 }
 
@@ -72,7 +76,8 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
   target.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
   // NVIDIA has both sets of 64-bit atomics, and lists at least the first.
   target.has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics");
-  target.needs_fenced_control_flow = info.platform == "Portable Computing Language";
+  target.needs_fenced_control_flow =
+      info.kind == DeviceKind::cpu && info.platform == "Portable Computing Language";
   target.memory_bytes = info.memory_bytes;
   if (const auto line = number<CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE>(device); line > 0) {
     target.cache_line_bytes = static_cast<int>(line);
