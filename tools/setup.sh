@@ -24,6 +24,10 @@ has_opencl_library() {
   "${CXX:-c++}" -x c++ - -lOpenCL -o /dev/null 2>/dev/null <<<'int main() {}'
 }
 
+has_sanitizers() {
+  "${CXX:-c++}" -x c++ - -fsanitize=address -o /dev/null 2>/dev/null <<<'int main() {}'
+}
+
 has_opencl_driver() {
   [[ -n ${OCL_ICD_FILENAMES:-}${OCL_ICD_VENDORS:-} ]] && return
   compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || return
@@ -76,4 +80,23 @@ configure() {
     if has_command ccache; then options+=(-D CMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   fi
   cmake "${options[@]}" >/dev/null
+}
+
+# use_intel_driver FOLDER VERSION LIBRARY WORK: makes that library of Intel's OpenCL runtime the only
+# driver. The runtime is installed in FOLDER unless it is there.
+use_intel_driver() {
+  local driver=$1/lib/intel-ocl-cpu/$3 installer
+  if [[ ! -e $driver ]]; then
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+      echo "Intel's runtime comes from conda-forge: install micromamba, mamba or conda first." >&2
+      exit 1
+    fi
+    "$installer" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
+      "intel-opencl-rt=$2" >&2
+  fi
+  mkdir -p "$4"
+  echo "$driver" >"$4/intel.icd"
+  export OCL_ICD_VENDORS=$4
+  export LD_PRELOAD=$1/lib/libstdc++.so.6 # the system's may be too old for it
+  if grep --quiet AuthenticAMD /proc/cpuinfo; then export CL_CONFIG_CPU_TARGET_ARCH=core-avx2; fi
 }

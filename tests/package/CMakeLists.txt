@@ -2,26 +2,31 @@
 if(NOT HEDDLE_INSTALL)
   return()
 endif()
-add_dependencies(tests heddle heddle-acl)
-if(HEDDLE_BUILD_TOOLS)
-  add_dependencies(tests heddle-command)
-endif()
+add_dependencies(tests heddle-installable)
 
+# A SLOW one runs only with `ctest -C packages`. Other arguments are the test's properties.
 function(add_package_test step)
-  add_test(NAME package.${step}
+  cmake_parse_arguments(PARSE_ARGV 1 test SLOW "" "")
+  if(test_SLOW)
+    set(only CONFIGURATIONS packages)
+  endif()
+  add_test(NAME package.${step} ${only}
     COMMAND ${CMAKE_COMMAND} -D step=${step} -D source_dir=${PROJECT_SOURCE_DIR}
             -D build_dir=${PROJECT_BINARY_DIR} -D work_dir=${CMAKE_CURRENT_BINARY_DIR}/work
             -D bindir=${CMAKE_INSTALL_BINDIR} -D libdir=${CMAKE_INSTALL_LIBDIR} -D config=$<CONFIG>
             -D generator=${CMAKE_GENERATOR} -D compiler=${CMAKE_CXX_COMPILER}
             -D flags=${CMAKE_CXX_FLAGS} -P ${CMAKE_CURRENT_SOURCE_DIR}/steps.cmake)
-  set_tests_properties(package.${step} PROPERTIES ENVIRONMENT "${test_environment}" ${ARGN})
+  set_tests_properties(package.${step} PROPERTIES ENVIRONMENT "${test_environment}"
+    SKIP_REGULAR_EXPRESSION "Skipped: " ${test_UNPARSED_ARGUMENTS})
 endfunction()
 
-add_package_test(install FIXTURES_SETUP installed)
+add_package_test(install FIXTURES_SETUP installed RESOURCE_LOCK installation)
 add_package_test(find_package FIXTURES_REQUIRED installed)
-add_package_test(pkg_config FIXTURES_REQUIRED installed
-  SKIP_REGULAR_EXPRESSION "pkg-config is not installed")
+add_package_test(pkg_config FIXTURES_REQUIRED installed)
 add_package_test(add_subdirectory)
+add_package_test(tarball SLOW RESOURCE_LOCK installation)
+add_package_test(deb RESOURCE_LOCK installation)
+add_package_test(fetch_content SLOW TIMEOUT 3600)
 if(HEDDLE_BUILD_TOOLS)
   add_package_test(command FIXTURES_REQUIRED installed)
 endif()
