@@ -252,6 +252,7 @@ TEST(Corrections, Reductions) {
       reduce(generateMaxAlg<double>(vector_of({array_of<double>({1, not_a_number, 3})})))));
   const VectorOfElements tenths = vector_of({array_of(Floats(1 << 22, 0.1F))});
   EXPECT_NEAR(reduce(generateSumAlg<float>(2 * tenths)), 0.2 * (1 << 22), 1);
+  EXPECT_EQ(reduce(generateSumAlg<float>(vector_of({array_of<double>({1e9 + 1, -1e9})}))), 1);
   EXPECT_EQ(reduce(generateSumAlg<cl_long>(generateVEIndex(100000))), 4999950000);
   EXPECT_EQ(reduce(generateProductAlg<float>(generateVEData<float>(0))), 1);
 }

@@ -9,6 +9,7 @@
 
 #include <cstdlib>
 #include <heddle/heddle.hpp>
+#include <numeric>
 
 #include "acl/evaluate.hpp"
 #include "runtime/introspection.hpp"
@@ -52,6 +53,28 @@ TEST(Bridge, TwoHandlesToOneArraySeeEachOther) {
   const Element a = fromHeddle(u), same = fromHeddle(u), out = array_of<int>({0, 0});
   run({a += number(10), operatorAssignment(out, same)});
   EXPECT_EQ(read<int>(out), (Ints{11, 12}));
+}
+
+TEST(Bridge, TwoHandlesToOneArrayReadItAsItWas) {
+  constexpr int size = 1 << 12;
+  Ints values(size);
+  std::iota(values.begin(), values.end(), 0);
+  const Element a = array_of(values), same = fromHeddle(toHeddle<int>(a));
+  run({operatorAssignment(a, excerpt(same, number(size - 1) - generateVEIndex(size)[0]))});
+  std::ranges::reverse(values);
+  EXPECT_TRUE(read<int>(a) == values);
+}
+
+TEST(Bridge, AMappedArrayLosesNeitherSidesWrites) {
+  const ElementArrayInt a = array_of<int>({1, 2, 3});
+  std::shared_ptr<int> mapped = acl::map<int>(a);
+  mapped.get()[0] = 5;
+  heddle::Array<int> u = toHeddle<int>(a);
+  EXPECT_EQ(u.read(), (Ints{5, 2, 3}));
+  u.write({6, 7, 8});
+  mapped.get()[2] = -1;
+  mapped.reset();
+  EXPECT_EQ(u.read(), (Ints{6, 7, -1}));
 }
 
 TEST(Bridge, ChangesBuildNothing) {

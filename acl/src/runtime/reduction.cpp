@@ -21,6 +21,14 @@ void check_self_contained(const Element& operand) {
   }
 }
 
+void fetch(const Formula& reduction, void* result) {
+  const Storage& found = *reduction.storage;
+  if (found.type == reduction.type) return core::read_cells(found.view, result, {});
+  double value = 0;
+  core::read_cells(found.view, &value, {});
+  *static_cast<float*>(result) = static_cast<float>(value);
+}
+
 }  // namespace
 
 Reduction::Reduction(const VectorOfElements& operands, TypeID type,
@@ -38,9 +46,12 @@ Reduction::Reduction(const VectorOfElements& operands, TypeID type,
     formula->append(operand);
     formula->append(element_of(index_formula(all.size.value_or(0))));
     formula->extent.queue = all.queue;
+    // Doubles are rounded to a float once they are reduced, not one by one.
+    const TypeID working =
+        type == TYPE_FLOAT && operand->getTypeID() == TYPE_DOUBLE ? TYPE_DOUBLE : type;
     formula->storage = std::make_shared<Storage>(
-        Storage{core::make_scalar(toHeddle(all.queue), core_type(type)), type, 1});
-    core::assign(formula->storage->view, core::make_constant(core_type(type), {}));
+        Storage{core::make_scalar(toHeddle(all.queue), core_type(working)), working, 1});
+    core::assign(formula->storage->view, core::make_constant(core_type(working), {}));
     statements_.push_back(element_of(std::move(formula)));
   }
 }
@@ -63,7 +74,7 @@ void Reduction::compute(void* results, std::size_t count) {
   auto* next = static_cast<std::byte*>(results);
   for (const Element& statement : statements_) {
     const Formula& reduction = formula_of(statement);
-    core::read_cells(reduction.storage->view, next, {});
+    fetch(reduction, next);
     next += bytes_of(reduction.type);
   }
 }

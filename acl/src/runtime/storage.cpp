@@ -1,4 +1,4 @@
-// Arrays: making, copying, mapping, swapping and sharing them.
+// Arrays: making, copying, swapping and sharing them.
 #include "runtime/storage.hpp"
 
 #include <acl/acl.h>
@@ -6,33 +6,13 @@
 
 #include <heddle/opencl.hpp>
 #include <limits>
+#include <map>
+#include <mutex>
+
+#include "runtime/mapping.hpp"
 
 namespace acl {
 namespace detail {
-
-/// The host's copy of a mapped array, which goes back when the last pointer to it does.
-struct Mapping {
-  explicit Mapping(std::shared_ptr<Storage> mapped)
-      : storage(std::move(mapped)),
-        bytes(static_cast<std::size_t>(storage->size) * bytes_of(storage->type)) {
-    pull();
-  }
-  ~Mapping() {
-    try {
-      push();
-    } catch (const heddle::Error&) {
-      // Only a lost device refuses this, and its next use reports that.
-    }
-  }
-  Mapping(const Mapping&) = delete;
-  Mapping& operator=(const Mapping&) = delete;
-
-  void push() const { core::write_cells(storage->view, bytes.data(), storage->size, {}); }
-  void pull() { core::read_cells(storage->view, bytes.data(), {}); }
-
-  std::shared_ptr<Storage> storage;
-  std::vector<std::byte> bytes;
-};
 
 namespace {
 
@@ -62,6 +42,20 @@ FormulaRef formula_over(std::shared_ptr<Storage> storage, unsigned int size, Com
   formula->extent.queue = std::move(queue);
   formula->storage = std::move(storage);
   return formula;
+}
+
+/// The one storage of a view that has crossed the bridge, so that a kernel sees that two handles
+/// are one array.
+std::shared_ptr<Storage> bridged(std::shared_ptr<Storage> offered) {
+  static std::mutex mutex;
+  static auto& storages = *new std::map<const core::View*, std::weak_ptr<Storage>>;
+  const std::scoped_lock lock(mutex);
+  std::erase_if(storages, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<Storage>& known = storages[offered->view.get()];
+  if (auto storage = known.lock()) return storage;
+  offered->is_shared = true;
+  known = offered;
+  return offered;
 }
 
 /// An array from Heddle's side may be a view, or have gaps.
@@ -134,14 +128,16 @@ FormulaRef shared_formula(TypeID type, const core::ViewRef& view) {
     fail("an array has at most {} elements, not {}", std::numeric_limits<unsigned int>::max(),
          size);
   }
-  return formula_over(std::make_shared<Storage>(Storage{view, type, size, true}),
+  return formula_over(bridged(std::make_shared<Storage>(Storage{view, type, size})),
                       static_cast<unsigned int>(size), fromHeddle(core::device_of(view)));
 }
 
 core::ViewRef shared_view(const Element& array, TypeID type) {
   const Formula& formula = formula_of(block_of(array));
   check_type(formula, type, "toHeddle");
-  formula.storage->is_shared = true;
+  formula.storage->push_mapping();
+  bridged(formula.storage);
+  formula.storage->pull_mapping();
   return view_of(formula);
 }
 
@@ -198,8 +194,7 @@ std::shared_ptr<void> MemBlock::map() {
   const Formula& array = formula_of(*this);
   auto mapping = array.storage->mapping.lock();
   if (!mapping) array.storage->mapping = mapping = std::make_shared<detail::Mapping>(array.storage);
-  return {mapping, mapping->bytes.data() +
-                       static_cast<std::size_t>(array.offset) * detail::bytes_of(array.type)};
+  return {mapping, mapping->element(array.offset)};
 }
 
 cl::Buffer& MemBlock::getBuffer() { return buffer_ = detail::buffer_of(formula_of(*this)); }
@@ -225,7 +220,7 @@ void swapBuffers(MemBlock& a, MemBlock& b) {
   // A pointer from map() goes with the values that it shows.
   std::swap(first.storage->mapping, second.storage->mapping);
   for (const Formula* array : {&first, &second}) {
-    if (const auto mapping = array->storage->mapping.lock()) mapping->storage = array->storage;
+    if (const auto mapping = array->storage->mapping.lock()) mapping->follow(array->storage);
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace acl::detail {
 
-struct Mapping;
+class Mapping;
 
 /// The memory that an array and its subvectors share.
 struct Storage {
@@ -18,7 +18,7 @@ struct Storage {
   core::ViewRef view;
   TypeID type;
   std::int64_t size;
-  /// It has crossed the bridge, so another storage may be the same memory.
+  /// It has crossed the bridge, so Heddle's side may write it, and another storage may overlap it.
   bool is_shared = false;
   std::weak_ptr<Mapping> mapping = {};
 };

@@ -31,7 +31,7 @@ class Reduction {
 
 }  // namespace detail
 
-/// Reduces each component over all indices, in `ResType`.
+/// Reduces each component over all indices, in `ResType`; or in double, if it is one.
 template <typename ResType, ReductionOperatorType Operation>
 class ReductionAlgGenerator {
  public:
