@@ -1,11 +1,12 @@
 #include "runtime/device_state.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <array>
 
 #include "elements/fail.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/exit.hpp"
+#include "runtime/export/files.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -14,6 +15,15 @@ constexpr std::size_t cached_modules = 512, cached_plans = 1024;
 constexpr std::size_t max_spares = 1024;
 constexpr std::int64_t free_spare_bytes = std::int64_t{16} << 20;
 constexpr std::size_t max_staging_blocks = 8;
+
+/// A misspelt word must not pass for a run without NaN.
+bool asks_for_nan_checks() {
+  const std::string word = environment_word("HEDDLE_CHECK");
+  constexpr std::array known{"1", "on", "yes", "true", "nan"};
+  if (is_switched_on("HEDDLE_CHECK") && std::ranges::count(known, word) == 0)
+    fail("HEDDLE_CHECK is \"{}\", but must be 0, 1 or nan", environment("HEDDLE_CHECK"));
+  return word == "nan";
+}
 
 }  // namespace
 
@@ -26,7 +36,7 @@ DeviceState::DeviceState(std::unique_ptr<Backend> backend, const Target& target)
       queues_(*backend_),
       is_synchronous_(is_switched_on("HEDDLE_SYNC")),
       checks_all_(is_switched_on("HEDDLE_CHECK")),
-      checks_nan_(environment("HEDDLE_CHECK") == "nan") {
+      checks_nan_(asks_for_nan_checks()) {
   info_.has_double = target.has_double;
   info_.local_memory_bytes = target.local_memory_bytes;
   info_.max_group_size = target.max_group_size;
@@ -201,18 +211,16 @@ void DeviceState::drop_spares(std::int64_t bytes_to_keep) {
 }
 
 void dump_source(const std::string& source, std::string_view name) {
-  const char* folder = std::getenv("HEDDLE_DUMP");
-  if (folder == nullptr || *folder == '\0') return;
+  const std::string folder = environment("HEDDLE_DUMP");
+  if (folder.empty()) return;
   const char* extension = source.starts_with("#pragma OPENCL") ? "cl" : "cu";
   const auto path =
       std::filesystem::path(folder) / fmt::format("{}-{}.{}", name, digest(source), extension);
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (!error) error = replace_file(path, source);
-  if (error) fail("HEDDLE_DUMP: cannot write {}: {}", path.string(), error.message());
-  using std::filesystem::perms;
-  std::filesystem::permissions(path, perms::group_read | perms::others_read,
-                               std::filesystem::perm_options::add, error);
+  try {
+    write_export(path, source);
+  } catch (const Error& error) {
+    fail("HEDDLE_DUMP: {}", error.what());
+  }
 }
 
 }  // namespace heddle::detail

@@ -30,7 +30,7 @@ constexpr std::time_t abandoned_seconds = 3600;
 
 fs::path chosen_folder() {
   if (const std::string chosen = environment("HEDDLE_CACHE"); !chosen.empty()) {
-    return chosen == "off" ? fs::path() : fs::path(chosen);
+    return is_switched_off("HEDDLE_CACHE") ? fs::path() : fs::path(chosen);
   }
   if (const fs::path base = environment("XDG_CACHE_HOME"); base.is_absolute())
     return base / "heddle";

@@ -183,6 +183,20 @@ TEST(Environment, ChecksStatementsThatRunAtOnceEachWithItsOwnLine) {
   EXPECT_TRUE(wait_throws(checked, "NaN", "at (3)"));
 }
 
+TEST(Environment, TakesOtherSpellingsAndRefusesUnknownWords) {
+  const auto checks_of = [](const char* word) {
+    Array<float> a(device_with_checks(word), n);
+    return Program([&] { for_each(n, [&](Index i) { a[i + 1] = 1 / a[i]; }); }).source();
+  };
+  EXPECT_NE(checks_of("0"), checks_of("1"));
+  EXPECT_NE(checks_of("1"), checks_of("nan"));
+  EXPECT_EQ(checks_of("Off"), checks_of("0"));
+  EXPECT_EQ(checks_of("true"), checks_of("1"));
+  EXPECT_EQ(checks_of("NaN"), checks_of("nan"));
+  EXPECT_TRUE(
+      throws_with([] { device_with_checks("nans"); }, "HEDDLE_CHECK", "\"nans\"", "or nan"));
+}
+
 TEST(Environment, ThrowsTheFirstFailureOnceAtEveryKindOfWait) {
   const Device checked = device_with_checks("1");
   Array<int> a(checked, n);

@@ -98,10 +98,11 @@ TEST_F(DiskCache, SparesTheNextOpeningItsBuilds) {
 }
 
 TEST_F(DiskCache, CanBeTurnedOff) {
-  const ScopedVariable off("HEDDLE_CACHE", "off");
-  compute_on(fresh_device());
-  EXPECT_EQ(compute_on(fresh_device()).disk_hits, 0);
-  EXPECT_FALSE(std::filesystem::exists("off"));
+  for (const char* word : {"off", "OFF", "0"}) {
+    const ScopedVariable off("HEDDLE_CACHE", word);
+    EXPECT_EQ(compute_on(fresh_device()).disk_hits, 0);
+    EXPECT_FALSE(std::filesystem::exists(word));
+  }
 }
 
 TEST_F(DiskCache, ReplacesDamagedEntries) {
