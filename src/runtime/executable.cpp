@@ -4,6 +4,7 @@
 
 #include "generator/printing/names.hpp"
 #include "runtime/report.hpp"
+#include "runtime/spares.hpp"
 #include "runtime/storage.hpp"
 
 namespace heddle::detail {
@@ -12,20 +13,15 @@ namespace heddle::detail {
 class Executable::Run {
  public:
   Run(Executable& executable, DeviceState& device, const Inventory& inventory)
-      : executable_(executable), device_(device), inventory_(inventory) {}
+      : executable_(executable), device_(device), inventory_(inventory), spares_(device) {}
   ~Run() {
-    for (BufferRef& spare : spares_) device_.release(std::move(spare), true);
     if (number_table_) device_.release(std::move(number_table_), true);
   }
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
   /// Before anything is queued, so that a full device leaves the data as it was.
-  void borrow_spares() {
-    for (const std::int64_t bytes : executable_.plan_.spare_bytes) {
-      spares_.push_back(device_.borrow(bytes));
-    }
-  }
+  void borrow_spares() { spares_.borrow(executable_.plan_); }
 
   /// Runs the inner part of the first kernel meanwhile, if it has one. Returns the steps done.
   std::size_t await(const HaloWait& halos, std::int64_t step_index) {
@@ -147,7 +143,7 @@ class Executable::Run {
   Executable& executable_;
   DeviceState& device_;
   const Inventory& inventory_;
-  std::vector<BufferRef> spares_;
+  Spares spares_;
   BufferRef number_table_;
   GroupSet skipped_part_ = GroupSet::none;
 };

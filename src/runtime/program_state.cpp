@@ -9,6 +9,7 @@
 #include "runtime/grid_use.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/report.hpp"
+#include "runtime/spares.hpp"
 #include "runtime/split/hooks.hpp"
 #include "runtime/split/split_program.hpp"
 #include "runtime/tuner.hpp"
@@ -169,6 +170,18 @@ ProgramState::Prepared ProgramState::prepare(std::int64_t steps) {
   return prepared;
 }
 
+/// Borrows second buffers as the run will, and gives them back for it to find, so that no
+/// allocation fails in the middle of a step.
+void ProgramState::Prepared::reserve_spares() const {
+  for (const Executable* executable : route.executables()) {
+    Spares spares(*passes->device());
+    spares.borrow(executable->plan());
+    for (const Prepared& callee : callees) {
+      if (callee.passes->device()) callee.reserve_spares();
+    }
+  }
+}
+
 void ProgramState::Prepared::run(bool& is_twisted, HaloWait* halos) const {
   passes->run(
       route, program->steps_run_, is_twisted,
@@ -207,6 +220,9 @@ void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos) 
   }
   const auto guard = device->lock();
   const auto work = [&] {
+    const auto& [first, second] = prepared.route.legs;
+    if (!prepared.callees.empty() || (first.passes > 0 && second.passes > 0))
+      prepared.reserve_spares();
     bool is_twisted = take_twist();
     try {
       HaloWait halos = send_halos(is_twisted);

@@ -46,6 +46,7 @@ class ProgramState : public Recording {
     int statement = 0;  // that calls it
     std::vector<Prepared> callees = {};
 
+    void reserve_spares() const;
     void run(bool& is_twisted, HaloWait* halos = nullptr) const;
   };
 

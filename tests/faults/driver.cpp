@@ -171,8 +171,7 @@ extern "C" cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size
                                   void* value, size_t* needed) {
   static const auto real = real_function<decltype(::clGetDeviceInfo)>("clGetDeviceInfo");
   const cl_int status = real(device, what, size, value, needed);
-  if (what == CL_DRIVER_VERSION && value != nullptr && driver_plan().has_another_version)
-    ++*static_cast<char*>(value);
+  if (what == driver_plan().changed_answer && value != nullptr) ++*static_cast<char*>(value);
   return status;
 }
 // NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)

@@ -11,7 +11,8 @@ struct DriverPlan {
   int failing_call = -1;
   /// Every later call fails too.
   bool loses_device = false;
-  bool has_another_version = false;
+  /// What the device answers differently, such as CL_DRIVER_VERSION.
+  unsigned changed_answer = 0;
 
   int calls = 0;
   std::string failed = {};  // the first function that did

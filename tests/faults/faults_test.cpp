@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <heddle/heddle.hpp>
+#include <heddle/opencl.hpp>
 #include <set>
 
 #include "faults/driver.hpp"
@@ -29,6 +30,11 @@ void simulate(const Device& device) {
   device.wait();
   EXPECT_EQ(before.get(), (std::vector{91, 92, 99, 100}));
   EXPECT_EQ(corner.read(), (std::vector{-1, -2, 99, -3}));
+  corner.write({1, 2, 3, 4});
+  if (device.info().dialect == Dialect::opencl) opencl::buffer_of(u);
+  step.run();  // and a copy brings the values back to that buffer
+  EXPECT_EQ(corner.read(), (std::vector{12, 103, 14, 111}));
+  EXPECT_EQ(u.read()[0], 12);
 }
 
 class Faults : public ::testing::Test {
@@ -83,7 +89,10 @@ TEST_F(Faults, OfOneCallLeaveTheDeviceUsable) {
     EXPECT_THAT(thrown, IsSupersetOf({"cuLaunchKernel", "cuGraphLaunch", "cuEventSynchronize"}));
   } else {
     EXPECT_THAT(thrown, IsSupersetOf({"clCreateKernel", "clSetKernelArg", "clEnqueueNDRangeKernel",
-                                      "clFlush", "clFinish", "clWaitForEvents"}));
+                                      "clEnqueueCopyBuffer", "clEnqueueReadBuffer",
+                                      "clEnqueueReadBufferRect", "clEnqueueWriteBuffer",
+                                      "clEnqueueWriteBufferRect", "clFlush", "clFinish",
+                                      "clWaitForEvents"}));
   }
 }
 
@@ -101,7 +110,25 @@ TEST_F(Faults, OfABuildPutNothingWrongInTheCache) {
               ::testing::Contains(on_cuda() ? "cuModuleLoadData" : "clBuildProgram"));
 }
 
-TEST_F(Faults, AnotherDriverGetsItsOwnEntriesInTheCache) {
+TEST_F(Faults, OfAnAllocationForACalledProgramChangeNoField) {
+  const Device device = fresh_device();
+  Array<int> steps(device, 4), u(device, counting(4), Boundary::periodic());
+  const Program turn([&] { u = u(1); }), step([&] {
+    steps += 1;
+    turn.run();
+  });
+  step.run(0);
+  driver_plan() = {
+      .among = on_cuda() ? "Alloc" : "clCreateBuffer", .failing_call = 0, .loses_device = true};
+  EXPECT_THROW(step.run(), Error);
+  driver_plan() = {};
+  EXPECT_EQ(steps.read(), std::vector<int>(4));
+  step.run();
+  EXPECT_EQ(steps.read(), std::vector(4, 1));
+  EXPECT_EQ(u.read(), (std::vector{1, 2, 3, 0}));
+}
+
+TEST_F(Faults, AnotherDriverOrDeviceGetsItsOwnEntriesInTheCache) {
   const auto builds = [] {
     const Device device = detail::reopen(opencl_device(), [](detail::Target&) {});
     simulate(device);
@@ -109,10 +136,12 @@ TEST_F(Faults, AnotherDriverGetsItsOwnEntriesInTheCache) {
   };
   const std::int64_t kernels = builds();
   EXPECT_GT(kernels, 0);
-  driver_plan().has_another_version = true;
-  EXPECT_EQ(builds(), kernels);
-  EXPECT_EQ(builds(), 0);
-  driver_plan().has_another_version = false;
+  for (const unsigned answer : {CL_DRIVER_VERSION, CL_DEVICE_NAME}) {
+    driver_plan().changed_answer = answer;
+    EXPECT_EQ(builds(), kernels);
+    EXPECT_EQ(builds(), 0);
+  }
+  driver_plan() = {};
   EXPECT_EQ(builds(), 0);
 }
 

@@ -27,6 +27,18 @@ TEST(Size, ThatShiftsMultiplyIsRefused) {
   EXPECT_TRUE(throws_with([&] { a = window; }, "65536", "Field"));
 }
 
+TEST(Size, OfAChainBeyondADriversBracketsBuilds) {
+  Array<int> a(device(), counting(3));
+  Expr<int> chain = a;
+  for (int link = 0; link < 300; ++link) chain = a - (chain ^ link);
+  a = chain;
+  EXPECT_EQ(a.read(), tabulate(3, [](int i) {
+              int value = i;
+              for (int link = 0; link < 300; ++link) value = i - (value ^ link);
+              return value;
+            }));
+}
+
 TEST(Size, OfProgramsInsideEachOtherIsLimited) {
   Array<int> a(device(), 1);
   Program program([&] { a += 1; });
