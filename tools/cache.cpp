@@ -20,7 +20,8 @@ std::string size_of(const DiskCache::Usage& usage) {
 
 void print_cache() {
   const DiskCache cache;
-  if (!cache.is_enabled()) return fmt::print("The cache is off: HEDDLE_CACHE names a folder.\n");
+  if (!cache.is_enabled())
+    return fmt::print("The cache is off. To have one, set HEDDLE_CACHE to a folder.\n");
   fmt::print("{}: {} of at most {} MiB\n", cache.folder().string(), size_of(cache.usage()),
              cache.limit_bytes() >> 20);
 }

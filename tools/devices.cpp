@@ -55,8 +55,7 @@ void print_devices() {
   }
   fmt::print(
       "* is the default. To choose another, set HEDDLE_DEVICE to gpu, cpu, fpga, cuda, opencl, an "
-      "index or part "
-      "of a name.\n");
+      "index or part of a name.\n");
 }
 
 }  // namespace tools
