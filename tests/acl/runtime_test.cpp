@@ -75,6 +75,18 @@ TEST(Kernels, SeeChangedVariablesAndSwappedBuffers) {
   EXPECT_EQ(read<double>(out), (Doubles{106.5, 112.5}));
 }
 
+TEST(Kernels, SeeAVectorThatIsAssignedAsAWhole) {
+  asl::AVec<float> force = asl::makeAVec(1.F, 2.F);
+  const VectorOfElements out = vector_of({array_of<float>({0}), array_of<float>({0})});
+  Kernel kernel;
+  kernel << (out = generateVEVariableR(force));
+  kernel.setup();
+  force = asl::makeAVec(3.F, 4.F);
+  kernel.compute();
+  EXPECT_EQ(read<float>(out[0]), Floats{3});
+  EXPECT_EQ(read<float>(out[1]), Floats{4});
+}
+
 TEST(Kernels, GrowAndClear) {
   const Element a = array_of<int>({1, 2, 3}), b = array_of<int>({1});
   ExpressionContainer more;

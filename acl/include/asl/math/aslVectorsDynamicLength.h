@@ -19,6 +19,13 @@ class AVec {
   explicit AVec(const AVec<U>& other) {
     for (unsigned int i = 0; i < other.getSize(); ++i) values_.push_back(static_cast<T>(other[i]));
   }
+  AVec(const AVec&) = default;
+  /// Kernels point at the components, so those stay where they are unless the size changes.
+  AVec& operator=(const AVec& other) {
+    resize(other.getSize());
+    for (unsigned int i = 0; i < getSize(); ++i) values_[i] = other[i];
+    return *this;
+  }
 
   unsigned int getSize() const { return static_cast<unsigned int>(values_.size()); }
   void resize(unsigned int size) { values_.resize(size); }
