@@ -2,10 +2,12 @@
 // sends that to the next rank, which compares it with its own at the same count.
 #include "communicator.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
+#include <exception>
 #include <list>
 #include <mutex>
 #include <thread>
@@ -19,18 +21,31 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr int notice_tag = 0, highest_tag = 32767;  // as every MPI allows
-constexpr std::int64_t max_message_bytes = 1 << 30;
 constexpr std::size_t remembered_calls = 4096;
 
-bool are_done(std::vector<MPI_Request>& requests) {
-  int done = 0;
-  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
-  return done != 0;
+/// A long message goes in pieces: MPI counts in an int, and each piece shows that bytes are moving.
+std::int64_t piece_bytes(std::int64_t size) {
+  return std::clamp<std::int64_t>(size / 256, 128 << 10, 1 << 30);
 }
 
-/// Spinning would take a core from the kernel that runs meanwhile, or from another rank.
-void poll(Callback<bool()> is_done, Callback<void()> when_slow) {
-  for (const auto start = Clock::now(); !is_done();) {
+/// Drops those that are done, and returns how many are left.
+std::size_t test(std::vector<MPI_Request>& requests) {
+  if (requests.empty()) return 0;
+  int done = 0;
+  std::vector<int> places(requests.size());
+  MPI_Testsome(static_cast<int>(requests.size()), requests.data(), &done, places.data(),
+               MPI_STATUSES_IGNORE);
+  std::erase(requests, MPI_REQUEST_NULL);
+  return requests.size();
+}
+
+/// Spinning would take a core from the kernel that runs meanwhile, or from another rank. But many
+/// transports move bytes only within a call, so it does not sleep while they flow.
+void poll(Callback<std::size_t()> count_left, Callback<void()> when_slow) {
+  auto start = Clock::now();
+  for (std::size_t left = count_left(), before = left; left > 0;
+       before = std::exchange(left, count_left())) {
+    if (left < before) start = Clock::now();
     const auto waited = Clock::now() - start;
     if (waited > 1s) when_slow();
     if (waited < 200us) {
@@ -55,9 +70,9 @@ class Communicator final : public Ranks {
     // Ranks that have parted ways do not take each other's messages.
     const int tag = 1 + static_cast<int>(history_.back() % highest_tag);
     for (const auto [peer, is_sent, bytes, size] : messages) {
-      for (std::int64_t done = 0; done < size; done += max_message_bytes) {
+      for (std::int64_t done = 0; done < size; done += piece_bytes(size)) {
         void* const start = static_cast<char*>(bytes) + done;
-        const auto length = static_cast<int>(std::min(size - done, max_message_bytes));
+        const auto length = static_cast<int>(std::min(size - done, piece_bytes(size)));
         MPI_Request* const request = &requests_.emplace_back();
         is_sent ? MPI_Isend(start, length, MPI_BYTE, peer, tag, comm_, request)
                 : MPI_Irecv(start, length, MPI_BYTE, peer, tag, comm_, request);
@@ -81,16 +96,18 @@ class Communicator final : public Ranks {
 
   /// Every rank must leave all of them at the same point of its work.
   static void close_all(std::span<const std::shared_ptr<Communicator>> all) {
-    for (const auto& each : all) each->begin_gather({}, {"MPI_Finalize"});
+    const char* const failure =
+        std::uncaught_exceptions() > 0 ? "an exception, unread: catch it before finalising" : "";
+    for (const auto& each : all) each->begin_gather({}, {"MPI_Finalize", 0, failure});
     std::vector<std::shared_ptr<Communicator>> open(all.begin(), all.end());
     const auto has_met = [](const std::shared_ptr<Communicator>& each) {
-      return are_done(each->requests_) && !each->end_gather().empty();
+      return test(each->requests_) == 0 && !each->end_gather().empty();
     };
-    const auto have_all_met = [&] {
+    const auto count_open = [&] {
       std::erase_if(open, has_met);
-      return open.empty();
+      return open.size();
     };
-    poll(have_all_met, [&] {
+    poll(count_open, [&] {
       for (const auto& each : open) each->compare_notes();
     });
     for (const auto& each : all) each->close();
@@ -104,17 +121,20 @@ class Communicator final : public Ranks {
   struct Notice {
     std::uint64_t calls = 0;
     std::uint64_t history = 0;
-    std::array<char, 48> what{};
+    std::array<char, 1000> what{};
   };
 
   int before() const { return (rank + count - 1) % count; }
   int after() const { return (rank + 1) % count; }
 
   void begin(Purpose purpose) {
-    if (comm_ == MPI_COMM_NULL) fail("a distributed device cannot be used after MPI_Finalize");
+    if (is_closed) fail("a distributed device cannot be used after MPI_Finalize");
     what_ = purpose.what;
-    const std::vector<std::int64_t> letters(what_.begin(), what_.end());
-    history_.push_back(fingerprint(letters, history_.back() + purpose.detail));
+    std::vector<std::int64_t> figures(what_.begin(), what_.end());
+    figures.push_back(static_cast<std::int64_t>(changes));
+    history_.push_back(fingerprint(figures, history_.back() + purpose.detail));
+    has_failed_ = !purpose.failure.empty();
+    if (has_failed_) what_ += fmt::format(" (after {})", purpose.failure);
     if (history_.size() > remembered_calls) history_.pop_front();
     ++calls_;
     requests_.clear();
@@ -132,14 +152,18 @@ class Communicator final : public Ranks {
     std::vector<Words> all;
     all.reserve(count);
     for (const Record& record : records_) {
-      if (record.history != own_.history) part_ways(static_cast<int>(all.size()), "something else");
+      if (record.history != own_.history) {
+        // All ranks get here at once. One that has an error to tell goes first.
+        if (!has_failed_) std::this_thread::sleep_for(500ms);
+        part_ways(static_cast<int>(all.size()), "another point of its work");
+      }
       all.push_back(record.words);
     }
     return all;
   }
 
   void wait() {
-    poll([&] { return are_done(requests_); }, [&] { compare_notes(); });
+    poll([&] { return test(requests_); }, [&] { compare_notes(); });
   }
 
   [[noreturn]] void part_ways(int other, std::string_view theirs) {
@@ -184,6 +208,7 @@ class Communicator final : public Ranks {
     while (notices_heard_ < sent[before()]) receive_notice();
     for (auto& notice : notices_) MPI_Wait(&notice.second, MPI_STATUS_IGNORE);
     MPI_Comm_free(&comm_);
+    is_closed = true;
   }
 
   MPI_Comm comm_ = MPI_COMM_NULL;
@@ -191,7 +216,8 @@ class Communicator final : public Ranks {
   Record own_;
   std::vector<Record> records_;
 
-  std::string_view what_;
+  std::string what_;
+  bool has_failed_ = false;
   std::uint64_t calls_ = 0;
   std::deque<std::uint64_t> history_{0};
   std::list<std::pair<Notice, MPI_Request>> notices_;

@@ -37,13 +37,14 @@ void check_options(const Device& device, const Options& options, int count) {
   }
 }
 
-void share_options(Ranks& ranks, const Options& options) {
+void share_options(Ranks& ranks, const Options& options, bool checks_all) {
   const auto [x, y, z] = options.ranks_along;
   const auto lattice = detail::fingerprint(std::array<std::int64_t, 3>{x, y, z});
   ranks.along = options.ranks_along;
-  for (const Ranks::Words& theirs :
-       ranks.gather({lattice, std::bit_cast<std::uint64_t>(options.weight)}, {"distribute()"})) {
+  for (const Ranks::Words& theirs : ranks.gather(
+           {lattice, std::bit_cast<std::uint64_t>(options.weight), checks_all}, {"distribute()"})) {
     if (theirs[0] != lattice) fail("the ranks disagree on ranks_along");
+    if ((theirs[2] != 0) != checks_all) fail("the ranks disagree on HEDDLE_CHECK: set it for all");
     ranks.weights.push_back(std::bit_cast<double>(theirs[1]));
   }
 }
@@ -72,8 +73,8 @@ Device distribute(MPI_Comm communicator, const Device& device, const Options& op
   check_communicator(communicator);
   std::shared_ptr<Ranks> ranks = detail::ranks_in(communicator);
   ranks->together("distribute()", [&] { check_options(device, options, ranks->count); });
-  share_options(*ranks, options);
   const Device distributed = detail::reopen(spread(communicator, device), [](detail::Target&) {});
+  share_options(*ranks, options, detail::state_of(distributed).checks_all());
   detail::state_of(distributed).ranks = std::move(ranks);
   return distributed;
 }

@@ -1,5 +1,6 @@
 #include "io/cells.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <set>
@@ -87,6 +88,10 @@ std::int64_t cell_bytes(const CellForm& form) {
   std::int64_t bytes = 0;
   for (const Type type : form.types) bytes += size_of(type);
   return bytes;
+}
+
+bool mixes_types(const CellForm& form) {
+  return std::ranges::count(form.types, form.types.front()) != std::ssize(form.types);
 }
 
 Dimensions array_shape(const Dimensions& extents, const CellForm& form) {

@@ -45,6 +45,8 @@ void unpack_leaves(const Named& field, std::string_view cells,
 
 Dimensions extents_of(const Named& field);
 std::int64_t cell_bytes(const CellForm& form);
+/// Only a struct may have numbers of several types.
+bool mixes_types(const CellForm& form);
 /// The shape that NumPy gives the field: slowest axis first, and then the components.
 Dimensions array_shape(const Dimensions& extents, const CellForm& form);
 /// Such as "the field 'u'".

@@ -292,9 +292,8 @@ std::int64_t load_checkpoint(const detail::Path& path, const FieldList& state,
   using namespace detail;
   if (const auto fault = fault_in_names(state); !fault.empty()) refuse(path.text, "{}", fault);
   Contents contents;
-  const auto read = [&] { contents = read_checkpoint(path.text, state); };
-  Ranks* ranks = ranks_of(state);
-  ranks != nullptr ? ranks->together("reading a checkpoint", read) : read();
+  on_every_rank(ranks_of(state), "reading a checkpoint",
+                [&] { contents = read_checkpoint(path.text, state); });
   for (std::size_t k = 0; k < state.size(); ++k) {
     unpack_leaves(state[k], contents.cells[k], [&](const ViewRef& leaf, const void* numbers) {
       write_held(leaf, numbers, where);

@@ -1,4 +1,5 @@
 #include <heddle/io/npy.hpp>
+#include <optional>
 
 #include "elements/types.hpp"
 #include "io/cells.hpp"
@@ -11,7 +12,8 @@ namespace heddle {
 namespace detail {
 namespace {
 
-constexpr const char* struct_advice = "a field of structs needs a file for each member";
+constexpr const char* struct_advice =
+    "a struct with numbers of several types needs a file for each u.member(&S::name)";
 
 /// The array that holds such a field. NumPy has complex numbers of float and double only.
 NpyArray array_for(const Dimensions& extents, const CellForm& form) {
@@ -20,6 +22,7 @@ NpyArray array_for(const Dimensions& extents, const CellForm& form) {
   array.is_complex = form.is_complex && array.type >= Type::f32;
   array.shape = array_shape(extents, form);
   if (array.is_complex) array.shape.pop_back();
+  if (form.is_struct) array.shape.push_back(std::ssize(form.types));
   return array;
 }
 
@@ -45,10 +48,28 @@ std::string converted(const std::string& path, std::string_view numbers, Type fr
   return result;
 }
 
+/// As the field holds them. They lie in `copy` if the file holds them in another way.
+std::string_view numbers_for(const Named& field, const InputFile& file, const std::string& path,
+                             Convert convert, std::string& copy) {
+  const NpyArray found = parse_npy(file.bytes(), path);
+  const NpyArray wanted = array_for(extents_of(field), field.form);
+  check_type(path, found, wanted, convert);
+  if (found.shape != wanted.shape) {
+    const bool reversed = found.shape == Dimensions(wanted.shape.rbegin(), wanted.shape.rend());
+    refuse(path, "its shape is {}, and {} needs {}{}", tuple_text(found.shape), label_of(field),
+           tuple_text(wanted.shape),
+           reversed ? ": x is NumPy's last axis, so transpose the array" : "");
+  }
+  std::string_view numbers = found.data;
+  if (found.fortran_order || found.big_endian) numbers = copy = native_numbers(found);
+  if (found.type != wanted.type) numbers = copy = converted(path, numbers, found.type, wanted.type);
+  return numbers;
+}
+
 }  // namespace
 
 PendingFileRef pending_npy(const Path& path, const Named& field, Where where) {
-  if (field.form.is_struct) cannot_write(path.text, "{}", struct_advice);
+  if (mixes_types(field.form)) cannot_write(path.text, "{}", struct_advice);
   if (Ranks* ranks = ranks_of(FieldList{field})) {
     FirstRank first(*ranks, where);
     std::unique_ptr<OutputFile> file;
@@ -70,7 +91,7 @@ PendingFileRef pending_npy(const Path& path, const Named& field, Where where) {
 }
 
 std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm& form, int rank) {
-  if (form.is_struct) refuse(path.text, "{}", struct_advice);
+  if (mixes_types(form)) refuse(path.text, "{}", struct_advice);
   const InputFile file(path.text);
   const NpyArray found = parse_npy(file.bytes(), path.text);
   const NpyArray wanted = array_for(Dimensions(rank), form);
@@ -89,23 +110,13 @@ std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm&
 void load_npy(const detail::Path& path, const detail::Named& field, Convert convert,
               detail::Where where) {
   using namespace detail;
-  if (field.form.is_struct) refuse(path.text, "{}", struct_advice);
-  const InputFile file(path.text);
-  const NpyArray found = parse_npy(file.bytes(), path.text);
-  const NpyArray wanted = array_for(extents_of(field), field.form);
-  check_type(path.text, found, wanted, convert);
-  if (found.shape != wanted.shape) {
-    const bool reversed = found.shape == Dimensions(wanted.shape.rbegin(), wanted.shape.rend());
-    refuse(path.text, "its shape is {}, and {} needs {}{}", tuple_text(found.shape),
-           label_of(field), tuple_text(wanted.shape),
-           reversed ? ": x is NumPy's last axis, so transpose the array" : "");
-  }
+  if (mixes_types(field.form)) refuse(path.text, "{}", struct_advice);
+  std::optional<InputFile> file;
   std::string copy;
-  std::string_view numbers = found.data;
-  if (found.fortran_order || found.big_endian) numbers = copy = native_numbers(found);
-  if (found.type != wanted.type) {
-    numbers = copy = converted(path.text, numbers, found.type, wanted.type);
-  }
+  std::string_view numbers;
+  on_every_rank(ranks_of(FieldList{field}), "reading an NPY file", [&] {
+    numbers = numbers_for(field, file.emplace(path.text), path.text, convert, copy);
+  });
   write_packed(field, numbers, where);
 }
 

@@ -9,6 +9,7 @@
 #include "io/picture/figure.hpp"
 #include "io/png_format.hpp"
 #include "io/ranks.hpp"
+#include "runtime/device_state.hpp"
 
 namespace heddle {
 namespace detail {
@@ -73,7 +74,10 @@ PendingFileRef pending_png(const Path& path, const Named& field, const Picture& 
 }  // namespace detail
 
 Field<bool, 2> load_png_mask(const Device& device, const detail::Path& path) {
-  detail::Image image = detail::decode_png(detail::InputFile(path.text).bytes(), path.text);
+  detail::Image image(0, 0, {});
+  detail::on_every_rank(detail::state_of(device).ranks.get(), "reading a PNG file", [&] {
+    image = detail::decode_png(detail::InputFile(path.text).bytes(), path.text);
+  });
   std::vector<bool> dark;
   dark.reserve(image.pixels.size());
   for (int y = image.height - 1; y >= 0; --y) {

@@ -38,6 +38,8 @@ Ranks* ranks_of(const FieldList& fields) {
 
 Snapshot snapshot_of(const Named& field, const Boxes& wanted, const Ranks& ranks, Where where) {
   require_not_recording("writing a file", where);
+  // Here it reaches the ranks that are to read nothing too.
+  storage_of(*field.leaves.front()->grid).device->check_results().throw_failure();
   std::vector<HostRef> leaves;
   leaves.reserve(field.leaves.size());
   for (const ViewRef& leaf : field.leaves)

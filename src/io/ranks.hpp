@@ -12,6 +12,11 @@ namespace heddle::detail {
 /// Null unless one of them is on a distributed device.
 Ranks* ranks_of(const FieldList& fields);
 
+/// Runs `work`. With ranks, it throws on all if it throws on any, as when one cannot see a file.
+inline void on_every_rank(Ranks* ranks, const char* what, Callback<void()> work) {
+  ranks != nullptr ? ranks->together(what, work) : work();
+}
+
 /// This rank's box of `wanted`, as a field of that shape.
 Snapshot snapshot_of(const Named& field, const Boxes& wanted, const Ranks& ranks, Where where);
 

@@ -17,7 +17,10 @@ void check_fields(const std::string& path, const FieldList& fields, const Geomet
   const Dimensions first = extents_of(fields[0]);
   for (const Named& field : fields) {
     const Dimensions extents = extents_of(field);
-    if (field.form.is_struct) cannot_write(path, "list the members of {}", label_of(field));
+    if (mixes_types(field.form)) {
+      cannot_write(path, "{} has numbers of several types: list each member, as u.member(&S::name)",
+                   label_of(field));
+    }
     if (extents.empty() || extents.size() > 3 || count_of(extents) == 0) {
       cannot_write(path, "{} has the extents {}, and an image needs cells along 1 to 3 axes",
                    label_of(field), tuple_text(extents));

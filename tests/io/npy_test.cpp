@@ -43,6 +43,17 @@ TEST_F(Npy, ViewsScalarsAndEmptyFields) {
   EXPECT_THAT((load_npy<float, 2>(device(), path("empty.npy")).shape()), ElementsAre(0, 7));
 }
 
+TEST_F(Npy, AStructOfOneTypeIsAVector) {
+  Array<Point> points(device(), std::vector<Point>{{1, {2, 3}}, {4, {5, 6}}});
+  save_npy(path("p.npy"), points);
+  const auto table = load_npy<float, 2>(device(), path("p.npy"));
+  EXPECT_THAT(table.shape(), ElementsAre(3, 2));
+  EXPECT_THAT(table.read(), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_EQ((load_npy<Point, 1>(device(), path("p.npy")).read()[1].yz[0]), 5);
+  EXPECT_TRUE(throws_with([&] { save_npy(path("t.npy"), Array<Tagged>(device(), 2)); }, "t.npy",
+                          "several types"));
+}
+
 TEST_F(Npy, OtherSpellingsOfTheHeader) {
   for (const char* header :
        {R"({"shape":(3,),"descr":"u1","fortran_order":False})",

@@ -15,6 +15,18 @@
 
 namespace heddle::test {
 
+struct Point {
+  float x;
+  Vec<float, 2> yz;
+};
+HEDDLE_STRUCT(Point, x, yz);
+
+struct Tagged {
+  float mass;
+  int tag;
+};
+HEDDLE_STRUCT(Tagged, mass, tag);
+
 /// A test with an empty folder of its own.
 class Scratch : public ::testing::Test {
  protected:

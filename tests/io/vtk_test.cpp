@@ -18,10 +18,19 @@ TEST_F(Vtk, RefusesWhatNoImageHolds) {
   EXPECT_TRUE(refuses({{"u", u}, {"u", u}}, "two entries"));
   EXPECT_TRUE(refuses({{"u", u}, {"v", other}}, "'v' has the extents (2, 3)"));
   EXPECT_TRUE(refuses({{"u", counting<float, 4>({2, 2, 2, 2})}}, "1 to 3 axes"));
+  EXPECT_TRUE(refuses({{"u", Array<Tagged>(device(), 2)}}, "several types"));
   EXPECT_TRUE(refuses({{"bell\a", u}}, "control character"));
   EXPECT_TRUE(refuses({{"d\xe9j\xe0", u}}, "not UTF-8"));
   EXPECT_TRUE(refuses({{"u", u}}, "spacing 0", {.spacing = {1, 0, 1}}));
   EXPECT_THAT(files(), ::testing::IsEmpty());
+}
+
+TEST_F(Vtk, AStructOfOneTypeIsAVector) {
+  const Array<Point> points(device(), std::vector<Point>{{1, {2, 3}}, {4, {5, 6}}});
+  const Array<Vec<float, 3>> vectors(device(), std::vector<Vec<float, 3>>{{1, 2, 3}, {4, 5, 6}});
+  save_vti(path("points.vti"), {{"u", points}});
+  save_vti(path("vectors.vti"), {{"u", vectors}});
+  EXPECT_EQ(contents("points.vti"), contents("vectors.vti"));
 }
 
 TEST_F(Vtk, ARestartedSeriesDropsItsLaterFrames) {

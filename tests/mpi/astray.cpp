@@ -1,5 +1,7 @@
 // Rank 1 goes its own way, as the argument says. The job must end with a message, and not hang.
+// With none, all stay together and use a field too late.
 #include <heddle/mpi.hpp>
+#include <iostream>
 
 namespace hd = heddle;
 
@@ -14,6 +16,13 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): one way
   step.run();
   if (way == "throws") u.write(std::vector<int>(5));
   if (way == "reads_alone") u.read();
+  if (way == "fails_alone") hd::mpi::write_local(u, {1});
   if (way != "finalizes") step.run(way == "runs_more" ? 6 : 5);
+  if (way == "assigns_alone") u = 1;
   MPI_Finalize();
+  try {
+    u.read();
+  } catch (const hd::Error& error) {
+    std::cout << "caught: " << error.what() << '\n';
+  }
 }

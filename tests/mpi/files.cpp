@@ -65,6 +65,18 @@ TEST_F(Files, OfOnePieceAreTheSameAsFromOneDevice) {
   EXPECT_TRUE(split.v.read() == whole.v.read());
 }
 
+TEST_F(Files, ThatOneRankCannotSeeThrowOnAll) {
+  SKIP_ON_FEWER_RANKS_THAN(2);
+  const auto seen = [&](const char* name) { return folder / (test::rank() == 1 ? "none" : name); };
+  save_npy(folder / "u.npy", split.u);
+  EXPECT_TRUE(test::throws_with([&] { load_npy(seen("u.npy"), split.u); }, "on rank 1", "none"));
+#ifdef HEDDLE_HAS_PNG
+  save_png(folder / "u.png", split.u.slice(2, 0), {.zoom = 1});
+  EXPECT_TRUE(test::throws_with([&] { load_png_mask(split.u.device(), seen("u.png")); },
+                                "on rank 1", "none"));
+#endif
+}
+
 #ifdef HEDDLE_HAS_HDF5
 TEST_F(Files, RestartOnAnyNumberOfRanks) {
   save_checkpoint(folder / "state.h5", 42, split.all());

@@ -83,8 +83,12 @@ void Fetch::wait_for_copies() {
   for (const MarkerRef& copy : std::exchange(copies_, {})) copy->wait();
 }
 
-void Fetch::start(bool backwards) {
+void Fetch::reserve() {
   if (!memory_ && bytes_ > 0) memory_ = storage_of(*source_).device->staging(bytes_);
+}
+
+void Fetch::start(bool backwards) {
+  reserve();
   // What was being read for an upload is now to be overwritten.
   if (backwards != backwards_) wait_for_copies();
   backwards_ = backwards;

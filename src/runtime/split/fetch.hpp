@@ -19,6 +19,8 @@ class Fetch {
   /// It is the same on every rank.
   bool is_fresh() const;
 
+  /// Takes its host memory now, and not at the start.
+  void reserve();
   /// Queues the copies to the host. Backwards, the cells go from the windows to their owners.
   void start(bool backwards);
   /// Waits for those copies, and adds the messages to pass.

@@ -62,6 +62,7 @@ Boxes owned_parts(const ViewRef& view, const Ranks& ranks) {
 
 void read_boxes(const ViewRef& view, const Boxes& wanted, void* cells) {
   Ranks& ranks = ranks_of(*view->grid);
+  storage_of(*view->grid).device->check_results().throw_failure();
   const Boxes owned = owned_parts(view, ranks);
   const Box& mine = wanted[ranks.rank];
   const std::int64_t cell_bytes = view->element_bytes();

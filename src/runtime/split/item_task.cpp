@@ -21,13 +21,13 @@ class ItemTask final : public Task {
       boxes[0] = box_of(entry.grid->shape);
       try {
         whole = make_window(*entry.grid, boxes);
+        fetches_.emplace_back(entry.grid, whole, std::vector<Boxes>{boxes}).reserve();
       } catch (const Error& error) {
         fail(statements_[0].where,
              "a for_each runs on rank 0 with the whole of each field; write it as whole-field "
              "statements: {}",
              error.what());
       }
-      fetches_.emplace_back(entry.grid, whole, std::vector<Boxes>{boxes});
     }
   }
 

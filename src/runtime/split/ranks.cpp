@@ -15,7 +15,7 @@ void Ranks::together(const char* what, Callback<void()> work) {
     message = error.what();
     has_failed = true;
   }
-  const std::vector<Words> all = gather({has_failed}, {what});
+  const std::vector<Words> all = gather({has_failed}, {what, 0, message});
   const auto is_failure = [](const Words& words) { return words[0] != 0; };
   const auto first = static_cast<int>(std::ranges::find_if(all, is_failure) - all.begin());
   if (first == count) return;
@@ -25,7 +25,7 @@ void Ranks::together(const char* what, Callback<void()> work) {
 }
 
 void Ranks::or_abort(Callback<void()> work) {
-  if (count == 1) return work();
+  if (count == 1 || is_closed) return work();
   try {
     work();
   } catch (const std::exception& error) {

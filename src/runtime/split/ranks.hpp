@@ -20,6 +20,8 @@ struct Message {
 struct Purpose {
   const char* what = "";
   std::uint64_t detail = 0;
+  /// An error that this rank is about to tell the others of. It goes in the abort's message.
+  std::string_view failure = {};
 };
 
 class Ranks {
@@ -46,6 +48,10 @@ class Ranks {
   /// Ranks along x, y and z, or 0 to choose.
   std::array<int, 3> along{};
   std::vector<double> weights;
+  /// How often statements have written a split field. Ranks that differ in it have parted ways.
+  std::uint64_t changes = 0;
+  /// After MPI_Finalize, when all that needs another rank throws.
+  bool is_closed = false;
 
   // Of the cells that this rank has sent for statements.
   std::int64_t exchanges = 0;

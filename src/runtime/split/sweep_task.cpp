@@ -249,6 +249,18 @@ class SweepTask final : public Task {
     return local;
   }
 
+  std::vector<Share> shares() const override {
+    std::vector<Share> all;
+    for (std::size_t k = 0; k < statements_.size(); ++k) {
+      if (!sweeps_[k].anchor) continue;
+      Segment local;
+      add_assignment(
+          statements_[k], sweeps_[k], [](std::uint64_t time) { return time; }, local);
+      if (!local.empty()) all.push_back({&statements_[k], local[0], part_of(sweeps_[k])});
+    }
+    return all;
+  }
+
   Coordinates rim() const override {
     const auto follows_axes = [](const View& view) {
       for (int axis = 0; axis < view.grid->shape.rank; ++axis) {

@@ -59,6 +59,7 @@ void Task::build(const Options& options, const std::string& name) {
   fetches_.clear();
   streamed_.clear();
   built_for_ = windows();
+  is_checked_ = options.checked;
   try {
     Options own = options;
     if (!can_stream_in_place()) own.in_place = false;
@@ -84,24 +85,28 @@ std::function<void()> Task::start_fetches(bool is_twisted) {
   for (Fetch& fetch : fetches_) {
     const bool backwards = is_twisted && is_streamed(*fetch.source());
     if (!backwards && fetch.is_fresh()) continue;
-    fetch.start(backwards);
+    ranks_.or_abort([&] { fetch.start(backwards); });
     started.push_back(&fetch);
     are_all_halos = are_all_halos && fetch.is_of_halo();
   }
   if (are_all_halos && !started.empty()) return [this, started] { complete(started, ranks_); };
-  complete(started, ranks_);
+  ranks_.or_abort([&] { complete(started, ranks_); });
   return {};
 }
 
-void Task::finish() {
+void Task::finish(HeldFailure& failure, bool is_checked) {
+  if (is_checked) failure.agree([&] { return shares(); });
   ranks_.or_abort([&] { share_results(); });
   for (const auto& entry : inventory_.grids) {
-    if (entry.written && is_split(*entry.grid)) ++split_of(*entry.grid).version;
+    if (!entry.written || !is_split(*entry.grid)) continue;
+    ++split_of(*entry.grid).version;
+    ++ranks_.changes;
   }
 }
 
 void Task::run(std::int64_t step_index, std::int64_t steps) {
   const LocalFields local_fields;
+  HeldFailure failure(device_);
   guard([&] {
     for (const auto& entry : inventory_.grids) {
       if (is_split(*entry.grid) && !is_streamed(*entry.grid)) settle_window(*entry.grid);
@@ -109,12 +114,13 @@ void Task::run(std::int64_t step_index, std::int64_t steps) {
     local_->set_steps_run(step_index);
     local_->run(steps, [&](bool is_twisted) { return start_fetches(is_twisted); });
   });
-  finish();
+  finish(failure, is_checked_);
 }
 
 void Task::run_now() {
   fit();
   const LocalFields local_fields;
+  HeldFailure failure(device_);
   for (const auto& entry : inventory_.grids) {
     if (is_split(*entry.grid)) ranks_.or_abort([&] { settle_window(*entry.grid); });
   }
@@ -124,7 +130,7 @@ void Task::run_now() {
     Segment local = local_statements(change_clock());
     submit(local);
   });
-  finish();
+  finish(failure, device_.checks_all());
 }
 
 std::int64_t Task::bytes_sent(const Inventory& program) const {

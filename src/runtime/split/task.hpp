@@ -4,6 +4,7 @@
 
 #include <heddle/elements/options.hpp>
 
+#include "runtime/split/checks.hpp"
 #include "runtime/split/deep_halos.hpp"
 #include "runtime/split/fetch.hpp"
 #include "runtime/split/segments.hpp"
@@ -45,6 +46,8 @@ class Task {
   /// Runs work whose errors the other ranks must hear of.
   virtual void guard(Callback<void()> work) { ranks_.or_abort(work); }
   virtual void share_results() = 0;
+  /// The assignments whose cells this rank counts in its own way.
+  virtual std::vector<Share> shares() const { return {}; }
 
   Segment statements_;
   Inventory inventory_;
@@ -59,9 +62,10 @@ class Task {
   bool is_streamed(const Grid& grid) const;
   /// Returns what completes them, unless that is done.
   std::function<void()> start_fetches(bool is_twisted);
-  void finish();
+  void finish(HeldFailure& failure, bool is_checked);
 
   std::vector<WindowRef> built_for_;
+  bool is_checked_ = false;
   std::shared_ptr<ProgramState> local_;
   std::vector<std::int64_t> streamed_;  // places in the inventory
 };
