@@ -15,8 +15,6 @@ include(${testing_dir}/python.cmake)
 add_test(NAME layering
   COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
-add_subdirectory(package)
-
 find_path(HEDDLE_CUDA_HEADERS cuda.h HINTS ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
 if(HEDDLE_CUDA_HEADERS)
   target_include_directories(cuda_tests SYSTEM PRIVATE ${HEDDLE_CUDA_HEADERS})
@@ -34,6 +32,8 @@ else()
   add_test(NAME mpi.cases COMMAND ${CMAKE_COMMAND} -E echo "Heddle is built without MPI")
   set_tests_properties(mpi.cases PROPERTIES SKIP_REGULAR_EXPRESSION "without MPI")
 endif()
+
+add_subdirectory(package)
 
 if(HEDDLE_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -4,6 +4,10 @@ if(NOT HEDDLE_INSTALL)
 endif()
 add_dependencies(tests heddle-installable)
 
+if(HEDDLE_HAS_MPI)
+  set(mpiexec ${MPIEXEC_EXECUTABLE})
+endif()
+
 # A SLOW one runs only with `ctest -C packages`. Other arguments are the test's properties.
 function(add_package_test step)
   cmake_parse_arguments(PARSE_ARGV 1 test SLOW "" "")
@@ -15,14 +19,16 @@ function(add_package_test step)
             -D build_dir=${PROJECT_BINARY_DIR} -D work_dir=${CMAKE_CURRENT_BINARY_DIR}/work
             -D bindir=${CMAKE_INSTALL_BINDIR} -D libdir=${CMAKE_INSTALL_LIBDIR} -D config=$<CONFIG>
             -D generator=${CMAKE_GENERATOR} -D compiler=${CMAKE_CXX_COMPILER}
-            -D flags=${CMAKE_CXX_FLAGS} -P ${CMAKE_CURRENT_SOURCE_DIR}/steps.cmake)
-  set_tests_properties(package.${step} PROPERTIES ENVIRONMENT "${test_environment}"
+            -D flags=${CMAKE_CXX_FLAGS} -D mpiexec=${mpiexec} -P ${CMAKE_CURRENT_SOURCE_DIR}/steps.cmake)
+  set_tests_properties(package.${step} PROPERTIES
+    ENVIRONMENT "${test_environment};${mpi_environment}"
     SKIP_REGULAR_EXPRESSION "Skipped: " ${test_UNPARSED_ARGUMENTS})
 endfunction()
 
 add_package_test(install FIXTURES_SETUP installed RESOURCE_LOCK installation)
 add_package_test(find_package FIXTURES_REQUIRED installed)
 add_package_test(pkg_config FIXTURES_REQUIRED installed)
+add_package_test(mpi FIXTURES_REQUIRED installed)
 add_package_test(add_subdirectory)
 add_package_test(tarball SLOW RESOURCE_LOCK installation)
 add_package_test(deb RESOURCE_LOCK installation)

@@ -23,5 +23,10 @@ foreach(program heat lattice poisson work_items)
   target_link_libraries(${program} PRIVATE heddle::heddle)
 endforeach()
 
+if(MPI_PROGRAM)
+  add_executable(ranks ${MPI_PROGRAM})
+  target_link_libraries(ranks PRIVATE heddle::mpi)
+endif()
+
 add_executable(acl_smooth ../../../examples/acl_smooth.cpp)
 target_link_libraries(acl_smooth PRIVATE heddle::acl)
