@@ -76,7 +76,7 @@ TEST_F(RandomPrograms, WithBarriersInControlFlow) {
         << "seed " << seed;
   };
   for (const int seed : {618, 953, 1578, 1865, 2778}) check_seed(seed, Family::groups);
-  check_seed(2971, Family::groups, Manner::at_once);
+  for (const int seed : {347, 2971}) check_seed(seed, Family::groups, Manner::at_once);
   for (const int seed : {109, 3084}) check_seed(seed, Family::stencils);
 }
 

@@ -266,8 +266,9 @@ class KernelPrinter {
       const std::string end = expressions_[loop.operands[2]].at_least(Binding::sum);
       const std::string step = expressions_[loop.operands[3]].at_least(Binding::sum);
       const Facts& by = kernel_[loop.operands[3]].facts;
+      // With a branch in the test, PoCL aborts on some kernels that have barriers.
       const std::string test =
-          by.contains(0) ? fmt::format("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}", i, end, step)
+          by.contains(0) ? fmt::format("({2} > 0 & {0} < {1}) | ({2} < 0 & {0} > {1})", i, end, step)
                          : fmt::format("{} {} {}", i, by.low > 0 ? '<' : '>', end);
       line("for ({} {} = {}; {}; {}) {{", spelling_.type(counter.type), i,
            expressions_[loop.operands[1]].text, test,
