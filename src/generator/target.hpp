@@ -23,8 +23,12 @@ struct Target {
   bool has_double = true;
   bool has_fma = true;
   bool has_64_bit_atomics = true;
-  /// The compiler goes wrong near a barrier in a branch or loop, unless more surround it.
-  bool needs_fenced_control_flow = false;
+  /// Where the driver's compiler goes wrong.
+  struct Faults {
+    bool barriers_in_control_flow = false;  // unless more barriers surround them
+    bool widened_ints = false;              // `(long)i < 2` is never true
+    bool exchanges_in_loops = false;        // its vectoriser crashes if variables trade values
+  } faults;
   Dialect dialect = Dialect::opencl;
   struct Fpga {
     FpgaVendor vendor = FpgaVendor::intel;

@@ -127,6 +127,7 @@ class Export : public ::testing::Test {
 };
 
 TEST_F(Export, AHeatSolverGivesTheLibrarysValues) {
+  SKIP_ON_OCLGRIND();
   expect_the_librarys_values(Program([&] { u += rate * laplacian(u) + 0.01 * v; }));
   EXPECT_THAT(contents("heat.h"), HasSubstr("#define heat_u_stride_y 96\n"));
 }

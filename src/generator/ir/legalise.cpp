@@ -15,9 +15,9 @@ Value Builder::legalise(Op op, Type type, Values& operands) {
   if ((op == Op::divide || op == Op::modulo) && is_integer(type)) {
     return guarded_division(op, type, a, b);
   }
-  // NaN becomes a sign bit, not 0: on NVIDIA if either side has 64 bits, and on Intel in a uint16.
-  if (const Type from = kernel_[a].type; op == Op::convert && is_floating(from) &&
-      is_integer(type) && (type == Type::u32 || std::max(size_of(from), size_of(type)) == 8)) {
+  // NaN becomes a sign bit, not 0: on NVIDIA, Intel, Rusticl and Oclgrind, each for some types.
+  if (const Type from = kernel_[a].type;
+      op == Op::convert && is_floating(from) && is_integer(type)) {
     const Value is_number = apply(Op::equal, a, a);
     operands[0] = select(is_number, a, constant(from, 0));
   }

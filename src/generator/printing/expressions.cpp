@@ -102,7 +102,10 @@ Phrase Expressions::widened(Value value, int lanes, int mask_bytes) {
             Binding::prefix};
   }
   if (!is_mask || instruction.mask_bytes == mask_bytes) return plain;
-  return {fmt::format("convert_{}({})", type, plain.text)};
+  const Instruction resize{
+      .type = integer_type(mask_bytes, true), .lanes = lanes, .op = Op::convert};
+  const Type from = integer_type(instruction.mask_bytes, true);
+  return {fmt::format("{}({})", spelling_.function(resize, from), plain.text)};
 }
 
 Phrase Expressions::compute(const Instruction& instruction) {

@@ -54,6 +54,17 @@ std::string conversion_function(Type type, int lanes, Conversion conversion) {
                      roundings[static_cast<std::size_t>(conversion.rounding)]);
 }
 
+/// Extends an int's sign in a way that the compiler does not recognise.
+std::string widening_function(Type type, int lanes, Prelude& prelude) {
+  const std::string wide = type_name(type, lanes);
+  prelude.helpers.insert(
+      fmt::format("{0} heddle_{0}(int{1} value) {{\n"
+                  "  return convert_{0}(as_uint{1}(value) ^ 0x80000000u) - 0x80000000u;\n"
+                  "}}\n",
+                  wide, lane_suffix(lanes)));
+  return "heddle_" + wide;
+}
+
 std::string half_function(Op op, int lanes, Prelude& prelude) {
   // Without cl_khr_fp16, half exists only behind a pointer.
   const std::string n = lane_suffix(lanes);
@@ -109,8 +120,7 @@ constexpr std::string_view firm_barrier =
 
 class OpenClSpelling final : public Spelling {
  public:
-  explicit OpenClSpelling(const Target& target)
-      : firms_barriers_(target.needs_fenced_control_flow) {
+  explicit OpenClSpelling(const Target& target) : faults_(target.faults) {
     if (target.architecture == Architecture::fpga) vendor_ = target.fpga.vendor;
   }
 
@@ -149,10 +159,14 @@ class OpenClSpelling final : public Spelling {
     return {fmt::format("({})({})", type_name(type, lanes), parts), Binding::prefix};
   }
 
-  std::string function(const Instruction& compute, Type /*from*/) override {
+  std::string function(const Instruction& compute, Type from) override {
     note(compute.type);
     switch (compute.op) {
       case Op::convert:
+        if (faults_.widened_ints && from == Type::i32 &&
+            (compute.type == Type::i64 || (compute.type == Type::u64 && compute.bits == 0))) {
+          return widening_function(compute.type, compute.lanes, prelude_);
+        }
         if (compute.lanes == 1 && compute.bits == 0) return "";
         return conversion_function(compute.type, compute.lanes, Conversion::unpack(compute.bits));
       case Op::bit_cast: return "as_" + type_name(compute.type, compute.lanes);
@@ -167,8 +181,9 @@ class OpenClSpelling final : public Spelling {
     return atomic_helper(kind, type, space, prelude_);
   }
   std::string barrier(bool orders_global_memory) override {
-    if (firms_barriers_) prelude_.helpers.emplace(firm_barrier);
-    return fmt::format("{}barrier(CLK_LOCAL_MEM_FENCE{})", firms_barriers_ ? "heddle_" : "",
+    const bool is_firm = faults_.barriers_in_control_flow;
+    if (is_firm) prelude_.helpers.emplace(firm_barrier);
+    return fmt::format("{}barrier(CLK_LOCAL_MEM_FENCE{})", is_firm ? "heddle_" : "",
                        orders_global_memory ? " | CLK_GLOBAL_MEM_FENCE" : "");
   }
 
@@ -223,7 +238,7 @@ class OpenClSpelling final : public Spelling {
     if (type == Type::f64) prelude_.extensions.insert("cl_khr_fp64");
   }
 
-  bool firms_barriers_;
+  Target::Faults faults_;
   FpgaVendor vendor_ = FpgaVendor::none;
   Prelude prelude_;
 };

@@ -268,8 +268,9 @@ class KernelPrinter {
       const Facts& by = kernel_[loop.operands[3]].facts;
       // With a branch in the test, PoCL aborts on some kernels that have barriers.
       const std::string test =
-          by.contains(0) ? fmt::format("({2} > 0 & {0} < {1}) | ({2} < 0 & {0} > {1})", i, end, step)
-                         : fmt::format("{} {} {}", i, by.low > 0 ? '<' : '>', end);
+          by.contains(0)
+              ? fmt::format("({2} > 0 & {0} < {1}) | ({2} < 0 & {0} > {1})", i, end, step)
+              : fmt::format("{} {} {}", i, by.low > 0 ? '<' : '>', end);
       line("for ({} {} = {}; {}; {}) {{", spelling_.type(counter.type), i,
            expressions_[loop.operands[1]].text, test,
            step == "1" ? "++" + i : fmt::format("{} += {}", i, step));
@@ -295,6 +296,21 @@ class KernelPrinter {
   std::size_t depth_ = 1;
 };
 
+bool copies_variables_in_loop(const Kernel& kernel) {
+  std::vector<bool> is_in_loop(kernel.blocks.size());
+  // A branch or loop comes after whatever its bodies hold.
+  for (auto each = kernel.instructions.rbegin(); each != kernel.instructions.rend(); ++each) {
+    for (const int body : {each->body, each->otherwise}) {
+      if (body >= 0) is_in_loop[body] = each->code == Code::loop || is_in_loop[each->block];
+    }
+    if (each->code != Code::store || each->operands.size() != 1 || !is_in_loop[each->block])
+      continue;
+    const Instruction& value = kernel[each->operands[0]];
+    if (value.code == Code::load && value.operands.empty()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
@@ -307,7 +323,7 @@ LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
   std::optional<Kernel> rewritten;
   if (!spelling_->computes_on_vectors()) {
     rewritten = scalarise(kernel);
-  } else if (target_.needs_fenced_control_flow) {
+  } else if (target_.faults.barriers_in_control_flow) {
     rewritten = fence_control_flow(kernel);
   }
   const KernelPrinter printer(rewritten ? *rewritten : kernel, *spelling_);
@@ -321,7 +337,10 @@ LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
     fail(where, "this kernel has {} arguments of {} bytes in all, and the device allows {} bytes",
          printer.arguments().size(), printer.argument_bytes(), target_.argument_bytes);
   }
-  const std::string heading = spelling_->heading(kernel.geometry);
+  std::string heading = spelling_->heading(kernel.geometry);
+  if (target_.faults.exchanges_in_loops && copies_variables_in_loop(kernel)) {
+    heading.insert(0, "__attribute__((vec_type_hint(int4)))  // keeps the vectoriser away\n");
+  }
   const std::string text = printer.text();
   const auto [entry, is_new] = name_by_text_.try_emplace(
       heading + text, fmt::format("{}_{}", name_, name_by_text_.size() + 1));

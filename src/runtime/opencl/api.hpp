@@ -13,6 +13,8 @@ std::string describe_status(cl_int status);
 void check(cl_int status, const char* action);
 
 DeviceInfo info_of(const cl::Device& device);
+/// Mesa's software driver.
+bool is_llvmpipe(const DeviceInfo& info);
 Target target_of(const cl::Device& device, const DeviceInfo& info);
 bool is_usable(const cl::Device& device);
 

@@ -53,6 +53,8 @@ DeviceInfo info_of(const cl::Device& device) {
           has_extension(device, "cl_khr_fp64")};
 }
 
+bool is_llvmpipe(const DeviceInfo& info) { return info.name.starts_with("llvmpipe"); }
+
 Target target_of(const cl::Device& device, const DeviceInfo& info) {
   if (info.kind == DeviceKind::fpga) {
     const bool is_amd = info.platform.starts_with("Xilinx") || info.platform.starts_with("AMD");
@@ -61,7 +63,9 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
     return fpga;
   }
   Target target;
-  target.architecture = info.kind == DeviceKind::gpu ? Architecture::gpu : Architecture::cpu;
+  // llvmpipe imitates a GPU, and cuts the long loops of a CPU's schedules short.
+  const bool is_like_gpu = info.kind == DeviceKind::gpu || is_llvmpipe(info);
+  target.architecture = is_like_gpu ? Architecture::gpu : Architecture::cpu;
   target.compute_units = std::max(info.compute_units, 1);
   target.max_group_size = info.max_group_size;
   const auto extents = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
@@ -76,8 +80,11 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
   target.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
   // NVIDIA has both sets of 64-bit atomics, and lists at least the first.
   target.has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics");
-  target.needs_fenced_control_flow =
-      info.kind == DeviceKind::cpu && info.platform == "Portable Computing Language";
+  if (info.kind == DeviceKind::cpu) {
+    target.faults = {.barriers_in_control_flow = info.platform == "Portable Computing Language",
+                     .widened_ints = is_llvmpipe(info),
+                     .exchanges_in_loops = info.platform.starts_with("Intel")};
+  }
   target.memory_bytes = info.memory_bytes;
   if (const auto line = number<CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE>(device); line > 0) {
     target.cache_line_bytes = static_cast<int>(line);

@@ -7,6 +7,7 @@
 #include "elements/fail.hpp"
 #include "runtime/opencl/objects.hpp"
 #include "runtime/profile.hpp"
+#include "runtime/warn.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -259,6 +260,11 @@ class ClBackend final : public OpenClBackend {
     if (context_() == nullptr) context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
     check(status, "opening the device");
     queue_ = new_queue();
+    if (is_llvmpipe(info_)) {
+      warn(
+          "llvmpipe ends a work-item's loops after 65,535 rounds in all, and takes liberties with "
+          "NaN and the sign of zero, so results may be wrong. On a CPU, use PoCL");
+    }
   }
 
   cl::CommandQueue new_queue() const {
