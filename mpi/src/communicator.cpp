@@ -96,8 +96,12 @@ class Communicator final : public Ranks {
 
   /// Every rank must leave all of them at the same point of its work.
   static void close_all(std::span<const std::shared_ptr<Communicator>> all) {
-    const char* const failure =
-        std::uncaught_exceptions() > 0 ? "an exception, unread: catch it before finalising" : "";
+    std::string failure;
+    if (std::uncaught_exceptions() > 0) {
+      failure = "an exception that is not yet caught";
+      if (const auto last = last_error_message(); !last.empty())
+        failure += fmt::format("; Heddle's last was: {}", last);
+    }
     for (const auto& each : all) each->begin_gather({}, {"MPI_Finalize", 0, failure});
     std::vector<std::shared_ptr<Communicator>> open(all.begin(), all.end());
     const auto has_met = [](const std::shared_ptr<Communicator>& each) {

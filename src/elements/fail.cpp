@@ -1,8 +1,14 @@
 #include "elements/fail.hpp"
 
+#include <array>
 #include <string_view>
 
 namespace heddle::detail {
+namespace {
+
+thread_local std::array<char, 512> last_message{};  // has no destructor, so it outlasts all others
+
+}  // namespace
 
 std::string located(std::string message, Where where) {
   const bool in_library =
@@ -12,6 +18,13 @@ std::string located(std::string message, Where where) {
   }
   return message;
 }
+
+void throw_error(const std::string& message) {
+  last_message[message.copy(last_message.data(), last_message.size() - 1)] = '\0';
+  throw Error(message);
+}
+
+std::string_view last_error_message() { return last_message.data(); }
 
 void internal_error(const char* what, Where where) {
   fail(where, "internal error in Heddle, please report it: {}", what);

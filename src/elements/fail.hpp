@@ -12,15 +12,19 @@ namespace heddle::detail {
 /// `message`, followed by the user's file and line if they are known.
 std::string located(std::string message, Where where);
 
+[[noreturn]] void throw_error(const std::string& message);
+/// That of this thread's last Error, for a destructor that ends the process before any handler.
+std::string_view last_error_message();
+
 template <class... Arguments>
 [[noreturn]] void fail(Where where, fmt::format_string<Arguments...> format,
                        Arguments&&... arguments) {
-  throw Error(located(fmt::format(format, std::forward<Arguments>(arguments)...), where));
+  throw_error(located(fmt::format(format, std::forward<Arguments>(arguments)...), where));
 }
 
 template <class... Arguments>
 [[noreturn]] void fail(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw Error(fmt::format(format, std::forward<Arguments>(arguments)...));
+  throw_error(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
 /// For a state that no user's program should reach.

@@ -49,8 +49,10 @@ void run_now(std::span<const Statement> statements) {
     const PlanRequest request{
         statements,     &inventory,    true, statement_name, device->with_checks(),
         Streaming::off, is_profiling()};
+    // One statement on split fields may need many kernels, which is no reason for a warning.
+    const auto origin = LocalFields::are_wanted() ? std::nullopt : std::optional(where);
     executable =
-        std::make_shared<Executable>(make_plan(request, device->target()), statement_name, where);
+        std::make_shared<Executable>(make_plan(request, device->target()), statement_name, origin);
     // An offline device still dumps its kernels, and nothing can read what they would have done.
     if (!device->backend().can_run()) return dump_source(executable->source(), statement_name);
     executable->prepare(*device);

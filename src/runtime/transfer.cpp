@@ -9,6 +9,7 @@
 #include "runtime/host_block.hpp"
 #include "runtime/rows.hpp"
 #include "runtime/split/hooks.hpp"
+#include "runtime/split/host_cells.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -102,10 +103,12 @@ MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
 
 void check_count(const ViewRef& view, std::int64_t count, const char* what, Where where) {
   require_not_recording(what, where);
-  if (count != live(view, where).shape.cells()) {
+  const auto check = [&] {
+    if (count == view->shape.cells()) return;
     fail(where, "{} was given {} values, but {} has {} cells", what, count, describe(*view),
          view->shape.cells());
-  }
+  };
+  is_split(*live(view, where).grid) ? ranks_of(view)->together(what, check) : check();
 }
 
 void read_cells(const ViewRef& view, void* cells, Where where) {

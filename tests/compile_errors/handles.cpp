@@ -1,5 +1,6 @@
 // Uses of fields and elements that would quietly mean something else.
 #include <heddle/heddle.hpp>
+#include <iostream>
 
 namespace hd = heddle;
 
@@ -26,6 +27,8 @@ void use(hd::Field<float, 2>& u, hd::Array<float>& a, hd::Array<short>& shorts, 
   u(i, i) = 1;
 #elif CASE == 11  // expect: CallGetForTheValueOnTheHost|invokes a deleted function
   const float total = hd::sum(a);
+#elif CASE == 12  // expect: to print a Scalar, call get
+  std::cout << hd::sum(a);
 #else
   const hd::Scalar<float> total = hd::sum(a);
   static_assert(!std::is_copy_constructible_v<hd::Array<float>>);

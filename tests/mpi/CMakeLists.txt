@@ -35,6 +35,8 @@ add_mpi_test(astray.throws 3 mpi_astray ARGUMENTS throws
   PROPERTIES PASS_REGULAR_EXPRESSION "was given 5 values")
 add_mpi_test(astray.fails_alone 3 mpi_astray ARGUMENTS fails_alone
   PROPERTIES PASS_REGULAR_EXPRESSION "parted ways.*was given 1 values")
+add_mpi_test(astray.unwinds 3 mpi_astray ARGUMENTS unwinds
+  PROPERTIES PASS_REGULAR_EXPRESSION "parted ways.*last was: [^\n]*41")
 add_mpi_test(after_finalize 2 mpi_astray
   PROPERTIES PASS_REGULAR_EXPRESSION "caught: [^\n]*after MPI_Finalize"
              FAIL_REGULAR_EXPRESSION "MPI_Abort")

@@ -17,6 +17,14 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): one way
   if (way == "throws") u.write(std::vector<int>(5));
   if (way == "reads_alone") u.read();
   if (way == "fails_alone") hd::mpi::write_local(u, {1});
+  if (way == "unwinds") {
+    try {
+      const std::shared_ptr<void> guard(nullptr, [](void*) { MPI_Finalize(); });
+      u.view({20}, {41}) = 1;
+    } catch (const hd::Error&) {
+      return 1;
+    }
+  }
   if (way != "finalizes") step.run(way == "runs_more" ? 6 : 5);
   if (way == "assigns_alone") u = 1;
   MPI_Finalize();

@@ -32,6 +32,8 @@ TEST_F(Errors, NameAReadBeyondAFaceOnRanksFarFromIt) {
 TEST_F(Errors, NameAWrongCountOnOneRank) {
   const std::vector<int> values(mpi::local_box(u).size() + (test::rank() == 1 ? 1 : 0));
   EXPECT_TRUE(throws_with([&] { mpi::write_local(u, values); }, "on rank 1", "write_local()"));
+  const std::vector<int> on_first_rank(test::rank() == 0 ? 40 : 0);
+  EXPECT_TRUE(throws_with([&] { u.write(on_first_rank); }, "on rank 1", "given 0 values"));
 }
 
 TEST_F(Errors, NameAFieldThatIsTooLarge) {

@@ -4,12 +4,19 @@
 #include <thread>
 
 #include "runtime/surroundings.hpp"
+#include "support/device.hpp"
 #include "support/values.hpp"
 
 namespace heddle::test {
 namespace {
 
 using Ints = std::vector<int>;
+
+class Threads : public testing::Test {
+  void SetUp() override {
+    if (on_oclgrind()) GTEST_SKIP() << "Oclgrind aborts if two threads wait at once";
+  }
+};
 
 void on_threads(int threads, const std::function<void(int)>& work) {
   std::latch start(threads);
@@ -22,7 +29,7 @@ void on_threads(int threads, const std::function<void(int)>& work) {
   }
 }
 
-TEST(Threads, ShareAnExpressionAndEachGetTheirOwnResult) {
+TEST_F(Threads, ShareAnExpressionAndEachGetTheirOwnResult) {
   const Device shared = fresh_device();
   const Array<int> a(shared, counting(100));
   const auto expression = 2 * a;
@@ -36,7 +43,7 @@ TEST(Threads, ShareAnExpressionAndEachGetTheirOwnResult) {
   });
 }
 
-TEST(Threads, RecordTheirOwnProgramsAndShareOne) {
+TEST_F(Threads, RecordTheirOwnProgramsAndShareOne) {
   Array<int> common(device(), 3);
   const Program increment([&] { common += 1; });
   on_threads(4, [&](int id) {
@@ -51,13 +58,13 @@ TEST(Threads, RecordTheirOwnProgramsAndShareOne) {
   EXPECT_EQ(common.read(), Ints(3, 200));
 }
 
-TEST(Threads, RunAStatementNowWhileAnotherRecords) {
+TEST_F(Threads, RunAStatementNowWhileAnotherRecords) {
   Array<int> a(device(), 3);
   const Program unused([&] { std::jthread([&] { a += 1; }).join(); });
   EXPECT_EQ(a.read(), Ints(3, 1));
 }
 
-TEST(Threads, ReadOneFieldInEveryWayAtOnce) {
+TEST_F(Threads, ReadOneFieldInEveryWayAtOnce) {
   const Device shared = fresh_device();
   const Array<int> a(shared, counting(100));
   const Pending<int> pending = a.read_async();
@@ -74,7 +81,7 @@ TEST(Threads, ReadOneFieldInEveryWayAtOnce) {
   });
 }
 
-TEST(Threads, MakeRunAndDestroyTheirOwnBesideEachOther) {
+TEST_F(Threads, MakeRunAndDestroyTheirOwnBesideEachOther) {
   const TemporaryFolder folder;
   const ScopedVariable cache("HEDDLE_CACHE", folder.path());
   const Device shared = fresh_device();
@@ -94,7 +101,7 @@ TEST(Threads, MakeRunAndDestroyTheirOwnBesideEachOther) {
   EXPECT_LT(shared.allocated_bytes(), 1 << 16);
 }
 
-TEST(Threads, AskOneProgramForItsTextWhileOthersRunIt) {
+TEST_F(Threads, AskOneProgramForItsTextWhileOthersRunIt) {
   Array<int> a(fresh_device(), 3);
   const Program increment([&] { a += 1; });
   const std::string source = increment.source();

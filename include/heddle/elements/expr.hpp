@@ -47,15 +47,15 @@ Expr(const X&) -> Expr<detail::ValueOf<X>>;
 
 using Index = Expr<std::int64_t>;
 
+namespace detail {
+
 /// What `select` of two host numbers gives: it takes its type from its use, and is a `Natural`
 /// where the use does not say.
 template <class Natural>
-class Untyped : public Expr<Natural>, public detail::TakesTypeFromUse {
+class Untyped : public Expr<Natural>, public TakesTypeFromUse {
  public:
   explicit Untyped(const Expr<Natural>& value) : Expr<Natural>(value) {}
 };
-
-namespace detail {
 
 /// Keeps the type of a result open if that of all its operands is.
 template <class... X, class T>

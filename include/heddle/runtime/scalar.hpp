@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heddle/runtime/view_ref.hpp>
+#include <iosfwd>
 
 namespace heddle {
 
@@ -45,6 +46,12 @@ class Scalar : public detail::Symbol<detail::Loaded<T>> {
   template <detail::HostNumber CallGetForTheValueOnTheHost>
     requires(!std::same_as<CallGetForTheValueOnTheHost, bool>)
   operator CallGetForTheValueOnTheHost() && = delete;
+  template <class Char, class Traits>
+  friend std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream,
+                                                      const Scalar& /*scalar*/) {
+    static_assert(std::is_void_v<Char>, "heddle: to print a Scalar, call get() for its value");
+    return stream;
+  }
 
   Device device() const { return detail::device_of(handle_); }
   std::string name() const { return detail::name_of(handle_); }
