@@ -187,7 +187,7 @@ TEST(Errors, Text) {
 }
 
 TEST(NoDriver, NothingOpensBeforeItIsUsed) {
-  if (heddle::test::on_oclgrind()) GTEST_SKIP() << "Oclgrind is always there";
+  if (std::getenv("OCLGRIND_DATA_RACES") != nullptr) GTEST_SKIP() << "Oclgrind is always there";
   // The child starts this program afresh, with a loader that finds no driver.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto without_driver = [] {

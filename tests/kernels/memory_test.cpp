@@ -49,6 +49,16 @@ TEST_P(Memory, IsGatheredAndScatteredByAnySubscript) {
   });
 }
 
+TEST_P(Memory, ATableKeepsTheBitsOfNanAndInfinity) {
+  const std::array<std::uint32_t, 3> bits{0x7fc01234, 0xff800000, 0x3f800000};
+  const auto entry = [&](int k) { return std::bit_cast<float>(bits[k]); };
+  const Table<float> table{entry(0), entry(1), entry(2)};
+  run([&](Checks& check) {
+    auto& found = check.output(tabulate<std::uint32_t>(19, [&](int i) { return bits[i % 3]; }));
+    for_each(19, [&](Index i) { found[i] = bit_cast<std::uint32_t>(table[i % 3]); });
+  });
+}
+
 TEST_P(Memory, IsSharedByAGroupAcrossBarriers) {
   constexpr int groups = 3, size = 22, n = groups * size;
   const Array<int> a(device(), counting(n)), rounds(device(), std::vector{0, 3, 1});

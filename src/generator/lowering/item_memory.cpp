@@ -2,9 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "generator/stages/formula.hpp"
 
 namespace heddle::detail {
+namespace {
+
+/// No compiler takes every NaN and infinity as a constant, so a table with one holds integers.
+Type held_type(const Scratch& scratch) {
+  const Type type = scratch.stored;
+  if (type != Type::f32 && type != Type::f64) return type;
+  const auto is_finite = [&](auto entry) { return std::isfinite(floating_value(type, entry)); };
+  return std::ranges::all_of(scratch.entries, is_finite) ? type
+                                                         : integer_type(size_of(type), false);
+}
+
+}  // namespace
 
 Access ItemMemory::current(const View& view) const {
   return access_to(view, history_.content_at(*view.grid, statement_));
@@ -34,7 +49,7 @@ Value ItemMemory::read(const Node& node) {
 int ItemMemory::memory_of(const Scratch& scratch) {
   const auto [entry, is_new] = arrays_.try_emplace(&scratch, -1);
   if (!is_new) return entry->second;
-  Memory memory{Space::table, bits_type(scratch.stored), "table", 1, scratch.size};
+  Memory memory{Space::table, bits_type(held_type(scratch)), "table", 1, scratch.size};
   if (scratch.kind == ScratchKind::table) {
     memory.entries = scratch.entries;
   } else if (scratch.kind == ScratchKind::private_array) {
@@ -58,7 +73,7 @@ ItemMemory::Place ItemMemory::place_of(const Node& node, const Values& operands)
     if (scratch->kind == ScratchKind::private_array) {
       index = b.apply(Op::add, b.times(index, width_), b.ramp(b.index(0), 1, width_));
     }
-    return {memory_of(*scratch), index, scratch->stored};
+    return {memory_of(*scratch), index, held_type(*scratch)};
   }
   const View& view = **node.view();
   const Access access = current(view);
@@ -191,7 +206,11 @@ Value ItemMemory::evaluate(const Node& node, const Values& operands, Value mask)
     return no_value;
   }
   const Place place = place_of(node, operands);
-  if (node.op == Op::load) return decode(load(place, mask), place.stored);
+  if (node.op == Op::load) {
+    const Value value = decode(load(place, mask), place.stored);
+    return builder_[value].type == node.type ? value
+                                             : builder_.apply(Op::bit_cast, node.type, {value});
+  }
   if (node.op == Op::store) {
     store(place, encode(operands.back(), place.stored), mask);
     return no_value;
