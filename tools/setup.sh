@@ -24,6 +24,10 @@ has_opencl_library() {
   "${CXX:-c++}" -x c++ - -lOpenCL -o /dev/null 2>/dev/null <<<'int main() {}'
 }
 
+has_mpi() {
+  mpicxx -x c++ -E - >/dev/null 2>&1 <<<'#include <mpi.h>'
+}
+
 has_sanitizers() {
   "${CXX:-c++}" -x c++ - -fsanitize=address -o /dev/null 2>/dev/null <<<'int main() {}'
 }
@@ -64,7 +68,7 @@ want_build_packages() {
   want libfmt-dev has_header fmt/core.h
   want libgmock-dev has_header gmock/gmock.h
   has_header hdf5.h || want libhdf5-dev has_header hdf5/serial/hdf5.h
-  want libopenmpi-dev has_command mpicxx
+  want libopenmpi-dev has_mpi
   want openmpi-bin has_command mpirun
   want libpng-dev has_header png.h
   want ocl-icd-opencl-dev has_opencl_library
