@@ -19,7 +19,11 @@ std::optional<std::int64_t> Windows::offset_of(const Access& access) const {
 }
 
 Windows::Column Windows::column_of(const Piece& piece, const Position& position) {
-  return {operands_.memory(*piece.access), cells_.index_of(piece, position, axis_), piece.lanes};
+  const Access& access = *piece.access;
+  const auto& axes = access.placement.axes;
+  const auto grid_axis = std::ranges::find(axes, axis_, &AxisMap::source) - axes.begin();
+  return {operands_.memory(access), cells_.index_of(piece, position, axis_), piece.lanes, grid_axis,
+          access.folds[grid_axis]};
 }
 
 void Windows::note(const Piece& piece, const Position& first_step) {

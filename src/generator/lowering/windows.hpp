@@ -24,8 +24,16 @@ class Windows {
   void advance();
 
  private:
-  /// The memory, the index apart from the marching axis, and the lanes.
-  using Column = std::tuple<int, Value, int>;
+  /// Pieces of one column differ only in their offset.
+  struct Column {
+    int memory;
+    Value index;  // apart from the marching axis
+    int lanes;
+    std::ptrdiff_t grid_axis;   // two slices may march along different ones
+    std::array<Fold, 2> folds;  // a recomputed read has those of the field that it stands for
+
+    auto operator<=>(const Column&) const = default;
+  };
   struct Window {
     Piece piece;
     std::int64_t own_offset = 0;  // of `piece`
