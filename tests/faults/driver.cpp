@@ -6,6 +6,7 @@
 
 #include <boost/preprocessor/repetition/enum.hpp>
 #include <boost/preprocessor/repetition/enum_params.hpp>
+#include <cstdint>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -30,8 +31,10 @@ bool must_fail(std::string_view function, Role role) {
   if (role == Role::retains || role == Role::releases) return false;
   DriverPlan& plan = driver_plan();
   if (plan.loses_device && !plan.failed.empty()) return true;
-  if (function.find(plan.among) == std::string_view::npos || plan.calls++ != plan.failing_call)
-    return false;
+  if (function.find(plan.among) == std::string_view::npos) return false;
+  const int earlier = plan.calls[std::string(function)]++;
+  if (earlier != plan.failing_call || !plan.failed.empty()) return false;
+  if (!plan.failing_function.empty() && function != plan.failing_function) return false;
   plan.failed = function;
   return true;
 }

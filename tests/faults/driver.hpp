@@ -1,6 +1,7 @@
 // Stands between Heddle and the real driver, to fail its calls and to count its objects.
 #pragma once
 
+#include <map>
 #include <string>
 
 namespace heddle::test {
@@ -8,13 +9,15 @@ namespace heddle::test {
 struct DriverPlan {
   /// Only the calls with this in their name are counted, and may fail.
   std::string among = {};
+  /// Each function's calls are counted apart, since how often some are made depends on timing.
   int failing_call = -1;
+  std::string failing_function = {};  // any, if empty
   /// Every later call fails too.
   bool loses_device = false;
   /// What the device answers differently, such as CL_DRIVER_VERSION.
   unsigned changed_answer = 0;
 
-  int calls = 0;
+  std::map<std::string, int> calls = {};
   std::string failed = {};  // the first function that did
 };
 

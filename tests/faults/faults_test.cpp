@@ -49,31 +49,47 @@ class Faults : public ::testing::Test {
     const Device sound = fresh_device();
     simulate(sound);
     std::set<std::string> thrown;
-    for (bool has_failed = true; has_failed;) {
-      prepare();
-      const int objects = live_driver_objects();
-      std::optional<Device> device = fresh_device();
-      ++plan.failing_call;
-      driver_plan() = plan;
-      try {
-        simulate(*device);
-      } catch (const Error& error) {
-        EXPECT_THAT(error.what(), ::testing::HasSubstr(on_cuda() ? injected_cuda_status
-                                                                 : injected_opencl_status));
-        thrown.insert(driver_plan().failed);
+    for (const auto& [function, count] : calls_among(plan.among, prepare)) {
+      plan.failing_function = function;
+      for (plan.failing_call = 0; plan.failing_call < count; ++plan.failing_call) {
+        SCOPED_TRACE("call " + std::to_string(plan.failing_call) + " of " + function);
+        prepare();
+        if (throws_under(plan, sound)) thrown.insert(function);
       }
-      has_failed = !driver_plan().failed.empty();
-      SCOPED_TRACE("call " + std::to_string(plan.failing_call) + ", " + driver_plan().failed);
-      if (!plan.loses_device) {
-        driver_plan() = {};
-        simulate(*device);
-        EXPECT_EQ(device->allocated_bytes(), sound.allocated_bytes());
-      }
-      device.reset();
-      EXPECT_EQ(live_driver_objects(), objects);
-      driver_plan() = {};
     }
     return thrown;
+  }
+
+  static std::map<std::string, int> calls_among(const std::string& among,
+                                                const std::function<void()>& prepare) {
+    prepare();
+    const Device device = fresh_device();
+    driver_plan() = {.among = among};
+    simulate(device);
+    return std::exchange(driver_plan(), {}).calls;
+  }
+
+  static bool throws_under(const DriverPlan& plan, const Device& sound) {
+    const int objects = live_driver_objects();
+    std::optional<Device> device = fresh_device();
+    driver_plan() = plan;
+    bool has_thrown = false;
+    try {
+      simulate(*device);
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(),
+                  ::testing::HasSubstr(on_cuda() ? injected_cuda_status : injected_opencl_status));
+      has_thrown = true;
+    }
+    if (!plan.loses_device) {
+      driver_plan() = {};
+      simulate(*device);
+      EXPECT_EQ(device->allocated_bytes(), sound.allocated_bytes());
+    }
+    device.reset();
+    EXPECT_EQ(live_driver_objects(), objects);
+    driver_plan() = {};
+    return has_thrown;
   }
 
   TemporaryFolder folder;

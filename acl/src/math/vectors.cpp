@@ -125,7 +125,8 @@ VectorOfElementsData clone(VectorOfElementsData a) {
 VectorOfElementsData clone(VectorOfElementsData a, unsigned int components) {
   VectorOfElementsData result = slice(a, 0, components - 1);
   for (ElementData& array : result) {
-    const detail::Formula& like = detail::formula_of(array);
+    const Element element = array;
+    const detail::Formula& like = detail::formula_of(element);
     array = generateElementArray(like.type, array->getSize(), like.extent.queue);
   }
   return result;
