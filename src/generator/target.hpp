@@ -26,7 +26,7 @@ struct Target {
   /// Where the driver's compiler goes wrong.
   struct Faults {
     bool barriers_in_control_flow = false;  // unless more barriers surround them
-    bool widened_ints = false;              // `(long)i < 2` is never true
+    bool widened_ints = false;              // `(long)i < 2` is never true; a char loses its sign
     bool exchanges_in_loops = false;        // its vectoriser crashes if variables trade values
   } faults;
   Dialect dialect = Dialect::opencl;

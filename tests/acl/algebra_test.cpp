@@ -13,6 +13,7 @@ namespace {
 using namespace acl;
 
 TEST(Algebra, VectorArithmetic) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const VectorOfElements a = hidden({1, -2, 3}), b = hidden({4, 5, -6}), s = hidden({2}),
                          n = hidden<int>({7, -9});
   Table table;
@@ -38,6 +39,7 @@ TEST(Algebra, VectorArithmetic) {
 }
 
 TEST(Algebra, VectorFunctionsAndConditions) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const VectorOfElements a = hidden({1, -2, 3}), b = hidden({4, 5, -6}), s = hidden({2.5}),
                          n = hidden<int>({7, 0}), m = hidden<int>({-3, 1}),
                          four = hidden<float>({4});
@@ -66,6 +68,7 @@ TEST(Algebra, VectorFunctionsAndConditions) {
 }
 
 TEST(Algebra, VectorStatements) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const VectorOfElements v = generateVEPrivateVariable<double>(2),
                          length = generateVEPrivateVariable(1, TYPE_DOUBLE), a = hidden({3, 4});
   Table table;
@@ -93,6 +96,7 @@ TEST(Algebra, VectorStatements) {
 }
 
 TEST(Algebra, Matrices) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const VectorOfElements x = hidden({1, 2, 3});
   const MatrixOfElements a = generateME(hidden({2, 1, 0}), hidden({-1, 3, 1}), hidden({4, 0, 5}));
   const MatrixOfElements b =
@@ -145,6 +149,7 @@ QuaternionOfElements quaternion(const VectorOfElements& parts) {
 VectorOfElements parts_of(const QuaternionOfElements& q) { return cat(q.getW(), q.getU()); }
 
 TEST(Algebra, ComplexNumbersQuaternionsAndSimplices) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   ComplexNumOfElements y, z;
   acl::copy(hidden({1, 2}), y.getInternalVector());
   z.setRe(array_of<double>({3}));
@@ -175,6 +180,7 @@ TEST(Algebra, ComplexNumbersQuaternionsAndSimplices) {
 }
 
 TEST(Algebra, Generators) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   double x = 1, y = 2, z = 3;
   asl::AVec<double> vector = asl::makeAVec(4., 5.);
   const asl::UValue<int> shared(6);
@@ -213,6 +219,7 @@ TEST(Algebra, Generators) {
 }
 
 TEST(Algebra, VectorsOfArrays) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   VectorOfElementsData a(2, 5, 0.F), b = generateVEData(5, TYPE_INT, 1, hardware.defaultQueue),
                                      c(1, 5, 0.0, hardware.defaultQueue);
   EXPECT_EQ(getElementType(cat(a, b), 2), TYPE_INT);

@@ -45,6 +45,7 @@ Element make(Arguments... arguments) {
 }
 
 TEST(Elements, OperatorsFollowC) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const Element x = array_of<double>({2.5}), y = array_of<double>({-4}), i = array_of<int>({7}),
                 j = array_of<int>({-2}), u = array_of<cl_uint>({3}),
                 big = array_of<cl_long>({1L << 40});
@@ -72,6 +73,7 @@ TEST(Elements, OperatorsFollowC) {
 }
 
 TEST(Elements, Functions) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const Element x = array_of<double>({2.5}), y = array_of<double>({-4}),
                 four = array_of<float>({4});
   Table table;
@@ -196,6 +198,7 @@ TEST(Elements, GroupsShareLocalArrays) {
 }
 
 TEST(Elements, DescribeThemselves) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   KernelConfiguration aligned, unaligned(true, true);
   aligned.vectorWidth = unaligned.vectorWidth = 4;
   const Element tile = make<LocalArray<float>>(10U), a = array_of<double>({1, 2}),

@@ -7,12 +7,17 @@
 #include <acl/Kernels/aclKernelConfigurationTemplates.h>
 #include <acl/acl.h>
 #include <acl/aclGenerators.h>
+#include <acl/aclHardware.h>
 #include <acl/aclMath/aclVectorOfElements.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <string>
 #include <vector>
+
+#define SKIP_IF_ACL_LACKS_DOUBLE()                                  \
+  if (acl::doublePrecisionSupport(acl::hardware.defaultQueue) == 0) \
+  GTEST_SKIP() << "the device has no double"
 
 namespace acl_test {
 

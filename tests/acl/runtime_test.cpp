@@ -56,6 +56,7 @@ TEST(Arrays, ReachAKernelOfOnesOwn) {
 }
 
 TEST(Kernels, SeeChangedVariablesAndSwappedBuffers) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const ElementArrayDouble in = array_of<double>({1, 2}), out = array_of<double>({0, 0});
   const auto own = std::make_shared<Variable<double>>(2);
   const auto shared = std::make_shared<cl_long>(0);
@@ -167,6 +168,7 @@ double result_of(const Reduction& reduction) {
 }
 
 TEST(Reductions, OfEachKind) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   Doubles values(1001);
   std::iota(values.begin(), values.end(), 1);
   const VectorOfElements a = vector_of({array_of(values)});

@@ -44,6 +44,7 @@ struct DecimalComma : std::numpunct<char> {
 };
 
 TEST(Corrections, NumbersKeepTheirTypeAndBits) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const std::locale before = std::locale::global(std::locale(std::locale(), new DecimalComma));
   const Element x = array_of<double>({3}), k = array_of<int>({3});
   Table table;
@@ -69,6 +70,7 @@ TEST(Corrections, NumbersKeepTheirTypeAndBits) {
 }
 
 TEST(Corrections, VectorsAndMatrices) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const VectorOfElements a = hidden({1, 2}), b = hidden({1, 3});
   const VectorOfElementsData data = generateVEData<double>(1, 2);
   initData(data, b);
@@ -125,6 +127,7 @@ TEST(Corrections, ControlFlow) {
 }
 
 TEST(Corrections, WidthNeverChangesTheResult) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   constexpr int size = 37;
   for (const auto& configuration : {at_width(16), at_width(4, true)}) {
     for (const bool has_branch : {false, true}) {
@@ -204,6 +207,7 @@ TEST(Corrections, AnItemStillSeesItsOwnStores) {
 }
 
 TEST(Corrections, SharedAndDeepFormulas) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const Element a = array_of(Doubles(64, 1e-9)), out = array_of(Doubles(8, 0));
   const Element here = generateSubElement(a, 8, 0);
   Element shared = here, stencil = here, chain = here;
@@ -230,6 +234,7 @@ TEST(Corrections, EmptyArraysDoNothing) {
 }
 
 TEST(Corrections, AtomicsOfEveryType) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const VectorOfElements totals =
       vector_of({array_of<float>({0}), array_of<double>({0}), array_of<cl_long>({0})});
   Statements adds;
@@ -242,6 +247,7 @@ TEST(Corrections, AtomicsOfEveryType) {
 }
 
 TEST(Corrections, Reductions) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const auto reduce = [](const auto& reduction) {
     reduction->generateAlg();
     reduction->compute();

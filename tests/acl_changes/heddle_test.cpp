@@ -116,6 +116,7 @@ TEST(Bridge, AnArrayOfMoreThan4GiB) {
 }
 
 TEST(Errors, SizesAndTypes) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
   const ElementArrayFloat ten = array_of(Floats(10, 1)), twenty = array_of(Floats(20));
   const Element a = ten, b = twenty, empty = array_of(Floats());
   Kernel kernel;

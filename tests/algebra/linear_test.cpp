@@ -53,6 +53,7 @@ TEST(Vectors, NormAndCast) {
 }
 
 TEST(Vectors, AnIntegerTableLeavesOutItsZerosButAFloatingOneDoesNot) {
+  SKIP_ON_LLVMPIPE("makes 0 of 0 * NaN");
   Array<Float3> a(device(), std::vector<Float3>{{5, NAN, 2}});
   Array<Vec<float, 5>> out(device(), 1);
   constexpr int table[2][3] = {{-1, 0, 1}, {0, 0, 0}};

@@ -33,6 +33,12 @@ inline std::vector<int> sizes() { return {0, 1, 2, 251, on_oclgrind() ? 4001 : l
 
 class OnEachArchitecture : public ::testing::TestWithParam<Architecture> {
  protected:
+  void SetUp() override {
+    if (GetParam() == Architecture::cpu) {
+      SKIP_IF_LOOPS_ARE_CUT();
+    }
+  }
+
   const Device& device = device_like(GetParam());
 };
 

@@ -16,6 +16,12 @@ TEST(Reductions, ProductAnyAllAndCount) {
   EXPECT_FALSE(all(a > 1).get());
 }
 
+TEST(Reductions, AllHoldsWhereSomeItemsHaveNothingToCombine) {
+  Field<float, 2> u(device(), {96, 96});
+  u = 1;
+  EXPECT_TRUE(all(u < 10).get());
+}
+
 TEST(Reductions, OfNothingGiveTheIdentity) {
   Array<int> a(device(), 0);
   EXPECT_EQ(product(a).get(), 1);

@@ -38,9 +38,12 @@ class ExampleTest(unittest.TestCase):
     def start(self, flags, options):
         options.setdefault("output", tempfile.mkdtemp(dir=self.folder))
         words = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-        return subprocess.run(
+        process = subprocess.run(
             [PROGRAM, *flags, *words], capture_output=True, text=True, check=False
         )
+        if "has no double precision" in process.stderr:
+            self.skipTest("the device has no double")
+        return process
 
     def simulate(self, *flags, **options):
         """Also checks what every example promises: its kernels, its speed and a picture."""

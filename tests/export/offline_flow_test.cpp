@@ -61,6 +61,7 @@ class OfflineFlow : public ::testing::Test {
 };
 
 TEST_F(OfflineFlow, LoadsGoodBinariesAndSaysWhatIsWrongWithOthers) {
+  SKIP_ON_LLVMPIPE("aborts on a binary that is not its own");
   SKIP_ON_OCLGRIND();
   EXPECT_TRUE(fails_with("manifest.txt", "HEDDLE_EXPORT"));
   export_and_compile();

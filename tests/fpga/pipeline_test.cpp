@@ -88,6 +88,7 @@ TEST_F(FpgaText, BuffersRowsWherePlanesDoNotFit) {
 }
 
 TEST(Pipelines, GiveEveryBoundaryItsValues) {
+  SKIP_IF_LOOPS_ARE_CUT();
   constexpr int nx = 13, ny = 6, nz = 5;
   Field<int, 3> u(pipelined(), {nx, ny, nz}, Boundary::periodic()), v(pipelined(), {nx, ny, nz});
   for (const Side side : {Side::low, Side::high}) u.set_boundary(1, side, Boundary::mirror());
@@ -115,6 +116,7 @@ TEST(Pipelines, GiveEveryBoundaryItsValues) {
 }
 
 TEST(Pipelines, SumAccuratelyAndPassOnInfinityAndNan) {
+  SKIP_IF_LOOPS_ARE_CUT();
   SKIP_ON_OCLGRIND();
   constexpr std::int64_t n = 20'000'003;
   Array<float> a(pipelined(), n);

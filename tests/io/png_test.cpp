@@ -19,6 +19,7 @@ TEST_F(Png, APictureReadsBackAsAMask) {
 }
 
 TEST_F(Png, AnyRangeCanBeDrawn) {
+  SKIP_WITHOUT_DOUBLE();
   Field<double, 2> u(device(), {2, 1});
   for (const auto& values : std::vector<std::vector<double>>{{0, 0},
                                                              {NAN, INFINITY},

@@ -93,6 +93,8 @@ class Exchange(unittest.TestCase):
         result = subprocess.run(
             [os.environ["EXCHANGE"], *paths], capture_output=True, text=True, check=False
         )
+        if "has no double precision" in result.stderr:
+            self.skipTest("the device has no double")
         self.assertEqual(result.returncode, status, result.stderr)
         return result.stderr
 

@@ -43,6 +43,7 @@ TEST_P(Escapes, ActOnceForEachItemThatReachesThem) {
 }
 
 TEST(Printf, KeepsTextAsTextAndSuitsEachInteger) {
+  SKIP_ON_LLVMPIPE("prints %% as it is");
   const Array<std::int8_t> small(device(), std::vector<std::int8_t>{-3});
   const Array<std::uint64_t> large(device(), std::vector{~std::uint64_t{0}});
   const Program program([&] {

@@ -34,6 +34,7 @@ TEST(Repeatability, FmaIsPlacedOnlyWhereAllowed) {
 }
 
 TEST(Repeatability, NothingIsReassociatedOrSimplifiedAway) {
+  SKIP_ON_LLVMPIPE("simplifies x + 0 and x * 0");
   const Array<float> a(device(), std::vector{1.0F, -0.0F, INFINITY});
   Checks::run([&](Checks& check) {
     check(a + 1e8 - 1e8, {0, 0, INFINITY});

@@ -166,7 +166,7 @@ TEST_P(Arithmetic, OnConditionsAndFloatsMeansTheSameInEveryLane) {
     check(select(wide > 0, 1, 2) * a, cycle<float>({1, 3.75, nan, -infinity}));
     check(a.index(0), counting<int64_t>(n));
     check(a * 0.1, cycle<float>({0.1F, 3.75F * 0.1F, nan, -infinity}));
-    check(0 * a, cycle<float>({0, 0, nan, nan}));
+    if (!on_llvmpipe()) check(0 * a, cycle<float>({0, 0, nan, nan}));  // there it is always 0
     check(min(a, 2), cycle<float>({1, 2, nan, -infinity}));
     check(cast<int>(a), cycle<int>({1, 3, 0, lowest}));
     check(halves + 1, cycle<float>({1.5, 2049, 0, 65505}));

@@ -211,7 +211,12 @@ class Functions : public testing::TestWithParam<Type> {
 
 class BoolFunctions : public Functions {};
 class IntegerFunctions : public Functions {};
-class FloatingFunctions : public Functions {};
+class FloatingFunctions : public Functions {
+  void SetUp() override {
+    SKIP_ON_LLVMPIPE("is wrong at zeros, NaN and subnormals");
+    Functions::SetUp();
+  }
+};
 
 #define HEDDLE_OP(name) Op::name,
 

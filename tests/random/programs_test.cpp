@@ -58,6 +58,7 @@ TEST_F(RandomPrograms, WholeFields) { check(Family::fields, Manner::in_program, 
 TEST_F(RandomPrograms, WholeFieldsAtOnce) { check(Family::fields, Manner::at_once, {5}); }
 TEST_F(RandomPrograms, WholeFieldsAsPipelines) {
   SKIP_ON_OCLGRIND();
+  SKIP_IF_LOOPS_ARE_CUT();
   check(Family::fields, Manner::in_program, {0, 6}, pipelines_for(test::device()));
 }
 TEST_F(RandomPrograms, TimeTiles) { check(Family::stencils, Manner::in_program, {12, 13, 14}); }
@@ -75,7 +76,7 @@ TEST_F(RandomPrograms, WithBarriersInControlFlow) {
     EXPECT_EQ(run_trial(seed, family, manner, usual_machines(), false).failure, "")
         << "seed " << seed;
   };
-  for (const int seed : {618, 953, 1578, 1865, 2778}) check_seed(seed, Family::groups);
+  for (const int seed : {618, 953, 1578, 1865, 2778, 7017}) check_seed(seed, Family::groups);
   for (const int seed : {347, 2971}) check_seed(seed, Family::groups, Manner::at_once);
   for (const int seed : {109, 3084}) check_seed(seed, Family::stencils);
 }

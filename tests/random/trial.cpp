@@ -245,6 +245,8 @@ class Trial {
 std::vector<Machine> machines_for(const Device& device) {
   std::vector<Machine> machines;
   for (const Architecture architecture : {Architecture::gpu, Architecture::cpu}) {
+    if (architecture == Architecture::cpu && device.name().starts_with("llvmpipe"))
+      continue;  // it cuts long loops
     bool has_64_bit_atomics = false;
     const Device reopened = reopen(device, [&](auto& target) {
       target.architecture = architecture;

@@ -22,7 +22,8 @@ namespace {
 
 TEST(Exit, IsCleanAndSilentWithStaticFieldsAndQueuedWork) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(exit_with_static_objects(), ::testing::ExitedWithCode(0), "^$");
+  EXPECT_EXIT(exit_with_static_objects(), ::testing::ExitedWithCode(0),
+              "^(heddle: llvmpipe [^\n]*\n)?$");
 }
 
 void expect_numbers_to_survive() {

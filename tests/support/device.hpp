@@ -20,8 +20,15 @@ inline Device opencl_device() {
 }
 
 inline bool on_oclgrind() { return device().name().find("Oclgrind") != std::string::npos; }
+inline bool on_llvmpipe() { return device().name().starts_with("llvmpipe"); }
 
 }  // namespace heddle::test
+
+#define SKIP_ON_LLVMPIPE(fault) \
+  if (::heddle::test::on_llvmpipe()) GTEST_SKIP() << "llvmpipe " fault
+
+/// For a test with a CPU's or an FPGA's schedules, which Heddle itself never takes on llvmpipe.
+#define SKIP_IF_LOOPS_ARE_CUT() SKIP_ON_LLVMPIPE("ends loops after 65,535 rounds")
 
 #define SKIP_ON_OCLGRIND() \
   if (::heddle::test::on_oclgrind()) GTEST_SKIP() << "too large for Oclgrind's simulator"

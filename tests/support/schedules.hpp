@@ -31,6 +31,12 @@ inline constexpr std::array schedule_choices{
 
 class EverySchedule : public ::testing::TestWithParam<ScheduleChoice> {
  protected:
+  void SetUp() override {
+    if (GetParam().other_architecture) {
+      SKIP_IF_LOOPS_ARE_CUT();
+    }
+  }
+
   static const Device& device() {
     if (!GetParam().other_architecture) return test::device();
     static const Device other = detail::reopen(test::device(), [](detail::Target& target) {

@@ -54,15 +54,20 @@ std::string conversion_function(Type type, int lanes, Conversion conversion) {
                      roundings[static_cast<std::size_t>(conversion.rounding)]);
 }
 
-/// Extends an int's sign in a way that the compiler does not recognise.
-std::string widening_function(Type type, int lanes, Prelude& prelude) {
-  const std::string wide = type_name(type, lanes);
+bool extends_sign(Type from, const Instruction& convert) {
+  return is_integer(from) && is_signed(from) && is_integer(convert.type) &&
+         size_of(convert.type) > size_of(from) && (is_signed(convert.type) || convert.bits == 0);
+}
+
+/// Extends a sign in a way that the compiler does not recognise.
+std::string widening_function(Type from, Type type, int lanes, Prelude& prelude) {
+  const std::string narrow = type_name(from, lanes), wide = type_name(type, lanes);
   prelude.helpers.insert(
-      fmt::format("{0} heddle_{0}(int{1} value) {{\n"
-                  "  return convert_{0}(as_uint{1}(value) ^ 0x80000000u) - 0x80000000u;\n"
+      fmt::format("{0} heddle_{1}_to_{0}({1} value) {{\n"
+                  "  return convert_{0}(as_u{1}(value) ^ (u{1})({2:#x}u)) - ({0})({2:#x}u);\n"
                   "}}\n",
-                  wide, lane_suffix(lanes)));
-  return "heddle_" + wide;
+                  wide, narrow, 1U << (8 * size_of(from) - 1)));
+  return fmt::format("heddle_{}_to_{}", narrow, wide);
 }
 
 std::string half_function(Op op, int lanes, Prelude& prelude) {
@@ -113,10 +118,11 @@ std::string atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prel
 
 /// PoCL puts a barrier of its own into one arm of a branch that directly follows a lone barrier,
 /// and its optimiser would merge the barriers that end the two arms of a branch. It cannot merge
-/// stores to different volatile variables.
+/// stores to different volatile variables. PoCL 5 crashes if an arm has nothing after its barrier.
 constexpr std::string_view firm_barrier =
     "// A barrier that this driver's optimiser leaves in its place.\n"
-    "#define heddle_barrier(fences) barrier(fences); { volatile int apart = 0; } barrier(fences)\n";
+    "#define heddle_apart { volatile int apart = 0; }\n"
+    "#define heddle_barrier(fences) barrier(fences); heddle_apart barrier(fences); heddle_apart\n";
 
 class OpenClSpelling final : public Spelling {
  public:
@@ -163,9 +169,8 @@ class OpenClSpelling final : public Spelling {
     note(compute.type);
     switch (compute.op) {
       case Op::convert:
-        if (faults_.widened_ints && from == Type::i32 &&
-            (compute.type == Type::i64 || (compute.type == Type::u64 && compute.bits == 0))) {
-          return widening_function(compute.type, compute.lanes, prelude_);
+        if (faults_.widened_ints && extends_sign(from, compute)) {
+          return widening_function(from, compute.type, compute.lanes, prelude_);
         }
         if (compute.lanes == 1 && compute.bits == 0) return "";
         return conversion_function(compute.type, compute.lanes, Conversion::unpack(compute.bits));

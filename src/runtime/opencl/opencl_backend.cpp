@@ -114,7 +114,12 @@ class ClBackend final : public OpenClBackend {
   std::shared_ptr<void> map(Buffer& buffer, const Rows& row, bool writes) override {
     return mapping(queue_, memory_of(buffer), row, CL_MAP_READ | (writes ? CL_MAP_WRITE : 0));
   }
-  void finish() override { check(compute_queue().finish(), "running queued work"); }
+  void finish() override {
+    const cl::CommandQueue& queue = compute_queue();
+    // Rusticl's clFinish overlooks what was flushed before it.
+    if (info_.platform == "rusticl") check(queue.enqueueMarkerWithWaitList(), "queueing a marker");
+    check(queue.finish(), "running queued work");
+  }
 
   std::shared_ptr<Module> build(const std::string& source) override {
     start();
