@@ -118,6 +118,18 @@ TEST(Limits, ADeviceWithSmallGroupsStillReducesAndRefusesLargerOnes) {
   EXPECT_TRUE(throws_with([&] { for_each_group(1, 32, store); }, "32", "6"));
 }
 
+TEST(Limits, HundredsOfConditionsAreSplitToFit) {
+  const Device strict =
+      detail::reopen(device(), [](Target& target) { target.argument_bytes = 1024; });
+  std::vector<Array<int>> terms;
+  for (int k = 0; k < 200; ++k) terms.emplace_back(strict, std::vector{1, k, 199 - k, 2});
+  Expr<bool> are_positive = terms[0] > 0;
+  for (const Array<int>& term : terms) are_positive = are_positive && term > 0;
+  Array<int> out(strict, 4);
+  out = select(are_positive, 7, 3);
+  EXPECT_EQ(out.read(), (std::vector{7, 3, 3, 7}));
+}
+
 TEST(Limits, HundredsOfArraysInOneExpressionAreSplitToFit) {
   constexpr int arrays = 300;
   const Device strict =

@@ -153,6 +153,9 @@ class StageLowering {
       const Term& term = stage_.formula[id];
       values_[id] = term.op == Op::read ? load((read++)->access, position, sweep_.cells, pieces)
                                         : evaluate(term, position);
+      // A read that stands for a spilled condition.
+      if (term.op == Op::read && term.type == Type::boolean)
+        values_[id] = builder_.apply(Op::not_equal, values_[id], builder_.constant(Type::u8, 0));
     }
     const Value inside = cells_.is_inside(position, sweep_.cells);
     for (const auto& [fails, check] : stage_.checks) {

@@ -94,7 +94,8 @@ class BlockSweep {
     if (term.op == Op::coordinate && term.bits == 0) return cell_;
     if (term.op == Op::read) {
       const Access& access = stage_.formula.access(id);
-      return formula_.read(moves_along_x(access) ? in_slots(access) : access);
+      const TermId bits = formula_.read(moves_along_x(access) ? in_slots(access) : access);
+      return formula_.decode(bits, term.type);
     }
     for (TermId& operand : term.operands) operand = moved[operand];
     return formula_.add(term);

@@ -44,8 +44,8 @@ class BoundedRead {
       if (map.source < 0) continue;
       const Wide moved = Wide{map.origin} + Wide{map.step} * offsets[map.source];
       constexpr Wide limit = Wide{1} << 60;
-      map.origin =
-          nearby_origin(grid_, axis, static_cast<std::int64_t>(std::clamp(moved, -limit, limit)));
+      origins_[axis] = static_cast<std::int64_t>(std::clamp(moved, -limit, limit));
+      map.origin = nearby_origin(grid_, axis, origins_[axis]);
     }
   }
 
@@ -128,7 +128,11 @@ class BoundedRead {
     Access access = access_to(face, source_.content(*face.grid));
     for (int along = 0; along < face.shape.rank; ++along) {
       const int other = along < axis ? along : along + 1;
-      access.placement.axes[along] = access_.placement.axes[other];
+      AxisMap& map = access.placement.axes[along] = access_.placement.axes[other];
+      // A mirror's period means nothing to the face, which does not repeat.
+      if (other < axis && map.source >= 0 && access_.folds[other][0] != Fold::wrap) {
+        map.origin = std::clamp(origins_[other], -grid_.shape[other], grid_.shape[other]);
+      }
       // Higher axes have been folded already. Along lower ones, the face's edge value goes on.
       for (const std::size_t side : {0, 1}) {
         const Fold fold = access_.folds[other][side];
@@ -147,6 +151,7 @@ class BoundedRead {
   const ReadSource& source_;
   Where where_;
   Access access_;
+  Coordinates origins_{};  // before `nearby_origin`
 };
 
 }  // namespace

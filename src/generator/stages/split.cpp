@@ -34,8 +34,9 @@ std::pair<Stage, Access> spill(const Stage& stage, TermId term, Type stored, His
   for (const TermId id : stage.formula.needed_by({&term, 1})) {
     Term copy = stage.formula[id];
     for (TermId& operand : copy.operands) operand = moved.at(operand);
-    moved[id] =
-        copy.op == Op::read ? part.formula.read(stage.formula.access(id)) : part.formula.add(copy);
+    moved[id] = copy.op == Op::read
+                    ? part.formula.decode(part.formula.read(stage.formula.access(id)), copy.type)
+                    : part.formula.add(copy);
   }
   part.stores = {{temporary, moved.at(term)}};
   part.outputs = {{temporary.grid, no_content, temporary.content}};

@@ -118,15 +118,14 @@ class Stencils::Unroller {
     if (axis == cascade_.domain.rank) return read(value, offsets);
     TermId bits = read_folded(access, box, value, offsets, axis + 1);
     const std::int64_t offset = offsets[axis], extent = access.grid->shape[axis];
-    const Fold fold = access.folds[axis][offset < 0 ? 0 : 1];
-    if (fold != Fold::clamp && fold != Fold::mirror) return bits;
     for (std::int64_t cell = box[axis].begin; cell < box[axis].end; ++cell) {
       if (cell + offset >= 0) cell = std::max(cell, extent - offset);
       if (cell >= box[axis].end) break;
       const std::int64_t beyond = cell + offset, edge = beyond < 0 ? 0 : extent - 1;
       const std::int64_t mirrored = beyond < 0 ? -1 - beyond : 2 * extent - 1 - beyond;
-      offsets[axis] =
-          (access.folds[axis][beyond < 0 ? 0 : 1] == Fold::mirror ? mirrored : edge) - cell;
+      const Fold fold = access.folds[axis][beyond < 0 ? 0 : 1];
+      if (fold != Fold::clamp && fold != Fold::mirror) continue;
+      offsets[axis] = (fold == Fold::mirror ? mirrored : edge) - cell;
       const TermId is_there = formula_.apply(Op::equal, coordinate(axis), formula_.index(cell));
       bits = formula_.select(is_there, read_folded(access, box, value, offsets, axis + 1), bits);
     }
@@ -205,8 +204,10 @@ class Stencils::Unroller {
       if (stencils_.formula_[term].op != Op::read) return false;
       const Access& access = stencils_.formula_.access(term);
       const int value = held_.at(access.content).value;
-      return value >= 0 && cascade_.values[value].level == open_level_ &&
-             offsets_of(in_grid(access, update)) != Coordinates{};
+      if (value < 0 || cascade_.values[value].level != open_level_) return false;
+      // At no offset, a read of a smaller field may still pass a face and fold back.
+      const Access moved = in_grid(access, update);
+      return offsets_of(moved) != Coordinates{} || moved.folds != Access{}.folds;
     });
   }
 

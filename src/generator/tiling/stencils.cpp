@@ -94,6 +94,8 @@ std::string Stencils::check_read(const Access& read, const Update& update) {
     } else if (std::abs(offset) > std::min(max_reach, extent)) {
       return fmt::format("it reads {} at a distance of {}, and the limit is {}", describe(grid),
                          std::abs(offset), std::min(max_reach, extent));
+    } else if (reach.end > 2 * extent && read.folds[axis][1] == Fold::mirror) {
+      return "a read of " + describe(grid) + " is reflected more than once";
     } else if (crosses && read.folds[axis][0] == Fold::wrap) {
       if (extent != domain_[axis])
         return describe(grid) + " is periodic, and not the largest field";
