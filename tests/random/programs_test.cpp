@@ -61,7 +61,10 @@ TEST_F(RandomPrograms, WholeFieldsAsPipelines) {
   SKIP_IF_LOOPS_ARE_CUT();
   check(Family::fields, Manner::in_program, {0, 6}, pipelines_for(test::device()));
 }
-TEST_F(RandomPrograms, TimeTiles) { check(Family::stencils, Manner::in_program, {12, 13, 14}); }
+TEST_F(RandomPrograms, TimeTiles) {
+  SKIP_ON_LLVMPIPE("loses the sign of zero, and its compiler crashes on seed 29");
+  check(Family::stencils, Manner::in_program, {12, 13, 14});
+}
 TEST_F(RandomPrograms, InPlace) { check(Family::streams, Manner::in_program, {15}); }
 TEST_F(RandomPrograms, Items) { check(Family::items, Manner::in_program, {6, 7}); }
 TEST_F(RandomPrograms, ItemsAtOnce) { check(Family::items, Manner::at_once, {8}); }
