@@ -59,7 +59,9 @@ class Ranks(unittest.TestCase):
             expected = velocity(one / f"flow_00000{frame}.vti")
             self.assertGreater(expected.max(), 1)
             np.testing.assert_array_equal(velocity(folder / "flow_000000.pvti"), expected)
-        forces = [np.loadtxt(each / "forces.csv", delimiter=",", skiprows=1) for each in (one, four)]
+        forces = [
+            np.loadtxt(each / "forces.csv", delimiter=",", skiprows=1) for each in (one, four)
+        ]
         np.testing.assert_allclose(forces[1], forces[0][: len(forces[1])], atol=1e-5)
 
     @unittest.skipUnless(os.environ.get("HEDDLE_FULL") == "1", "set HEDDLE_FULL=1")
@@ -76,7 +78,9 @@ class Ranks(unittest.TestCase):
         many = self.start(16, "cavity", *flags, HEDDLE_CACHE=str(cache))
         self.assertTrue(any(cache.rglob("*")))
         one = self.start(0, "cavity", *flags)
-        self.assertEqual((one / "centerline.csv").read_text(), (many / "centerline.csv").read_text())
+        self.assertEqual(
+            (one / "centerline.csv").read_text(), (many / "centerline.csv").read_text()
+        )
 
 
 unittest.main()
