@@ -21,19 +21,20 @@ void simulate(const Device& device) {
   Field<int, 2> u(device, {n, 2}, Boundary::periodic());
   u.write(counting(2 * n));
   const Scalar<int> increment(device, 10);
-  const Program step([&] { u = u(1, 0) + increment; });
-  for (int round = 0; round < 3; ++round) step.run(3);
+  const Program step([&] { u = u(1, 0) + increment; }, {.tile_depth = 1});
+  // The same launches again and again, which CUDA replays as a graph.
+  for (int round = 0; round < 4; ++round) step.run(4), device.wait();
   auto corner = u.view({0, 0}, {2, 2});
   const Pending<int> before = corner.read_async();
   HostView(u).edit([](std::span<int> cells) { cells[0] = -1; });
   u.view({1, 0}, {2, 2}).write_async({-2, -3});
   device.wait();
-  EXPECT_EQ(before.get(), (std::vector{91, 92, 99, 100}));
-  EXPECT_EQ(corner.read(), (std::vector{-1, -2, 99, -3}));
+  EXPECT_EQ(before.get(), (std::vector{160, 161, 168, 169}));
+  EXPECT_EQ(corner.read(), (std::vector{-1, -2, 168, -3}));
   corner.write({1, 2, 3, 4});
   if (device.info().dialect == Dialect::opencl) opencl::buffer_of(u);
   step.run();  // and a copy brings the values back to that buffer
-  EXPECT_EQ(corner.read(), (std::vector{12, 103, 14, 111}));
+  EXPECT_EQ(corner.read(), (std::vector{12, 172, 14, 180}));
   EXPECT_EQ(u.read()[0], 12);
 }
 

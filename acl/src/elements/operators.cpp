@@ -178,8 +178,8 @@ Element generateShiftedElement(Element source, Element offset) {
 }
 
 std::vector<Element>& operator<<(std::vector<Element>& list, const std::vector<Element>& more) {
-  // By index, since `more` may be the list itself.
-  for (std::size_t k = 0, count = more.size(); k < count; ++k) list.push_back(more[k]);
+  // From a copy, since `more` may be the list itself.
+  for (Element& element : std::vector(more)) list.push_back(std::move(element));
   return list;
 }
 

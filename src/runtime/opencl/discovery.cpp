@@ -1,6 +1,7 @@
 // Finds the OpenCL devices and reads their limits.
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 
 #include "runtime/opencl/api.hpp"
 
@@ -12,6 +13,17 @@ std::string trimmed(const std::string& text) {
   const std::size_t first = text.find_first_not_of(blank);
   if (first == std::string::npos) return "";
   return text.substr(first, text.find_last_not_of(blank) + 1 - first);
+}
+
+/// Khronos's loader, which CUDA ships, cuts its list of drivers at the first colon, in place. Child
+/// processes would then miss all drivers but one.
+std::vector<cl::Platform> load_platforms() {
+  char* const drivers = std::getenv("OCL_ICD_FILENAMES");
+  const std::string whole = drivers != nullptr ? drivers : "";
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  if (drivers != nullptr && whole != drivers) std::ranges::copy(whole, drivers);
+  return platforms;
 }
 
 template <cl_device_info Name>
@@ -110,8 +122,7 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
 
 Discovery discover_opencl() {
   Discovery discovery;
-  std::vector<cl::Platform> platforms;
-  cl::Platform::get(&platforms);
+  const std::vector<cl::Platform> platforms = load_platforms();
   for (const cl::Platform& platform : platforms) {
     std::vector<cl::Device> devices;
     // One broken driver must not hide the others.
