@@ -7,6 +7,8 @@ namespace {
 
 /// A plain float sum of this many terms is still accurate to about 2e-7.
 constexpr std::int64_t max_plain_terms = 8;
+/// Compensating every term fills a CPU's window of instructions, so that fewer loads are in flight.
+constexpr std::int64_t batch_terms = 16;
 
 }  // namespace
 
@@ -33,7 +35,7 @@ Value rounding_error(Builder& builder, Value a, Value b, Value sum) {
 }
 
 Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes,
-                         std::int64_t terms)
+                         std::int64_t terms, Architecture architecture)
     : builder_(&builder),
       kind_(kind),
       type_(type),
@@ -41,6 +43,10 @@ Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int la
       variable_(builder.declare("total", lanes, identity())) {
   if (kind == ReductionKind::sum && type == Type::f32 && terms > max_plain_terms) {
     error_ = builder.declare("lost", lanes, identity());
+    if (architecture == Architecture::cpu && terms > 8 * batch_terms) {
+      batch_ = builder.declare("batch", lanes, identity());
+      batch_size_ = builder.declare("batch_size", 1, builder.constant(Type::i32, 0));
+    }
   }
 }
 
@@ -51,6 +57,20 @@ Value Accumulator::combine(Value a, Value b) { return combine_terms(*builder_, k
 void Accumulator::add(Value value, Value mask) {
   Builder& b = *builder_;
   const Value term = b.select(mask, value, identity());
+  if (batch_ < 0) return add_to_total(term);
+  const Value batch = combine(b.get(batch_), term);
+  const Value size = b.apply(Op::add, b.get(batch_size_), b.constant(Type::i32, 1));
+  b.set(batch_, batch);
+  b.set(batch_size_, size);
+  b.branch(b.apply(Op::equal, size, b.constant(Type::i32, batch_terms)), [&] {
+    add_to_total(batch);
+    b.set(batch_, identity());
+    b.set(batch_size_, b.constant(Type::i32, 0));
+  });
+}
+
+void Accumulator::add_to_total(Value term) {
+  Builder& b = *builder_;
   const Value before = b.get(variable_), after = combine(before, term);
   if (error_ >= 0) {
     const Value lost = rounding_error(b, before, term, after);
@@ -61,6 +81,7 @@ void Accumulator::add(Value value, Value mask) {
 
 Value Accumulator::total() {
   Builder& b = *builder_;
+  if (batch_ >= 0) add_to_total(b.get(batch_));
   Value vector = b.get(variable_);
   if (error_ >= 0) {
     // After an infinite term the error is NaN, and the sum is not.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "generator/ir/builder.hpp"
+#include "generator/target.hpp"
 
 namespace heddle::detail {
 
@@ -13,7 +14,8 @@ Value rounding_error(Builder& builder, Value a, Value b, Value sum);
 class Accumulator {
  public:
   /// Declares its variables. Each lane will take up to `terms` values.
-  Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes, std::int64_t terms);
+  Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes, std::int64_t terms,
+              Architecture architecture);
 
   void add(Value value, Value mask);
   /// The result for this work-item.
@@ -27,6 +29,7 @@ class Accumulator {
  private:
   Value identity();
   Value combine(Value a, Value b);
+  void add_to_total(Value term);
 
   Builder* builder_;
   ReductionKind kind_;
@@ -34,6 +37,8 @@ class Accumulator {
   int lanes_;
   int variable_;
   int error_ = -1;  // what a float sum has lost to rounding
+  int batch_ = -1;  // the plain sum of the latest terms, which the total still lacks
+  int batch_size_ = -1;
 };
 
 }  // namespace heddle::detail

@@ -24,6 +24,7 @@ class StageLowering {
         sweep_(scheduled.sweep),
         schedule_(scheduled.schedule),
         rim_(context.rim),
+        architecture_(context.target.architecture),
         operands_(builder_, context, slots),
         cells_(builder_, operands_, schedule_, context.options),
         nest_(builder_, sweep_, schedule_),
@@ -58,7 +59,8 @@ class StageLowering {
     const Coordinates& span = schedule_.span;
     for (const Reduction& reduction : stage_.reductions) {
       accumulators_.emplace_back(builder_, reduction.kind, stage_.formula[reduction.value].type,
-                                 schedule_.width, span[0] * span[1] * span[2] * span[3]);
+                                 schedule_.width, span[0] * span[1] * span[2] * span[3],
+                                 architecture_);
     }
     nest_.emit([&](const Position& position) {
       if (schedule_.march_axis >= 0) return march(position);
@@ -222,6 +224,7 @@ class StageLowering {
   const Sweep& sweep_;
   const Schedule& schedule_;
   const Coordinates& rim_;
+  Architecture architecture_;
   Builder builder_;
   KernelOperands operands_;
   CellAccess cells_;
