@@ -19,6 +19,7 @@ struct Context {
   std::unordered_map<const Node*, int> numbers;
   /// As in the request, for the kernel that is being made.
   Coordinates rim{};
+  bool is_share = false;  // as in the request
 
   /// The place of a node that is such a number, or -1.
   int argument_of(const Node& node) const {

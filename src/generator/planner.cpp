@@ -245,7 +245,7 @@ class Planner {
 }  // namespace
 
 Context context_of(const PlanRequest& request, const Target& target) {
-  Context context{target, request.options, {}, request.rim};
+  Context context{target, request.options, {}, request.rim, request.is_share};
   for (const Node* number : request.inventory->numbers) {
     context.numbers.emplace(number, static_cast<int>(context.numbers.size()));
   }

@@ -25,6 +25,8 @@ struct PlanRequest {
   /// The cells at each end of an axis that may need a halo from another rank. If there are any,
   /// the first kernel can be launched in two parts.
   Coordinates rim{};
+  /// One rank's share of a Program, whose fields must be arranged as the other ranks' are.
+  bool is_share = false;
 };
 
 Context context_of(const PlanRequest& request, const Target& target);

@@ -87,8 +87,12 @@ void ProgramState::plan(const std::optional<Tuning>& tuning) {
   const auto device = statements.empty() ? nullptr : device_of(*inventory, statements.back().where);
   const std::uint64_t revision = revision_of(*inventory);
   const Options options = device ? device->with_checks(options_) : options_;
-  const PlanRequest request{statements, nullptr,        false,          name_,
-                            options,    Streaming::off, is_profiling(), rim_};
+  const PlanRequest request{.statements = statements,
+                            .name = name_,
+                            .options = options,
+                            .wants_analysis = is_profiling(),
+                            .rim = rim_.value_or(Coordinates{}),
+                            .is_share = rim_.has_value()};
   passes_ = std::make_shared<Passes>(request, std::move(inventory), device);
   revision_ = revision;
   try {

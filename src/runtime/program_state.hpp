@@ -67,7 +67,7 @@ class ProgramState : public Recording {
   std::vector<const Grid*> private_grids_;
   std::vector<int> calls_;
   int call_depth_ = 0;
-  Coordinates rim_{};
+  std::optional<Coordinates> rim_;               // if it is a share
   std::shared_ptr<DeviceState> distributed_on_;  // null for a share
 
   std::mutex mutex_;

@@ -45,6 +45,25 @@ TEST_F(Errors, NameAKernelThatOnlyOneRankBuilds) {
                           "on rank 0", "no such thing"));
 }
 
+TEST_F(Errors, LeaveNoStepHalfDoneHoweverOftenABuildFails) {
+  const Program broken([&] { for_each(1, [&](Index i) { u[i] = raw<int>("no such thing"); }); });
+  const Program caller([&] {
+    u += 1;
+    broken.run();
+  });
+  for (const Program* program : {&broken, &broken, &caller}) {
+    EXPECT_TRUE(throws_with([&] { program->run(); }, "no such thing"));
+  }
+}
+
+TEST_F(Errors, NameRanksThatReadOrWriteDifferentCells) {
+  const Array<int> v = u.clone();
+  auto own = u.view(test::rank(), test::rank() + 1);
+  EXPECT_TRUE(throws_with([&] { own.read(); }, "different", "read_local"));
+  EXPECT_TRUE(throws_with([&] { own.write({-1}); }, "different", "write_local"));
+  EXPECT_TRUE(throws_with([&] { (test::rank() == 0 ? u : v).read(); }, "different"));
+}
+
 TEST_F(Errors, NameImpossibleOptions) {
   const int too_many = test::ranks() + 1;
   EXPECT_TRUE(throws_with([&] { test::distributed({.ranks_along = {too_many}}); }, "cannot lie"));

@@ -93,6 +93,28 @@ TEST_F(Halos, CarryFivePopulationsAFaceInOneCopyOrTwo) {
   }
 }
 
+TEST_F(Halos, GoBackRightBetweenUnlikeDevicesAndBesideAnUnusedRead) {
+  const auto stream_pair = [&](const Device& on, bool has_unused_read) {
+    Grid a = grid(on), b = grid(on), unused = grid(on);
+    const auto step = [&] {
+      if (has_unused_read) unused = a(0, 0, -1);
+      unused = 0;
+      const Expr<int> x = a(1, 0, 1), y = b(-1, 0, -1);
+      a = 3 * x + y;
+      b = x - y;
+    };
+    Program(step, {.tile_depth = 1, .in_place = true}).run(2);
+    return std::pair(a.read(), b.read());
+  };
+  const Device own = detail::reopen(test::device(), [](detail::Target& target) {
+    target.architecture = test::rank() == 0 ? detail::Architecture::gpu : detail::Architecture::cpu;
+  });
+  const auto expected = stream_pair(test::device(), false);
+  EXPECT_EQ(stream_pair(mpi::distribute(MPI_COMM_WORLD, own, {.ranks_along = {1, 1, 0}}), false),
+            expected);
+  EXPECT_EQ(stream_pair(device, true), expected);
+}
+
 TEST_F(Halos, AreDeeperAndRarerUnderTimeTiles) {
   const auto smooth = [](Grid& u, int depth) {
     return Program([&] { u += (u(0, 0, 1) ^ u(0, 1, -1)) + cast<int>(u.index(2)); },

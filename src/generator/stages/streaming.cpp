@@ -59,6 +59,8 @@ bool are_opposite(const Access& a, const Access& b) {
 }
 
 bool can_own_rows(const Stage& stage, Type stored, const Context& context) {
+  // Ranks trade twisted rows, while each has its own device and tuning.
+  if (context.is_share) return false;
   const Options& options = context.options;
   const Target& target = context.target;
   const int width =

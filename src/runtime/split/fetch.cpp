@@ -51,6 +51,7 @@ Fetch::Fetch(GridRef source, WindowRef target, const std::vector<Boxes>& needs)
     add_pieces(ranks.rank, peer, true);
     add_pieces(peer, ranks.rank, false);
   }
+  key_ = split_of(*source_).number;
   for (const Boxes& need : needs) {
     for (const Box& box : need) {
       for (const auto [begin, end] : box) key_ = fingerprint(std::array{begin, end}, key_);

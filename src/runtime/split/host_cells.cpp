@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/grid_use.hpp"
 #include "runtime/split/hooks.hpp"
@@ -35,10 +36,27 @@ void copy_part(const Box& part, std::int64_t cell_bytes, const void* from, const
   }
 }
 
+void check_same_cells(const View& view, bool writes) {
+  const Placement& placement = view.placement;
+  std::uint64_t own = fingerprint(view.shape.extents, split_of(*view.grid).number);
+  own = fingerprint(std::array{placement.byte_offset, view.element_bytes()}, own);
+  for (const auto& [source, origin, step] : placement.axes) {
+    own = fingerprint(std::array<std::int64_t, 3>{source, origin, step}, own);
+  }
+  const auto all =
+      ranks_of(*view.grid).gather({own}, {writes ? "writing a field" : "reading a field"});
+  if (std::ranges::count(all, all.front()) == std::ssize(all)) return;
+  fail(
+      "the ranks {0} different fields or views; this one has {1}. Give all the same, and use "
+      "mpi::{0}_local for a rank's own cells",
+      writes ? "write" : "read", describe(view));
+}
+
 /// Calls `work` with the window, once the grid's values are all in it.
 void use_window(const ViewRef& view, bool writes, Callback<void(const Window&)> work) {
   const Grid& grid = *view->grid;
   const auto guard = storage_of(grid).device->lock();
+  check_same_cells(*view, writes);
   use_grid(view->grid, writes, [&] {
     const Window& window = *window_of(grid);
     ranks_of(grid).or_abort([&] {
@@ -89,7 +107,7 @@ void read_boxes(const ViewRef& view, const Boxes& wanted, void* cells) {
       bytes.resize(cells_in(overlap(owned[peer], mine)) * cell_bytes);
       if (!bytes.empty()) messages.push_back({peer, false, bytes.data(), std::ssize(bytes)});
     }
-    ranks.pass(messages, {"reading a field", fingerprint(view->shape.extents, cell_bytes)});
+    ranks.pass(messages, {"reading a field"});
     for (int peer = 0; peer < ranks.count; ++peer) {
       const Box part = overlap(owned[peer], mine);
       if (peer != ranks.rank) copy_part(part, cell_bytes, received[peer].data(), part, cells, mine);
@@ -116,7 +134,6 @@ void write_held(const ViewRef& view, const void* cells, Where where) {
   const Box part = held_part(view);
   use_window(view, true, [&](const Window& window) {
     if (!is_empty(part)) write_cells(window.view(*view, part), cells, cells_in(part), {});
-    ranks_of(*view->grid).pass({}, {"writing a field"});
   });
 }
 

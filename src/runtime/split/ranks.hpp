@@ -48,6 +48,7 @@ class Ranks {
   /// Ranks along x, y and z, or 0 to choose.
   std::array<int, 3> along{};
   std::vector<double> weights;
+  std::uint64_t fields_made = 0;
   /// How often statements have written a split field. Ranks that differ in it have parted ways.
   std::uint64_t changes = 0;
   /// After MPI_Finalize, when all that needs another rank throws.

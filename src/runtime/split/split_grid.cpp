@@ -76,7 +76,8 @@ void split_among_ranks(Grid& grid, const std::shared_ptr<DeviceState>& device, W
   Ranks& ranks = *device->ranks;
   check_agreement(grid, ranks, where);
   grid.residence = std::make_unique<Storage>(device, nullptr, false);
-  storage_of(grid).split = std::make_shared<SplitGrid>(SplitGrid{Partition(grid.shape, ranks)});
+  storage_of(grid).split =
+      std::make_shared<SplitGrid>(SplitGrid{Partition(grid.shape, ranks), ++ranks.fields_made});
   SplitGrid& split = split_of(grid);
   ranks.together("allocating a field",
                  [&] { split.window = make_window(grid, split.partition.boxes()); });

@@ -18,6 +18,7 @@ struct Halo {
 
 struct SplitGrid {
   Partition partition;
+  std::uint64_t number = 0;  // by which all ranks know it
   Halo halo = {};
   WindowRef window = {};
   /// The grid's revision when the window was made.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "elements/fail.hpp"
 #include "runtime/grid_use.hpp"
 #include "runtime/program_state.hpp"
 #include "runtime/split/hooks.hpp"
@@ -72,14 +73,19 @@ std::vector<Task*> SplitProgram::prepare(std::int64_t steps) {
   if (std::ranges::all_of(tasks, &Task::is_built)) return tasks;
   while (std::ranges::count_if(tasks, &Task::fit) > 0) {
   }
-  for (Task* task : tasks) {
-    if (!task->is_built()) task->build(options_for(*task), name_);
+  try {
+    for (Task* task : tasks) {
+      if (!task->is_built()) task->build(options_for(*task), name_);
+    }
+    // So that no build fails in the middle of a step.
+    device_.ranks->together("building kernels", [&] {
+      for (const Task* task : tasks)
+        task->local_program().build(task == deep_.get() ? deep_steps_ : 1);
+    });
+  } catch (const Error&) {
+    for (Task* task : tasks) task->discard_build();
+    throw;
   }
-  // So that no build fails in the middle of a step.
-  device_.ranks->together("building kernels", [&] {
-    for (const Task* task : tasks)
-      task->local_program().build(task == deep_.get() ? deep_steps_ : 1);
-  });
   return tasks;
 }
 
@@ -94,6 +100,9 @@ void SplitProgram::run(Task& task, std::int64_t step_index, std::int64_t steps) 
 
 void SplitProgram::run(std::int64_t steps, std::int64_t& step_index) {
   use_grids(device_, whole_->inventory().grids, [&] {
+    for (const auto& [task, call] : parts_) {
+      if (!task) program_of(call).run(0);  // which only builds
+    }
     prepare(std::max<std::int64_t>(steps, 1));
     for (; deep_ && steps >= deep_steps_; steps -= deep_steps_, step_index += deep_steps_) {
       run(*deep_, step_index, deep_steps_);

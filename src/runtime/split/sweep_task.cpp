@@ -289,7 +289,6 @@ class SweepTask final : public Task {
       for (int axis = 0; axis < entry.grid->shape.rank; ++axis) {
         if (split.partition.thinnest(axis) <= 2 * split.halo.depth[axis]) return false;
       }
-      // A GPU leaves x untwisted, so what goes back would not be what came.
       return !split.partition.splits(0) || split.halo.depth[0] == 0;
     };
     const auto sweeps_window = [](const Sweep& sweep) {
@@ -297,6 +296,24 @@ class SweepTask final : public Task {
     };
     return !deep_ && std::ranges::all_of(inventory_.grids, has_room) &&
            std::ranges::all_of(sweeps_, sweeps_window);
+  }
+
+  bool is_read_one_way(const Grid& grid) const override {
+    const View* first = nullptr;
+    std::uint64_t written_at = 0;
+    for (const Statement& statement : statements_) {
+      const auto* assignment = std::get_if<FieldAssignment>(&statement.action);
+      if (assignment != nullptr && assignment->target->grid.get() == &grid) break;
+      ++written_at;
+    }
+    for (const Sweep& sweep : sweeps_) {
+      for (const Reading& reading : sweep.readings) {
+        if (reading.view.grid.get() != &grid || reading.time > written_at) continue;
+        if (first == nullptr) first = &reading.view;
+        if (reading.view.placement != first->placement) return false;
+      }
+    }
+    return true;
   }
 
   void share_results() override { combine_reductions(statements_, ranks_); }

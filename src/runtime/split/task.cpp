@@ -47,6 +47,11 @@ void Task::agree_on_streaming(Options options, const std::string& name) {
       streamed_.push_back(std::ranges::find_if(built_for_, holds) - built_for_.begin());
     }
   }
+  // A halo that the step has not written must not go back over its owner's cells.
+  const auto has_one_halo = [&](std::int64_t place) {
+    return is_read_one_way(*inventory_.grids[place].grid);
+  };
+  if (!std::ranges::all_of(streamed_, has_one_halo)) streamed_.clear();
   const auto all = ranks_.gather({fingerprint(streamed_)}, {"choosing a schedule"});
   if (std::ranges::count(all, all.front()) != ranks_.count) streamed_.clear();
   options.in_place = !streamed_.empty();

@@ -25,6 +25,7 @@ class Task {
   /// Whether it has been built for the windows that the grids have now.
   bool is_built() const;
   void build(const Options& options, const std::string& name);
+  void discard_build() { local_.reset(); }
   void run(std::int64_t step_index, std::int64_t steps);
   /// Instead of `build` and `run`, for statements that run now.
   void run_now();
@@ -43,6 +44,8 @@ class Task {
   /// The cells at each end of an axis that may need a halo; 0 on all axes if any cell may.
   virtual Coordinates rim() const { return {}; }
   virtual bool can_stream_in_place() const { return false; }
+  /// Whether all reads of the grid's old values have one shift, also those that nothing uses.
+  virtual bool is_read_one_way(const Grid& /*grid*/) const { return false; }
   /// Runs work whose errors the other ranks must hear of.
   virtual void guard(Callback<void()> work) { ranks_.or_abort(work); }
   virtual void share_results() = 0;
