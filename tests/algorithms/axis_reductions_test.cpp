@@ -75,6 +75,8 @@ TEST(AxisReductions, NameTheShapes) {
   Array<int> result(device(), 4);
   EXPECT_TRUE(throws_with([&] { sum_along(result, u, 0); }, "4 x 3", "leaves 3", "(4)"));
   EXPECT_TRUE(throws_with([&] { sum_along(result, u, 2); }, "no axis 2"));
+  const Field<int, 3> deep(device(), {4, 3, 2});
+  EXPECT_TRUE(throws_with([&] { sum_along(result.broadcast({4, 3}, {0}), deep, 2); }, "repeats"));
 }
 
 }  // namespace

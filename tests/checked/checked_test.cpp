@@ -232,5 +232,12 @@ TEST(CheckedText, CompilesAsCuda) {
   }
 }
 
+TEST(CheckedCompaction, ComputesOnlyTheCellsThatItKeeps) {
+  Array<int> cells(device(), Ints{6, 7, 8});
+  const Array<int> divisors(device(), Ints{2, 0, 4});
+  Program([&] { compact(cells, cells / divisors, divisors != 0); }, {.checked = true}).run();
+  EXPECT_EQ(cells.view(0, 2).read(), (Ints{3, 2}));
+}
+
 }  // namespace
 }  // namespace heddle::test

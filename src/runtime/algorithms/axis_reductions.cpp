@@ -102,7 +102,7 @@ void reduce_axis(ReductionKind kind, const ViewRef& result, const NodeRef& value
 
 void submit_axis_reduction(ReductionKind kind, const ViewRef& result, const NodeRef& values,
                            int axis, Where where) {
-  const View& target = live(result, where);
+  const View& target = algorithms::writable(result, where);
   const Shape& shape = algorithms::shape_of(values, "a reduction along an axis", where);
   if (axis < 0 || axis >= shape.rank) {
     fail(where, "an expression of {} has no axis {}", describe(*values->shaped), axis);

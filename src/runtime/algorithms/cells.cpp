@@ -48,11 +48,14 @@ std::pair<std::int64_t, std::int64_t> reach(const View& view, int axis) {
 
 }  // namespace
 
-Cells::Cells(const NodeRef& values, const View& target, Writes writes, Where where)
+Cells::Cells(const NodeRef& values, const View& target, Writes writes, Where where,
+             const NodeRef& wanted)
     : values_(values) {
   check_origin(*values, where);
   if (values->shaped != nullptr && !can_read_directly(*values, target, writes)) {
-    values_ = make_read(evaluated(values, where));
+    const Type type = values->type;
+    if (wanted) values_ = make_op(Op::select, type, wanted, values, make_constant(type, {}));
+    values_ = make_read(evaluated(values_, where));
   }
 }
 
@@ -78,6 +81,12 @@ const Shape& shape_of(const NodeRef& values, const char* what, Where where) {
   require_outside_kernel(what, where);
   if (values->shaped == nullptr) fail(where, "{} needs an expression with a field in it", what);
   return values->shaped->shape;
+}
+
+const View& writable(const ViewRef& result, Where where) {
+  const View& target = live(result, where);
+  check_one_cell_each(target, where);
+  return target;
 }
 
 void require_outside_kernel(const char* what, Where where) {

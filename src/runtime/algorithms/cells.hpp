@@ -12,8 +12,10 @@ class Cells {
   /// Which cell of `target` the algorithm writes after it has read a cell.
   enum class Writes : std::uint8_t { any_cell, same_cell };
 
-  /// The values stay as they are now while `target` is written.
-  Cells(const NodeRef& values, const View& target, Writes writes, Where where);
+  /// The values stay as they are now while `target` is written. With `wanted`, they are computed
+  /// only where that holds.
+  Cells(const NodeRef& values, const View& target, Writes writes, Where where,
+        const NodeRef& wanted = {});
   explicit Cells(const ViewRef& view) : values_(make_read(view)) {}
 
   Value at(const Values& cell) const;
@@ -24,6 +26,9 @@ class Cells {
 
 /// The shape of an expression. Throws if it has no field in it. `what` is such as "argmin".
 const Shape& shape_of(const NodeRef& values, const char* what, Where where);
+
+/// The view that an algorithm writes. Throws if it cannot be written.
+const View& writable(const ViewRef& result, Where where);
 
 /// Throws if a kernel is being recorded.
 void require_outside_kernel(const char* what, Where where);

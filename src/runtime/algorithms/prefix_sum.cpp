@@ -10,7 +10,7 @@ namespace heddle::detail {
 void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& values, Where where) {
   using algorithms::Cells;
   using algorithms::Value;
-  const View& target = live(result, where);
+  const View& target = algorithms::writable(result, where);
   if (algorithms::shape_of(values, "a prefix sum", where) != target.shape) {
     fail(where, "shapes differ: {} is to hold the prefix sum of an expression of {}",
          describe(target), describe(*values->shaped));
@@ -31,7 +31,7 @@ ViewRef submit_compaction(const ViewRef& result, const NodeRef& values, const No
   using algorithms::Cells;
   using algorithms::Memory;
   using algorithms::Value;
-  const View& target = live(result, where);
+  const View& target = algorithms::writable(result, where);
   const Shape& shape = algorithms::shape_of(keep, "the condition of compact", where);
   if (values->shaped != nullptr && values->shaped->shape != shape) {
     fail(where, "shapes differ: compact has values of {} and a condition of {}",
@@ -45,7 +45,7 @@ ViewRef submit_compaction(const ViewRef& result, const NodeRef& values, const No
   }
 
   const Cells kept(keep, target, Cells::Writes::any_cell, where);
-  const Cells source(values, target, Cells::Writes::any_cell, where);
+  const Cells source(values, target, Cells::Writes::any_cell, where, keep);
   const Type counter = algorithms::counter_type(shape.cells());
   const auto cell = [&](const Value& i) { return algorithms::cell_at(i, shape.used()); };
   const auto term = [&](const Value& i) { return kept.at(cell(i)).as(counter); };

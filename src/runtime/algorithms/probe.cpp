@@ -13,7 +13,7 @@ namespace {
 Shape sample_shape(const ViewRef& series, Where where) {
   require_outside_kernel("probe", where);
   if (!is_recording_program()) fail(where, "probe belongs in a Program's body, which has steps");
-  Shape shape = live(series, where).shape;
+  Shape shape = writable(series, where).shape;
   if (shape[--shape.rank] == 0) fail(where, "{} has room for no step", describe(*series));
   shape.extents[shape.rank] = 1;
   return shape;

@@ -178,9 +178,9 @@ void submit_tiled(const Pass& pass) {
 
 void check_arrays(std::span<const ViewRef> arrays, Where where) {
   require_outside_kernel("a sort", where);
-  const View& keys = live(arrays[0], where);
+  const View& keys = writable(arrays[0], where);
   for (const ViewRef& array : arrays.subspan(1)) {
-    const View& values = live(array, where);
+    const View& values = writable(array, where);
     if (values.shape != keys.shape) {
       fail(where, "shapes differ: the keys are {} and the values {}", describe(keys),
            describe(values));
