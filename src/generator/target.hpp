@@ -28,6 +28,7 @@ struct Target {
     bool barriers_in_control_flow = false;  // unless more barriers surround them
     bool widened_ints = false;              // `(long)i < 2` is never true; a char loses its sign
     bool exchanges_in_loops = false;        // its vectoriser crashes if variables trade values
+    bool printed_doubles = false;           // are rounded to float, unless the format has an `l`
   } faults;
   Dialect dialect = Dialect::opencl;
   struct Fpga {

@@ -118,5 +118,61 @@ TEST_P(Control, ReachesEachIndexOfThreeAxesOnce) {
                           u.size(), [](int i) { return i % 19 < 18 && i < 19 * 6 ? i : 0; }));
 }
 
+TEST_P(Control, ItemsMayJumpAfterTheLastBarrierOfALoopOrBranch) {
+  const Array<int> a(device(), std::vector{1, 8, 2, 16, 1, 4, 32, 3});
+  run([&](Checks& check) {
+    auto& after_three = check.output(std::vector{1, 1, 1, 2, 1, 1, 4, 16});
+    auto& rounds = check.output(std::vector{0, 3, 1, 4, 0, 2, 5, 7});
+    auto& sums = check.output(std::vector{27, 27, 0, 0, 1, 4, 32, 3});
+    const auto collatz = [](Var<int>& x) {
+      if_(x <= 1, [] { continue_(); });
+      x = select(x % 2 == 0, x / 2, 3 * x + 1);
+    };
+    for_each_group(1, 8, [&](Index, Index item) {
+      Var<int> x = a[item], done = 0;
+      while_([&] { return done < 3; },
+             [&] {
+               barrier();
+               ++done;
+               collatz(x);
+             });
+      after_three[item] = x;
+    });
+    for_each_group(1, 8, [&](Index, Index item) {
+      Var<int> x = a[item];
+      while_([&] { return group_max(x) > 1; },
+             [&] {
+               collatz(x);
+               rounds[item] += 1;
+             });
+    });
+    for_each_group(2, 4, [&](Index group, Index item) {
+      Var<int> x = a[4 * group + item];
+      if_(group == 0, [&] {
+        const auto total = group_sum(x);
+        if_(item > 1, [] { return_(); });
+        x = total;
+      });
+      sums[4 * group + item] = x;
+    });
+  });
+}
+
+TEST_P(Control, ABarrierMayDependOnAVarWhileTheGroupSharesItsValue) {
+  run([&](Checks& check) {
+    auto& last = check.output(std::vector{8, 9, 10, 11});
+    for_each_group(1, 4, [&](Index, Index item) {
+      Var<int> error = 100;
+      while_([&] { return error > 10; },
+             [&] {
+               error = error / 2 + cast<int>(item);
+               error = group_max(error);
+             });
+      error += cast<int>(item);
+      last[item] = error;
+    });
+  });
+}
+
 }  // namespace
 }  // namespace heddle::test

@@ -55,6 +55,27 @@ TEST(Printf, KeepsTextAsTextAndSuitsEachInteger) {
               ::testing::HasSubstr("\"); */ \\n ?\?/ 100% {x}\t-3 18446744073709551615 1\n"));
 }
 
+TEST(Printf, KeepsAllTheDigitsOfADouble) {
+  SKIP_WITHOUT_DOUBLE();
+  const Array<double> x(device(), std::vector{123456789.0, 1e300});
+  const Program program(
+      [&] { for_each(1, [&](Index) { heddle::printf("%.1f %g\n", x[0], x[1]); }); });
+  EXPECT_THAT(printed_by(program, device()), ::testing::HasSubstr("123456789.0 1e+300\n"));
+}
+
+TEST(Raw, MayDeclareAnyName) {
+  Array<int> a(device(), 6);
+  const Scalar<int> rows(device(), 2);
+  for_each(1, [&](Index) {
+    for_(0, rows, [&](Index row) {
+      raw("int item = 1, t0 = 2, t1 = 3, t2 = 4;"
+          "for (int j = 0; j < 3; ++j) {a}[3 * {row} + j] = item + t0 + t1 + t2 + {x} + {x};",
+          {{"a", a}, {"row", row}, {"x", cast<int>(row) * 50}});
+    });
+  });
+  EXPECT_EQ(a.read(), (std::vector{10, 10, 10, 110, 110, 110}));
+}
+
 TEST(Printf, RejectsAFormatThatDoesNotSuitItsValues) {
   const auto printing = [](const char* format) {
     return [format] { for_each(1, [&](Index i) { heddle::printf(format, i); }); };

@@ -176,6 +176,18 @@ bool has_64_bit_atomics() {
 }
 
 // Atomics go lane by lane at any width, so the types share the widths out between them.
+TEST(PrivateArrays, FitAtAnyWidthHoweverARowIsPadded) {
+  SKIP_ON_OCLGRIND();
+  Field<float, 2> u(device(), {8, 32});
+  const auto body = [&](Index, Index, Index x, Index y) {
+    PrivateArray<float> own(4096);
+    own[x * y] = 5;
+    u.at(x, y) = own[x * y] + own[4095 - x];
+  };
+  Program([&] { for_each_group({1, 1}, {8, 32}, body); }, {.vector_width = 16}).run();
+  EXPECT_EQ(u.read(), std::vector<float>(256, 5));
+}
+
 TEST(Atomics, WorkOn32Bits) {
   check_atomics<int>(device(), {});
   check_atomics<std::uint32_t>(device(), {.vector_width = 16});

@@ -121,6 +121,30 @@ TEST_F(Misuse, ABarrierMustNotDependOnTheItem) {
       if_(item == 0, [&] { late = true; });
     });
   }));
+  // Some way to the barrier passes by the store that all items share.
+  for (const auto leave : {+[] { break_(); }, +[] { continue_(); }}) {
+    EXPECT_TRUE(diverges([&](Index item) {
+      Var<bool> own = false;
+      for_(0, 4, [&](Index j) {
+        own = item == 0;
+        if_(j == 3, leave);
+        own = false;
+      });
+      barrier_if(own);
+    }));
+  }
+  EXPECT_TRUE(diverges([&](Index item) {
+    Var<bool> own = item == 0;
+    if_(a[0] > 0, [&] { own = false; });
+    for_(0, a[0], [&](Index) { own = false; });
+    barrier_if(own);
+  }));
+  EXPECT_TRUE(diverges([](Index item) {
+    PrivateArray<int> own(2);
+    own[0] = cast<int>(item);
+    own[1] = 0;
+    barrier_if(own[0] > 0);
+  }));
 }
 
 TEST_F(Misuse, ABarrierMayDependOnWhatTheGroupShares) {

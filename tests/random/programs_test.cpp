@@ -79,7 +79,7 @@ TEST_F(RandomPrograms, WithBarriersInControlFlow) {
     EXPECT_EQ(run_trial(seed, family, manner, usual_machines(), false).failure, "")
         << "seed " << seed;
   };
-  for (const int seed : {618, 953, 1578, 1865, 2778, 7017}) check_seed(seed, Family::groups);
+  for (const int seed : {618, 953, 1578, 1865, 2665, 2778, 7017}) check_seed(seed, Family::groups);
   for (const int seed : {347, 2971}) check_seed(seed, Family::groups, Manner::at_once);
   for (const int seed : {109, 3084}) check_seed(seed, Family::stencils);
 }

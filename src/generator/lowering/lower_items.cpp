@@ -15,6 +15,8 @@ namespace {
 /// Private memory is a stack on a CPU, where running out of it is a crash.
 constexpr std::int64_t max_private_bytes = std::int64_t{32} << 10;
 constexpr std::int64_t max_group_private_bytes = std::int64_t{4} << 20;
+/// For all the lanes of one of the driver's items. NVIDIA's GPUs allow 512 KiB.
+constexpr std::int64_t max_lanes_private_bytes = std::int64_t{256} << 10;
 /// Drivers limit the depth of brackets.
 constexpr int max_nested_remainders = 16;
 
@@ -27,13 +29,35 @@ bool jumps_out(std::span<const Action> actions, bool only_returns = false) {
   });
 }
 
+template <class Test>
+bool holds(const Action& action, const Test& test) {
+  const auto inner = [&](const Action& each) { return holds(each, test); };
+  return test(action) || std::ranges::any_of(action.body, inner) ||
+         std::ranges::any_of(action.otherwise, inner);
+}
+
+/// Whether items might jump past the end of a branch or of a loop's body that holds a barrier.
+bool skips_fences(const Actions& body) {
+  const auto is_barrier = [](const Action& action) {
+    return action.kind == Action::Kind::evaluate && action.node->op == Op::barrier;
+  };
+  const auto skips = [](const Action& action) {
+    return action.kind == Action::Kind::jump && action.jump != Jump::break_loop;
+  };
+  return std::ranges::any_of(body, [&](const Action& action) {
+    return holds(action, is_barrier) && holds(action, skips);
+  });
+}
+
 class ItemLowering {
  public:
-  ItemLowering(const ItemKernel& kernel, int statement, const History& history, const Slots& slots,
-               const Context& context, Where where)
+  ItemLowering(const ItemKernel& kernel, int width, int statement, const History& history,
+               const Slots& slots, const Context& context, Where where)
       : kernel_(kernel),
         context_(context),
-        width_(std::max(context.options.vector_width, 1)),
+        width_(width),
+        masks_jumps_(width > 1 ||
+                     (context.target.faults.barriers_in_control_flow && skips_fences(kernel.body))),
         operands_(b_, context, slots),
         memory_(b_, operands_, history, context, statement, width_),
         launch_(launch_items(kernel, width_, b_, operands_, context, where)),
@@ -57,6 +81,15 @@ class ItemLowering {
           "Options::vector_width is set.");
     }
     return std::move(b_.kernel());
+  }
+
+  /// After `lower`. Lanes that only pad a row have private arrays too.
+  bool lanes_fit_private_memory() const {
+    const std::int64_t bytes = memory_.declared_bytes(Space::private_array) * width_;
+    std::int64_t of_group = bytes;
+    for (int axis = 0; axis < kernel_.rank; ++axis) of_group *= launch_.geometry[axis].group_size;
+    return bytes <= max_lanes_private_bytes &&
+           (!kernel_.group_size || of_group <= max_group_private_bytes);
   }
 
  private:
@@ -88,7 +121,7 @@ class ItemLowering {
     launch_.items[0] = b_.ramp(launch_.items[0], 1, width_);
     const Value mask = width_ == 1 ? b_.boolean(true)
                                    : b_.apply(Op::less, launch_.items[0], launch_.item_counts[0]);
-    if (width_ > 1 && jumps_out(kernel_.body)) {
+    if (masks_jumps_ && jumps_out(kernel_.body)) {
       const int live = b_.declare("live", width_, mask);
       frames_.push_back({live, live});
     }
@@ -173,7 +206,7 @@ class ItemLowering {
       emit_action(action, mask);
       line_ = outer;
       if (action.kind == Action::Kind::jump) return;
-      if (width_ == 1 || !jumps_out({&action, 1})) continue;
+      if (!masks_jumps_ || !jumps_out({&action, 1})) continue;
       mask = b_.both(mask, b_.get(frames_.back().in_body));
       if (!may_break) return emit_remainder(actions.subspan(next + 1), mask);
       break_unless_any(mask);
@@ -216,7 +249,7 @@ class ItemLowering {
   }
 
   void emit_jump(Jump jump, Value mask) {
-    if (width_ == 1) return b_.jump(jump);
+    if (!masks_jumps_) return b_.jump(jump);
     const auto clear = [&](int variable) {
       b_.set(variable, b_.both(b_.get(variable), b_.negation(mask)));
     };
@@ -230,7 +263,7 @@ class ItemLowering {
   void emit_loop(const Action& action, Value mask) {
     const Values bounds = action.node ? operands_of(*action.node) : Values{};
     const bool is_uniform = std::ranges::all_of(bounds, [&](Value v) { return b_[v].lanes == 1; });
-    const bool is_masked = width_ > 1 && (!is_uniform || jumps_out(action.body));
+    const bool is_masked = masks_jumps_ && (!is_uniform || jumps_out(action.body));
     const int running = is_masked ? b_.declare("running", width_, mask) : -1;
     const auto pass = [&] {
       is_masked ? emit_pass(action.body, running) : emit(action.body, mask);
@@ -269,6 +302,8 @@ class ItemLowering {
   const ItemKernel& kernel_;
   const Context& context_;
   int width_;
+  /// A jump clears the item's flag, so that it still comes to each fence; see ir/barriers.hpp.
+  bool masks_jumps_;
   Builder b_;
   KernelOperands operands_;
   ItemMemory memory_;
@@ -284,7 +319,15 @@ class ItemLowering {
 
 Kernel lower_items(const ItemKernel& kernel, int statement, const History& history,
                    const Slots& slots, const Context& context, Where where) {
-  return ItemLowering(kernel, statement, history, slots, context, where).lower(where);
+  for (int width = std::max(context.options.vector_width, 1);; width /= 2) {
+    ItemLowering lowering(kernel, width, statement, history, slots, context, where);
+    Kernel lowered = lowering.lower(where);
+    if (width > 1 && !lowering.lanes_fit_private_memory()) continue;
+    if (width < context.options.vector_width) {
+      lowered.notes.emplace_back("Narrower than asked: its private arrays would not fit.");
+    }
+    return lowered;
+  }
 }
 
 }  // namespace heddle::detail

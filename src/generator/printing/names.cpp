@@ -87,6 +87,17 @@ bool Names::is_temporary(std::string_view name) const {
          number < temporaries_;
 }
 
+void Names::avoid_words_of(std::string_view text) {
+  const auto is_of_word = [](char c) {
+    return is_digit(c) || is_upper(c) || is_lower(c) || c == '_';
+  };
+  while (!text.empty()) {
+    const std::size_t length = std::ranges::find_if_not(text, is_of_word) - text.begin();
+    if (length > 0) claims_.emplace(text.substr(0, length), 1);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+}
+
 std::string Names::claim(std::string_view wish) {
   const std::string stem = identifier_for(wish);
   std::string name = stem;

@@ -12,6 +12,8 @@ std::string identifier_for(std::string_view text);
 /// Hands out distinct identifiers within one kernel.
 class Names {
  public:
+  /// Keeps every word of a user's text from being handed out, since it may declare them.
+  void avoid_words_of(std::string_view text);
   std::string claim(std::string_view wish);
   std::string temporary();
 

@@ -20,12 +20,14 @@ constexpr std::size_t max_inline_length = 56;
 
 class KernelPrinter {
  public:
-  KernelPrinter(const Kernel& kernel, Spelling& spelling)
+  KernelPrinter(const Kernel& kernel, Spelling& spelling, const Target::Faults& faults)
       : kernel_(kernel),
         spelling_(spelling),
+        faults_(faults),
         uses_(find_uses(kernel)),
         memory_names_(kernel.memories.size()),
         expressions_(kernel, memory_names_, spelling) {
+    avoid_raw_words();
     declare_memories();
     declare_arguments();
     std::ranges::move(spelling.hidden_parameters(kernel.geometry), std::back_inserter(parameters_));
@@ -49,6 +51,14 @@ class KernelPrinter {
     body_.append(2 * depth_, ' ');
     fmt::format_to(std::back_inserter(body_), format, std::forward<Arguments>(arguments)...);
     body_ += '\n';
+  }
+
+  void avoid_raw_words() {
+    for (const Instruction& instruction : kernel_.instructions) {
+      if (instruction.code != Code::raw) continue;
+      for (const std::string& piece : kernel_.texts[instruction.bits].text->pieces)
+        names_.avoid_words_of(piece);
+    }
   }
 
   void note_type(Type type) {
@@ -202,7 +212,7 @@ class KernelPrinter {
       // The value decides between signed and unsigned decimal.
       const bool is_decimal = std::string_view("diu").find(conversion.back()) != std::string::npos;
       format += conversion.substr(0, conversion.size() - 1);
-      format += is_integer(type) && size_of(type) == 8 ? "l" : "";
+      format += size_of(type) == 8 && (is_integer(type) || faults_.printed_doubles) ? "l" : "";
       format += is_decimal ? (is_signed(type) ? 'd' : 'u') : conversion.back();
       arguments += ", " + expressions_[operand].text;
     }
@@ -282,6 +292,7 @@ class KernelPrinter {
 
   const Kernel& kernel_;
   Spelling& spelling_;
+  Target::Faults faults_;
   std::vector<Use> uses_;
   Names names_;
   std::vector<std::string> memory_names_;
@@ -326,7 +337,7 @@ LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
   } else if (target_.faults.barriers_in_control_flow) {
     rewritten = fence_control_flow(kernel);
   }
-  const KernelPrinter printer(rewritten ? *rewritten : kernel, *spelling_);
+  const KernelPrinter printer(rewritten ? *rewritten : kernel, *spelling_, target_.faults);
   if (!target_.has_double && printer.needs_double()) {
     fail(where, "this statement computes with double, which the device lacks: use float");
   }

@@ -93,9 +93,11 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
   // NVIDIA has both sets of 64-bit atomics, and lists at least the first.
   target.has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics");
   if (info.kind == DeviceKind::cpu) {
-    target.faults = {.barriers_in_control_flow = info.platform == "Portable Computing Language",
+    const bool is_pocl = info.platform == "Portable Computing Language";
+    target.faults = {.barriers_in_control_flow = is_pocl,
                      .widened_ints = is_llvmpipe(info),
-                     .exchanges_in_loops = info.platform.starts_with("Intel")};
+                     .exchanges_in_loops = info.platform.starts_with("Intel"),
+                     .printed_doubles = is_pocl};
   }
   target.memory_bytes = info.memory_bytes;
   if (const auto line = number<CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE>(device); line > 0) {
