@@ -37,12 +37,11 @@ Rows wave(Setup& setup) {
         {n / 4, n, n / span},
         {bx, by, 1}};
   };
-  const std::vector<StepKernel> kernels =
-      setup.on_gpu
-          ? std::vector{on_gpu(32, 8, 64, ""), on_gpu(16, 16, 64, "-DTILE"),
-                        on_gpu(32, 16, 128, "-DTILE")}
-          : std::vector{StepKernel{
-                "wave", fmt::format("-DWAVE -DN={} -DW=16 -DROWS", n), {1, n, n}, {1, 32, 64}}};
+  const StepKernel on_cpu{
+      "wave", fmt::format("-DWAVE -DN={} -DW=16 -DROWS", n), {1, n, n}, {1, 32, 64}};
+  std::vector<StepKernel> kernels{on_gpu(32, 8, 64, ""), on_gpu(16, 16, 64, "-DTILE"),
+                                  on_gpu(32, 16, 128, "-DTILE")};
+  if (!setup.on_gpu) kernels = {on_cpu};
   Baseline& baseline = setup.baseline;
   const cl::Buffer hand_c = baseline.copy_of(speeds);
   std::vector<Stepper> steppers;

@@ -36,7 +36,7 @@ endfunction()
 
 function(check_heat)
   run(${step_dir}/heat)
-  expect("kernel .*\n# -> #, peak #\n$" 628.25..628.35 628.25..628.35 0.24995..0.25005)
+  expect("void .*program_1.*\n# -> #, peak #\n$" 628.25..628.35 628.25..628.35 0.24995..0.25005)
 endfunction()
 
 function(configure_consumer)
