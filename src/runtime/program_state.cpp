@@ -80,7 +80,7 @@ ProgramState::~ProgramState() {
   take_twist();
 }
 
-void ProgramState::plan(const std::optional<Tuning>& tuning) {
+void ProgramState::plan(std::optional<Tuning> tuning) {
   auto inventory = std::make_shared<Inventory>(inventory_of_program(statements));
   for (auto& entry : inventory->grids)
     entry.is_private = std::ranges::count(private_grids_, entry.grid.get()) > 0;

@@ -51,7 +51,8 @@ class ProgramState : public Recording {
   };
 
   Prepared prepare(std::int64_t steps);
-  void plan(const std::optional<Tuning>& tuning);
+  /// Takes a copy, since the tuning may be that of the passes which this replaces.
+  void plan(std::optional<Tuning> tuning);
   void plan_again_if_changed();
   ProgramState& callee_of(int statement);
   bool may_repeat_steps() const;

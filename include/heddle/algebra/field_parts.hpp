@@ -28,14 +28,30 @@ struct HostLayout {
   std::vector<Leaf> leaves;
 };
 
+/// Takes a struct's members by their offsets, since no reference may bind to those of a packed one.
+template <class X>
+void add_leaves(HostLayout& layout, std::int64_t start) {
+  using Described = Structure<ValueType<X>>;
+  const auto add_part = [&]<class T>(std::type_identity<T> /*type*/, std::int64_t offset) {
+    add_leaves<T>(layout, start + offset);
+  };
+  if constexpr (Operand<X>) {
+    layout.leaves.push_back({type_of<X>, start});
+  } else if constexpr (requires { typename Described::HeddleHost; }) {
+    Described::visit_offsets(add_part);
+  } else {
+    X sample{};
+    Described::visit(sample, [&]<class T>(T& part) {
+      add_part(std::type_identity<T>{},
+               reinterpret_cast<char*>(&part) - reinterpret_cast<char*>(&sample));
+    });
+  }
+}
+
 template <class V>
 HostLayout host_layout() {
-  V sample{};
   HostLayout layout{sizeof(V), {}};
-  visit_leaves(sample, [&]<class T>(T& leaf) {
-    const auto offset = reinterpret_cast<char*>(&leaf) - reinterpret_cast<char*>(&sample);
-    layout.leaves.push_back({type_of<T>, offset});
-  });
+  add_leaves<V>(layout, 0);
   return layout;
 }
 

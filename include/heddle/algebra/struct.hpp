@@ -1,6 +1,7 @@
 // Describes a user's struct, so that fields, expressions and variables can hold it.
 #pragma once
 
+#include <cstddef>
 #include <heddle/algebra/structure.hpp>
 
 /// `HEDDLE_STRUCT(Particle, id, mass);` follows the struct, in its namespace, and lists every
@@ -25,6 +26,9 @@
     static void visit(auto& whole, const auto& f) {                                               \
       HEDDLE_DETAIL_EACH(HEDDLE_DETAIL_VISIT, __VA_ARGS__)                                        \
     }                                                                                             \
+    static void visit_offsets(const auto& f) {                                                    \
+      HEDDLE_DETAIL_EACH(HEDDLE_DETAIL_OFFSET, __VA_ARGS__)                                       \
+    }                                                                                             \
   };                                                                                              \
   [[maybe_unused]] inline HeddleStructureOf##Struct heddle_structure(Struct**) { return {}; }     \
   static_assert(::heddle::detail::Compound<Struct>,                                               \
@@ -36,6 +40,8 @@
 #define HEDDLE_DETAIL_BRACES(member) {},
 #define HEDDLE_DETAIL_DECLARE(member) HeddleForm<HEDDLE_DETAIL_TYPE(member)> member;
 #define HEDDLE_DETAIL_VISIT(member) f(whole.member);
+#define HEDDLE_DETAIL_OFFSET(member) \
+  f(::std::type_identity<decltype(HeddleHost::member)>{}, offsetof(HeddleHost, member));
 
 // Applies `macro` to each of up to 64 arguments. A macro cannot call itself, so each step leaves
 // the next one for a later scan.
