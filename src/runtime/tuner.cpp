@@ -109,7 +109,8 @@ class Tuner {
 
   void refine_tile() {
     if (on_gpu_) {
-      for (const int prefetch : {1, 2}) vary([&](Tuning& each) { each.tile->prefetch = prefetch; });
+      for (const int prefetch : {1, 2, 3})
+        vary([&](Tuning& each) { each.tile->prefetch = prefetch; });
       for (const int unroll : {2, 3, 4}) vary([&](Tuning& each) { each.tile->unroll = unroll; });
       if (options_.vector_width == 0 && best_.tile->width <= 8)
         vary([](Tuning& each) { each.tile->width *= 2; });

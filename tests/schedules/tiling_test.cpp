@@ -5,6 +5,7 @@
 #include <heddle/heddle.hpp>
 
 #include "runtime/introspection.hpp"
+#include "runtime/program_state.hpp"
 #include "support/device.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -80,6 +81,33 @@ TEST(Tiles, RepeatSweepsBitForBitHoweverARunIsDivided) {
   const auto swept = after({.tile_depth = 1}, {11});
   EXPECT_EQ(after({.tile_depth = 3}, {11}), swept);
   EXPECT_EQ(after({.tile_depth = 3}, {1, 4, 0, 6}), swept);
+}
+
+// The fields of the random programs are too small for this schedule.
+TEST(Tiles, LoadThreeRowsAheadInALargePlaneAndStillRepeatSweeps) {
+  SKIP_ON_OCLGRIND();
+  const Device one_unit = detail::reopen(device(), [](detail::Target& target) {
+    target.architecture = detail::Architecture::gpu;
+    target.compute_units = 1;
+  });
+  for (const Boundary& rule : {Boundary::periodic(), Boundary::fixed(0.5)}) {
+    const auto after = [&](int depth) {
+      Field<float, 2> ez(one_unit, {601, 43}, rule), hx = ez.clone(), hy = ez.clone();
+      ez.write(tabulate<float>(ez.size(), [](int i) { return i * i % 97 / 7.0; }));
+      const Program step(
+          [&] {
+            hx -= 0.5 * (ez(0, 1) - ez);
+            hy += 0.5 * (ez(1, 0) - ez);
+            ez += 0.5 * (hy - hy(-1, 0) - (hx - hx(0, -1)));
+          },
+          {.vector_width = 2, .tile_depth = depth});
+      const auto tile = detail::Inside::handle(step)->passes()->choices().tile;
+      EXPECT_EQ(tile ? tile->prefetch : 0, depth > 1 ? 3 : 0);
+      step.run(7);
+      return std::array{ez.read(), hx.read(), hy.read()};
+    };
+    EXPECT_EQ(after(2), after(1));
+  }
 }
 
 TEST(Steps, CountOnFromWhereTheyAreSet) {

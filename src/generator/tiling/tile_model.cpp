@@ -14,8 +14,38 @@ namespace {
 // between devices than their sizes do; the figures were fitted to an NVIDIA H200 and an AMD EPYC.
 namespace gpu {
 constexpr double bytes_per_cycle = 15, cached_bytes_per_cycle = 25, lanes_per_cycle = 128;
-constexpr double launch_cycles = 8000, memory_latency = 500, barrier_latency = 50;
-constexpr std::int64_t max_registers = 255, spare_registers = 36;
+constexpr double launch_cycles = 8000;
+constexpr std::int64_t max_registers = 255;
+
+/// How far a tile's loads run ahead, and what a turn of its loop was measured to cost then.
+struct Pipeline {
+  int prefetch;
+  std::int64_t spare_registers;
+  double instruction_latency, barrier_latency, memory_latency;
+  double refetched;         // the share of the halo that the cache does not supply
+  double edge_delay;        // in rounds: tiles at an edge are slower, and the last round waits
+  double large_group_cost;  // for more than 128 items, which wait longer for each other
+};
+constexpr Pipeline shallow{.prefetch = 1,
+                           .spare_registers = 36,
+                           .instruction_latency = 2,
+                           .barrier_latency = 50,
+                           .memory_latency = 500,
+                           .refetched = 0.3,
+                           .edge_delay = 0.5,
+                           .large_group_cost = 1};
+/// Three loads in flight in a loop of four planes: the registers come round to their places, so no
+/// move between them waits for a load. Only the rows of a 2D field leave the registers for it.
+constexpr Pipeline deep{.prefetch = 3,
+                        .spare_registers = 55,
+                        .instruction_latency = 0.7,
+                        .barrier_latency = 8,
+                        .memory_latency = 200,
+                        .refetched = 0.8,
+                        .edge_delay = 0,
+                        .large_group_cost = 1.2};
+/// With fewer, a tile's run is too short to repay filling the deep pipeline.
+constexpr std::int64_t min_deep_cells_a_unit = 12000;
 }  // namespace gpu
 namespace cpu {
 constexpr double bytes_per_cycle = 3, cached_bytes_per_cycle = 16;
@@ -70,6 +100,10 @@ class Model {
   }
 
   int rank() const { return cascade_.domain.rank; }
+  bool is_deep() const {
+    return rank() == 2 && work_.cells >= gpu::min_deep_cells_a_unit * target_.compute_units;
+  }
+  const gpu::Pipeline& pipeline() const { return is_deep() ? gpu::deep : gpu::shallow; }
 
   /// The fewest items that cover the axis with as many tiles as `most` items do; 0 if none can.
   int fitted(int axis, int most, int cells_each, int unit) const {
@@ -117,7 +151,7 @@ class Model {
     const std::int64_t items =
         round_up(std::int64_t{shape.items_x} * shape.items_y, target_.wavefront);
     const std::int64_t registers =
-        round_up(cost.registers + (2 + widest_level_) * patch + gpu::spare_registers, 8);
+        round_up(cost.registers + (2 + widest_level_) * patch + pipeline().spare_registers, 8);
     const bool spills =
         registers > gpu::max_registers || registers * items > target_.unit_registers;
     const std::int64_t resident = std::max<std::int64_t>(
@@ -131,15 +165,16 @@ class Model {
     // The groups on a unit overlap each other's use of local memory; one alone does not.
     const double words = real(cost.exchanged_words) * (resident > 1 ? 1 : 2);
     const double issue = real(items) * (instructions + words) / gpu::lanes_per_cycle;
-    const double latency = std::max(
-        2 * instructions + gpu::barrier_latency * tiles.timing.phase_count, gpu::memory_latency);
+    const double latency = std::max(pipeline().instruction_latency * instructions +
+                                        pipeline().barrier_latency * tiles.timing.phase_count,
+                                    pipeline().memory_latency);
     const auto cycles = [&] {
       const std::int64_t each_unit = ceil_div(tiles.groups(), target_.compute_units);
       const double rounds = real(ceil_div(each_unit, resident));
-      const double compute = (issue * real(each_unit) + latency * rounds) * turns(tiles);
-      // Tiles at an edge are slower, and the last round waits for them.
-      return gpu::launch_cycles +
-             overlapped(compute, traffic_cycles(tiles, 0.3)) * (1 + 0.5 / rounds);
+      const double compute = (issue * real(each_unit) + latency * rounds) * turns(tiles) *
+                             (items > 128 ? pipeline().large_group_cost : 1);
+      return gpu::launch_cycles + overlapped(compute, traffic_cycles(tiles, pipeline().refetched)) *
+                                      (1 + pipeline().edge_delay / rounds);
     };
     try_marches(tiles, resident * target_.compute_units, cycles, best);
   }
@@ -158,10 +193,14 @@ class Model {
       if (y > 0) groups.emplace(x, y);
     }
     const int levels = static_cast<int>(cascade_.levels.size());
+    // With two phases, each keeps to its own half of local memory, at addresses that are constant.
+    const Choices phase_counts = rank() == 1 ? Choices{levels}
+                                 : is_deep() ? Choices{2, levels}
+                                             : Choices{1, 2, levels};
     for (const auto& [x, y] : groups) {
       shape.items_x = x;
       shape.items_y = y;
-      for (const int phases : rank() == 1 ? Choices{levels} : Choices{1, 2, levels}) {
+      for (const int phases : phase_counts) {
         shape.phases = phases;
         try_gpu_tile(shape, best);
       }
@@ -170,15 +209,17 @@ class Model {
   }
 
   void try_gpu_tiles() {
-    for (const int width :
-         unless_pinned(options_.vector_width, {natural_tile_width(cascade_, target_)})) {
+    Choices widths{natural_tile_width(cascade_, target_)};
+    // Half the width leaves registers for more steps, and gives a small field more items.
+    if (is_deep() && widths.front() > 1) widths.push_back(widths.front() / 2);
+    for (const int width : unless_pinned(options_.vector_width, widths)) {
       for (const int rows : rank() == 3 ? unless_pinned(options_.rows, {1, 2, 4}) : Choices{1}) {
         for (const int items : {128, 256, 384, 512}) {
           try_gpu_group({.depth = cascade_.steps,
                          .width = width,
                          .rows = rows,
                          .unroll = std::array{1, 4, 2}[rank() - 1],
-                         .prefetch = rank() == 1 ? 0 : 1},
+                         .prefetch = rank() == 1 ? 0 : pipeline().prefetch},
                         static_cast<int>(std::min<std::int64_t>(items, target_.max_group_size)));
         }
       }
