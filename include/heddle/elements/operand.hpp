@@ -108,7 +108,8 @@ template <class X>
 NodeRef index_node(const X& operand) {
   if constexpr (!Operand<X>) {
     // As a plain bool, or Clang would explain the whole concept.
-    static_assert(bool{Operand<X>}, "heddle: u[i] takes one integer: for more axes write u.at(x, y)");
+    static_assert(bool{Operand<X>},
+                  "heddle: u[i] takes one integer: for more axes write u.at(x, y)");
     return {};
   } else if constexpr (Flexible<X> || Floating<ValueOf<X>>) {
     return node_as<std::int64_t>(operand);
