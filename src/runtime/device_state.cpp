@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "elements/fail.hpp"
+#include "runtime/build_turn.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/export/files.hpp"
@@ -124,17 +126,21 @@ std::shared_ptr<Module> DeviceState::module_for(const std::string& source,
                                                 std::optional<Where> origin) {
   auto guard = lock();
   if (auto module = modules_.find(source)) return module;
+  const std::string key = backend_->binary_identity() + source;
+  const auto turn = BuildTurn::of(key);
   guard.unlock();
 
-  const std::string key = backend_->binary_identity() + source;
+  std::unique_lock building(turn->mutex);
   auto module = offline_flow_.module_for(source, *backend_);
   if (const auto binary = module ? std::nullopt : disk_cache_.find(key))
     module = backend_->load(*binary);
   const bool was_on_disk = module != nullptr;
   if (!was_on_disk) {
     module = backend_->build(source);
-    if (disk_cache_.is_enabled()) disk_cache_.insert(key, backend_->binary_of(*module));
+    if (disk_cache_.is_enabled() && !std::exchange(turn->is_binary_taken, true))
+      disk_cache_.insert(key, backend_->binary_of(*module));
   }
+  building.unlock();
   if (origin) build_counts_.add(*origin, source);
 
   guard.lock();

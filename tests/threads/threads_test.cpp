@@ -101,6 +101,19 @@ TEST_F(Threads, MakeRunAndDestroyTheirOwnBesideEachOther) {
   EXPECT_LT(shared.allocated_bytes(), 1 << 16);
 }
 
+// PoCL may abort if one thread takes a kernel's binary for the cache while another runs it.
+TEST_F(Threads, BuildAKernelOnceWhenAllNeedItAtOnce) {
+  const TemporaryFolder folder;
+  const ScopedVariable cache("HEDDLE_CACHE", folder.path());
+  const std::array devices{fresh_device(), fresh_device()};
+  on_threads(6, [&](int id) {
+    Array<int> own(devices[id % 2], Ints(1000, id));
+    for (int round = 0; round < 100; ++round) own += 3;
+    EXPECT_EQ(own.read(), Ints(1000, id + 300));
+  });
+  EXPECT_EQ(detail::statistics(devices[0]).builds + detail::statistics(devices[1]).builds, 1);
+}
+
 TEST_F(Threads, AskOneProgramForItsTextWhileOthersRunIt) {
   Array<int> a(fresh_device(), 3);
   const Program increment([&] { a += 1; });

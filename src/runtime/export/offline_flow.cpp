@@ -95,6 +95,7 @@ int compile_exported_kernels(const std::string& folder, const Device& device) {
   using namespace detail;
   DeviceState& state = state_of(device);
   const Manifest manifest = Manifest::read(folder, state.backend().target());
+  state.wait();  // PoCL before 7 may abort if it is asked for the binary of a running kernel
   for (const auto& [key, entry] : manifest.entries) {
     const std::string text_file = key + source_extension(state.backend().target()),
                       binary_file = key + ".bin";
