@@ -58,3 +58,12 @@ configure_file(cmake/heddle.pc.in package/heddle.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/heddle.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 include(acl/install.cmake)
 include(mpi/install.cmake)
+
+# A program's own search path does not reach the libraries that these layers need.
+if(BUILD_SHARED_LIBS AND NOT DEFINED CMAKE_INSTALL_RPATH)
+  foreach(layer heddle-acl heddle-mpi)
+    if(TARGET ${layer})
+      set_target_properties(${layer} PROPERTIES INSTALL_RPATH $ORIGIN)
+    endif()
+  endforeach()
+endif()
