@@ -50,6 +50,9 @@ target_include_directories(heddle
   PRIVATE src)
 target_link_libraries(heddle
   PRIVATE OpenCL::OpenCL fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Boost::headers>)
+target_precompile_headers(heddle PRIVATE
+  <algorithm> <array> <bit> <cmath> <filesystem> <functional> <map> <memory> <mutex> <optional> <set>
+  <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
 include(cmake/file_formats.cmake)
 include(acl/acl.cmake)
 include(mpi/mpi.cmake)

@@ -18,6 +18,13 @@ else()
   add_library(test_support ALIAS test_dependencies)
 endif()
 
+# Most of a test's build is these headers, so every suite reuses them precompiled.
+file(CONFIGURE OUTPUT test_headers.cxx CONTENT "")
+add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cxx)
+target_compile_options(test_headers PRIVATE $<$<CONFIG:Release>:-O0>)
+target_link_libraries(test_headers PRIVATE test_dependencies GTest::gmock_main)
+target_precompile_headers(test_headers PRIVATE <fmt/core.h> <gmock/gmock.h> <heddle/heddle.hpp>)
+
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM suites REPLACE "/.*" "")
 list(REMOVE_DUPLICATES suites)
@@ -33,6 +40,7 @@ foreach(suite IN LISTS suites)
   add_executable(${suite}_tests ${sources})
   target_compile_options(${suite}_tests PRIVATE $<$<CONFIG:Release>:-O0>)
   target_link_libraries(${suite}_tests PRIVATE test_support GTest::gmock_main)
+  target_precompile_headers(${suite}_tests REUSE_FROM test_headers)
   # One place under every generator, which $<0:> ensures.
   set_target_properties(${suite}_tests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}$<0:>)
