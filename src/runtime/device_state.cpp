@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 #include <utility>
 
 #include "elements/fail.hpp"
@@ -65,14 +66,24 @@ void DeviceState::finish() noexcept {
 }
 
 void DeviceState::wait_for_queues() {
+  // A failure is thrown last: until the other queues have ended, they may use the host's memory.
+  std::exception_ptr failure;
+  const auto attempt = [&](const auto& call) {
+    try {
+      call();
+    } catch (const Error&) {
+      if (!failure) failure = std::current_exception();
+    }
+  };
   auto guard = lock();
   std::vector<MarkerRef> ends = queues_.transfers();
   // A driver may finish only when its queue is empty, which another thread can put off for ever.
   const bool needs_marker = has_several_threads_;
-  if (needs_marker) ends.push_back(queues_.mark_compute());
+  if (needs_marker) attempt([&] { ends.push_back(queues_.mark_compute()); });
   guard.unlock();
-  if (!needs_marker) backend_->finish();
-  for (const MarkerRef& end : ends) end->wait();
+  if (!needs_marker || failure) attempt([&] { backend_->finish(); });
+  for (const MarkerRef& end : ends) attempt([&] { end->wait(); });
+  if (failure) std::rethrow_exception(failure);
   if (!ends.empty() || is_profiling()) {
     guard.lock();
     queues_.transfers();  // lets go of the host memory of those that have ended

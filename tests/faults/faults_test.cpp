@@ -119,6 +119,17 @@ TEST_F(Faults, ThatLoseTheDeviceLetEverythingBeDestroyed) {
               ::testing::Contains(on_cuda() ? "cuMemAllocAsync" : "clCreateBuffer"));
 }
 
+TEST_F(Faults, OfAWaitAreThrownOnlyWhenNoTransferUsesTheHostsMemory) {
+  SKIP_ON_OCLGRIND();
+  const Device failing = fresh_device();
+  const Array<int> large(failing, 1 << 25);
+  failing.wait();
+  const Pending<int> cells = large.read_async();
+  driver_plan() = {.among = on_cuda() ? "cuStreamSynchronize" : "clFinish", .failing_call = 0};
+  EXPECT_THROW(failing.wait(), Error);
+  EXPECT_TRUE(cells.is_ready());
+}
+
 TEST_F(Faults, OfABuildPutNothingWrongInTheCache) {
   const auto clear = [&] {
     for (const auto& file : folder.files()) std::filesystem::remove(file);
