@@ -42,6 +42,7 @@ endfunction()
 function(configure_consumer)
   run(${CMAKE_COMMAND} -S ${source_dir}/tests/package/consumer -B ${step_dir} -G ${generator}
       -D CMAKE_CXX_COMPILER=${compiler} -D CMAKE_CXX_FLAGS=${flags} ${ARGN})
+  set(output "${output}" PARENT_SCOPE)
 endfunction()
 
 function(step_install)
