@@ -24,6 +24,7 @@ std::vector<Machine> distributed_machines() {
 }
 
 TEST(RandomPrograms, AgreeWithTheInterpreterOnAnyNumberOfRanks) {
+  SKIP_ON_LLVMPIPE("loses the sign of zero, and its compiler crashes on some time tiles");
   constexpr std::array<std::pair<Family, Manner>, 8> kinds{{{Family::stencils, Manner::in_program},
                                                             {Family::fields, Manner::in_program},
                                                             {Family::streams, Manner::in_program},
