@@ -10,7 +10,7 @@ namespace {
 /// The plain kernels stand for the Program: they have its formulas, shapes and layouts.
 std::string key_of(const Passes& untuned) {
   const Options& options = untuned.options();
-  return fmt::format("tuning 1\n{}{} {} {} {} {} {} {}\n{}",
+  return fmt::format("tuning 2\n{}{} {} {} {} {} {} {}\n{}",
                      untuned.device()->backend().binary_identity(), options.vector_width,
                      options.tile_depth, options.group[0], options.group[1], options.rows,
                      options.march, options.in_place ? static_cast<int>(*options.in_place) : -1,
@@ -22,13 +22,25 @@ struct Figures {
   int in_place = 0;
   int is_tiled = 0;
   TileShape tile;
+  int shuffles = tile.shuffles ? 1 : 0;
 
-  std::array<int*, 15> all() {
-    return {&tuning.vector_width, tuning.group.data(), &tuning.group[1],
-            &tuning.march,        &in_place,           &is_tiled,
-            &tile.depth,          &tile.width,         &tile.rows,
-            &tile.items_x,        &tile.items_y,       &tile.march,
-            &tile.phases,         &tile.unroll,        &tile.prefetch};
+  std::array<int*, 16> all() {
+    return {&tuning.vector_width,
+            tuning.group.data(),
+            &tuning.group[1],
+            &tuning.march,
+            &in_place,
+            &is_tiled,
+            &tile.depth,
+            &tile.width,
+            &tile.rows,
+            &tile.items_x,
+            &tile.items_y,
+            &tile.march,
+            &tile.phases,
+            &tile.unroll,
+            &tile.prefetch,
+            &shuffles};
   }
 };
 
@@ -57,6 +69,7 @@ std::optional<Tuning> stored_tuning(const Passes& untuned) {
     if (!(stream >> *figure)) return std::nullopt;
   }
   figures.tuning.in_place = figures.in_place != 0;
+  figures.tile.shuffles = figures.shuffles != 0;
   if (figures.is_tiled != 0) figures.tuning.tile = figures.tile;
   return figures.tuning;
 }

@@ -111,7 +111,7 @@ class Tuner {
     if (on_gpu_) {
       for (const int prefetch : {1, 2, 3})
         vary([&](Tuning& each) { each.tile->prefetch = prefetch; });
-      for (const int unroll : {2, 3, 4}) vary([&](Tuning& each) { each.tile->unroll = unroll; });
+      for (const int unroll : {1, 2, 3, 4}) vary([&](Tuning& each) { each.tile->unroll = unroll; });
       if (options_.vector_width == 0 && best_.tile->width <= 8)
         vary([](Tuning& each) { each.tile->width *= 2; });
       for (const int phases : {1, 2}) vary([&](Tuning& each) { each.tile->phases = phases; });

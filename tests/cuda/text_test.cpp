@@ -10,7 +10,9 @@
 namespace heddle::test {
 namespace {
 
+using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 class CudaText : public ::testing::Test {
  protected:
@@ -75,6 +77,27 @@ TEST_F(CudaText, HasTheAlgorithms) {
     exclusive_sum(sums, keys);
     largest = max(sums);
   }));
+}
+
+TEST_F(CudaText, ShufflesInATileWhoseRowsLieInOneWarp) {
+  Field<double, 3> u(gpu, {256, 256, 256}, Boundary::periodic());
+  Field<std::int8_t, 3> bytes(gpu, u.shape(), Boundary::periodic());
+  Field<half, 3> halves(gpu, u.shape(), Boundary::periodic());
+  const auto tiled = [&](int items_x) {
+    return Program(
+               [&] {
+                 u = u(-3, 0, 0) + u(1, 1, 0);
+                 bytes = bytes(1, 0, 0);
+                 halves = halves(-1, 0, 0);
+               },
+               {.vector_width = 2, .tile_depth = 2, .group = {items_x, 8}, .rows = 1})
+        .source(2);
+  };
+  EXPECT_THAT(tiled(12), Not(HasSubstr("__shfl")));
+  const std::string text = tiled(16);
+  EXPECT_THAT(text, ContainsRegex("double left\\w* = __shfl_up_sync\\(~0u, [^,]*, 2\\)"));
+  SKIP_WITHOUT_NVRTC();
+  EXPECT_THAT(compiled_by_nvrtc(text), HasSubstr("program_1"));
 }
 
 TEST_F(CudaText, ThatNvrtcRejectsGivesTheLogAndNumberedSource) {

@@ -110,6 +110,54 @@ TEST(Tiles, LoadThreeRowsAheadInALargePlaneAndStillRepeatSweeps) {
   }
 }
 
+// On CUDA these tiles shuffle: across two items, in a last warp that is not full, and in 2D with no
+// barrier at all.
+TEST(Tiles, WhoseRowsLieInOneWarpRepeatSweeps) {
+  SKIP_ON_LLVMPIPE("crashes on time tiles of 8-bit fields");
+  const Device gpu = detail::reopen(
+      device(), [](detail::Target& target) { target.architecture = detail::Architecture::gpu; });
+  const auto after = [&]<std::size_t N>(std::array<std::int64_t, N> shape, const Options& options) {
+    Field<float, N> u(gpu, shape, Boundary::mirror());
+    Field<std::int8_t, N> bytes(gpu, shape, Boundary::periodic());
+    Field<std::int64_t, N> longs(gpu, shape, Boundary::fixed(3));
+    u.write(tabulate<float>(u.size(), [](int i) { return i * i % 97 / 7.0; }));
+    bytes.write(tabulate<std::int8_t>(u.size(), [](int i) { return i * i % 251 - 125; }));
+    longs.write(tabulate<std::int64_t>(u.size(), [](std::int64_t i) { return i << 30 | i; }));
+    const auto at = [](const auto& field, int x, int y) {
+      if constexpr (N == 2) {
+        return field(x, y);
+      } else {
+        return field(x, y, 0);
+      }
+    };
+    Program(
+        [&] {
+          u = 0.5 * at(u, -3, 0) + 0.25 * at(u, 1, 1);
+          bytes = select(at(bytes, 1, 0) < 0, at(bytes, -1, 0), at(bytes, 1, 0));
+          longs += at(longs, 1, 0) - at(longs, 0, -1);
+        },
+        options)
+        .run(4);
+    return std::tuple(u.read(), bytes.read(), longs.read());
+  };
+  const auto solid = [&](const Options& options) {
+    return after(std::array<std::int64_t, 3>{45, 13, 5}, options);
+  };
+  const auto flat = [&](const Options& options) {
+    return after(std::array<std::int64_t, 2>{150, 9}, options);
+  };
+  EXPECT_EQ(solid({.vector_width = 2, .tile_depth = 2, .group = {16, 5}, .rows = 2}),
+            solid({.tile_depth = 1}));
+  EXPECT_EQ(flat({.vector_width = 2, .tile_depth = 2, .group = {32, 0}}), flat({.tile_depth = 1}));
+}
+
+TEST(Tiles, OfThreeAxesLeaveAGpusCompilerNoFreedomToDelayALoad) {
+  Field<float, 3> u(Device::offline(), {256, 256, 256}, Boundary::periodic());
+  const Program step([&] { u += 0.1 * laplacian(u); }, {.tile_depth = 2});
+  EXPECT_THAT(step.source(), HasSubstr("restrict"));
+  EXPECT_THAT(step.source(2), Not(HasSubstr("restrict")));
+}
+
 TEST(Steps, CountOnFromWhereTheyAreSet) {
   Array<std::int64_t> a(device(), 1);
   Program step([&] { a = step_index(); });

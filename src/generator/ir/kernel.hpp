@@ -30,8 +30,9 @@ enum class Code : std::uint8_t {
   extract,  // lane `bits` of the operand
   any_lane,
   all_lanes,
-  alias,  // the operand, known to be in a narrower range within this block
-  load,   // operands: none for a variable; else the index, and perhaps a guard
+  shuffle,  // the operand of the item that is `bits` further on in the warp; only in CUDA
+  alias,    // the operand, known to be in a narrower range within this block
+  load,     // operands: none for a variable; else the index, and perhaps a guard
 
   // Effects.
   declare,  // a variable, with the operand as its first value
@@ -87,6 +88,8 @@ struct Memory {
   bool is_shared = false;
   std::vector<std::uint64_t> entries = {};  // of a table
   bool is_shift_register = false;
+  /// Has no `restrict`, so that the driver's compiler moves no access across a barrier or a store.
+  bool keeps_order = false;
 };
 
 /// A `Text` whose holes are resolved. A hole that is a pointer has a memory, and its operand is

@@ -98,6 +98,18 @@ Value Builder::extract(Value value, int lane) {
                     .facts = from.facts});
 }
 
+Value Builder::shuffle(Value value, std::int64_t items_on) {
+  const Type type = kernel_[value].type;
+  // The name keeps it out of the arm of a select, which only some items would evaluate.
+  return add_value({.code = Code::shuffle,
+                    .type = type,
+                    .operands = {value},
+                    .bits = static_cast<std::uint64_t>(items_on),
+                    .facts = facts_of_type(type),
+                    .name = items_on < 0 ? "left" : "right"},
+                   false);
+}
+
 Value Builder::across_lanes(Code code, Value mask) {
   if (kernel_[mask].lanes == 1) return mask;
   const Instruction test = kernel_[mask];

@@ -101,6 +101,12 @@ class CudaSpelling final : public Spelling {
     return use(cuda_atomic(kind, type));
   }
   std::string barrier(bool /*orders_global_memory*/) override { return "__syncthreads()"; }
+  Phrase shuffle(const Instruction& shuffle, const Phrase& value) override {
+    const auto items_on = static_cast<std::int64_t>(shuffle.bits);
+    const Phrase call{fmt::format("__shfl_{}_sync(~0u, {}, {})", items_on < 0 ? "up" : "down",
+                                  value.text, std::abs(items_on))};
+    return size_of(shuffle.type) < 4 ? cast_to(shuffle.type, call) : call;
+  }
   void admit_raw_text(std::string_view text) override {
     for (const auto& [word, meaning] : opencl_words) {
       if (text.find(word) != std::string_view::npos)

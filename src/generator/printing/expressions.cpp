@@ -84,6 +84,7 @@ Phrase Expressions::phrase(const Instruction& instruction) {
     }
     case Code::any_lane: return {fmt::format("any({})", first().text)};
     case Code::all_lanes: return {fmt::format("all({})", first().text)};
+    case Code::shuffle: return spelling_.shuffle(instruction, first());
     case Code::alias: return first();
     case Code::load: return load(instruction);
     case Code::atomic: return atomic(instruction);

@@ -95,7 +95,7 @@ class KernelPrinter {
         const std::string type =
             fmt::format("{}{}{}*", spelling_.qualifier(memory.space),
                         memory.written ? "" : "const ", spelling_.type(memory.type, memory.lanes));
-        add_parameter(memory.is_shared && memory.written
+        add_parameter(memory.keeps_order || (memory.is_shared && memory.written)
                           ? fmt::format("{} {}", type, name)
                           : fmt::format("{} {} {}", type, spelling_.restrict_word(), name),
                       {memory.argument.kind, memory.argument.index, memory.written}, 8);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "elements/fail.hpp"
 #include "generator/ir/kernel.hpp"
 #include "generator/target.hpp"
 
@@ -62,6 +63,9 @@ class Spelling {
   virtual std::string function(const Instruction& compute, Type from) = 0;
   virtual std::string atomic_function(AtomicKind kind, Type type, Space space) = 0;
   virtual std::string barrier(bool orders_global_memory) = 0;
+  virtual Phrase shuffle(const Instruction& /*shuffle*/, const Phrase& /*value*/) {
+    internal_error("this dialect has no shuffles");
+  }
   /// Lines before a loop. No round of a pipeline touches what another writes in `independent`.
   virtual std::vector<std::string> hint(LoopHint /*hint*/,
                                         std::span<const std::string> /*independent*/) const {

@@ -86,7 +86,8 @@ class CpuTiles : TileKernel {
   /// One loop for the vectors that meet no edge, and one for those before and after them.
   void emit_row(int level, Value y, Value z) {
     const std::int64_t width = shape_.width;
-    const Interval inner_x = cascade_.interior[0], inner_y = interior_y();
+    const Interval inner_x = cascade_.interior[0],
+                   inner_y = cascade_.interior[cascade_.domain.rank == 3 ? 1 : 3];
     const Interval inner_z = cascade_.interior[cascade_.stream_axis()];
     const Range xs{round_up(inner_x.begin, width), floor_div(inner_x.end, width) * width - width};
     const Range ys{inner_y.begin, inner_y.end - 1}, zs{inner_z.begin, inner_z.end - 1};

@@ -1,5 +1,5 @@
 // A group streams through a tile. Each item keeps its patch of every level's latest planes in
-// registers, and gives its neighbours the patch's rim through local memory.
+// registers, and gives its neighbours the patch's rim through local memory or by shuffles.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -58,6 +58,8 @@ class Exchanges {
             floor_div(y, shape.rows)};
   }
 
+  bool is_shuffled(const Source& source) const { return tiles_.shape.shuffles && source.dy == 0; }
+
   /// The row that has the lane, if it is worth taking whole.
   Gift gift_for(int phase, Source source) const {
     const Gift lane = source.gift;
@@ -82,11 +84,19 @@ class Exchanges {
     std::map<Gift, int> arrays;
   };
 
+  Type type_of(const Gift& gift) const {
+    return tiles_.cascade.formula[tiles_.cascade.values[gift.value].bits].type;
+  }
+
   void note(int level, const Cascade::Read& read) {
     for (int row = 0; row < tiles_.shape.rows; ++row) {
       for (int lane = 0; lane < tiles_.shape.width; ++lane) {
         Source source = source_of(level, read, row, lane);
         if (source.dx == 0 && source.dy == 0) continue;
+        if (is_shuffled(source)) {
+          if (shuffled_.insert(source).second) words += ceil_div(size_of(type_of(source.gift)), 4);
+          continue;
+        }
         margin = std::max(margin, std::abs(source.dy * tiles_.shape.items_x + source.dx));
         const int wanted = std::exchange(source.gift.lane, -1);
         phases_[tiles_.timing.phase_of[level]].lanes_wanted[source].insert(wanted);
@@ -97,7 +107,7 @@ class Exchanges {
   void place_gifts(Phase& phase) {
     std::vector<bool> is_taken(arrays.size());
     for (const auto& [row, lanes] : phase.lanes_wanted) {
-      const Type type = tiles_.cascade.formula[tiles_.cascade.values[row.gift.value].bits].type;
+      const Type type = type_of(row.gift);
       for (const int lane : lanes) {
         Source source = row;
         source.gift.lane = lane;
@@ -122,6 +132,7 @@ class Exchanges {
 
   const Tiles& tiles_;
   std::vector<Phase> phases_;
+  std::set<Source> shuffled_;
 };
 
 class GpuTiles : TileKernel {
@@ -141,6 +152,8 @@ class GpuTiles : TileKernel {
     const Value planes = b_.apply(Op::subtract, z_.own_end, z_.own_begin);
     b_.loop(b_.index(0), b_.plus(planes, timing_.last - timing_.first), b_.index(shape_.unroll),
             "turn", [&](Value turn) { emit_turns(turn, y); });
+    // In 2D the loads are several rows ahead, and the driver's own order is faster.
+    if (cascade_.domain.rank == 3) keep_loads_ahead();
     return finish(b_.apply(Op::equal, item_, b_.index(0)), exchanges_.half());
   }
 
@@ -168,14 +181,16 @@ class GpuTiles : TileKernel {
     }
   }
 
-  /// Far from the edges along y and z the planes are unrolled, and choose nothing by those axes.
+  /// In 2D, far from the first and last row, the loop has a second body that chooses nothing by y,
+  /// and only that one is unrolled. In 3D a second body would take registers that deeper tiles
+  /// need.
   void emit_turns(Value turn, Value y) {
     const Value time =
         b_.named(b_.plus(b_.apply(Op::add, z_.own_begin, turn), timing_.first), "time");
+    if (cascade_.domain.rank == 3) return emit_planes(turn, time, y, shape_.unroll);
     const auto [least_lag, most_lag] = std::ranges::minmax(timing_.lags);
-    const Interval planes = cascade_.interior[cascade_.stream_axis()], rows = interior_y();
+    const Interval planes = cascade_.interior[cascade_.stream_axis()];
     const Range times{planes.begin + most_lag, planes.end + least_lag - shape_.unroll};
-    const Range starts{rows.begin, rows.end - tiles_.y.size};
     const auto at_edges = [&] {
       if (shape_.unroll == 1) return emit_planes(turn, time, y, 1);
       b_.loop(b_.index(0), b_.index(shape_.unroll), b_.index(1), "part", [&](Value part) {
@@ -183,15 +198,10 @@ class GpuTiles : TileKernel {
         emit_planes(own_turn, b_.apply(Op::add, time, part), y, 1);
       });
     };
-    if (times.empty() || starts.empty() || cascade_.domain.rank == 1) return at_edges();
-    const Value has_inner_rows = b_.is_within(y_.start, starts);
+    if (times.empty() || cascade_.domain.rank == 1) return at_edges();
     b_.branch(
-        b_.both(has_inner_rows, b_.is_within(time, times)),
-        [&] {
-          const Value inner_y = b_.refine(y, {rows.begin, rows.end - shape_.rows});
-          emit_planes(turn, b_.refine(time, times), inner_y, shape_.unroll);
-        },
-        at_edges);
+        b_.is_within(time, times),
+        [&] { emit_planes(turn, b_.refine(time, times), y, shape_.unroll); }, at_edges);
   }
 
   void emit_planes(Value turn, Value time, Value y, int count) {
@@ -254,8 +264,9 @@ class GpuTiles : TileKernel {
     for (int lane = 0; lane < shape_.width; ++lane) {
       const Source source = exchanges_.source_of(level, read, row, lane);
       const auto [value, age, source_row, source_lane] = source.gift;
-      if (source.dx == 0 && source.dy == 0) {
-        lanes.push_back(b_.extract(windows[value][age][source_row], source_lane));
+      if ((source.dx == 0 && source.dy == 0) || exchanges_.is_shuffled(source)) {
+        const Value own = b_.extract(windows[value][age][source_row], source_lane);
+        lanes.push_back(source.dx == 0 ? own : b_.shuffle(own, source.dx));
         continue;
       }
       const int phase = timing_.phase_of[level];

@@ -191,6 +191,16 @@ void TileKernel::store(const Cascade::Level& level, const Values& values, Value 
   });
 }
 
+void TileKernel::keep_loads_ahead() {
+  const auto keep_order = [&](const Access& access) {
+    b_.memory(operands_.memory(access)).keeps_order = true;
+  };
+  for (const Cascade::Result& result : cascade_.results) keep_order(result.target);
+  for (const Cascade::Level& level : cascade_.levels) {
+    if (level.is_load) keep_order(cascade_.formula.access(cascade_.values[level.values[0]].bits));
+  }
+}
+
 Kernel TileKernel::finish(Value is_first_item, std::int64_t group_size) {
   const std::array<std::int64_t, 3> counts{tiles_.x.count, tiles_.y.count, tiles_.runs()};
   for (int axis = 0; axis < 3; ++axis) {

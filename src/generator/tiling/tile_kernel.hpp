@@ -25,11 +25,13 @@ class TileKernel {
   Values compute(const Cascade::Level& level, Value x, Value y, Value z, ValueSource source);
   /// Stores those of them that are results, if the tile owns the cells.
   void store(const Cascade::Level& level, const Values& values, Value x, Value y, Value z);
+  /// Given `restrict`, NVIDIA's assembler saves registers by sinking a load that runs ahead to its
+  /// first use, where every item then waits for it.
+  void keep_loads_ahead();
   /// Ends the kernel. One item stores the scalars.
   Kernel finish(Value is_first_item, std::int64_t group_size);
 
   Value is_in(Value value, Value begin, Value end);
-  Interval interior_y() const { return cascade_.interior[cascade_.domain.rank == 3 ? 1 : 3]; }
 
   const Tiles& tiles_;
   const Cascade& cascade_;

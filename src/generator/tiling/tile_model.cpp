@@ -15,37 +15,70 @@ namespace {
 namespace gpu {
 constexpr double bytes_per_cycle = 15, cached_bytes_per_cycle = 25, lanes_per_cycle = 128;
 constexpr double launch_cycles = 8000;
-constexpr std::int64_t max_registers = 255;
+constexpr std::int64_t max_registers = 255, max_resident_groups = 32;
+/// A unit's registers are divided between its schedulers, and a wavefront lies with one of them.
+constexpr std::int64_t schedulers = 4;
 
 /// How far a tile's loads run ahead, and what a turn of its loop was measured to cost then.
 struct Pipeline {
   int prefetch;
-  std::int64_t spare_registers;
+  /// Beside the planes that an item keeps: outright, for each cell of its patch, and for each word
+  /// that it loads there.
+  double spare_registers, registers_a_cell, registers_a_load;
+  double spill_cost;  // for needing twice the registers that there are
   double instruction_latency, barrier_latency, memory_latency;
   double refetched;         // the share of the halo that the cache does not supply
+  double row_bytes;         // what each row of a tile wastes at its ends
   double edge_delay;        // in rounds: tiles at an edge are slower, and the last round waits
   double large_group_cost;  // for more than 128 items, which wait longer for each other
+  double lone_group_cost;   // of local memory, if no other group on the unit works meanwhile
 };
 constexpr Pipeline shallow{.prefetch = 1,
                            .spare_registers = 36,
+                           .registers_a_cell = 2,
+                           .registers_a_load = 0,
+                           .spill_cost = 100,
                            .instruction_latency = 2,
                            .barrier_latency = 50,
                            .memory_latency = 500,
                            .refetched = 0.3,
+                           .row_bytes = 0,
                            .edge_delay = 0.5,
-                           .large_group_cost = 1};
+                           .large_group_cost = 1,
+                           .lone_group_cost = 2};
 /// Three loads in flight in a loop of four planes: the registers come round to their places, so no
 /// move between them waits for a load. Only the rows of a 2D field leave the registers for it.
 constexpr Pipeline deep{.prefetch = 3,
                         .spare_registers = 55,
+                        .registers_a_cell = 2,
+                        .registers_a_load = 0,
+                        .spill_cost = 100,
                         .instruction_latency = 0.7,
                         .barrier_latency = 8,
                         .memory_latency = 200,
                         .refetched = 0.8,
+                        .row_bytes = 0,
                         .edge_delay = 0,
-                        .large_group_cost = 1.2};
+                        .large_group_cost = 1.2,
+                        .lone_group_cost = 2};
+/// A 3D field: one loop body, whose loads keep their place a plane ahead.
+constexpr Pipeline solid{.prefetch = 1,
+                         .spare_registers = 26,
+                         .registers_a_cell = 0,
+                         .registers_a_load = 3,
+                         .spill_cost = 3,
+                         .instruction_latency = 1.2,
+                         .barrier_latency = 50,
+                         .memory_latency = 200,
+                         .refetched = 0.1,
+                         .row_bytes = 80,
+                         .edge_delay = 0,
+                         .large_group_cost = 1,
+                         .lone_group_cost = 1};
 /// With fewer, a tile's run is too short to repay filling the deep pipeline.
 constexpr std::int64_t min_deep_cells_a_unit = 12000;
+/// Only the runs that touch neither end of a rank's box can work while its halos travel.
+constexpr std::int64_t fewest_runs_between_halos = 6;
 }  // namespace gpu
 namespace cpu {
 constexpr double bytes_per_cycle = 3, cached_bytes_per_cycle = 16;
@@ -76,7 +109,10 @@ class Model {
       : cascade_(cascade),
         options_(context.options),
         target_(context.target),
-        work_(cascade.work()) {
+        work_(cascade.work()),
+        natural_width_(natural_tile_width(cascade, target_)) {
+    if (is_gpu(target_) && context.rim[cascade.stream_axis()] > 0)
+      fewest_runs_ = gpu::fewest_runs_between_halos;
     for (const Cascade::Result& result : cascade.results) {
       if (result.value >= 0) written_ += result.target.bytes_per_cell(cascade.domain);
     }
@@ -103,7 +139,12 @@ class Model {
   bool is_deep() const {
     return rank() == 2 && work_.cells >= gpu::min_deep_cells_a_unit * target_.compute_units;
   }
-  const gpu::Pipeline& pipeline() const { return is_deep() ? gpu::deep : gpu::shallow; }
+  const gpu::Pipeline& pipeline() const {
+    return rank() == 3 ? gpu::solid : is_deep() ? gpu::deep : gpu::shallow;
+  }
+  bool can_shuffle(int items_x) const {
+    return target_.dialect == Dialect::cuda && target_.wavefront % items_x == 0;
+  }
 
   /// The fewest items that cover the axis with as many tiles as `most` items do; 0 if none can.
   int fitted(int axis, int most, int cells_each, int unit) const {
@@ -119,8 +160,8 @@ class Model {
                    RatedTile& best) const {
     const std::int64_t planes = cascade_.domain[cascade_.stream_axis()];
     for (const int rounds : {1, 2, 3, 4, 6, 8, 12, 16}) {
-      const std::int64_t runs =
-          std::max<std::int64_t>(rounds * groups_at_once / (tiles.x.count * tiles.y.count), 1);
+      const std::int64_t runs = std::max<std::int64_t>(
+          rounds * groups_at_once / (tiles.x.count * tiles.y.count), fewest_runs_);
       tiles.shape.march =
           options_.march > 0
               ? options_.march
@@ -143,28 +184,46 @@ class Model {
     return memory_cycles(read + written_ * cells, work_.bytes_per_cell * cells, target_);
   }
 
+  struct Occupancy {
+    std::int64_t resident_groups = 1;
+    double spilled = 0;  // as a share of the registers that an item can have
+  };
+
+  Occupancy occupancy_of(const TileCost& cost, double patch, std::int64_t items) const {
+    const double words_a_cell = 4.0 / natural_width_;
+    const double needed =
+        real(cost.registers) + pipeline().spare_registers +
+        patch * (words_a_cell * (pipeline().registers_a_cell + real(widest_level_)) +
+                 pipeline().registers_a_load * (work_.bytes_per_cell - written_) / 4);
+    const std::int64_t row_of_wavefronts = gpu::schedulers * target_.wavefront;
+    const std::int64_t most = std::clamp<std::int64_t>(
+        target_.unit_registers / round_up(items, row_of_wavefronts) / 8 * 8, 8, gpu::max_registers);
+    const std::int64_t taken = round_up(std::min<std::int64_t>(std::llround(needed), most), 8);
+    const std::int64_t fitting_items =
+        target_.unit_registers / taken / row_of_wavefronts * row_of_wavefronts;
+    const std::int64_t groups = std::min(std::min(fitting_items, target_.unit_items) / items,
+                                         target_.unit_local_bytes / (cost.local_bytes + 1024));
+    return {std::clamp<std::int64_t>(groups, 1, gpu::max_resident_groups),
+            std::max(needed / real(most) - 1, 0.0)};
+  }
+
   void try_gpu_tile(TileShape shape, RatedTile& best) const {
     if (!tile_problem(cascade_, shape, target_).empty()) return;
     Tiles tiles(cascade_, shape);
     const TileCost cost = gpu_tile_cost(tiles);
-    const std::int64_t patch = std::int64_t{shape.width} * shape.rows;
+    const double patch = shape.width * shape.rows;
     const std::int64_t items =
         round_up(std::int64_t{shape.items_x} * shape.items_y, target_.wavefront);
-    const std::int64_t registers =
-        round_up(cost.registers + (2 + widest_level_) * patch + pipeline().spare_registers, 8);
-    const bool spills =
-        registers > gpu::max_registers || registers * items > target_.unit_registers;
-    const std::int64_t resident = std::max<std::int64_t>(
-        std::min({target_.unit_registers / (registers * items), target_.unit_items / items,
-                  target_.unit_local_bytes / (cost.local_bytes + 1024)}),
-        1);
+    const Occupancy occupancy = occupancy_of(cost, patch, items);
+    const std::int64_t resident = occupancy.resident_groups;
     const double instructions =
-        (spills ? 4 : 1) *
-        (real(patch) * (work_.operations_per_cell + real(std::ssize(cascade_.levels)) / 2) +
+        (1 + pipeline().spill_cost * occupancy.spilled) *
+        (patch * (work_.operations_per_cell + real(std::ssize(cascade_.levels)) / 2) +
          real(cost.exchanged_words) + 10.0 * shape.rows + 15);
-    // The groups on a unit overlap each other's use of local memory; one alone does not.
-    const double words = real(cost.exchanged_words) * (resident > 1 ? 1 : 2);
+    const double words =
+        real(cost.exchanged_words) * (resident > 1 ? 1 : pipeline().lone_group_cost);
     const double issue = real(items) * (instructions + words) / gpu::lanes_per_cycle;
+    const double row_bytes = real(tiles.x.size) * 16 / natural_width_;
     const double latency = std::max(pipeline().instruction_latency * instructions +
                                         pipeline().barrier_latency * tiles.timing.phase_count,
                                     pipeline().memory_latency);
@@ -173,8 +232,10 @@ class Model {
       const double rounds = real(ceil_div(each_unit, resident));
       const double compute = (issue * real(each_unit) + latency * rounds) * turns(tiles) *
                              (items > 128 ? pipeline().large_group_cost : 1);
-      return gpu::launch_cycles + overlapped(compute, traffic_cycles(tiles, pipeline().refetched)) *
-                                      (1 + pipeline().edge_delay / rounds);
+      const double traffic =
+          traffic_cycles(tiles, pipeline().refetched) * (1 + pipeline().row_bytes / row_bytes);
+      return gpu::launch_cycles +
+             overlapped(compute, traffic) * (1 + pipeline().edge_delay / rounds);
     };
     try_marches(tiles, resident * target_.compute_units, cycles, best);
   }
@@ -183,9 +244,10 @@ class Model {
     RatedTile best;
     std::set<std::pair<int, int>> groups;
     for (const int most_x : rank() == 3 ? Choices{8, 12, 16, 24, 32, 64} : Choices{items}) {
-      const int x = options_.group[0] > 0
-                        ? options_.group[0]
-                        : fitted(0, std::min(most_x, items), shape.width, shape.width);
+      const int fewest_x = fitted(0, std::min(most_x, items), shape.width, shape.width);
+      // A few idle items cost less than losing the shuffles.
+      const bool rounds_up = fewest_x > most_x / 2 && most_x <= items && can_shuffle(most_x);
+      const int x = options_.group[0] > 0 ? options_.group[0] : rounds_up ? most_x : fewest_x;
       if (x == 0) continue;
       const int y = rank() < 3              ? 1
                     : options_.group[1] > 0 ? options_.group[1]
@@ -200,6 +262,7 @@ class Model {
     for (const auto& [x, y] : groups) {
       shape.items_x = x;
       shape.items_y = y;
+      shape.shuffles = can_shuffle(x);
       for (const int phases : phase_counts) {
         shape.phases = phases;
         try_gpu_tile(shape, best);
@@ -209,12 +272,15 @@ class Model {
   }
 
   void try_gpu_tiles() {
-    Choices widths{natural_tile_width(cascade_, target_)};
+    Choices widths{natural_width_};
     // Half the width leaves registers for more steps, and gives a small field more items.
-    if (is_deep() && widths.front() > 1) widths.push_back(widths.front() / 2);
+    if ((is_deep() || rank() == 3) && natural_width_ > 1) widths.push_back(natural_width_ / 2);
+    Choices group_sizes{128, 256, 384, 512};
+    // A group of one warp needs no local memory and no barrier.
+    if (rank() == 2 && can_shuffle(target_.wavefront)) group_sizes.push_back(target_.wavefront);
     for (const int width : unless_pinned(options_.vector_width, widths)) {
-      for (const int rows : rank() == 3 ? unless_pinned(options_.rows, {1, 2, 4}) : Choices{1}) {
-        for (const int items : {128, 256, 384, 512}) {
+      for (const int rows : rank() == 3 ? unless_pinned(options_.rows, {1, 2, 3, 4}) : Choices{1}) {
+        for (const int items : group_sizes) {
           try_gpu_group({.depth = cascade_.steps,
                          .width = width,
                          .rows = rows,
@@ -248,8 +314,7 @@ class Model {
   }
 
   void try_cpu_tiles() {
-    const int width =
-        options_.vector_width > 0 ? options_.vector_width : natural_tile_width(cascade_, target_);
+    const int width = options_.vector_width > 0 ? options_.vector_width : natural_width_;
     std::set<std::pair<int, int>> sizes;
     for (const int most_x : {8, 16, 32, 64, 128, 256, 512}) {
       const int x = options_.group[0] > 0 ? options_.group[0] : fitted(0, most_x, width, width);
@@ -272,9 +337,11 @@ class Model {
   const Options& options_;
   const Target& target_;
   KernelWork work_;
+  int natural_width_;
   double written_ = 0;   // bytes a cell
   double accesses_ = 0;  // of values, for a cell
   std::int64_t widest_level_ = 1;
+  std::int64_t fewest_runs_ = 1;
   std::vector<RatedTile> rated_;
 };
 
