@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "generator/tiling/edge_selects.hpp"
+
 namespace heddle::detail {
 
 std::optional<Cascade::Read> Cascade::read_of(TermId read) const {
@@ -192,6 +194,8 @@ class Stencils::Unroller {
         moved[id] = formula_.apply(Op::add, formula_.add(term), formula_.index(-corner));
       } else if (term.op == Op::step_index) {
         moved[id] = formula_.apply(Op::add, formula_.add(term), formula_.index(step_));
+      } else if (term.op == Op::select) {
+        moved[id] = add_edge_select(formula_, term, box_in_grid(update));
       } else {
         moved[id] = formula_.add(term);
       }

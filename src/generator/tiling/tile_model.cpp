@@ -19,9 +19,8 @@ constexpr std::int64_t max_registers = 255, max_resident_groups = 32;
 /// A unit's registers are divided between its schedulers, and a wavefront lies with one of them.
 constexpr std::int64_t schedulers = 4;
 
-/// How far a tile's loads run ahead, and what a turn of its loop was measured to cost then.
+/// What a turn of a tile's loop was measured to cost.
 struct Pipeline {
-  int prefetch;
   /// Beside the planes that an item keeps: outright, for each cell of its patch, and for each word
   /// that it loads there.
   double spare_registers, registers_a_cell, registers_a_load;
@@ -33,8 +32,8 @@ struct Pipeline {
   double large_group_cost;  // for more than 128 items, which wait longer for each other
   double lone_group_cost;   // of local memory, if no other group on the unit works meanwhile
 };
-constexpr Pipeline shallow{.prefetch = 1,
-                           .spare_registers = 36,
+/// One load in flight, in 1D and in a small 2D field.
+constexpr Pipeline shallow{.spare_registers = 36,
                            .registers_a_cell = 2,
                            .registers_a_load = 0,
                            .spill_cost = 100,
@@ -48,8 +47,7 @@ constexpr Pipeline shallow{.prefetch = 1,
                            .lone_group_cost = 2};
 /// Three loads in flight in a loop of four planes: the registers come round to their places, so no
 /// move between them waits for a load. Only the rows of a 2D field leave the registers for it.
-constexpr Pipeline deep{.prefetch = 3,
-                        .spare_registers = 55,
+constexpr Pipeline deep{.spare_registers = 55,
                         .registers_a_cell = 2,
                         .registers_a_load = 0,
                         .spill_cost = 100,
@@ -61,9 +59,21 @@ constexpr Pipeline deep{.prefetch = 3,
                         .edge_delay = 0,
                         .large_group_cost = 1.2,
                         .lone_group_cost = 2};
+/// A 2D tile of one warp, which shuffles and has neither local memory nor barriers.
+constexpr Pipeline one_warp{.spare_registers = 26,
+                            .registers_a_cell = 2,
+                            .registers_a_load = 0,
+                            .spill_cost = 100,
+                            .instruction_latency = 0.7,
+                            .barrier_latency = 0,
+                            .memory_latency = 200,
+                            .refetched = 0.8,
+                            .row_bytes = 0,
+                            .edge_delay = 0,
+                            .large_group_cost = 1,
+                            .lone_group_cost = 1};
 /// A 3D field: one loop body, whose loads keep their place a plane ahead.
-constexpr Pipeline solid{.prefetch = 1,
-                         .spare_registers = 26,
+constexpr Pipeline solid{.spare_registers = 26,
                          .registers_a_cell = 0,
                          .registers_a_load = 3,
                          .spill_cost = 3,
@@ -139,8 +149,10 @@ class Model {
   bool is_deep() const {
     return rank() == 2 && work_.cells >= gpu::min_deep_cells_a_unit * target_.compute_units;
   }
-  const gpu::Pipeline& pipeline() const {
-    return rank() == 3 ? gpu::solid : is_deep() ? gpu::deep : gpu::shallow;
+  const gpu::Pipeline& pipeline_of(const TileShape& shape) const {
+    if (rank() == 3) return gpu::solid;
+    if (rank() == 2 && shape.shuffles) return gpu::one_warp;
+    return is_deep() ? gpu::deep : gpu::shallow;
   }
   bool can_shuffle(int items_x) const {
     return target_.dialect == Dialect::cuda && target_.wavefront % items_x == 0;
@@ -189,12 +201,13 @@ class Model {
     double spilled = 0;  // as a share of the registers that an item can have
   };
 
-  Occupancy occupancy_of(const TileCost& cost, double patch, std::int64_t items) const {
+  Occupancy occupancy_of(const gpu::Pipeline& pipeline, const TileCost& cost, double patch,
+                         std::int64_t items) const {
     const double words_a_cell = 4.0 / natural_width_;
     const double needed =
-        real(cost.registers) + pipeline().spare_registers +
-        patch * (words_a_cell * (pipeline().registers_a_cell + real(widest_level_)) +
-                 pipeline().registers_a_load * (work_.bytes_per_cell - written_) / 4);
+        real(cost.registers) + pipeline.spare_registers +
+        patch * (words_a_cell * (pipeline.registers_a_cell + real(widest_level_)) +
+                 pipeline.registers_a_load * (work_.bytes_per_cell - written_) / 4);
     const std::int64_t row_of_wavefronts = gpu::schedulers * target_.wavefront;
     const std::int64_t most = std::clamp<std::int64_t>(
         target_.unit_registers / round_up(items, row_of_wavefronts) / 8 * 8, 8, gpu::max_registers);
@@ -210,34 +223,37 @@ class Model {
   void try_gpu_tile(TileShape shape, RatedTile& best) const {
     if (!tile_problem(cascade_, shape, target_).empty()) return;
     Tiles tiles(cascade_, shape);
+    const gpu::Pipeline& pipeline = pipeline_of(shape);
     const TileCost cost = gpu_tile_cost(tiles);
     const double patch = shape.width * shape.rows;
     const std::int64_t items =
         round_up(std::int64_t{shape.items_x} * shape.items_y, target_.wavefront);
-    const Occupancy occupancy = occupancy_of(cost, patch, items);
+    const Occupancy occupancy = occupancy_of(pipeline, cost, patch, items);
     const std::int64_t resident = occupancy.resident_groups;
     const double instructions =
-        (1 + pipeline().spill_cost * occupancy.spilled) *
+        (1 + pipeline.spill_cost * occupancy.spilled) *
         (patch * (work_.operations_per_cell + real(std::ssize(cascade_.levels)) / 2) +
          real(cost.exchanged_words) + 10.0 * shape.rows + 15);
-    const double words =
-        real(cost.exchanged_words) * (resident > 1 ? 1 : pipeline().lone_group_cost);
+    const double words = real(cost.exchanged_words) * (resident > 1 ? 1 : pipeline.lone_group_cost);
     const double issue = real(items) * (instructions + words) / gpu::lanes_per_cycle;
     const double row_bytes = real(tiles.x.size) * 16 / natural_width_;
-    const double latency = std::max(pipeline().instruction_latency * instructions +
-                                        pipeline().barrier_latency * tiles.timing.phase_count,
-                                    pipeline().memory_latency);
+    const double latency = std::max(pipeline.instruction_latency * instructions +
+                                        pipeline.barrier_latency * tiles.timing.phase_count,
+                                    pipeline.memory_latency);
     const auto cycles = [&] {
       const std::int64_t each_unit = ceil_div(tiles.groups(), target_.compute_units);
       const double rounds = real(ceil_div(each_unit, resident));
       const double compute = (issue * real(each_unit) + latency * rounds) * turns(tiles) *
-                             (items > 128 ? pipeline().large_group_cost : 1);
+                             (items > 128 ? pipeline.large_group_cost : 1);
       const double traffic =
-          traffic_cycles(tiles, pipeline().refetched) * (1 + pipeline().row_bytes / row_bytes);
-      return gpu::launch_cycles +
-             overlapped(compute, traffic) * (1 + pipeline().edge_delay / rounds);
+          traffic_cycles(tiles, pipeline.refetched) * (1 + pipeline.row_bytes / row_bytes);
+      return gpu::launch_cycles + overlapped(compute, traffic) * (1 + pipeline.edge_delay / rounds);
     };
     try_marches(tiles, resident * target_.compute_units, cycles, best);
+    if (&pipeline != &gpu::one_warp) return;
+    // So many of these fit on a unit that a small field's runs would be mostly halo.
+    for (std::int64_t fewer = gpu::schedulers; fewer < resident; fewer *= 2)
+      try_marches(tiles, fewer * target_.compute_units, cycles, best);
   }
 
   void try_gpu_group(TileShape shape, int items) {
@@ -273,19 +289,22 @@ class Model {
 
   void try_gpu_tiles() {
     Choices widths{natural_width_};
-    // Half the width leaves registers for more steps, and gives a small field more items.
-    if ((is_deep() || rank() == 3) && natural_width_ > 1) widths.push_back(natural_width_ / 2);
     Choices group_sizes{128, 256, 384, 512};
-    // A group of one warp needs no local memory and no barrier.
-    if (rank() == 2 && can_shuffle(target_.wavefront)) group_sizes.push_back(target_.wavefront);
+    const bool may_be_one_warp = rank() == 2 && can_shuffle(target_.wavefront);
+    if (may_be_one_warp) group_sizes.push_back(target_.wavefront);
+    // Half the width leaves registers for more steps, and gives a small field more items.
+    if ((is_deep() || may_be_one_warp || rank() == 3) && natural_width_ > 1)
+      widths.push_back(natural_width_ / 2);
     for (const int width : unless_pinned(options_.vector_width, widths)) {
       for (const int rows : rank() == 3 ? unless_pinned(options_.rows, {1, 2, 3, 4}) : Choices{1}) {
         for (const int items : group_sizes) {
           try_gpu_group({.depth = cascade_.steps,
                          .width = width,
                          .rows = rows,
-                         .unroll = std::array{1, 4, 2}[rank() - 1],
-                         .prefetch = rank() == 1 ? 0 : pipeline().prefetch},
+                         .unroll = rank() == 1 ? 1 : 4,
+                         .prefetch = rank() == 1 ? 0
+                                     : is_deep() ? 3
+                                                 : 1},
                         static_cast<int>(std::min<std::int64_t>(items, target_.max_group_size)));
         }
       }
