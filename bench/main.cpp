@@ -28,7 +28,7 @@ constexpr auto workloads = std::to_array<Workload>({
     {"heat3d", heat3d},
     {"heat2d_tiled", heat2d_tiled, true},
     {"heat3d_tiled", heat3d_tiled, true},
-    {"heat3d_mixed", heat3d_mixed},
+    {"heat3d_mixed", heat3d_mixed, true},
     {"heat3d_sizes", heat3d_sizes},
     {"lbm", lbm, true},
     {"lbm_half", lbm_half, true},

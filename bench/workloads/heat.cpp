@@ -135,6 +135,8 @@ Rows heat3d_mixed(Setup& setup) {
   u = solution(1);
   hd::Program mixed([&] { diffuse(u.interior(0)); }, setup.options);
   hd::Program simple([&] { diffuse(plain.interior()); }, setup.options);
+  setup.get_ready(mixed);
+  setup.get_ready(simple);
   const auto seconds = race({setup.running(mixed), setup.running(simple)}, setup.long_runs());
 
   const double height = std::pow(0.4 + 0.6 * std::cos(k), setup.long_runs().total());

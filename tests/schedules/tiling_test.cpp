@@ -158,6 +158,17 @@ TEST(Tiles, OfThreeAxesLeaveAGpusCompilerNoFreedomToDelayALoad) {
   EXPECT_THAT(step.source(2), Not(HasSubstr("restrict")));
 }
 
+TEST(Tiles, ChooseAGhostValueWithOneSelect) {
+  const auto selects = [](const Boundary& rule) {
+    Field<float, 3> u(Device::offline(), {256, 256, 256}, rule);
+    const Options options{
+        .vector_width = 1, .tile_depth = 2, .group = {32, 8}, .rows = 1, .march = 64};
+    return std::ranges::count(Program([&] { u = laplacian(u); }, options).source(2), '?');
+  };
+  EXPECT_EQ(selects(Boundary::dirichlet(1)), selects(Boundary::mirror()));
+  EXPECT_EQ(selects(Boundary::neumann(1)), selects(Boundary::mirror()));
+}
+
 TEST(Steps, CountOnFromWhereTheyAreSet) {
   Array<std::int64_t> a(device(), 1);
   Program step([&] { a = step_index(); });
