@@ -101,8 +101,9 @@ Rows heat2d_tiled(Setup& setup) {
 
 Rows heat3d_tiled(Setup& setup) {
   const std::int64_t n = size_3d(setup);
+  const double on_gpu = setup.device.info().dialect == hd::Dialect::cuda ? 1.25 : 1.1;
   return {compare<3>(setup, "heat3d_tiled", n, setup.options, kernels_3d(n, setup.on_gpu).back(),
-                     setup.long_runs(), setup.beyond_sweeps(1.5, 1.1))};
+                     setup.long_runs(), setup.beyond_sweeps(1.5, on_gpu))};
 }
 
 // Beside the hand-written kernel of one step a pass.
