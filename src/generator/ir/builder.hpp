@@ -71,8 +71,8 @@ class Builder {
   Value extract(Value value, int lane);
   Value any_lane(Value mask) { return across_lanes(Code::any_lane, mask); }
   Value all_lanes(Value mask) { return across_lanes(Code::all_lanes, mask); }
-  /// A scalar as another item of the warp has it; beyond the warp, any value. All of the warp's
-  /// items must come here.
+  /// A scalar as another item of the warp has it; beyond the warp, any value. Every item that
+  /// the warp has must come here.
   Value shuffle(Value value, std::int64_t items_on);
 
   int add_memory(Memory memory);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "elements/fail.hpp"
+#include "generator/cuda_limits.hpp"
 #include "generator/tiling/tile_kernel.hpp"
 #include "generator/tiling/tile_rates.hpp"
 
@@ -70,7 +71,7 @@ class Model {
     return is_deep() ? gpu::deep : gpu::shallow;
   }
   bool can_shuffle(int items_x) const {
-    return target_.dialect == Dialect::cuda && target_.wavefront % items_x == 0;
+    return target_.dialect == Dialect::cuda && cuda_warp_size % items_x == 0;
   }
 
   /// The fewest items that cover the axis with as many tiles as `most` items do; 0 if none can.
@@ -205,8 +206,8 @@ class Model {
   void try_gpu_tiles() {
     Choices widths{natural_width_};
     Choices group_sizes{128, 256, 384, 512};
-    const bool may_be_one_warp = rank() == 2 && can_shuffle(target_.wavefront);
-    if (may_be_one_warp) group_sizes.push_back(target_.wavefront);
+    const bool may_be_one_warp = rank() == 2 && can_shuffle(cuda_warp_size);
+    if (may_be_one_warp) group_sizes.push_back(cuda_warp_size);
     // Half the width leaves registers for more steps, and gives a small field more items.
     if ((is_deep() || may_be_one_warp || rank() == 3) && natural_width_ > 1)
       widths.push_back(natural_width_ / 2);

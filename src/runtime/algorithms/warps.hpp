@@ -2,11 +2,12 @@
 // belongs under `with_warps`, in code that every item of the group reaches.
 #pragma once
 
+#include "generator/cuda_limits.hpp"
 #include "runtime/algorithms/value.hpp"
 
 namespace heddle::detail::algorithms {
 
-inline constexpr std::int64_t warp_size = 32;
+inline constexpr std::int64_t warp_size = cuda_warp_size;
 
 /// Records both. The kernel gets `fast` where it is printed as CUDA with one item to a thread, in
 /// groups of whole warps, and `portable` elsewhere.
