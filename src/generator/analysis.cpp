@@ -212,13 +212,12 @@ KernelAnalysis analyse(const Kernel& kernel, const Target& target) {
   }
   const auto& [x, y, z] = kernel.geometry;
   const std::int64_t items = round_up(x.group_size * y.group_size * z.group_size, target.wavefront);
-  constexpr std::int64_t most_groups = 32;
   analysis.resident_groups =
       target.architecture != Architecture::gpu
           ? 1
           : std::clamp<std::int64_t>(std::min(target.unit_items / items,
                                               target.unit_local_bytes / (analysis.local_bytes + 1)),
-                                     1, most_groups);
+                                     1, target.unit_groups);
   return analysis;
 }
 

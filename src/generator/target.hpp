@@ -46,6 +46,7 @@ struct Target {
   std::int64_t unit_registers = 65536;
   std::int64_t unit_local_bytes = std::int64_t{96} << 10;
   std::int64_t unit_items = 2048;
+  std::int64_t unit_groups = 32;
 
   bool is_pipelined() const { return architecture == Architecture::fpga && fpga.is_single_item; }
 };

@@ -22,25 +22,13 @@ struct Figures {
   int in_place = 0;
   int is_tiled = 0;
   TileShape tile;
-  int shuffles = tile.shuffles ? 1 : 0;
 
-  std::array<int*, 16> all() {
-    return {&tuning.vector_width,
-            tuning.group.data(),
-            &tuning.group[1],
-            &tuning.march,
-            &in_place,
-            &is_tiled,
-            &tile.depth,
-            &tile.width,
-            &tile.rows,
-            &tile.items_x,
-            &tile.items_y,
-            &tile.march,
-            &tile.phases,
-            &tile.unroll,
-            &tile.prefetch,
-            &shuffles};
+  std::array<int*, 15> all() {
+    return {&tuning.vector_width, tuning.group.data(), &tuning.group[1],
+            &tuning.march,        &in_place,           &is_tiled,
+            &tile.depth,          &tile.width,         &tile.rows,
+            &tile.items_x,        &tile.items_y,       &tile.march,
+            &tile.phases,         &tile.unroll,        &tile.prefetch};
   }
 };
 
@@ -69,7 +57,6 @@ std::optional<Tuning> stored_tuning(const Passes& untuned) {
     if (!(stream >> *figure)) return std::nullopt;
   }
   figures.tuning.in_place = figures.in_place != 0;
-  figures.tile.shuffles = figures.shuffles != 0;
   if (figures.is_tiled != 0) figures.tuning.tile = figures.tile;
   return figures.tuning;
 }

@@ -58,7 +58,7 @@ class Exchanges {
             floor_div(y, shape.rows)};
   }
 
-  bool is_shuffled(const Source& source) const { return tiles_.shape.shuffles && source.dy == 0; }
+  bool is_shuffled(const Source& source) const { return tiles_.shuffles && source.dy == 0; }
 
   /// The row that has the lane, if it is worth taking whole.
   Gift gift_for(int phase, Source source) const {

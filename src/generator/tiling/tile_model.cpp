@@ -65,13 +65,10 @@ class Model {
   bool is_deep() const {
     return rank() == 2 && work_.cells >= gpu::min_deep_cells_a_unit * target_.compute_units;
   }
-  const gpu::Pipeline& pipeline_of(const TileShape& shape) const {
+  const gpu::Pipeline& pipeline_of(const Tiles& tiles) const {
     if (rank() == 3) return gpu::solid;
-    if (rank() == 2 && shape.shuffles) return gpu::one_warp;
+    if (rank() == 2 && tiles.shuffles) return gpu::one_warp;
     return is_deep() ? gpu::deep : gpu::shallow;
-  }
-  bool can_shuffle(int items_x) const {
-    return target_.dialect == Dialect::cuda && cuda_warp_size % items_x == 0;
   }
 
   /// The fewest items that cover the axis with as many tiles as `most` items do; 0 if none can.
@@ -132,14 +129,14 @@ class Model {
         target_.unit_registers / taken / row_of_wavefronts * row_of_wavefronts;
     const std::int64_t groups = std::min(std::min(fitting_items, target_.unit_items) / items,
                                          target_.unit_local_bytes / (cost.local_bytes + 1024));
-    return {std::clamp<std::int64_t>(groups, 1, gpu::max_resident_groups),
+    return {std::clamp<std::int64_t>(groups, 1, target_.unit_groups),
             std::max(needed / real(most) - 1, 0.0)};
   }
 
   void try_gpu_tile(TileShape shape, RatedTile& best) const {
     if (!tile_problem(cascade_, shape, target_).empty()) return;
-    Tiles tiles(cascade_, shape);
-    const gpu::Pipeline& pipeline = pipeline_of(shape);
+    Tiles tiles(cascade_, shape, target_);
+    const gpu::Pipeline& pipeline = pipeline_of(tiles);
     const TileCost cost = gpu_tile_cost(tiles);
     const double patch = shape.width * shape.rows;
     const std::int64_t items =
@@ -178,7 +175,8 @@ class Model {
     for (const int most_x : rank() == 3 ? Choices{8, 12, 16, 24, 32, 64} : Choices{items}) {
       const int fewest_x = fitted(0, std::min(most_x, items), shape.width, shape.width);
       // A few idle items cost less than losing the shuffles.
-      const bool rounds_up = fewest_x > most_x / 2 && most_x <= items && can_shuffle(most_x);
+      const bool rounds_up =
+          fewest_x > most_x / 2 && most_x <= items && can_shuffle(target_, most_x);
       const int x = options_.group[0] > 0 ? options_.group[0] : rounds_up ? most_x : fewest_x;
       if (x == 0) continue;
       const int y = rank() < 3              ? 1
@@ -194,7 +192,6 @@ class Model {
     for (const auto& [x, y] : groups) {
       shape.items_x = x;
       shape.items_y = y;
-      shape.shuffles = can_shuffle(x);
       for (const int phases : phase_counts) {
         shape.phases = phases;
         try_gpu_tile(shape, best);
@@ -206,7 +203,7 @@ class Model {
   void try_gpu_tiles() {
     Choices widths{natural_width_};
     Choices group_sizes{128, 256, 384, 512};
-    const bool may_be_one_warp = rank() == 2 && can_shuffle(cuda_warp_size);
+    const bool may_be_one_warp = rank() == 2 && can_shuffle(target_, cuda_warp_size);
     if (may_be_one_warp) group_sizes.push_back(cuda_warp_size);
     // Half the width leaves registers for more steps, and gives a small field more items.
     if ((is_deep() || may_be_one_warp || rank() == 3) && natural_width_ > 1)
@@ -229,7 +226,7 @@ class Model {
 
   void try_cpu_tile(const TileShape& shape) {
     if (!tile_problem(cascade_, shape, target_).empty()) return;
-    Tiles tiles(cascade_, shape);
+    Tiles tiles(cascade_, shape, target_);
     const double spill = cpu_tile_cost(tiles).local_bytes > cpu::cache_bytes ? 2 : 1;
     const double vector = spill * (work_.operations_per_cell / 2 + 0.5 * accesses_);
     const double row =
@@ -313,7 +310,7 @@ std::string tile_problem(const Cascade& cascade, const TileShape& shape, const T
     return fmt::format("an item would take {} x {} cells, and the limit is {}", shape.width,
                        shape.rows, max_patch);
   }
-  const Tiles tiles(cascade, shape);
+  const Tiles tiles(cascade, shape, target);
   for (const TileAxis* axis : {&tiles.x, &tiles.y}) {
     if (axis->is_possible()) continue;
     return fmt::format(

@@ -9,7 +9,7 @@ namespace heddle::detail {
 namespace gpu {
 inline constexpr double bytes_per_cycle = 15, cached_bytes_per_cycle = 25, lanes_per_cycle = 128;
 inline constexpr double launch_cycles = 8000;
-inline constexpr std::int64_t max_registers = 255, max_resident_groups = 32;
+inline constexpr std::int64_t max_registers = 255;
 /// A unit's registers are divided between its schedulers, and a wavefront lies with one of them.
 inline constexpr std::int64_t schedulers = 4;
 
@@ -17,55 +17,38 @@ inline constexpr std::int64_t schedulers = 4;
 struct Pipeline {
   /// Beside the planes that an item keeps: outright, for each cell of its patch, and for each word
   /// that it loads there.
-  double spare_registers, registers_a_cell, registers_a_load;
-  double spill_cost;  // for needing twice the registers that there are
+  double spare_registers, registers_a_cell = 2, registers_a_load = 0;
+  double spill_cost = 100;  // for needing twice the registers that there are
   double instruction_latency, barrier_latency, memory_latency;
-  double refetched;         // the share of the halo that the cache does not supply
-  double row_bytes;         // what each row of a tile wastes at its ends
-  double edge_delay;        // in rounds: tiles at an edge are slower, and the last round waits
-  double large_group_cost;  // for more than 128 items, which wait longer for each other
-  double lone_group_cost;   // of local memory, if no other group on the unit works meanwhile
+  double refetched;             // the share of the halo that the cache does not supply
+  double row_bytes = 0;         // what each row of a tile wastes at its ends
+  double edge_delay = 0;        // in rounds: tiles at an edge are slower, and the last round waits
+  double large_group_cost = 1;  // for more than 128 items, which wait longer for each other
+  double lone_group_cost = 1;   // of local memory, if no other group on the unit works meanwhile
 };
 /// One load in flight, in 1D and in a small 2D field.
 inline constexpr Pipeline shallow{.spare_registers = 36,
-                                  .registers_a_cell = 2,
-                                  .registers_a_load = 0,
-                                  .spill_cost = 100,
                                   .instruction_latency = 2,
                                   .barrier_latency = 50,
                                   .memory_latency = 500,
                                   .refetched = 0.3,
-                                  .row_bytes = 0,
                                   .edge_delay = 0.5,
-                                  .large_group_cost = 1,
                                   .lone_group_cost = 2};
 /// Three loads in flight in a loop of four planes: the registers come round to their places, so no
 /// move between them waits for a load. Only the rows of a 2D field leave the registers for it.
 inline constexpr Pipeline deep{.spare_registers = 55,
-                               .registers_a_cell = 2,
-                               .registers_a_load = 0,
-                               .spill_cost = 100,
                                .instruction_latency = 0.7,
                                .barrier_latency = 8,
                                .memory_latency = 200,
                                .refetched = 0.8,
-                               .row_bytes = 0,
-                               .edge_delay = 0,
                                .large_group_cost = 1.2,
                                .lone_group_cost = 2};
 /// A 2D tile of one warp, which shuffles and has neither local memory nor barriers.
 inline constexpr Pipeline one_warp{.spare_registers = 26,
-                                   .registers_a_cell = 2,
-                                   .registers_a_load = 0,
-                                   .spill_cost = 100,
                                    .instruction_latency = 0.7,
                                    .barrier_latency = 0,
                                    .memory_latency = 200,
-                                   .refetched = 0.8,
-                                   .row_bytes = 0,
-                                   .edge_delay = 0,
-                                   .large_group_cost = 1,
-                                   .lone_group_cost = 1};
+                                   .refetched = 0.8};
 /// A 3D field: one loop body, whose loads keep their place a plane ahead.
 inline constexpr Pipeline solid{.spare_registers = 26,
                                 .registers_a_cell = 0,
@@ -75,10 +58,7 @@ inline constexpr Pipeline solid{.spare_registers = 26,
                                 .barrier_latency = 50,
                                 .memory_latency = 200,
                                 .refetched = 0.1,
-                                .row_bytes = 80,
-                                .edge_delay = 0,
-                                .large_group_cost = 1,
-                                .lone_group_cost = 1};
+                                .row_bytes = 80};
 /// With fewer, a tile's run is too short to repay filling the deep pipeline.
 inline constexpr std::int64_t min_deep_cells_a_unit = 12000;
 /// Only the runs that touch neither end of a rank's box can work while its halos travel.

@@ -17,8 +17,6 @@ struct TileShape {
   int phases = 1;    // barriers a plane: more take less local memory
   int unroll = 1;    // planes in the loop's body, so that registers need not be moved
   int prefetch = 0;  // planes by which loads run ahead
-  /// Neighbours along x exchange by warp shuffles, so a row of items must lie in one warp.
-  bool shuffles = false;
 
   auto operator<=>(const TileShape&) const = default;
 };

@@ -88,8 +88,8 @@ Plan Tiler::plan(const TileShape& shape) const {
   Slots slots;
   for (int slot = 0; slot < spares + std::ssize(cascade.results); ++slot) slots[slot] = slot;
   const bool on_gpu = context_.target.architecture == Architecture::gpu;
-  const Kernel kernel =
-      (on_gpu ? lower_gpu_tiles : lower_cpu_tiles)(Tiles(cascade, shape), slots, context_);
+  const Kernel kernel = (on_gpu ? lower_gpu_tiles : lower_cpu_tiles)(
+      Tiles(cascade, shape, context_.target), slots, context_);
 
   KernelList kernels(request_, context_.target);
   Plan plan;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "generator/cuda_limits.hpp"
+
 namespace heddle::detail {
 
 TileAxis::TileAxis(const Cascade& cascade, int axis, std::int64_t tile_size, std::int64_t unit)
@@ -69,11 +71,16 @@ Timing::Timing(const Cascade& cascade, int phases, int prefetch)
   }
 }
 
-Tiles::Tiles(const Cascade& of, const TileShape& tile)
+bool can_shuffle(const Target& target, int items_x) {
+  return target.dialect == Dialect::cuda && cuda_warp_size % items_x == 0;
+}
+
+Tiles::Tiles(const Cascade& of, const TileShape& tile, const Target& target)
     : cascade(of),
       shape(tile),
       x(of, 0, std::int64_t{tile.items_x} * tile.width, tile.width),
       y(of, of.domain.rank == 3 ? 1 : 3, std::int64_t{tile.items_y} * tile.rows, 1),
-      timing(of, tile.phases, tile.prefetch) {}
+      timing(of, tile.phases, tile.prefetch),
+      shuffles(can_shuffle(target, tile.items_x)) {}
 
 }  // namespace heddle::detail

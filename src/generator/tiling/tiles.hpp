@@ -44,8 +44,11 @@ struct Timing {
   std::int64_t last = 0;
 };
 
+/// Whether neighbours along x exchange by shuffles, for which a row of items must lie in one warp.
+bool can_shuffle(const Target& target, int items_x);
+
 struct Tiles {
-  Tiles(const Cascade& of, const TileShape& tile);
+  Tiles(const Cascade& of, const TileShape& tile, const Target& target);
 
   std::int64_t runs() const { return ceil_div(cascade.domain[cascade.stream_axis()], shape.march); }
   std::int64_t groups() const { return x.count * y.count * runs(); }
@@ -55,6 +58,7 @@ struct Tiles {
   TileAxis x;
   TileAxis y;  // of one cell, unless there are three axes
   Timing timing;
+  bool shuffles;
 };
 
 }  // namespace heddle::detail
