@@ -1,6 +1,7 @@
 #include "elements/boundary_rule.hpp"
 
 #include "elements/fail.hpp"
+#include "elements/host_numbers.hpp"
 #include "elements/types.hpp"
 
 namespace heddle::detail {
@@ -51,8 +52,8 @@ void install_rule(const View& field, int axis, Side side, const BoundaryRule& ru
   if (rule.value) check_value(field, axis, *rule.value, where);
   // The members of a struct are checked where they are read.
   if (field.grid->cell_bytes == size_of(field.placement.type)) {
-    literal_of(type, rule.number);
-    literal_of(type, rule.spacing);
+    rule_number(rule, field.placement.type, where);
+    literal_of(type, rule.spacing, where);
   }
   field.grid->boundary[axis][static_cast<std::size_t>(side)] = rule;
 }

@@ -25,6 +25,14 @@ half::half(float value)
     : bits_(static_cast<std::uint16_t>((std::signbit(value) ? sign_bit : 0) |
                                        magnitude_bits(std::fabs(value)))) {}
 
+/// An inexact float with an odd last bit lies on no tie, so the second rounding does no harm.
+float half::odd_float(long double value) {
+  const auto nearest = static_cast<float>(value);
+  const bool is_even = std::bit_cast<std::uint32_t>(nearest) % 2 == 0;
+  return std::isfinite(nearest) && nearest != value && is_even ? std::nexttoward(nearest, value)
+                                                               : nearest;
+}
+
 half::operator float() const {
   const std::uint32_t rest = bits_ & 0x7fffU;
   float magnitude = static_cast<float>(rest) * 0x1p-24F;

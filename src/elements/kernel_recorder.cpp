@@ -5,6 +5,7 @@
 
 #include "elements/divergence.hpp"
 #include "elements/fail.hpp"
+#include "elements/host_numbers.hpp"
 #include "elements/load_order.hpp"
 #include "elements/recorder.hpp"
 #include "elements/scopes.hpp"
@@ -57,6 +58,10 @@ NodeRef id_node(Op op, int axis) {
   auto node = new_node(op, Type::i64, static_cast<std::uint64_t>(axis));
   node->scope = current_scope();
   return share(std::move(node));
+}
+
+Type stored_type(const Node& load) {
+  return load.scratch() != nullptr ? load.scratch()->stored : (*load.view())->placement.type;
 }
 
 /// A store or an atomic at the place that `load` reads.
@@ -142,7 +147,7 @@ NodeRef record_load(const ScratchRef& scratch, std::span<const NodeRef> subscrip
 
 void record_store(const NodeRef& load, NodeRef value, Where where) {
   auto node = access_like(*load, Op::store, where);
-  add_operand(*node, std::move(value));
+  add_operand(*node, for_storing(stored_type(*load), std::move(value)));
   pin(std::move(node), where);
 }
 
@@ -152,7 +157,7 @@ NodeRef record_atomic(AtomicKind kind, const NodeRef& load, NodeRef expected, No
   if (scratch != nullptr && scratch->kind != ScratchKind::local_array) {
     fail(where, "an atomic needs an element of a field or of a LocalArray");
   }
-  if ((scratch != nullptr ? scratch->stored : (*load->view())->placement.type) == Type::f16) {
+  if (stored_type(*load) == Type::f16) {
     fail(where, "an atomic needs an element of 32 or 64 bits, not half");
   }
   auto node = access_like(*load, Op::atomic, where);

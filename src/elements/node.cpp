@@ -1,6 +1,7 @@
 #include "elements/node.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "elements/fail.hpp"
@@ -71,6 +72,10 @@ void add_operand(Node& node, NodeRef operand) {
   }
   if (operand->origin != reads_nothing && operand->origin != node.origin) {
     node.origin = node.origin == reads_nothing ? operand->origin : several_origins;
+  }
+  if (std::fabs(operand->misfit) > std::fabs(node.misfit)) {
+    node.misfit = operand->misfit;
+    node.misfit_type = operand->misfit_type;
   }
   node.has_read = node.has_read || operand->has_read;
   check_in_scope(operand->scope);
@@ -165,7 +170,8 @@ NodeRef retype(Type type, const NodeRef& untyped) {
     }
     pending.pop_back();
     if (is_literal(node.op)) {
-      rebuilt[&node] = make_number(type, number_of(node.type, node.bits));
+      rebuilt[&node] = make_host_number(
+          type, node.written != 0 ? Number(node.written) : number_of(node.type, node.bits));
     } else if (!is_open) {
       rebuilt[&node] = make_convert(type, NodeRef(&node));
     } else {

@@ -62,12 +62,15 @@ struct Node {
   /// coordinate, item_id, group_id: the axis.
   /// convert: a packed Conversion. atomic: the AtomicKind.
   std::uint64_t bits = 0;
+  double written = 0;  // a floating number of the user's, before it was rounded to `type`
   /// shift: Coordinates. read, coordinate: a view. load, store, atomic: a view or scratch.
   /// print, raw: text.
   std::variant<std::monostate, Coordinates, ViewRef, ScratchRef, TextRef> payload;
 
   // Summaries of the tree below, so that each check on a new node or statement takes constant time.
   const View* shaped = nullptr;  // a view that gives the tree its shape, unless it is one value
+  double misfit = 0;  // the largest host number that is out of the range of its type, or 0
+  Type misfit_type = Type::f32;
   bool has_read = false;
   std::uint64_t origin = reads_nothing;
   std::uint64_t scope = 0;  // the innermost block of a kernel on which it depends

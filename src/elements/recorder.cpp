@@ -1,6 +1,7 @@
 #include "elements/recorder.hpp"
 
 #include "elements/fail.hpp"
+#include "elements/host_numbers.hpp"
 #include "elements/scopes.hpp"
 
 namespace heddle::detail {
@@ -49,6 +50,7 @@ void require_not_recording(const char* what, Where where) {
 }
 
 void check_origin(const Node& value, Where where) {
+  check_host_numbers(value, where);
   if (value.origin == reads_nothing || value.origin == current_origin()) return;
   if (open_program != nullptr) {
     fail(where,

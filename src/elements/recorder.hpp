@@ -14,7 +14,8 @@ void append_statement(Statement statement);
 
 /// Throws if a Program or a kernel is being recorded. `what` is such as "get()".
 void require_not_recording(const char* what, Where where);
-/// Throws if the fields and scalars in `value` were read in another recording than this one.
+/// Throws if the fields and scalars in `value` were read in another recording than this one,
+/// or if this one cannot take its host numbers.
 void check_origin(const Node& value, Where where);
 
 /// The whole view, at the statement's cell, as it is now.

@@ -76,9 +76,26 @@ std::uint64_t identity_literal(ReductionKind kind, Type type) {
   return literal_of(type, Number(kind == ReductionKind::product ? 1 : 0));
 }
 
-std::uint64_t literal_of(Type type, Number number) {
-  if (type == Type::f32) return std::bit_cast<std::uint32_t>(real_of<float>(number));
+std::uint64_t nearest_literal(Type type, Number number) {
   if (type == Type::f64) return std::bit_cast<std::uint64_t>(real_of<double>(number));
+  return std::bit_cast<std::uint32_t>(type == Type::f32 ? real_of<float>(number)
+                                                        : float{half(real_of<double>(number))});
+}
+
+bool is_out_of_range(Type type, Number number) {
+  const double given = double_of(number);
+  const double held = floating_value(loaded_type(type), nearest_literal(type, number));
+  return held != given && (held == 0 || std::isinf(held));
+}
+
+std::uint64_t literal_of(Type type, Number number, Where where) {
+  if (is_floating(type)) {
+    if (is_out_of_range(type, number)) {
+      fail(where, "the number {} does not fit {}, in which it would be {}: use a wider type",
+           text_of(number), name_of(type), std::fabs(double_of(number)) < 1 ? "0" : "infinite");
+    }
+    return nearest_literal(type, number);
+  }
   Number integer = number;
   if (number.type == Type::f64) {
     const auto value = real_of<double>(number);
@@ -87,11 +104,13 @@ std::uint64_t literal_of(Type type, Number number) {
     }
   }
   if (integer.type == Type::f64 || !fits(type, integer)) {
-    fail("the number {} does not fit {}: cast the other operand to a type that holds it",
+    fail(where, "the number {} does not fit {}: cast the other operand to a type that holds it",
          text_of(number), name_of(type));
   }
   return integer.bits;
 }
+
+double double_of(Number number) { return real_of<double>(number); }
 
 Number number_of(Type type, std::uint64_t literal) {
   if (is_floating(type)) return Number(floating_value(type, literal));

@@ -3,6 +3,7 @@
 
 #include <heddle/elements/op.hpp>
 #include <heddle/elements/type.hpp>
+#include <source_location>
 #include <string>
 #include <string_view>
 
@@ -40,8 +41,13 @@ std::uint64_t highest_literal(Type type);  // likewise
 /// What a reduction of no values gives.
 std::uint64_t identity_literal(ReductionKind kind, Type type);
 
-/// Throws if the number is not a value of an integer `type`.
-std::uint64_t literal_of(Type type, Number number);
+/// The nearest value of a floating `type`. That of a half is held as a float's.
+std::uint64_t nearest_literal(Type type, Number number);
+/// Whether rounding to a floating `type` makes a finite number infinite, or one that is not 0, 0.
+bool is_out_of_range(Type type, Number number);
+/// Throws if the number is not a value of an integer `type`, or out of a floating one's range.
+std::uint64_t literal_of(Type type, Number number, std::source_location where = {});
+double double_of(Number number);
 Number number_of(Type type, std::uint64_t literal);
 
 }  // namespace heddle::detail

@@ -6,6 +6,7 @@
 #include <heddle/runtime/view_ref.hpp>
 
 #include "elements/fail.hpp"
+#include "elements/host_numbers.hpp"
 #include "elements/kernel_recorder.hpp"
 #include "elements/recorder.hpp"
 #include "generator/planner.hpp"
@@ -110,7 +111,8 @@ void assign(std::span<const Assignment> assignments, Where where) {
   std::vector<Statement> statements;
   statements.reserve(assignments.size());
   for (const auto& [target, value, reduction] : assignments) {
-    FieldAssignment assignment{target, value, reduction};
+    const Type stored = live(target, where).placement.type;
+    FieldAssignment assignment{target, reduction ? value : for_storing(stored, value), reduction};
     check_assignment(assignment, where);
     statements.push_back({std::move(assignment), where});
   }
@@ -118,6 +120,7 @@ void assign(std::span<const Assignment> assignments, Where where) {
 }
 
 void assign(const ViewRef& target, NodeRef value, Where where) {
+  value = for_storing(live(target, where).placement.type, std::move(value));
   Statement statement{FieldAssignment{target, std::move(value), std::nullopt}, where};
   const auto& assignment = std::get<FieldAssignment>(statement.action);
   check_assignment(assignment, where);

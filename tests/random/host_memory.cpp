@@ -61,8 +61,9 @@ Bits HostMemory::read_in_grid(const View& view, Coordinates at) {
   const BoundaryRule& rule = grid.rule(axis, i < 0 ? Side::low : Side::high);
   const std::int64_t depth = i < 0 ? -1 - i : i - extent;
   const Type type = loaded_type(view.placement.type);
+  const Type held = rule.kind == BoundaryKind::neumann ? type : view.placement.type;
   const Bits given =
-      rule.value ? face_value(grid, *rule.value, axis, at) : literal_of(type, rule.number);
+      rule.value ? face_value(grid, *rule.value, axis, at) : literal_of(held, rule.number);
   const auto inside = [&](std::int64_t moved) {
     at[axis] = moved;
     return read_in_grid(view, at);

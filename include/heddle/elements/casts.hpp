@@ -11,6 +11,10 @@ Expr<detail::Loaded<T>> cast(const X& value, Rounding rounding = Rounding::usual
   using namespace detail;
   if constexpr (Flexible<X> && Floating<T>) {
     if (rounding == Rounding::usual) return value;  // so that cast<float>(0.1) needs no double
+  } else if constexpr (HostNumber<X> && std::same_as<T, half>) {
+    if (rounding == Rounding::usual) {
+      return Inside::make<Expr<float>>(make_host_number(Type::f16, Number(value)));
+    }
   }
   return Inside::make<Expr<Loaded<T>>>(make_convert(type_of<T>, node_of(value), rounding));
 }

@@ -32,6 +32,19 @@ class KernelArray {
   std::int64_t size_;
 };
 
+/// Sees the number as the user wrote it, before C++ would convert it in silence.
+template <Storable T>
+struct TableEntry {
+  TableEntry(T value) : value(value) {}
+  template <HostNumber X>
+  TableEntry(X number, Where where = Where::current()) {
+    check_baked(type_of<T>, Number(number), where);
+    value = static_cast<T>(number);
+  }
+
+  T value;
+};
+
 void record_barrier(Where where);
 
 }  // namespace detail
@@ -57,7 +70,9 @@ class Table {
   explicit Table(std::span<const T> values)
       : handle_(detail::make_table(detail::type_of<T>, std::as_bytes(values))),
         size_(std::ssize(values)) {}
-  Table(std::initializer_list<T> values) : Table(std::span(values.begin(), values.size())) {}
+  Table(std::initializer_list<detail::TableEntry<T>> values)
+      : handle_(detail::make_table(detail::type_of<T>, std::as_bytes(std::span(values)))),
+        size_(std::ssize(values)) {}
 
   std::int64_t size() const { return size_; }
 
@@ -70,6 +85,9 @@ class Table {
   detail::ScratchRef handle_;
   std::int64_t size_;
 };
+
+template <detail::Storable T>
+Table(std::initializer_list<T>) -> Table<T>;
 
 /// Waits for every item of the group, and makes their stores visible to each other.
 inline void barrier(detail::Where where = detail::Where::current()) {

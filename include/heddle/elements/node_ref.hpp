@@ -45,7 +45,7 @@ class NodeRef {
   const Node* node_ = nullptr;
 };
 
-/// These two throw if `value` is an integer that does not fit `type`.
+/// These two throw if `value` does not fit `type`.
 NodeRef make_number(Type type, Number value);
 NodeRef make_constant(Type type, Number value);
 

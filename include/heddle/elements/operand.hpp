@@ -68,6 +68,12 @@ constexpr auto value_type() {
 template <class X>
 using ValueOf = decltype(value_type<std::remove_cvref_t<X>>());
 
+/// A number that the user wrote. If it is out of a floating type's range, the statement that uses
+/// it throws, since that knows the user's line. `type` may be half, which gives a float.
+NodeRef make_host_number(Type type, Number value);
+/// Throws unless `type` holds a number that becomes part of a kernel's text.
+void check_baked(Type type, Number value, Where where);
+
 /// Whether operand `X` becomes a `T` without a cast.
 template <class T, class X, class From = ValueOf<X>>
 constexpr bool becomes =
@@ -88,7 +94,7 @@ NodeRef node_as(const X& operand) {
   static_assert(fine || Floating<T> || Floating<From>,
                 "heddle: this narrows an integer or mixes signedness: use cast<T>()");
   if constexpr (!Symbolic<X>) {
-    return make_number(type_of<T>, Number(operand));
+    return make_host_number(type_of<T>, Number(operand));
   } else if constexpr (type_of<T> == type_of<From>) {
     return Inside::node(operand);
   } else if constexpr (Flexible<X>) {

@@ -38,6 +38,9 @@ constexpr Type type_of = [] {
   return static_cast<Type>(static_cast<int>(Type::i8) + 2 * pair + std::is_unsigned_v<T>);
 }();
 
+/// Throws where a double cannot stand for `value`.
+double narrowed(long double value);
+
 /// A host number that has not yet taken the type of its use.
 struct Number {
   Type type = Type::i64;  // i64, u64 or f64
@@ -49,6 +52,8 @@ struct Number {
     if constexpr (std::integral<T>) {
       type = std::is_signed_v<T> ? Type::i64 : Type::u64;
       bits = static_cast<std::uint64_t>(+value);
+    } else if constexpr (std::same_as<T, long double>) {
+      *this = Number(narrowed(value));
     } else {
       type = Type::f64;
       bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));

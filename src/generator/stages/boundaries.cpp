@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "elements/host_numbers.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -109,8 +110,9 @@ class BoundedRead {
   /// `mirrored` is the value as far inside the face; `distance` is 0 for the first cell outside.
   TermId ghost_value(const BoundaryRule& rule, int axis, TermId mirrored, TermId distance) {
     const Type type = formula_[mirrored].type;
-    const TermId given =
-        rule.value ? face_value(*rule.value, axis) : formula_.constant(type, rule.number);
+    const TermId given = rule.value
+                             ? face_value(*rule.value, axis)
+                             : formula_.constant(type, rule_number(rule, access_.placement.type));
     if (rule.kind == BoundaryKind::fixed) return given;
     if (rule.kind == BoundaryKind::dirichlet) {
       return formula_.apply(Op::subtract, formula_.apply(Op::add, given, given), mirrored);
