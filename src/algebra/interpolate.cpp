@@ -53,9 +53,19 @@ NodeRef corner_value(const ViewRef& view, const std::vector<Neighbours>& axes, s
   }
   NodeRef value = record_load(view, subscripts);
   if (outside.kind != BoundaryKind::fixed) return value;
-  return choose(
-      inside, value,
-      outside.value ? make_read(outside.value) : make_number(value->type, outside.number));
+  return choose(inside, value,
+                outside.value ? make_read(outside.value)
+                              : make_host_number(view->placement.type, outside.number));
+}
+
+/// `fraction` is 1 for a coordinate just below 0. A value of weight 0 plays no part, even NaN.
+NodeRef blend(const NodeRef& low, const NodeRef& high, const NodeRef& fraction) {
+  const NodeRef zero = constant_like(fraction, 0), one = constant_like(fraction, 1);
+  const NodeRef rise = high - low;
+  // The first form keeps a uniform field exact, but cannot take an infinite cell or difference.
+  const NodeRef between = choose(make_op(Op::isfinite, Type::boolean, rise), low + fraction * rise,
+                                 (one - fraction) * low + fraction * high);
+  return choose(is_equal(fraction, zero), low, choose(is_equal(fraction, one), high, between));
 }
 
 }  // namespace
@@ -88,7 +98,7 @@ Nodes interpolated(std::span<const ViewRef> views, const Leaves& point, const Bo
     }
     for (const Neighbours& axis : axes) {
       for (std::size_t k = 0; k < values.size(); k += 2) {
-        values[k / 2] = values[k] + axis.fraction * (values[k + 1] - values[k]);
+        values[k / 2] = blend(values[k], values[k + 1], axis.fraction);
       }
       values.resize(values.size() / 2);
     }
