@@ -13,7 +13,12 @@ namespace {
 /// With this many different kernels launched, the host waits and reads the record.
 constexpr std::size_t max_tags = 1024;
 
-std::string message_of(const KernelChecks& kernel, const CheckRecord& record) {
+std::string message_of(std::span<const std::shared_ptr<const KernelChecks>> launched,
+                       const CheckRecord& record) {
+  // A kernel that is not checked can write anywhere.
+  if (record.tag > launched.size() || record.check >= launched[record.tag - 1]->checks.size())
+    return "checked mode: an unchecked kernel or raw text has written out of range";
+  const KernelChecks& kernel = *launched[record.tag - 1];
   const Check& check = kernel.checks[record.check];
   std::string message = "checked mode: " + check.what;
   if (check.rank > 0) message += " " + describe(std::span(record.coordinates).first(check.rank));
@@ -46,13 +51,8 @@ void CheckResults::collect() {
   if (found.tag != 0) {
     constexpr std::uint32_t none = 0;
     device_.backend().set(*record_, std::as_bytes(std::span(&none, 1)));
-    // A kernel that is not checked can write anywhere.
-    const bool is_intact =
-        found.tag <= launched_.size() && found.check < launched_[found.tag - 1]->checks.size();
     if (!failure_) {
-      failure_ = is_intact
-                     ? message_of(*launched_[found.tag - 1], found)
-                     : "checked mode: an unchecked kernel or raw text has written out of range";
+      failure_ = message_of(launched_, found);
       has_warned_ = false;
     }
   }
@@ -63,7 +63,34 @@ void CheckResults::wait_and_throw() {
   const auto guard = device_.lock();
   collect();
   is_outstanding_ = false;
-  if (const auto failure = std::exchange(failure_, {})) throw Error(*failure);
+  if (const auto failure = std::exchange(failure_, {})) {
+    ++failures_told_;
+    throw Error(*failure);
+  }
+}
+
+CheckResults::Mark CheckResults::mark() {
+  const auto guard = device_.lock();
+  if (failure_ || launched_.empty()) return {[known = failure_] { return known; }, failures_told_};
+  const std::shared_ptr<void> copy = device_.staging(sizeof(CheckRecord));
+  const Rows all{0, sizeof(CheckRecord)};
+  const MarkerRef end =
+      device_.queues().transfer_in_order(*record_, {Queue::download, {&all, 1}, copy.get(), copy});
+  const auto failure = [copy, end, launched = launched_]() -> std::optional<std::string> {
+    end->wait();
+    const CheckRecord& found = *static_cast<const CheckRecord*>(copy.get());
+    if (found.tag == 0) return std::nullopt;
+    return message_of(launched, found);
+  };
+  return {failure, failures_told_};
+}
+
+void CheckResults::dismiss(const Mark& mark) {
+  const auto guard = device_.lock();
+  if (failures_told_ != mark.failures_told) return;
+  collect();
+  failure_.reset();
+  ++failures_told_;
 }
 
 void CheckResults::warn_of_failure() {

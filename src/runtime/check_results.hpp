@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 
 #include "generator/checks/check.hpp"
 #include "runtime/backend.hpp"
@@ -22,6 +23,17 @@ class CheckResults {
   /// The same where nobody can catch it. The failure stays for the next wait.
   void warn_of_failure();
 
+  /// A point of the queue. Making one does not wait.
+  struct Mark {
+    /// Waits for the point. Gives the failure before it that nobody had been told of when the mark
+    /// was made, even if somebody has been since.
+    std::function<std::optional<std::string>()> failure;
+    std::uint64_t failures_told = 0;
+  };
+  Mark mark();
+  /// For a caller that throws the mark's failure itself, so that the next wait does not.
+  void dismiss(const Mark& mark);
+
   // These two need the device's lock.
   const BufferRef& record();
   /// What a kernel that is about to be launched writes into the record to name itself.
@@ -35,6 +47,7 @@ class CheckResults {
   BufferRef record_;
   std::vector<std::shared_ptr<const KernelChecks>> launched_;  // by tag, from 1
   std::optional<std::string> failure_;
+  std::uint64_t failures_told_ = 0;
   bool has_warned_ = false;
   std::atomic<bool> is_outstanding_ = false;
 };
