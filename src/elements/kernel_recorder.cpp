@@ -180,6 +180,7 @@ ScratchRef declare_scratch(ScratchKind kind, Type stored, std::int64_t size, Whe
       const NodeRef subscript = node_of(i);
       record_store(record_load(scratch, {&subscript, 1}), make_constant(loaded_type(stored), {}));
     };
+    const SpareScope spare;
     record_for(index(0), index(size), index(1), clear, where);
   }
   return scratch;
@@ -238,7 +239,11 @@ void record_while(Callback<Expr<bool>()> condition, Callback<void()> body, Where
   require_kernel("while_", where);
   const auto leave = [&] { record_jump(Jump::break_loop, where); };
   const auto run_body = [&] {
-    record_if(node_of(!condition()), leave, where);
+    NodeRef has_ended = node_of(!condition());
+    {
+      const SpareScope spare;
+      record_if(std::move(has_ended), leave, where);
+    }
     body();
   };
   Actions repeated = record_block(run_body, where, true);

@@ -10,18 +10,24 @@ namespace heddle::detail {
 namespace {
 
 std::atomic<std::uint64_t> last_scope = 0;
-// Entry 0 stands for the outside of any kernel.
-thread_local std::array<std::uint64_t, max_nesting + 1> open_scopes{};
+// The outside of any kernel, a kernel's body, the user's blocks, and a spare one.
+thread_local std::array<std::uint64_t, max_nesting + 3> open_scopes{};
 thread_local std::size_t depth = 0;
+thread_local bool has_spare = false;
 
 }  // namespace
 
 OpenScope::OpenScope(Where where) {
-  if (depth == max_nesting) fail(where, "branches and loops nest more than {} deep", max_nesting);
+  if (depth > max_nesting + (has_spare ? 1 : 0))
+    fail(where, "branches and loops nest more than {} deep", max_nesting);
   open_scopes[++depth] = ++last_scope;
 }
 
 OpenScope::~OpenScope() { --depth; }
+
+SpareScope::SpareScope() { has_spare = true; }
+
+SpareScope::~SpareScope() { has_spare = false; }
 
 std::uint64_t current_scope() noexcept { return open_scopes[depth]; }
 

@@ -5,7 +5,8 @@
 
 namespace heddle::detail {
 
-/// Drivers give up at 256 nested brackets, and a masked block opens up to three.
+/// Of the user's branches and loops. Drivers give up at 256 nested brackets, and a masked block
+/// opens up to three.
 inline constexpr std::size_t max_nesting = 64;
 
 /// Opens a block for as long as it lives.
@@ -15,6 +16,15 @@ class OpenScope {
   ~OpenScope();
   OpenScope(const OpenScope&) = delete;
   OpenScope& operator=(const OpenScope&) = delete;
+};
+
+/// While it lives, there may be one block more: one that the library opens for itself.
+class SpareScope {
+ public:
+  SpareScope();
+  ~SpareScope();
+  SpareScope(const SpareScope&) = delete;
+  SpareScope& operator=(const SpareScope&) = delete;
 };
 
 /// Throws unless `scope` is 0 or still open.

@@ -48,6 +48,32 @@ TEST(Size, OfProgramsInsideEachOtherIsLimited) {
   EXPECT_TRUE(throws_with([&] { Program([&] { program.run(); }); }, "64 deep"));
 }
 
+void nest(int levels, const Index& i, const std::function<void()>& innermost) {
+  if (levels == 0) return innermost();
+  if_(i > levels, [&] { nest(levels - 1, i, innermost); });
+}
+
+TEST(Size, OfNestedBranchesAndLoopsIsLimitedTo64) {
+  Array<int> a(device(), 70);
+  const auto nested = [&](int branches) {
+    for_each(70, [&](Index i) {
+      nest(branches, i, [&] {
+        Var<int> rounds;
+        // Both of these open a block of their own, which does not count.
+        while_([&] { return rounds < 2; },
+               [&] {
+                 PrivateArray<int> own(2);
+                 a[i] += own[i & 1] + 1;
+                 ++rounds;
+               });
+      });
+    });
+  };
+  for (const int width : {1, 4}) Program([&] { nested(63); }, {.vector_width = width}).run();
+  EXPECT_EQ(a.read(), tabulate(70, [](int i) { return i > 63 ? 4 : 0; }));
+  EXPECT_TRUE(throws_with([&] { nested(64); }, "more than 64 deep", "limits_test.cpp"));
+}
+
 Program many_jumps(Array<int>& passed, int jumps) {
   const auto body = [&](Index i) {
     Var<int> count;
