@@ -27,6 +27,21 @@ void HostBlock::record(MarkerRef end, bool writes) {
   readers_.clear();
 }
 
+std::shared_ptr<void> host_memory(DeviceState& device, Callback<std::shared_ptr<void>()> allocate,
+                                  Where where) {
+  const auto guard = device.lock();
+  try {
+    return allocate();
+  } catch (const Error& error) {
+    fail(where, "{}", error.what());
+  }
+}
+
+void refuse_host_bytes(std::int64_t bytes, Where where) {
+  fail(where, "the host is out of memory: it cannot allocate {} bytes. Copy one view at a time",
+       bytes);
+}
+
 HostBlock& live_block(const HostRef& block) {
   if (!block) fail("this HostArray or Pending has been moved from");
   return *block;
@@ -38,9 +53,8 @@ HostRef make_host_block(const Device& device, std::int64_t count, std::int64_t c
     fail(where, "a HostArray cannot have {} cells", count);
   }
   DeviceState& state = state_of(device);
-  auto guard = state.lock();
-  std::shared_ptr<void> memory = state.backend().allocate_host(count * cell_bytes);
-  guard.unlock();
+  std::shared_ptr<void> memory = host_memory(
+      state, [&] { return state.backend().allocate_host(count * cell_bytes); }, where);
   std::memset(memory.get(), 0, count * cell_bytes);
   return std::make_shared<HostBlock>(Inside::handle(device), std::move(memory), count, cell_bytes);
 }
@@ -72,16 +86,17 @@ void assemble_cells(std::span<const StagedPart> parts, void* cells, std::int64_t
 void submit_host_task(std::vector<HostUse> uses, std::function<void(std::span<void* const>)> work) {
   require_not_recording("on_host()", {});
   std::vector<MarkerRef> after;
-  std::vector<std::shared_ptr<void>> owners;
+  std::vector<HeldMemory> held;
   std::vector<void*> starts;
   for (const auto& [block, writes] : uses) {
     std::ranges::copy(live_block(block).predecessors(writes), std::back_inserter(after));
-    starts.push_back(owners.emplace_back(block->memory).get());
+    starts.push_back(block->memory.get());
+    held.push_back({block->memory, block->count * block->cell_bytes, block});
   }
   const std::shared_ptr<DeviceState>& device = uses.front().block->device;
   finish_when_thread_ends(device);
-  const MarkerRef end = device->host_tasks().add(
-      [work = std::move(work), owners, starts] { work(starts); }, std::move(after));
+  const MarkerRef end = device->host_tasks().add([work = std::move(work), starts] { work(starts); },
+                                                 std::move(after), std::move(held));
   for (const auto& [block, writes] : uses) block->record(end, writes);
   if (device->is_synchronous()) end->wait();
 }

@@ -28,6 +28,10 @@ struct HostBlock {
   std::vector<MarkerRef> readers_;
 };
 
+/// Calls `allocate` under the device's lock, and adds the user's line to its error.
+std::shared_ptr<void> host_memory(DeviceState& device, Callback<std::shared_ptr<void>()> allocate,
+                                  Where where);
+
 /// Throws if the handle has been moved from.
 HostBlock& live_block(const HostRef& block);
 

@@ -32,11 +32,20 @@ class HostTasks::End final : public Marker {
   std::uint64_t count_;
 };
 
-MarkerRef HostTasks::add(std::function<void()> work, std::vector<MarkerRef> after) {
+bool HostTasks::has_room() const {
+  AbandonedMemory abandoned;
+  for (const Task& task : waiting_) {
+    for (const HeldMemory& held : task.held) abandoned.add(held);
+  }
+  return waiting_.size() < max_waiting && !abandoned.is_too_much();
+}
+
+MarkerRef HostTasks::add(std::function<void()> work, std::vector<MarkerRef> after,
+                         std::vector<HeldMemory> held) {
   std::unique_lock lock(mutex_);
-  progress_.wait(lock, [&] { return waiting_.size() < max_waiting || served == this; });
+  progress_.wait(lock, [&] { return served == this || has_room(); });
   if (done_ == added_) std::thread([self = shared_from_this()] { self->work_off(); }).detach();
-  waiting_.push_back({std::move(work), std::move(after)});
+  waiting_.push_back({std::move(work), std::move(after), std::move(held)});
   return std::make_shared<End>(shared_from_this(), ++added_);
 }
 

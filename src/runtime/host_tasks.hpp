@@ -7,13 +7,15 @@
 #include <mutex>
 
 #include "runtime/backend.hpp"
+#include "runtime/held_memory.hpp"
 
 namespace heddle::detail {
 
 class HostTasks : public std::enable_shared_from_this<HostTasks> {
  public:
-  /// Returns where the task ends.
-  MarkerRef add(std::function<void()> work, std::vector<MarkerRef> after);
+  /// Returns where the task ends. It first waits if too much is queued.
+  MarkerRef add(std::function<void()> work, std::vector<MarkerRef> after,
+                std::vector<HeldMemory> held = {});
   /// Waits for the tasks added so far. If one has failed, those behind it are dropped, and this or
   /// any other wait for a task throws, once.
   void wait();
@@ -25,8 +27,10 @@ class HostTasks : public std::enable_shared_from_this<HostTasks> {
   struct Task {
     std::function<void()> work;
     std::vector<MarkerRef> after;
+    std::vector<HeldMemory> held;
   };
 
+  bool has_room() const;
   void work_off();
   void tell_at_exit();
   void wait_for(std::uint64_t count);

@@ -79,7 +79,7 @@ MarkerRef Queues::transfer_in_order(Buffer& buffer, const Transfer& transfer) {
 
 MarkerRef Queues::queue_pieces(Queue queue, Buffer& buffer, const Transfer& transfer) {
   forget_finished();
-  if (running_.size() >= max_running_transfers) {
+  while (!has_room_for_transfer()) {
     const Running oldest = std::move(running_.front());
     running_.pop_front();
     oldest.end->wait();
@@ -98,8 +98,15 @@ MarkerRef Queues::queue_pieces(Queue queue, Buffer& buffer, const Transfer& tran
     }
     next += rows.length * rows.rows;
   }
-  running_.push_back({end, transfer.owner});
+  running_.push_back(
+      {end, {transfer.owner, next - static_cast<std::byte*>(transfer.host), transfer.user}});
   return end;
+}
+
+bool Queues::has_room_for_transfer() const {
+  AbandonedMemory abandoned;
+  for (const Running& each : running_) abandoned.add(each.host);
+  return running_.size() < max_running_transfers && !abandoned.is_too_much();
 }
 
 void Queues::forget_finished() {

@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "runtime/backend.hpp"
+#include "runtime/held_memory.hpp"
 
 namespace heddle::detail {
 
@@ -19,6 +20,7 @@ struct Transfer {
   /// Kept until the copy is done.
   std::shared_ptr<const void> owner = {};
   std::span<const MarkerRef> after = {};
+  std::weak_ptr<const void> user = {};  // as in `HeldMemory`
 };
 
 class Queues {
@@ -51,13 +53,14 @@ class Queues {
  private:
   struct Running {
     MarkerRef end;
-    std::shared_ptr<const void> owner;
+    HeldMemory host;
   };
 
   void await_transfers(Buffer::Usage& usage, bool writes);
   MarkerRef end_of_epoch(std::uint64_t epoch);
   MarkerRef queue_pieces(Queue queue, Buffer& buffer, const Transfer& transfer);
   void forget_finished();
+  bool has_room_for_transfer() const;
 
   Backend& backend_;
   std::uint64_t epoch_ = 1;

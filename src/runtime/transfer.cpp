@@ -26,7 +26,8 @@ bool needs_staging(const ViewRef& view, const void* host) {
          reinterpret_cast<std::uintptr_t>(host) % 4096 != 0;
 }
 
-void transfer_block(const ViewRef& view, HostBlock& block, Queue direction, Where where) {
+void transfer_block(const ViewRef& view, const HostRef& handle, Queue direction, Where where) {
+  HostBlock& block = live_block(handle);
   const bool fills_block = direction == Queue::download;
   check_count(view, block.count, fills_block ? "read_async()" : "write_async()", where);
   if (block.count == 0) return;
@@ -45,7 +46,7 @@ void transfer_block(const ViewRef& view, HostBlock& block, Queue direction, Wher
     }
   }
   block.record(
-      queue_transfer(view, {direction, {}, block.memory.get(), block.memory, after}, where),
+      queue_transfer(view, {direction, {}, block.memory.get(), block.memory, after, handle}, where),
       fills_block);
 }
 
@@ -81,6 +82,7 @@ MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
     const std::shared_ptr<void> pages = allocate_pages(bytes);
     transfer.host = std::memcpy(pages.get(), transfer.host, bytes);
     transfer.owner = pages;
+    transfer.user = {};
   }
   const Storage& storage = storage_of(*view->grid);
   DeviceState& device = *storage.device;
@@ -160,20 +162,21 @@ void write_cells_async(const ViewRef& view, std::shared_ptr<const void> cells, s
 }
 
 void upload(const ViewRef& view, const HostRef& block, Where where) {
-  transfer_block(view, live_block(block), Queue::upload, where);
+  transfer_block(view, block, Queue::upload, where);
 }
 
 void download(const ViewRef& view, const HostRef& block, Where where) {
-  transfer_block(view, live_block(block), Queue::download, where);
+  transfer_block(view, block, Queue::download, where);
 }
 
 HostRef download_staged(const ViewRef& view, Where where) {
   const std::int64_t count = live(view, where).shape.cells(), cell_bytes = view->element_bytes();
   const std::shared_ptr<DeviceState>& device = storage_of(*view->grid).device;
-  auto guard = device->lock();
-  auto block =
-      std::make_shared<HostBlock>(device, device->staging(count * cell_bytes), count, cell_bytes);
-  guard.unlock();
+  auto block = std::make_shared<HostBlock>(
+      device,
+      host_memory(
+          *device, [&] { return device->staging(count * cell_bytes); }, where),
+      count, cell_bytes);
   download(view, block, where);
   return block;
 }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <heddle/runtime/view_ref.hpp>
+#include <new>
 #include <vector>
 
 namespace heddle {
@@ -13,6 +14,34 @@ using HostRef = std::shared_ptr<HostBlock>;
 
 template <class Cells, class T>
 concept HostRange = std::constructible_from<std::span<T>, std::remove_reference_t<Cells>&>;
+
+/// A vector of bool has no memory to copy to.
+template <class T>
+using HostCell = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+
+[[noreturn]] void refuse_host_bytes(std::int64_t bytes, Where where);
+
+/// `std::vector<T>(arguments...)`, which has `count` cells, or an Error if the host has no room.
+template <class T, class... Arguments>
+std::vector<T> host_vector(std::int64_t count, Where where, const Arguments&... arguments) {
+  try {
+    return std::vector<T>(arguments...);
+  } catch (const std::bad_alloc&) {
+    refuse_host_bytes(count * std::int64_t{sizeof(T)}, where);
+  }
+}
+
+/// A vector whose memory `fill` writes.
+template <class T>
+std::vector<T> filled_vector(std::int64_t count, Callback<void(void*)> fill, Where where) {
+  auto cells = host_vector<HostCell<T>>(count, where, static_cast<std::size_t>(count));
+  fill(cells.data());
+  if constexpr (std::same_as<T, bool>) {
+    return host_vector<bool>(count, where, cells.begin(), cells.end());
+  } else {
+    return cells;
+  }
+}
 
 HostRef make_host_block(const Device& device, std::int64_t count, std::int64_t cell_bytes,
                         Where where);
@@ -86,15 +115,10 @@ class Pending {
     return true;
   }
 
-  std::vector<T> get() const {
+  std::vector<T> get(detail::Where where = detail::Where::current()) const {
     const std::int64_t count = detail::host_count(parts_.empty() ? nullptr : parts_.front().block);
-    std::vector<std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>> cells(count);
-    detail::assemble_cells(parts_, cells.data(), sizeof(T));
-    if constexpr (std::same_as<T, bool>) {
-      return {cells.begin(), cells.end()};
-    } else {
-      return cells;
-    }
+    const auto fill = [&](void* cells) { detail::assemble_cells(parts_, cells, sizeof(T)); };
+    return detail::filled_vector<T>(count, fill, where);
   }
 
  private:

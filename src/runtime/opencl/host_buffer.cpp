@@ -12,7 +12,7 @@ struct Pages {
   explicit Pages(std::size_t size)
       : bytes(size),
         start(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
-    if (start == MAP_FAILED) fail("the host cannot allocate {} bytes", size);
+    if (start == MAP_FAILED) fail("the host is out of memory: it cannot allocate {} bytes", size);
 #ifdef MADV_HUGEPAGE
     madvise(start, size, MADV_HUGEPAGE);
 #endif
