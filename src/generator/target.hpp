@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <heddle/elements/dialect.hpp>
+#include <limits>
 
 namespace heddle::detail {
 
@@ -17,12 +19,16 @@ struct Target {
   int compute_units = 64;
   std::int64_t max_group_size = 256;
   std::array<std::int64_t, 3> max_group_extents{256, 256, 64};
+  /// Set for a second plan, once the driver has said what a kernel of the first can have.
+  std::int64_t kernel_group_size = std::numeric_limits<std::int64_t>::max();
   std::int64_t local_memory_bytes = std::int64_t{32} << 10;
   std::int64_t constant_memory_bytes = std::int64_t{64} << 10;
   std::int64_t argument_bytes = 1024;
   bool has_double = true;
   bool has_fma = true;
+  bool has_subnormal_floats = true;
   bool has_64_bit_atomics = true;
+  bool has_extended_64_bit_atomics = true;  // min, max, and, or, xor
   /// Where the driver's compiler goes wrong.
   struct Faults {
     bool barriers_in_control_flow = false;  // unless more barriers surround them
@@ -48,6 +54,8 @@ struct Target {
   std::int64_t unit_items = 2048;
   std::int64_t unit_groups = 32;
 
+  /// The most items in a group whose size the library chooses.
+  std::int64_t max_chosen_group() const { return std::min(max_group_size, kernel_group_size); }
   bool is_pipelined() const { return architecture == Architecture::fpga && fpga.is_single_item; }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heddle/runtime/device.hpp>
+#include <limits>
 #include <optional>
 #include <span>
 
@@ -76,6 +77,8 @@ class Function {
   virtual ~Function() = default;
   virtual void bind(int position, const Buffer& buffer) = 0;
   virtual void bind(int position, std::span<const std::byte> value) = 0;
+  /// A kernel that needs many registers may take fewer items in a group than its device does.
+  virtual std::int64_t max_group_size() const { return std::numeric_limits<std::int64_t>::max(); }
 };
 
 struct LaunchSize {
@@ -84,12 +87,23 @@ struct LaunchSize {
   std::int64_t local_bytes = 0;
 };
 
+inline constexpr std::uint32_t nvidia_vendor = 0x10de;
+
+/// What ranks a device among others, beside its `DeviceInfo`.
+struct Hardware {
+  std::uint32_t vendor = 0;  // its PCI number
+  bool is_integrated = false;
+  /// Why it is taken only by its name or index, if it is.
+  std::string_view unreliable = {};
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
 
   virtual const DeviceInfo& info() const = 0;
   virtual const Target& target() const = 0;
+  virtual Hardware hardware() const { return {}; }
   /// Another backend for the same hardware. A backend starts its driver only when first used.
   virtual std::unique_ptr<Backend> reopen() const = 0;
   virtual bool can_run() const { return true; }
@@ -142,10 +156,13 @@ std::shared_ptr<void> allocate_pages(std::int64_t bytes);
 /// The text with line numbers, for a compiler's log to refer to.
 std::string numbered(std::string_view source);
 
-/// Every device of every driver, in a fixed order. `problem` says why, if there is none.
+/// Every device of every driver, in a fixed order.
 struct Discovery {
   std::vector<std::unique_ptr<Backend>> backends;
-  std::string problem;
+  /// A sentence for each device or driver that is there, and cannot be used.
+  std::vector<std::string> left_out;
+  /// What to say if there is neither.
+  std::string absence;
 };
 Discovery discover_opencl();
 Discovery discover_cuda();

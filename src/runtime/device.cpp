@@ -1,4 +1,6 @@
 // Chooses among the devices.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -6,7 +8,9 @@
 
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
+#include "runtime/device_choice.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/warn.hpp"
 
 namespace heddle {
 namespace {
@@ -26,26 +30,40 @@ Device device_on(std::unique_ptr<detail::Backend> backend) {
 
 struct Registry {
   std::vector<Device> devices;
-  std::string opencl_problem;
-  std::string cuda_problem;
+  std::vector<std::string> left_out;
+  /// Why a back end has no device, if so.
+  std::map<Dialect, std::string> problems;
+
+  void add(Dialect dialect, detail::Discovery found) {
+    for (auto& backend : found.backends) devices.push_back(device_on(std::move(backend)));
+    left_out.insert(left_out.end(), found.left_out.begin(), found.left_out.end());
+    problems[dialect] =
+        found.left_out.empty() ? found.absence : fmt::to_string(fmt::join(found.left_out, "\n"));
+  }
 };
 
 /// Never destroyed, so that static fields may outlive any other object.
 const Registry& registry() {
   static const Registry* const found = [] {
-    detail::Discovery opencl = detail::discover_opencl(), cuda = detail::discover_cuda();
-    auto* result = new Registry{{}, std::move(opencl.problem), std::move(cuda.problem)};
-    for (auto* backends : {&opencl.backends, &cuda.backends}) {
-      for (auto& backend : *backends) result->devices.push_back(device_on(std::move(backend)));
-    }
-    return result;
+    auto result = std::make_unique<Registry>();
+    result->add(Dialect::opencl, detail::discover_opencl());
+    result->add(Dialect::cuda, detail::discover_cuda());
+    return result.release();
   }();
   return *found;
 }
 
 const std::vector<Device>& at_least_one_device() {
-  if (registry().devices.empty()) fail("{}", registry().opencl_problem);
-  return registry().devices;
+  const auto& [devices, left_out, problems] = registry();
+  if (!devices.empty()) return devices;
+  if (left_out.empty()) fail("{}", problems.at(Dialect::opencl));
+  fail("no device can be used:\n{}", fmt::join(left_out, "\n"));
+}
+
+/// For whoever leaves the choice to the library, and may get a slower device than they expect.
+void tell_what_is_left_out() {
+  static std::once_flag told;
+  std::call_once(told, [] { std::ranges::for_each(registry().left_out, detail::warn); });
 }
 
 std::string lower_case(std::string_view text) {
@@ -54,21 +72,30 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
-/// A GPU before a CPU; then the one with more compute units; then CUDA, which launches faster; then
-/// the first.
+detail::Hardware hardware_of(const Device& device) {
+  return detail::state_of(device).backend().hardware();
+}
+
 Device best_of(const std::vector<Device>& devices) {
-  return std::ranges::min(devices, {}, [](const Device& device) {
-    return std::tuple(device.info().kind, -device.info().compute_units,
-                      device.info().dialect != Dialect::cuda);
-  });
+  std::vector<detail::Candidate> candidates;
+  candidates.reserve(devices.size());
+  for (const Device& device : devices) candidates.push_back({device.info(), hardware_of(device)});
+  return devices[detail::best_candidate(candidates)];
+}
+
+Device best_reliable(std::vector<Device> devices) {
+  const Device first = devices.front();
+  std::erase_if(devices, [](const Device& each) { return !hardware_of(each).unreliable.empty(); });
+  if (!devices.empty()) return best_of(devices);
+  fail("there is only {}, which must be chosen by its name or index, as with HEDDLE_DEVICE: {}",
+       first.name(), hardware_of(first).unreliable);
 }
 
 Device best_in(Dialect dialect, std::string_view selector, std::string_view source) {
   std::vector<Device> devices = registry().devices;
   std::erase_if(devices, [&](const Device& device) { return device.info().dialect != dialect; });
-  if (!devices.empty()) return best_of(devices);
-  fail("{}\"{}\": {}", source, selector,
-       dialect == Dialect::cuda ? registry().cuda_problem : registry().opencl_problem);
+  if (!devices.empty()) return best_reliable(devices);
+  fail("{}\"{}\": {}", source, selector, registry().problems.at(dialect));
 }
 
 Device offline_device(std::string_view wanted, std::string_view source) {
@@ -120,8 +147,10 @@ Device find_device(std::string_view selector, std::string_view source) {
     if (is_kind ? kind == wanted : is_named) matches.push_back(devices[index]);
     listing += fmt::format("\n  {}: {} ({}, {})", index, info.name, kind, info.platform);
   }
+  for (const std::string& reason : registry().left_out) listing += "\n" + reason;
   if (matches.empty()) fail("{}\"{}\" matches no device. There are:{}", source, selector, listing);
-  return best_of(matches);
+  if (wanted == "gpu") tell_what_is_left_out();
+  return is_kind ? best_reliable(matches) : best_of(matches);
 }
 
 }  // namespace
@@ -129,7 +158,9 @@ Device find_device(std::string_view selector, std::string_view source) {
 Device Device::best() {
   const char* selector = std::getenv("HEDDLE_DEVICE");
   if (selector != nullptr && *selector != '\0') return find_device(selector, "HEDDLE_DEVICE=");
-  return best_of(at_least_one_device());
+  const std::vector<Device>& devices = at_least_one_device();
+  tell_what_is_left_out();
+  return best_reliable(devices);
 }
 
 Device Device::find(std::string_view selector) { return find_device(selector, ""); }

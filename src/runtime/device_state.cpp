@@ -142,15 +142,19 @@ std::shared_ptr<Module> DeviceState::module_for(const std::string& source,
   guard.unlock();
 
   std::unique_lock building(turn->mutex);
-  auto module = offline_flow_.module_for(source, *backend_);
-  if (const auto binary = module ? std::nullopt : disk_cache_.find(key))
-    module = backend_->load(*binary);
-  const bool was_on_disk = module != nullptr;
-  if (!was_on_disk) {
-    module = backend_->build(source);
-    if (disk_cache_.is_enabled() && !std::exchange(turn->is_binary_taken, true))
-      disk_cache_.insert(key, backend_->binary_of(*module));
+  std::shared_ptr<Module> module;
+  bool was_on_disk = false;
+  try {
+    module = offline_flow_.module_for(source, *backend_);
+    if (const auto binary = module ? std::nullopt : disk_cache_.find(key))
+      module = backend_->load(*binary);
+    was_on_disk = module != nullptr;
+    if (!was_on_disk) module = backend_->build(source);
+  } catch (const Error& error) {
+    fail(origin.value_or(Where()), "{}", error.what());
   }
+  if (!was_on_disk && disk_cache_.is_enabled() && !std::exchange(turn->is_binary_taken, true))
+    disk_cache_.insert(key, backend_->binary_of(*module));
   building.unlock();
   if (origin) build_counts_.add(*origin, source);
 

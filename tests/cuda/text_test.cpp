@@ -108,6 +108,20 @@ TEST_F(CudaText, ThatNvrtcRejectsGivesTheLogAndNumberedSource) {
       throws_with([&] { compiled_by_nvrtc(broken.source()); }, "undefined", "   1  typedef"));
 }
 
+TEST_F(CudaText, AddsDoublesWithoutAnInstructionThatOldDevicesLack) {
+  SKIP_WITHOUT_NVRTC();
+  Array<double> a(gpu, 1);
+  const std::string text =
+      Program([&] { for_each(2, [&](Index) { atomic_add(a[0], 0.5); }); }).source();
+  // Later compilers know no such device. One that is newer than the compiler gets PTX.
+  const auto ptx_for = [&](const std::string& architecture) {
+    return detail::cu::compile(
+        "#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ " + architecture + "\n" + text, 9999);
+  };
+  EXPECT_THAT(ptx_for("520"), HasSubstr("cas.b64"));
+  EXPECT_THAT(ptx_for("600"), ::testing::Not(HasSubstr("cas.b64")));
+}
+
 TEST(Nvrtc, SaysWhichDevicesAndDriversItCannotServe) {
   SKIP_WITHOUT_NVRTC();
   EXPECT_EQ(detail::cu::compiler_problem(90, 99), "");

@@ -4,6 +4,7 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <boost/preprocessor/repetition/enum.hpp>
 #include <boost/preprocessor/repetition/enum_params.hpp>
 #include <cstdint>
@@ -154,7 +155,6 @@ HEDDLE_INTERCEPT(clBuildProgram, 6, acts)
 HEDDLE_INTERCEPT(clGetProgramInfo, 5, acts)
 HEDDLE_INTERCEPT(clGetEventInfo, 5, acts)
 HEDDLE_INTERCEPT(clSetKernelArg, 4, acts)
-HEDDLE_INTERCEPT(clEnqueueNDRangeKernel, 9, acts)
 HEDDLE_INTERCEPT(clEnqueueFillBuffer, 9, acts)
 HEDDLE_INTERCEPT(clEnqueueCopyBuffer, 9, acts)
 HEDDLE_INTERCEPT(clEnqueueCopyBufferRect, 13, acts)
@@ -174,8 +174,48 @@ extern "C" cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size
                                   void* value, size_t* needed) {
   static const auto real = real_function<decltype(::clGetDeviceInfo)>("clGetDeviceInfo");
   const cl_int status = real(device, what, size, value, needed);
-  if (what == driver_plan().changed_answer && value != nullptr) ++*static_cast<char*>(value);
+  if (value == nullptr) return status;
+  const DriverPlan& plan = driver_plan();
+  if (what == plan.changed_answer) ++*static_cast<char*>(value);
+  if (what == CL_DEVICE_SINGLE_FP_CONFIG)
+    *static_cast<cl_device_fp_config*>(value) &= ~plan.lacking_float_features;
+  if (what == CL_DEVICE_EXTENSIONS) {
+    auto* names = static_cast<char*>(value);
+    if (const auto at = std::string_view(names).find(plan.lacking_extension);
+        at != std::string::npos)
+      std::fill_n(names + at, plan.lacking_extension.size(), ' ');
+  }
   return status;
+}
+
+extern "C" cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                           cl_kernel_work_group_info what, size_t size, void* value,
+                                           size_t* needed) {
+  static const auto real =
+      real_function<decltype(::clGetKernelWorkGroupInfo)>("clGetKernelWorkGroupInfo");
+  const cl_int status = real(kernel, device, what, size, value, needed);
+  if (what == CL_KERNEL_WORK_GROUP_SIZE && value != nullptr && driver_plan().kernel_group_size > 0)
+    *static_cast<size_t*>(value) = driver_plan().kernel_group_size;
+  return status;
+}
+
+/// As strict as the strictest drivers, which count a launch's items in 32 bits.
+extern "C" cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
+                                         const size_t* offset, const size_t* items,
+                                         const size_t* group, cl_uint waits, const cl_event* after,
+                                         cl_event* end) {
+  static const auto real =
+      real_function<decltype(::clEnqueueNDRangeKernel)>("clEnqueueNDRangeKernel");
+  size_t in_all = 1, in_group = 1;
+  for (cl_uint axis = 0; axis < axes; ++axis) {
+    in_all *= items[axis];
+    in_group *= group != nullptr ? group[axis] : 1;
+  }
+  if (in_all > UINT32_MAX) return CL_INVALID_GLOBAL_WORK_SIZE;
+  if (const size_t most = driver_plan().kernel_group_size; most > 0 && in_group > most)
+    return CL_INVALID_WORK_GROUP_SIZE;
+  return intercept(real, "clEnqueueNDRangeKernel", Role::acts, CL_OUT_OF_RESOURCES, queue, kernel,
+                   axes, offset, items, group, waits, after, end);
 }
 // NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
 

@@ -1,6 +1,7 @@
 // Stands between Heddle and the real driver, to fail its calls and to count its objects.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -16,6 +17,11 @@ struct DriverPlan {
   bool loses_device = false;
   /// What the device answers differently, such as CL_DRIVER_VERSION.
   unsigned changed_answer = 0;
+  /// Bits that are cleared from what the device says of its floats.
+  std::uint64_t lacking_float_features = 0;
+  std::string lacking_extension = {};
+  /// If set, each OpenCL kernel takes only so many items in a group, and says so.
+  std::size_t kernel_group_size = 0;
 
   std::map<std::string, int> calls = {};
   std::string failed = {};  // the first function that did

@@ -237,7 +237,9 @@ CudaFunction cuda_atomic(AtomicKind kind, Type type) {
     body = "if (fabsf(value) >= 0x1p-100f) return atomicAdd(target, value);\n  " +
            compare_and_swap_loop(kind, type);
   } else if (type == Type::f64 && kind == AtomicKind::add) {
-    body = "return atomicAdd(target, value);";
+    body = fmt::format(
+        "#if __CUDA_ARCH__ >= 600\n  return atomicAdd(target, value);\n  #else\n  {}\n  #endif",
+        compare_and_swap_loop(kind, type));
   } else {
     const Type bits = integer_type(size_of(type), false);
     const std::string word = fmt::format("{}{}", orders && is_signed(type) ? "" : "unsigned ",

@@ -4,6 +4,7 @@
 
 #include "elements/addressing.hpp"
 #include "elements/fail.hpp"
+#include "generator/cuda_limits.hpp"
 #include "runtime/cuda/compiler.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/export/offline_flow.hpp"
@@ -61,13 +62,17 @@ class DriverBackend final : public CudaBackend {
     if (context) launches_ = std::make_shared<LaunchQueue>(std::move(context));
     capability_ = 10 * attribute(major_version) + attribute(minor_version);
     has_pools_ = attribute(has_memory_pools) != 0;
+    hardware_ = {nvidia_vendor, attribute(is_integrated) != 0};
     max_pitch_ = attribute(max_pitch);
     target_.dialect = Dialect::cuda;
     target_.compute_units = attribute(multiprocessors);
     target_.max_group_size = attribute(max_block_threads);
     target_.max_group_extents = {attribute(max_block_x), attribute(max_block_y),
                                  attribute(max_block_z)};
-    target_.local_memory_bytes = attribute(max_block_shared_bytes) - local_padding_bytes;
+    // A device that lets no kernel ask for more may answer 0.
+    target_.local_memory_bytes =
+        std::max<std::int64_t>(attribute(max_block_shared_bytes), cuda_static_local_bytes) -
+        local_padding_bytes;
     target_.cache_bytes = attribute(cache_bytes);
     target_.unit_items = attribute(unit_threads);
     target_.unit_local_bytes = attribute(unit_shared_bytes);
@@ -94,6 +99,7 @@ class DriverBackend final : public CudaBackend {
 
   const DeviceInfo& info() const override { return info_; }
   const Target& target() const override { return target_; }
+  Hardware hardware() const override { return hardware_; }
   std::unique_ptr<Backend> reopen() const override { return make_cuda_backend(device_); }
   int capability() const override { return capability_; }
   int device_number() const override { return device_; }
@@ -174,7 +180,7 @@ class DriverBackend final : public CudaBackend {
 
   std::shared_ptr<Module> build(const std::string& source) override {
     int status = success;
-    auto module = load(compile(source, capability_), status);
+    auto module = load(compile(source, capability_, driver().major), status);
     check(status, "loading kernels (is the CUDA driver older than the toolkit?)");
     return module;
   }
@@ -186,7 +192,7 @@ class DriverBackend final : public CudaBackend {
     return static_cast<const CudaModule&>(module).binary;
   }
   std::string binary_identity() const override {
-    return fmt::format("sm_{}\n{}\n", capability_, compiler_identity());
+    return fmt::format("sm_{}\n{}\n", capability_, compiler_identity(capability_, driver().major));
   }
 
   std::unique_ptr<Function> function(const Module& module, const std::string& name) override {
@@ -295,12 +301,32 @@ class DriverBackend final : public CudaBackend {
   std::int64_t max_pitch_ = 0;
   DeviceInfo info_;
   Target target_;
+  Hardware hardware_;
   std::mutex start_mutex_;
   std::shared_ptr<LaunchQueue> launches_;
   std::shared_ptr<CudaMarker> origin_;
   Stream upload_stream_ = nullptr;
   Stream download_stream_ = nullptr;
 };
+
+/// A device that cannot run anything would hide OpenCL's, which may.
+void add_device(int ordinal, Discovery& discovery) {
+  std::string name = fmt::format("device {}", ordinal);
+  try {
+    int device = 0, mode = 0;
+    check(driver().device(&device, ordinal), "asking about a device");
+    auto backend = make_cuda_backend(device);
+    name = backend->info().name;
+    check(driver().device_attribute(&mode, compute_mode, device), "asking about a device");
+    if (mode == prohibited) fail("its compute mode is prohibited: see nvidia-smi");
+    const std::string problem =
+        OfflineFlow().loads() ? "" : compiler_problem(backend->capability(), driver().major);
+    if (!problem.empty()) fail("{}", problem);
+    discovery.backends.push_back(std::move(backend));
+  } catch (const Error& error) {
+    discovery.left_out.push_back(fmt::format("{} (CUDA) is left out: {}", name, error.what()));
+  }
+}
 
 }  // namespace
 
@@ -311,28 +337,18 @@ std::unique_ptr<CudaBackend> make_cuda_backend(int device, ContextRef context) {
 }  // namespace cu
 
 Discovery discover_cuda() {
-  Discovery discovery{{}, cu::driver().problem};
-  if (!discovery.problem.empty()) return discovery;
-  discovery.problem = "the CUDA driver has no device: check nvidia-smi and CUDA_VISIBLE_DEVICES";
+  const cu::Driver& driver = cu::driver();
+  if (driver.is_absent) return {{}, {}, driver.problem};
+  Discovery discovery{
+      {}, {}, "the CUDA driver has no device: check nvidia-smi and CUDA_VISIBLE_DEVICES"};
+  int count = 0;
   try {
-    int count = 0;
-    cu::check(cu::driver().device_count(&count), "counting CUDA devices");
-    for (int ordinal = 0, device = 0; ordinal < count; ++ordinal) {
-      cu::check(cu::driver().device(&device, ordinal), "asking about a device");
-      // A device that could not run what NVRTC makes would hide OpenCL's, which can.
-      auto backend = cu::make_cuda_backend(device);
-      std::string problem = OfflineFlow().loads()
-                                ? ""
-                                : cu::compiler_problem(backend->capability(), cu::driver().major);
-      if (problem.empty()) {
-        discovery.backends.push_back(std::move(backend));
-      } else {
-        discovery.problem = std::move(problem);
-      }
-    }
+    if (!driver.problem.empty()) fail("{}", driver.problem);
+    cu::check(driver.device_count(&count), "counting devices");
   } catch (const Error& error) {
-    discovery.problem = error.what();  // one broken driver must not hide the others
+    discovery.left_out.push_back(fmt::format("CUDA is left out: {}", error.what()));
   }
+  for (int ordinal = 0; ordinal < count; ++ordinal) cu::add_device(ordinal, discovery);
   return discovery;
 }
 

@@ -18,6 +18,7 @@ std::string describe(const Driver& api, int status) {
 std::string start(Driver& api) {
   void* library = dlopen("libcuda.so.1", RTLD_NOW);
   if (library == nullptr) {
+    api.is_absent = true;
     return "there is no CUDA driver (libcuda.so.1): install NVIDIA's driver, or choose an OpenCL "
            "device";
   }
@@ -32,6 +33,7 @@ std::string start(Driver& api) {
     return fmt::format("the CUDA driver lacks {}: install one for CUDA 12 or later", missing);
   }
   if (const int status = api.init(0); status != success) {
+    api.is_absent = status == no_device || status == stub_library;
     return fmt::format(
         "the CUDA driver did not start, with {}: check nvidia-smi and CUDA_VISIBLE_DEVICES",
         describe(api, status));

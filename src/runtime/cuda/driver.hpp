@@ -27,12 +27,17 @@ using Event = CUevent_st*;
 #define HEDDLE_CUDA_CONSTANTS(X) \
   X(success, 0, CUDA_SUCCESS) \
   X(invalid_value, 1, CUDA_ERROR_INVALID_VALUE) \
+  X(stub_library, 34, CUDA_ERROR_STUB_LIBRARY) \
+  X(no_device, 100, CUDA_ERROR_NO_DEVICE) \
   X(max_block_threads, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK) \
   X(max_block_x, 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X) \
   X(max_block_y, 3, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y) \
   X(max_block_z, 4, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z) \
   X(max_pitch, 11, CU_DEVICE_ATTRIBUTE_MAX_PITCH) \
   X(multiprocessors, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) \
+  X(is_integrated, 18, CU_DEVICE_ATTRIBUTE_INTEGRATED) \
+  X(compute_mode, 20, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) \
+  X(prohibited, 2, CU_COMPUTEMODE_PROHIBITED) \
   X(cache_bytes, 38, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) \
   X(unit_threads, 39, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) \
   X(unit_shared_bytes, 81, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) \
@@ -153,6 +158,8 @@ struct Driver {
   std::string release;  // such as "13.0"
   /// Why it cannot be used, and what to do. Empty if it can.
   std::string problem;
+  /// There is no driver, or it sees no device, so nobody will miss it.
+  bool is_absent = false;
 };
 
 /// Loaded and started by the first call.

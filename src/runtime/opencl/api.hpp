@@ -13,10 +13,12 @@ std::string describe_status(cl_int status);
 void check(cl_int status, const char* action);
 
 DeviceInfo info_of(const cl::Device& device);
-/// Mesa's software driver.
-bool is_llvmpipe(const DeviceInfo& info);
+Hardware hardware_of(const cl::Device& device, const DeviceInfo& info);
 Target target_of(const cl::Device& device, const DeviceInfo& info);
-bool is_usable(const cl::Device& device);
+/// Such as "it is not available". Empty if it can be used.
+std::string why_unusable(const cl::Device& device);
+/// The most items in a group of this kernel.
+std::int64_t group_limit(const cl::Kernel& kernel, const cl::Device& device, const Hardware& of);
 
 class OpenClBackend : public Backend {
  public:

@@ -3,7 +3,9 @@
 #include <bit>
 #include <cstdlib>
 
+#include "elements/fail.hpp"
 #include "runtime/opencl/api.hpp"
+#include "runtime/opencl/pocl.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -36,14 +38,58 @@ bool has_extension(const cl::Device& device, const std::string& name) {
   return names.find(' ' + name + ' ') != std::string::npos;
 }
 
+bool has_float_feature(const cl::Device& device, cl_device_fp_config feature) {
+  return (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & feature) != 0;
+}
+
+/// Mesa's software driver.
+bool is_llvmpipe(const DeviceInfo& info) { return info.name.starts_with("llvmpipe"); }
+
+void add_devices(const cl::Platform& platform, Discovery& discovery) {
+  const std::string name = trimmed(platform.getInfo<CL_PLATFORM_NAME>());
+  std::vector<cl::Device> devices;
+  const cl_int status = platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+  if (status != CL_SUCCESS) devices.clear();
+  // One broken driver must not hide the others.
+  if (const std::string why = devices.empty() && name == pocl::platform ? pocl::disk_problem() : "";
+      !why.empty()) {
+    discovery.left_out.push_back(why);
+  } else if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND) {
+    discovery.left_out.push_back(
+        fmt::format("{} is left out: its driver failed with {}", name, describe_status(status)));
+  }
+  for (const cl::Device& device : devices) {
+    if (const std::string why = why_unusable(device); why.empty()) {
+      discovery.backends.push_back(make_opencl_backend(device));
+    } else {
+      discovery.left_out.push_back(fmt::format(
+          "{} ({}) is left out: {}", trimmed(device.getInfo<CL_DEVICE_NAME>()), name, why));
+    }
+  }
+}
+
 }  // namespace
 
-/// The version reads "OpenCL <major>.<minor> ...". Cells are copied to and fro as bytes.
-bool is_usable(const cl::Device& device) {
+std::string why_unusable(const cl::Device& device) {
+  if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_FALSE) return "it is not available";
+  // The version reads "OpenCL <major>.<minor> ...".
+  if (const std::string version = trimmed(device.getInfo<CL_DEVICE_VERSION>());
+      version < "OpenCL 1.2") {
+    return fmt::format("it has {}, and Heddle needs OpenCL 1.2 or later", version);
+  }
+  // Cells are copied to and fro as bytes.
   const bool is_little_endian = device.getInfo<CL_DEVICE_ENDIAN_LITTLE>() != CL_FALSE;
-  return device.getInfo<CL_DEVICE_AVAILABLE>() != CL_FALSE &&
-         is_little_endian == (std::endian::native == std::endian::little) &&
-         device.getInfo<CL_DEVICE_VERSION>() >= "OpenCL 1.2";
+  if (is_little_endian != (std::endian::native == std::endian::little))
+    return "its bytes are in another order than the host's";
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  if (type == CL_DEVICE_TYPE_CUSTOM) return "it runs only its built-in kernels";
+  // The embedded profile allows this. On an FPGA, whoever compiles the kernels decides.
+  if ((type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) != 0) {
+    if (!has_float_feature(device, CL_FP_INF_NAN)) return "its floats have no infinity or NaN";
+    if (!has_float_feature(device, CL_FP_ROUND_TO_NEAREST))
+      return "its floats do not round to nearest";
+  }
+  return "";
 }
 
 DeviceInfo info_of(const cl::Device& device) {
@@ -65,13 +111,29 @@ DeviceInfo info_of(const cl::Device& device) {
           has_extension(device, "cl_khr_fp64")};
 }
 
-bool is_llvmpipe(const DeviceInfo& info) { return info.name.starts_with("llvmpipe"); }
+Hardware hardware_of(const cl::Device& device, const DeviceInfo& info) {
+  cl_bool shares_memory = CL_FALSE;
+  device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &shares_memory);
+  return {device.getInfo<CL_DEVICE_VENDOR_ID>(), shares_memory != CL_FALSE,
+          is_llvmpipe(info)
+              ? "llvmpipe ends a work-item's loops after 65,535 rounds in all, and takes liberties "
+                "with NaN and the sign of zero, so results may be wrong. On a CPU, use PoCL"
+              : ""};
+}
+
+std::int64_t group_limit(const cl::Kernel& kernel, const cl::Device& device, const Hardware& of) {
+  const std::size_t limit = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device);
+  // NVIDIA's driver may say 256 of any kernel, though it fits the registers to the required size.
+  const bool says_nothing = limit == 0 || (of.vendor == nvidia_vendor && limit >= 256);
+  return says_nothing ? std::numeric_limits<std::int64_t>::max() : static_cast<std::int64_t>(limit);
+}
 
 Target target_of(const cl::Device& device, const DeviceInfo& info) {
   if (info.kind == DeviceKind::fpga) {
     const bool is_amd = info.platform.starts_with("Xilinx") || info.platform.starts_with("AMD");
     Target fpga = chosen_fpga_target(is_amd ? FpgaVendor::amd : FpgaVendor::intel);
     fpga.has_double = info.has_double;
+    fpga.has_subnormal_floats = has_float_feature(device, CL_FP_DENORM);
     return fpga;
   }
   Target target;
@@ -89,11 +151,12 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
   target.constant_memory_bytes = number<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>(device);
   target.argument_bytes = number<CL_DEVICE_MAX_PARAMETER_SIZE>(device);
   target.has_double = info.has_double;
-  target.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
-  // NVIDIA has both sets of 64-bit atomics, and lists at least the first.
+  target.has_fma = has_float_feature(device, CL_FP_FMA);
+  target.has_subnormal_floats = has_float_feature(device, CL_FP_DENORM);
   target.has_64_bit_atomics = has_extension(device, "cl_khr_int64_base_atomics");
+  target.has_extended_64_bit_atomics = has_extension(device, "cl_khr_int64_extended_atomics");
   if (info.kind == DeviceKind::cpu) {
-    const bool is_pocl = info.platform == "Portable Computing Language";
+    const bool is_pocl = info.platform == pocl::platform;
     target.faults = {.barriers_in_control_flow = is_pocl,
                      .widened_ints = is_llvmpipe(info),
                      .exchanges_in_loops = info.platform.starts_with("Intel"),
@@ -125,22 +188,12 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
 Discovery discover_opencl() {
   Discovery discovery;
   const std::vector<cl::Platform> platforms = load_platforms();
-  for (const cl::Platform& platform : platforms) {
-    std::vector<cl::Device> devices;
-    // One broken driver must not hide the others.
-    if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS) continue;
-    for (const cl::Device& device : devices) {
-      if (is_usable(device)) discovery.backends.push_back(make_opencl_backend(device));
-    }
-  }
-  if (discovery.backends.empty()) {
-    discovery.problem = platforms.empty()
-                            ? "no OpenCL platform is installed"
-                            : "no OpenCL platform has a device of version 1.2 or later";
-    discovery.problem +=
-        ": install your GPU's OpenCL driver, or PoCL to run on the CPU (on Debian and Ubuntu, the "
-        "package pocl-opencl-icd)";
-  }
+  for (const cl::Platform& platform : platforms) add_devices(platform, discovery);
+  discovery.absence =
+      platforms.empty() ? "no OpenCL platform is installed" : "no OpenCL platform has a device";
+  discovery.absence +=
+      ": install your GPU's OpenCL driver, or PoCL to run on the CPU (on Debian and Ubuntu, the "
+      "package pocl-opencl-icd)";
   return discovery;
 }
 

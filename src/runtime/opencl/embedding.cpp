@@ -31,7 +31,8 @@ Device device_in(const cl::Device& device, const cl::Context& context,
   if (std::ranges::none_of(members, [&](const cl::Device& each) { return each() == device(); })) {
     fail("the device to adopt is not one of its context's {}", members.size());
   }
-  if (!is_usable(device)) fail("the device to adopt must be available, with OpenCL 1.2 or later");
+  if (const std::string why = why_unusable(device); !why.empty())
+    fail("the device to adopt cannot be used: {}", why);
   std::unique_ptr<Backend> backend = make_opencl_backend(device, context, queue);
   const Target target = backend->target();
   return {Inside{}, std::make_shared<DeviceState>(std::move(backend), target)};

@@ -1,6 +1,8 @@
 // OpenCL's objects behind the backend's interface.
 #pragma once
 
+#include <map>
+
 #include "runtime/exit.hpp"
 #include "runtime/opencl/api.hpp"
 
@@ -31,19 +33,32 @@ inline const cl::Buffer& memory_of(const Buffer& buffer) {
 }
 
 struct ClModule final : Module {
-  explicit ClModule(cl::Program built) : program(std::move(built)) {}
+  ClModule(cl::Program built, std::size_t size) : program(std::move(built)), bytes(size) {}
   Held<cl::Program> program;
+  std::size_t bytes;  // of what it was made from
+  /// For each kernel, the most items that it has had along an axis. Under the device's lock.
+  mutable std::map<std::string, std::shared_ptr<std::size_t>> widest_launches;
 };
 
 struct ClFunction final : Function {
   explicit ClFunction(cl::Kernel made) : kernel(std::move(made)) {}
   void bind(int position, const Buffer& buffer) override {
+    bound = std::max(bound, position + 1);
     check(kernel.setArg(position, memory_of(buffer)), "binding a buffer");
   }
   void bind(int position, std::span<const std::byte> value) override {
+    bound = std::max(bound, position + 1);
     check(kernel.setArg(position, value.size(), value.data()), "binding a number");
   }
+  std::int64_t max_group_size() const override { return group_limit; }
+
   Held<cl::Kernel> kernel;
+  std::int64_t group_limit = 0;
+  int parameters = 0;
+  int bound = 0;  // the plan's arguments; any others say where a part of a launch starts
+  std::optional<std::array<cl_long, 3>> first_group;  // as it is bound
+  std::size_t module_bytes = 0;
+  std::shared_ptr<std::size_t> widest_launch;
 };
 
 struct ClMarker final : Marker {

@@ -5,7 +5,9 @@
 
 #include "elements/addressing.hpp"
 #include "elements/fail.hpp"
+#include "generator/opencl_limits.hpp"
 #include "runtime/opencl/objects.hpp"
+#include "runtime/opencl/pocl.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/warn.hpp"
 
@@ -18,7 +20,13 @@ constexpr std::int64_t min_host_buffer_bytes = std::int64_t{256} << 10;
 /// NVIDIA's driver hangs on a fill of 2 GiB or more, so large buffers are cleared by a kernel.
 constexpr std::int64_t max_fill_bytes = std::int64_t{1} << 30;
 constexpr const char* clear_source =
-    "__kernel void clear(__global uint4* words) { words[get_global_id(0)] = 0; }\n";
+    "__kernel void clear(__global uint4* words, ulong first) {\n"
+    "  words[first + get_global_id(0)] = 0;\n"
+    "}\n";
+
+void refuse_for(const std::string& problem) {
+  if (!problem.empty()) fail("{}", problem);
+}
 
 std::string build_options(const cl::Device& device) {
   const bool can_round =
@@ -33,12 +41,15 @@ class ClBackend final : public OpenClBackend {
       : device_(device),
         info_(info_of(device)),
         target_(target_of(device, info_)),
+        hardware_(hardware_of(device, info_)),
+        is_pocl_(info_.platform == pocl::platform),
         options_(build_options(device)),
         context_(context),
         queue_(queue) {}
 
   const DeviceInfo& info() const override { return info_; }
   const Target& target() const override { return target_; }
+  Hardware hardware() const override { return hardware_; }
   std::unique_ptr<Backend> reopen() const override { return make_opencl_backend(device_); }
 
   const cl::CommandQueue& compute_queue() override {
@@ -124,11 +135,13 @@ class ClBackend final : public OpenClBackend {
   std::shared_ptr<Module> build(const std::string& source) override {
     start();
     for (int attempt = 1;; ++attempt) {
+      check_room_for(source);
       cl_int status = CL_SUCCESS;
       cl::Program program(context_, source, false, &status);
       check(status, "creating a program");
       status = program.build(std::vector<cl::Device>{device_}, options_.c_str());
-      if (status == CL_SUCCESS) return std::make_shared<ClModule>(std::move(program));
+      if (status == CL_SUCCESS)
+        return std::make_shared<ClModule>(std::move(program), source.size());
       const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_);
       // So PoCL fails, naming no fault, when another process writes the same entry of its cache.
       const bool has_raced = log.find("failed to build the program") != std::string::npos &&
@@ -143,18 +156,20 @@ class ClBackend final : public OpenClBackend {
 
   std::shared_ptr<Module> load(const std::string& binary) override {
     start();
+    check_room_for(binary);
     cl_int status = CL_SUCCESS;
     const std::vector<cl::Device> devices{device_};
     cl::Program program(context_, devices, {{binary.begin(), binary.end()}}, nullptr, &status);
     if (status != CL_SUCCESS || program.build(devices, options_.c_str()) != CL_SUCCESS)
       return nullptr;
-    return std::make_shared<ClModule>(std::move(program));
+    return std::make_shared<ClModule>(std::move(program), binary.size());
   }
 
   std::string binary_of(const Module& module) override {
+    const auto& built = static_cast<const ClModule&>(module);
+    if (is_pocl_ && !pocl::disk_problem(built.bytes).empty()) return "";
     cl_int status = CL_SUCCESS;
-    const auto binaries =
-        static_cast<const ClModule&>(module).program.getInfo<CL_PROGRAM_BINARIES>(&status);
+    const auto binaries = built.program.getInfo<CL_PROGRAM_BINARIES>(&status);
     return status != CL_SUCCESS || binaries.empty()
                ? ""
                : std::string(binaries[0].begin(), binaries[0].end());
@@ -168,22 +183,30 @@ class ClBackend final : public OpenClBackend {
   }
 
   std::unique_ptr<Function> function(const Module& module, const std::string& name) override {
+    const auto& built = static_cast<const ClModule&>(module);
     cl_int status = CL_SUCCESS;
-    cl::Kernel kernel(static_cast<const ClModule&>(module).program, name.c_str(), &status);
+    auto function = std::make_unique<ClFunction>(cl::Kernel(built.program, name.c_str(), &status));
     check(status, "creating a kernel");
-    return std::make_unique<ClFunction>(std::move(kernel));
+    function->parameters = static_cast<int>(function->kernel.getInfo<CL_KERNEL_NUM_ARGS>(&status));
+    check(status, "asking about a kernel");
+    function->group_limit = group_limit(function->kernel, device_, hardware_);
+    function->module_bytes = built.bytes;
+    std::shared_ptr<std::size_t>& widest = built.widest_launches[name];
+    if (!widest) widest = std::make_shared<std::size_t>(0);
+    function->widest_launch = widest;
+    return function;
   }
 
   void launch(Function& function, const LaunchSize& size) override {
-    launch(function, size, nullptr);
+    launch(static_cast<ClFunction&>(function), size, nullptr);
   }
 
   MarkerRef launch_timed(Function& function, const LaunchSize& size) override {
     const bool keeps_time =
         (queue_.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_PROFILING_ENABLE) != 0;
     cl::Event end;
-    launch(function, size, keeps_time ? &end() : nullptr);
-    return keeps_time ? std::make_shared<ClMarker>(*this, std::move(end)) : nullptr;
+    launch(static_cast<ClFunction&>(function), size, keeps_time ? &end() : nullptr);
+    return end() != nullptr ? std::make_shared<ClMarker>(*this, std::move(end)) : nullptr;
   }
 
   void submit() override {
@@ -203,9 +226,55 @@ class ClBackend final : public OpenClBackend {
   }
 
  private:
-  void launch(Function& function, const LaunchSize& size, cl_event* end) {
-    check(clEnqueueNDRangeKernel(queue_(), static_cast<ClFunction&>(function).kernel(), 3, nullptr,
-                                 size.items.data(), size.group.data(), 0, nullptr, end),
+  void check_room_for(const std::string& program) const {
+    if (!is_pocl_) return;
+    refuse_for(pocl::disk_problem(program.size()));
+    refuse_for(pocl::map_problem());
+  }
+
+  /// A launch that goes in parts gives no event.
+  void launch(ClFunction& function, const LaunchSize& size, cl_event* end) {
+    // PoCL may compile a kernel anew for a wider launch, long after the program was built.
+    if (is_pocl_ && std::ranges::max(size.items) > *function.widest_launch) {
+      refuse_for(pocl::disk_problem(function.module_bytes));
+      *function.widest_launch = std::ranges::max(size.items);
+    }
+    if (function.parameters == function.bound) return enqueue(function, size.items, size, end);
+
+    std::array<std::size_t, 3> part{}, first{}, items{};
+    std::size_t room = opencl_max_items / (size.group[0] * size.group[1] * size.group[2]);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const std::size_t groups = std::min(size.items[axis] / size.group[axis], room);
+      room /= groups;
+      part[axis] = groups * size.group[axis];
+    }
+    for (first[2] = 0; first[2] < size.items[2]; first[2] += part[2]) {
+      for (first[1] = 0; first[1] < size.items[1]; first[1] += part[1]) {
+        for (first[0] = 0; first[0] < size.items[0]; first[0] += part[0]) {
+          std::array<cl_long, 3> first_group{};
+          for (std::size_t axis = 0; axis < 3; ++axis) {
+            items[axis] = std::min(part[axis], size.items[axis] - first[axis]);
+            first_group[axis] = static_cast<cl_long>(first[axis] / size.group[axis]);
+          }
+          bind_first_group(function, first_group);
+          enqueue(function, items, size, part == size.items ? end : nullptr);
+        }
+      }
+    }
+  }
+
+  static void bind_first_group(ClFunction& function, const std::array<cl_long, 3>& first) {
+    if (function.first_group == first) return;
+    function.first_group.reset();
+    for (int axis = 0; axis < 3; ++axis)
+      check(function.kernel.setArg(function.bound + axis, first[axis]), "binding a number");
+    function.first_group = first;
+  }
+
+  void enqueue(const ClFunction& function, const std::array<std::size_t, 3>& items,
+               const LaunchSize& size, cl_event* end) {
+    check(clEnqueueNDRangeKernel(queue_(), function.kernel(), 3, nullptr, items.data(),
+                                 size.group.data(), 0, nullptr, end),
           "launching a kernel");
   }
 
@@ -265,10 +334,10 @@ class ClBackend final : public OpenClBackend {
     if (context_() == nullptr) context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
     check(status, "opening the device");
     queue_ = new_queue();
-    if (is_llvmpipe(info_)) {
-      warn(
-          "llvmpipe ends a work-item's loops after 65,535 rounds in all, and takes liberties with "
-          "NaN and the sign of zero, so results may be wrong. On a CPU, use PoCL");
+    if (!hardware_.unreliable.empty()) {
+      warn(hardware_.unreliable);
+    } else if (!target_.has_subnormal_floats) {
+      warn(info_.name + " may take floats smaller than 1.18e-38 for 0");
     }
   }
 
@@ -297,13 +366,20 @@ class ClBackend final : public OpenClBackend {
     const auto clear = function(*clear_module_, "clear");
     cl::Kernel& kernel = static_cast<ClFunction&>(*clear).kernel;
     check(kernel.setArg(0, buffer), "allocating a buffer");
-    check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange, bytes / sizeof(cl_uint4)),
-          "allocating a buffer");
+    constexpr cl_ulong part = opencl_max_items / 2 + 1;  // the driver finds groups that divide it
+    const cl_ulong words = bytes / sizeof(cl_uint4);
+    for (cl_ulong first = 0; first < words; first += part) {
+      check(kernel.setArg(1, first), "allocating a buffer");
+      const std::size_t items = std::min(words - first, part);
+      check(queue_.enqueueNDRangeKernel(kernel, cl::NullRange, items), "allocating a buffer");
+    }
   }
 
   Held<cl::Device> device_;
   DeviceInfo info_;
   Target target_;
+  Hardware hardware_;
+  bool is_pocl_;
   std::string options_;
   std::mutex start_mutex_;
   Held<cl::Context> context_;
