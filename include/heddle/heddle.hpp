@@ -3,6 +3,7 @@
 
 #include <heddle/algebra/complex.hpp>
 #include <heddle/algebra/interpolate.hpp>
+#include <heddle/algebra/stages.hpp>
 #include <heddle/algebra/stencils.hpp>
 #include <heddle/algebra/struct.hpp>
 #include <heddle/elements/atomics.hpp>

@@ -18,6 +18,15 @@ double first_weight(int k, int m) {
   return above / below;
 }
 
+/// As `accumulate`, for a term that is 0 by itself where the field is uniform.
+void add_difference(NodeRef& sum, const NodeRef& term) {
+  if (!sum) return accumulate(sum, term);
+  auto node = new_node(Op::add, term->type, nothing_to_cancel);
+  add_operand(*node, sum);
+  add_operand(*node, term);
+  sum = share(std::move(node));
+}
+
 /// The differences of the leaves of one value.
 class Stencil {
  public:
@@ -50,7 +59,7 @@ class Stencil {
     const double step = steps_[axis % steps_.size()];
     NodeRef sum;
     for (int k = reach_; k >= 1; --k) {
-      accumulate(sum, scaled(first_weight(k, reach_) / step, at(u, axis, k) - at(u, axis, -k)));
+      add_difference(sum, scaled(first_weight(k, reach_) / step, at(u, axis, k) - at(u, axis, -k)));
     }
     return sum;
   }
@@ -91,7 +100,7 @@ class Stencil {
       for (int axis = first_axis; axis < first_axis + count; ++axis) {
         accumulate(ring, at(u, axis, -k) + at(u, axis, k));
       }
-      accumulate(sum, scaled(2 * first_weight(k, reach_) / (k * step * step), ring - centre));
+      add_difference(sum, scaled(2 * first_weight(k, reach_) / (k * step * step), ring - centre));
     }
     return sum;
   }

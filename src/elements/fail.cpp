@@ -10,12 +10,13 @@ thread_local std::array<char, 512> last_message{};  // has no destructor, so it 
 
 }  // namespace
 
+bool is_users_line(Where where) {
+  return where.line() != 0 &&
+         std::string_view(where.file_name()).find("include/heddle/") == std::string_view::npos;
+}
+
 std::string located(std::string message, Where where) {
-  const bool in_library =
-      std::string_view(where.file_name()).find("include/heddle/") != std::string_view::npos;
-  if (where.line() != 0 && !in_library) {
-    message += fmt::format(" (at {}:{})", where.file_name(), where.line());
-  }
+  if (is_users_line(where)) message += fmt::format(" (at {}:{})", where.file_name(), where.line());
   return message;
 }
 

@@ -9,6 +9,8 @@
 
 namespace heddle::detail {
 
+/// False if it is unknown, or in one of the library's headers.
+bool is_users_line(Where where);
 /// `message`, followed by the user's file and line if they are known.
 std::string located(std::string message, Where where);
 

@@ -35,11 +35,8 @@ class Walk {
 
   void add(const ItemKernel& kernel) {
     const Shape group = kernel.group_size.value_or(Shape{});
-    note(kernel.rank, group.rank, group.extents);
-    for (const NodeRef& count : kernel.counts) {
-      note(count->bits <= small_count);
-      add(*count);
-    }
+    note(kernel.rank, group.rank, group.extents, kernel.most);
+    for (const NodeRef& count : kernel.counts) add(*count);
     add(kernel.body);
   }
 
@@ -74,7 +71,7 @@ class Walk {
              "Program::run(steps) or for_",
              max_nodes);
       }
-      note(node.op, node.type, static_cast<std::uint16_t>(node.operands.size()));
+      note(node.op, node.type, node.faults, static_cast<std::uint16_t>(node.operands.size()));
       add_contents(node);
       for (std::size_t i = node.operands.size(); i-- > 0;)
         pending.push_back(node.operands[i].get());

@@ -29,7 +29,4 @@ Inventory inventory_of_program(std::span<const Statement> statements);
 /// Throws if an operand has changed since it was read.
 Inventory inventory_of_immediate(std::span<const Statement> statements);
 
-/// A `for_each` that runs now is planned for 32-bit indices if its counts are no larger than this.
-inline constexpr std::int64_t small_count = std::int64_t{1} << 30;
-
 }  // namespace heddle::detail

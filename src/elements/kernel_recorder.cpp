@@ -68,10 +68,25 @@ Type stored_type(const Node& load) {
 std::unique_ptr<Node> access_like(const Node& load, Op op, Where where) {
   require_kernel("a store to an element", where);
   if (const Scratch* scratch = load.scratch()) check_in_scope(scratch->scope, where);
-  auto node = new_node(op, load.type);
+  auto node = new_node(op, load.type, load.bits);
   node->payload = load.payload;
   for (const NodeRef& subscript : load.operands) add_operand(*node, subscript);
   return node;
+}
+
+/// The least count from `count` on at which a subscript by the ids would leave one of the kernel's
+/// fields, so that those which fit need no guard. Failing that, one that keeps indices to 32 bits.
+std::int64_t count_to_plan_for(const ItemKernel& kernel, std::int64_t count, std::int64_t size) {
+  constexpr std::int64_t small_count = std::int64_t{1} << 30;
+  std::int64_t most = count <= small_count ? small_count : max_item_count;
+  for_each_action(kernel.body, [&](const Action& action) {
+    if (action.kind != Action::Kind::evaluate || action.node->is_sound()) return;
+    const Shape bounds = action.node->bounds();
+    for (const std::int64_t extent : bounds.used()) {
+      if (extent / size >= std::max<std::int64_t>(count, 1)) most = std::min(most, extent / size);
+    }
+  });
+  return most;
 }
 
 }  // namespace
@@ -120,6 +135,9 @@ ItemKernel record_kernel(const Shape& counts, const std::optional<Shape>& group_
   kernel.body = record_block(run_body, where);
   order_loads(kernel.body);
   if (group_size) check_barriers(kernel.body);
+  for (int axis = 0; axis < counts.rank; ++axis) {
+    kernel.most[axis] = count_to_plan_for(kernel, counts[axis], group_size.value_or(Shape{})[axis]);
+  }
   return kernel;
 }
 
@@ -143,6 +161,15 @@ NodeRef record_load(const ScratchRef& scratch, std::span<const NodeRef> subscrip
   node->payload = scratch;
   for (const NodeRef& subscript : subscripts) add_operand(*node, subscript);
   return pin(std::move(node));
+}
+
+NodeRef record_sound_load(const std::variant<ViewRef, ScratchRef>& memory,
+                          std::span<const NodeRef> subscripts) {
+  NodeRef load =
+      std::visit([&](const auto& each) { return record_load(each, subscripts); }, memory);
+  auto& node = const_cast<Node&>(*load);  // nothing else has seen it yet
+  node.bits = sound_access;
+  return load;
 }
 
 void record_store(const NodeRef& load, NodeRef value, Where where) {
@@ -178,7 +205,8 @@ ScratchRef declare_scratch(ScratchKind kind, Type stored, std::int64_t size, Whe
     const auto index = [](std::int64_t value) { return make_constant(Type::i64, Number(value)); };
     const auto clear = [&](const Index& i) {
       const NodeRef subscript = node_of(i);
-      record_store(record_load(scratch, {&subscript, 1}), make_constant(loaded_type(stored), {}));
+      record_store(record_sound_load(scratch, {&subscript, 1}),
+                   make_constant(loaded_type(stored), {}));
     };
     const SpareScope spare;
     record_for(index(0), index(size), index(1), clear, where);

@@ -23,4 +23,8 @@ struct OpenGroup {
 /// Throws unless there is one.
 const OpenGroup& require_group(const char* what, Where where);
 
+/// A load whose subscripts need no guard, and neither does a store to its place.
+NodeRef record_sound_load(const std::variant<ViewRef, ScratchRef>& memory,
+                          std::span<const NodeRef> subscripts);
+
 }  // namespace heddle::detail

@@ -8,10 +8,6 @@ namespace {
 
 using FirstUse = std::unordered_map<const Node*, std::size_t>;
 
-bool is_load(const Action& action) {
-  return action.kind == Action::Kind::evaluate && action.node->op == Op::load;
-}
-
 void number_uses(const Actions& actions, FirstUse& first_use) {
   for (const Action& action : actions) {
     if (action.node && !is_load(action)) {

@@ -50,11 +50,22 @@ struct Conversion {
 /// `first_program`.
 enum Origin : std::uint64_t { reads_nothing, outside_programs, several_origins, first_program };
 
+/// What can go wrong on the device, as bits.
+enum Fault : std::uint8_t { zero_divisor = 1, overflow = 2, stray_subscript = 4 };
+
+/// The `bits` of a load or store whose subscripts the library itself keeps in range.
+inline constexpr std::uint64_t sound_access = 1;
+/// Of a shift by nothing, which stands for `extended`.
+inline constexpr std::uint64_t extends_formula = 1;
+/// Of a sum whose terms vanish one by one where the whole should, so that an fma does no harm.
+inline constexpr std::uint64_t nothing_to_cancel = 1;
+
 struct Node {
   mutable std::atomic<std::uint32_t> references = 0;
   Op op = Op::constant;
   Type type = Type::boolean;
-  bool is_argument = false;  // a number whose `bits` change between runs
+  bool is_argument = false;        // a number whose `bits` change between runs
+  std::int8_t fused_operand = -1;  // of a sum: the product that may become part of an fma
   boost::container::small_vector<NodeRef, 3> operands;
 
   /// constant, number: the literal.
@@ -72,6 +83,10 @@ struct Node {
   double misfit = 0;  // the largest host number that is out of the range of its type, or 0
   Type misfit_type = Type::f32;
   bool has_read = false;
+  std::uint8_t faults = 0;       // that may spoil its value
+  std::uint8_t shift_depth = 0;  // of shifts inside shifts, up to 2
+  std::uint8_t summands = 1;     // these two are explained in contraction.cpp
+  std::uint32_t products = 0;
   std::uint64_t origin = reads_nothing;
   std::uint64_t scope = 0;  // the innermost block of a kernel on which it depends
 
@@ -81,7 +96,20 @@ struct Node {
     return found != nullptr ? found->get() : nullptr;
   }
   const Text& text() const { return *std::get<TextRef>(payload); }
+  /// What the subscripts of a load, store or atomic must lie in. Otherwise it has no axes.
+  Shape bounds() const;
+  bool is_sound() const { return op != Op::atomic && bits == sound_access; }
 };
+
+/// The node, or what it shifts.
+inline const Node& under_shifts(const Node& node) {
+  const Node* inner = &node;
+  while (inner->op == Op::shift) inner = inner->operands[0].get();
+  return *inner;
+}
+
+/// Whether it divides by an integer that is not known, when it is recorded, to be other than 0.
+bool may_divide_by_zero(const Node& node);
 
 /// In one Program, or in one statement once each shift has reached the leaves.
 inline constexpr std::size_t max_nodes = 4'000'000;
@@ -90,7 +118,8 @@ inline constexpr std::size_t max_nodes = 4'000'000;
 std::unique_ptr<Node> new_node(Op op, Type type, std::uint64_t bits = 0);
 /// Appends an operand and merges its summaries. Throws if it cannot be used here.
 void add_operand(Node& node, NodeRef operand);
-inline NodeRef share(std::unique_ptr<Node> node) { return NodeRef(node.release()); }
+/// Completes the summaries that need all the operands.
+NodeRef share(std::unique_ptr<Node> node);
 
 /// Calls `visit(node)` for each node of the tree that is not `done(node)`, operands first.
 /// After the visit, `done` must hold. There is no recursion, so any depth will do.

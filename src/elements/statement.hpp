@@ -25,6 +25,23 @@ struct Action {
   Where where = {};
 };
 
+inline bool is_load(const Action& action) {
+  return action.kind == Action::Kind::evaluate && action.node->op == Op::load;
+}
+
+/// The line of the statement that the first action belongs to. A load has none of its own.
+Where line_of_first(std::span<const Action> actions, Where otherwise);
+/// The Grid or the Scratch of a load, store or atomic; or null.
+const void* memory_of(const Node& access);
+/// Such as `field "u" (100)` or `a LocalArray (64)`.
+std::string describe_memory(const Node& access);
+
+/// Visits each action before those that it holds.
+void for_each_action(std::span<const Action> actions, Callback<void(const Action&)> visit);
+
+/// Along one axis of a `for_each`.
+inline constexpr std::int64_t max_item_count = std::int64_t{1} << 48;
+
 /// A `for_each` or a `for_each_group`.
 struct ItemKernel {
   int rank = 1;
@@ -32,6 +49,8 @@ struct ItemKernel {
   std::vector<NodeRef> counts;
   std::optional<Shape> group_size;
   Actions body;
+  /// One plan for a kernel that runs now serves all counts up to these.
+  std::array<std::int64_t, 3> most{};
 };
 
 /// `target = value` over the target's shape; or, for a reduction, over the value's.

@@ -178,7 +178,7 @@ KernelAnalysis analyse(const Kernel& kernel, const Target& target) {
   std::set<int> gathered;
   for (Value value = 0; value < std::ssize(uses); ++value) {
     const Instruction& access = kernel[value];
-    if (!uses[value].is_live || access.memory < 0) continue;
+    if (!uses[value].is_live || access.memory < 0 || access.code == Code::report) continue;
     const Space space = kernel.memories[access.memory].space;
     if (space != Space::global && space != Space::local) continue;
     const auto bytes = bytes_of(kernel, access, wavefront);

@@ -26,10 +26,11 @@ struct Context {
     const auto found = numbers.find(&node);
     return found != numbers.end() ? found->second : -1;
   }
+  bool guards() const { return options.checked || !options.unchecked; }
   /// How many buffers a kernel may use, leaving room for its other arguments.
   int max_buffers() const {
     const auto others = std::min<std::int64_t>(std::ssize(numbers), max_number_arguments) +
-                        (options.checked ? 3 : 1) + (rim == Coordinates{} ? 0 : 1);
+                        (guards() ? 3 : 1) + (rim == Coordinates{} ? 0 : 1);
     return static_cast<int>(std::max<std::int64_t>(target.argument_bytes / 8 - others, 4));
   }
 };

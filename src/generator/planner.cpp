@@ -203,9 +203,25 @@ class Planner {
     }
   }
 
+  /// A temporary of u32, for this statement.
+  Access add_zeros(std::string name, std::int64_t words, Where where) {
+    Stage stage;
+    stage.shape = {1, {words, 1, 1, 1}};
+    stage.where = where;
+    const Access zeros =
+        history_.add_temporary(std::move(name), Type::u32, stage.shape, statement_);
+    stage.stores = {{zeros, stage.formula.constant(Type::u32, {})}};
+    stage.outputs = {{zeros.grid, no_content, zeros.content}};
+    add_stage(stage);
+    return zeros;
+  }
+
   void add(const ItemKernel& kernel) {
     const Where where = statements_[statement_].where;
-    const Kernel lowered = lower_items(kernel, statement_, history_, slots_, context_, where);
+    Shadows shadows = shadows_for(kernel, context_);
+    if (shadows.words > 0) shadows.buffer = add_zeros("shadows", shadows.words, where);
+    const Kernel lowered =
+        lower_items(kernel, statement_, history_, slots_, shadows, context_, where);
     overwrite_in_place();
     launch(lowered, where);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "elements/stage_signs.hpp"
+
 namespace heddle::detail {
 namespace {
 
@@ -46,6 +48,7 @@ Passes::Passes(const PlanRequest& request, std::shared_ptr<const Inventory> inve
       tuning_(tuning) {
   request_.name = name_;
   request_.inventory = inventory_.get();
+  if (!tuning_ && !request_.is_share) refuse_unclear_stages(request_.statements, true);
   Plan plan = make_plan(sweep_request(Streaming::off), target_);
   if (request_.wants_analysis) {
     sweeps_ = executable_of(plan);

@@ -2,6 +2,7 @@
 #include "runtime/submit.hpp"
 
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
 #include <heddle/runtime/for_each.hpp>
 #include <heddle/runtime/view_ref.hpp>
 
@@ -9,6 +10,8 @@
 #include "elements/host_numbers.hpp"
 #include "elements/kernel_recorder.hpp"
 #include "elements/recorder.hpp"
+#include "elements/stage_signs.hpp"
+#include "generator/checks/races.hpp"
 #include "generator/planner.hpp"
 #include "runtime/executable.hpp"
 #include "runtime/grid_use.hpp"
@@ -19,34 +22,48 @@ namespace {
 
 constexpr const char* statement_name = "statement";
 
-void append_lines(const Actions& actions, std::string& key) {
-  for (const Action& action : actions) {
-    key += located("", action.where);
-    append_lines(action.body, key);
-    append_lines(action.otherwise, key);
+/// A plan's checks name the user's lines, so it serves no others.
+void append_lines(std::span<const Statement> statements, std::string& key) {
+  const auto append = [&](Where where) {
+    const std::array<std::uintptr_t, 2> line{std::bit_cast<std::uintptr_t>(where.file_name()),
+                                             where.line()};
+    key.append(reinterpret_cast<const char*>(line.data()), sizeof line);
+  };
+  for (const Statement& statement : statements) {
+    append(statement.where);
+    if (const auto* kernel = std::get_if<ItemKernel>(&statement.action))
+      for_each_action(kernel->body, [&](const Action& action) { append(action.where); });
   }
 }
 
-/// A checked plan names the user's lines, so it serves no others.
-void append_lines(std::span<const Statement> statements, std::string& key) {
-  for (const Statement& statement : statements) {
-    key += located("", statement.where);
-    if (const auto* kernel = std::get_if<ItemKernel>(&statement.action))
-      append_lines(kernel->body, key);
+/// Searches again only when the kernel's form or one of its integers has changed.
+void refuse_new_races(const ItemKernel& kernel, const Inventory& inventory, Where where) {
+  if (stores_that_may_race(kernel).empty()) return;
+  thread_local std::array<std::size_t, 256> cleared{};
+  std::size_t digest = std::hash<std::string>()(inventory.key);
+  for (const Node* number : inventory.numbers) {
+    if (!is_floating(number->type)) boost::hash_combine(digest, number->bits);
   }
+  if (cleared[digest % cleared.size()] != digest) refuse_races(kernel, where);
+  cleared[digest % cleared.size()] = digest;
 }
 
 void run_now(std::span<const Statement> statements) {
   Inventory inventory = inventory_of_immediate(statements);
   const Where where = statements.front().where;
   const auto device = device_of(inventory, where);
-  if (need_ranks(statements, inventory, *device))
+  if (const auto* kernel = std::get_if<ItemKernel>(&statements.front().action))
+    refuse_new_races(*kernel, inventory, where);
+  if (need_ranks(statements, inventory, *device)) {
+    refuse_unclear_stages(statements, false);
     return run_on_ranks(statements, inventory, *device);
-  if (device->checks_all()) append_lines(statements, inventory.key);
+  }
+  append_lines(statements, inventory.key);
   auto guard = device->lock();
   auto executable = device->plans().find(inventory.key);
   if (!executable) {
     guard.unlock();
+    refuse_unclear_stages(statements, false);
     const PlanRequest request{
         statements,     &inventory,    true, statement_name, device->with_checks(),
         Streaming::off, is_profiling()};
@@ -171,6 +188,8 @@ void submit_items(const Counts& count, const Counts* group_size, std::size_t ari
          arity);
   }
   Statement statement{record_kernel(counts, size, body, where), where};
+  const auto& kernel = std::get<ItemKernel>(statement.action);
+  if (is_recording_program() && !stores_that_may_race(kernel).empty()) refuse_races(kernel, where);
   submit({&statement, 1});
 }
 

@@ -1,4 +1,4 @@
-// Checked mode: what it finds, what it leaves alone, and when the host hears of it.
+// Guards and checked mode: what they find, what they leave alone, and when the host hears of it.
 #include <gmock/gmock.h>
 
 #include <heddle/heddle.hpp>
@@ -7,6 +7,7 @@
 #include "runtime/surroundings.hpp"
 #include "support/cuda.hpp"
 #include "support/errors.hpp"
+#include "support/failures.hpp"
 #include "support/schedules.hpp"
 #include "support/values.hpp"
 #include "support/warnings.hpp"
@@ -17,21 +18,11 @@ namespace {
 using Ints = std::vector<int>;
 constexpr int n = 19;
 
-/// How a message names the line below the call.
-std::string next_line(std::source_location here = std::source_location::current()) {
-  return "checked_test.cpp:" + std::to_string(here.line() + 1) + ")";
-}
-
-template <class... Parts>
-::testing::AssertionResult wait_throws(const Device& device, const Parts&... parts) {
-  return throws_with([&] { device.wait(); }, parts...);
-}
-
 /// One Program, which is sound until `errors` moves one of its subscripts or divisors.
 struct Suspects {
   enum Site : std::uint8_t { load, store, row, atomic, table, own, local, divisor, sites };
 
-  Suspects(const Device& device, Options options)
+  Suspects(const Device& device, const Options& options)
       : a(device, counting(n, 1)),
         parent(device, n + 2),
         u(device, {n, 3}),
@@ -39,7 +30,6 @@ struct Suspects {
     a.set_name("a");
     parent.set_name("parent");
     u.set_name("u");
-    options.checked = true;
     program.emplace([this] { record(); }, options);
   }
 
@@ -98,7 +88,7 @@ TEST_P(Checked, ItemsNameTheMemoryTheIndexAndTheLineAndCorruptNothing) {
     s.run_with(site, error);
     EXPECT_TRUE(wait_throws(device(), what, s.lines[site]));
   };
-  expect(load, 1, "field \"a\" (19) is read out of range, at index (19), in step 1 of \"program\"");
+  expect(load, 1, "field \"a\" (19) is read out of range, at index (19), in ");
   EXPECT_EQ(s.parent.read(), tabulate(n + 2, [](int i) { return i > 0 && i < n ? i + 1 : 0; }));
   expect(store, -1, "(19) of field \"parent\" (21) is written out of range, at index (-1)");
   EXPECT_EQ(s.parent.read().front(), 0);
@@ -186,7 +176,7 @@ TEST(Environment, ChecksStatementsThatRunAtOnceEachWithItsOwnLine) {
 TEST(Environment, TakesOtherSpellingsAndRefusesUnknownWords) {
   const auto checks_of = [](const char* word) {
     Array<float> a(device_with_checks(word), n);
-    return Program([&] { for_each(n, [&](Index i) { a[i + 1] = 1 / a[i]; }); }).source();
+    return Program([&] { for_each(n, [&](Index i) { a[i + 1] = 1 / a[i + 1]; }); }).source();
   };
   EXPECT_NE(checks_of("0"), checks_of("1"));
   EXPECT_NE(checks_of("1"), checks_of("nan"));

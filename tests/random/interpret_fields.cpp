@@ -11,6 +11,22 @@ Coordinates moved(Coordinates cell, const Coordinates& offset) {
   return cell;
 }
 
+/// A shifted one wraps as the cell does, and counts from the view's corner.
+Bits coordinate(const Node& node, const Coordinates& cell, bool is_shifted) {
+  const View& view = **node.view();
+  for (int axis = 0; is_shifted && axis < view.grid->shape.rank; ++axis) {
+    const AxisMap& map = view.placement.axes[axis];
+    const auto wraps = [&](Side side) {
+      return view.grid->rule(axis, side).kind == BoundaryKind::periodic;
+    };
+    if (std::cmp_not_equal(map.source, node.bits) || !wraps(Side::low) || !wraps(Side::high))
+      continue;
+    const std::int64_t in_grid = map.origin + map.step * cell[node.bits];
+    return floor_div(floor_mod(in_grid, view.grid->shape[axis]) - map.origin, map.step);
+  }
+  return cell[node.bits];
+}
+
 class FieldEvaluator {
  public:
   FieldEvaluator(const Shape& shape, History& history, std::int64_t step)
@@ -40,7 +56,7 @@ class FieldEvaluator {
     if (is_literal(node.op)) return node.bits;
     if (node.op == Op::step_index) return step_;
     const Coordinates cell = moved(cell_at(shape_, position), offset);
-    if (node.op == Op::coordinate) return cell[node.bits];
+    if (node.op == Op::coordinate) return coordinate(node, cell, offset[node.bits] != 0);
     return history_.at(node.bits).read(**node.view(), cell);
   }
 

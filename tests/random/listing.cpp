@@ -143,8 +143,8 @@ std::string name_of_operation(const Node& node) {
   }
   const std::string name = word(
       "constant number read coordinate step_index shift item_id group_id has_warps counter load "
-      "store atomic barrier print raw convert bit_cast to_half from_half negate add subtract "
-      "multiply divide "
+      "store atomic barrier print raw convert bit_cast to_half from_half require negate add "
+      "subtract multiply divide "
       "modulo min max not and or xor shift_left shift_right less less_equal equal not_equal select",
       node.op);
   const bool has_axis =

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <heddle/algebra/stages.hpp>
 #include <numeric>
 
 #include "expressions.hpp"
@@ -260,7 +261,9 @@ class FieldStatements : Expressions {
       offset[axis] = random_offset(axis);
       if (!has_rules_for(*node, offset)) offset[axis] = 0;
     }
-    return make_shift(node, std::span(offset).first(rank));
+    // By chance it may look like a stage of a time step.
+    const NodeRef meant = node->operands.empty() ? node : extended_nodes({node}).front();
+    return make_shift(meant, std::span(offset).first(rank));
   }
 
   std::vector<ViewRef> fields_;

@@ -178,6 +178,9 @@ Bits compute(const Node& node, const Arguments& arguments) {
   const Bits first = arguments[0];
   switch (node.op) {
     case Op::select: return first != 0 ? arguments[1] : arguments[2];
+    case Op::require:
+      if (arguments[1] == 0) throw std::overflow_error("a sum or product overflows");
+      return first;
     case Op::convert: return convert(from, node.type, Conversion::unpack(node.bits), first);
     case Op::bit_cast:
       return wrap_literal(integer_type(size_of(node.type), is_signed(node.type)), first);

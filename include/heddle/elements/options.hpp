@@ -5,18 +5,20 @@
 
 namespace heddle {
 
-/// How a `Program` runs. Apart from `fma`, no option changes what it computes.
+/// How a `Program` runs. Apart from `fma`, no option changes what a sound one computes.
 struct Options {
   /// Cells or work-items in one vector: 1, 2, 4, 8 or 16. With 0 the library chooses.
   int vector_width = 0;
   /// Reach memory through `vloadN` and `vstoreN`, even where a vector is known to be aligned.
   bool unaligned = false;
-  /// A subscript out of range, or an integer division by zero, throws at the next wait.
+  /// Also look for races between work-items, and run each statement on its own.
   bool checked = false;
   /// Turn `a * b + c` into one fused multiply-add.
   bool fma = true;
   /// As `checked`, and so does the first statement that makes a NaN.
   bool check_nan = false;
+  /// Leave out the guards on subscripts, integer divisions and signed sums, unless it is `checked`.
+  bool unchecked = false;
 
   // The rest pin what the library otherwise chooses for whole-field statements, as 0 lets it.
 

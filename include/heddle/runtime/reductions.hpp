@@ -4,6 +4,7 @@
 #include <heddle/elements/casts.hpp>
 #include <heddle/elements/operators.hpp>
 #include <heddle/runtime/scalar.hpp>
+#include <vector>
 
 namespace heddle {
 namespace detail {
@@ -14,12 +15,19 @@ using SumOf = std::conditional_t<
     (sizeof(T) >= 4), T,
     std::conditional_t<Integer<T> && std::is_unsigned_v<T>, std::uint64_t, std::int64_t>>;
 
+/// A reduction that has not been submitted.
+struct Reducing {
+  ReductionKind kind;
+  NodeRef operand;
+  Where where;
+};
+/// In one sweep where they have one shape. Returns a new Scalar's memory for each.
+std::vector<ViewRef> submit_reductions(std::span<const Reducing> reductions);
+
 template <class T>
 Scalar<T> reduce(ReductionKind kind, const Expr<T>& operand, Where where) {
-  const NodeRef value = node_of(operand);
-  const Assignment assignment{make_scalar(device_of(value, where), type_of<T>), value, kind};
-  assign({&assignment, 1}, where);
-  return {Inside{}, assignment.target};
+  const Reducing reduction{kind, node_of(operand), where};
+  return {Inside{}, submit_reductions({&reduction, 1}).front()};
 }
 
 }  // namespace detail

@@ -1,4 +1,4 @@
-// What a kernel tests in checked mode, and how it tells the host of the first failure.
+// What a kernel tests, and how it tells the host of the first failure.
 #pragma once
 
 #include <array>
@@ -23,12 +23,12 @@ struct KernelChecks {
   std::optional<std::string> program;  // its name, unless the statement runs at once
 };
 
-/// The device's one record, which kernels write as 32-bit words with the low one first.
+/// The device's one record, which `heddle_fail` in the kernels' text writes.
 struct CheckRecord {
   /// Which kernel has failed, or 0. The item that sets it, atomically, fills in the rest.
   std::uint32_t tag = 0;
   std::uint32_t check = 0;
-  std::int64_t step = 0;
+  std::int64_t step = 0;  // or -1, if the kernel is not told
   std::array<std::int64_t, max_rank> coordinates{};
 };
 

@@ -1,91 +1,144 @@
 #include "generator/checks/item_checks.hpp"
 
-#include <algorithm>
-
-#include "elements/fail.hpp"
+#include <fmt/core.h>
 
 namespace heddle::detail {
 namespace {
 
-/// With no axes for what has no subscript.
-Shape bounds_of(const Node& node) {
-  if (const ViewRef* view = node.view()) return (*view)->shape;
-  const Scratch* scratch = node.scratch();
-  if (scratch == nullptr || scratch->kind == ScratchKind::variable) return {};
-  return {1, {scratch->size, 1, 1, 1}};
-}
-
-std::string memory_of(const Node& node) {
-  if (const ViewRef* view = node.view()) return describe(**view);
-  constexpr std::array kinds{"Var", "PrivateArray", "LocalArray", "Table"};
-  const Scratch& scratch = *node.scratch();
-  return fmt::format("a {} ({})", kinds[static_cast<std::size_t>(scratch.kind)], scratch.size);
+Check stray(const Node& access, Where where) {
+  return {fmt::format("{} is {} out of range, at index", describe_memory(access),
+                      access.op == Op::load ? "read" : "written"),
+          access.bounds().rank, where};
 }
 
 }  // namespace
 
-void ItemChecks::check_divisions(const Action& action, Value mask, std::span<const Value> item,
-                                 Where where, ValueOfNode value_of) {
-  if (!action.node) return;
-  const Node& node = *action.node;
-  const auto check = [&](const Node& used) {
-    const Node* is_spoilt = divisors_.spoil(used);
-    if (is_spoilt == nullptr) return;
-    const std::string target = node.view() != nullptr ? " for " + memory_of(node) : "";
-    reporter_.report(builder_.both(mask, value_of(*is_spoilt)),
-                     {fmt::format("an integer division by zero{}, in work-item", target),
-                      static_cast<int>(item.size()), where},
-                     item);
+ItemChecks::ItemChecks(Builder& builder, KernelOperands& operands, ItemMemory& memory,
+                       NodeValues& values, const ItemLaunch& launch, const ItemKernel& kernel,
+                       const Shadows& shadows, const Context& context, int width)
+    : b_(builder),
+      memory_(memory),
+      values_(values),
+      item_(std::span(launch.items).first(kernel.rank)),
+      context_(context),
+      width_(width),
+      reporter_(builder, operands, context),
+      races_(builder, operands, reporter_, launch, kernel, shadows, width),
+      faults_(context.guards() ? zero_divisor | overflow | stray_subscript : 0),
+      known_(builder) {}
+
+ItemChecks::Scope::~Scope() {
+  const auto forget = [](auto& set, auto& in_order, std::size_t kept) {
+    for (; in_order.size() > kept; in_order.pop_back()) set.erase(in_order.back());
   };
-  if (action.kind == Action::Kind::branch) return check(node);
-  for (const NodeRef& operand : node.operands) check(*operand);
+  checks_.known_.keep(known_);
+  forget(checks_.cleared_, checks_.cleared_in_order_, cleared_);
+  forget(checks_.reported_, checks_.reported_in_order_, reported_);
 }
 
-void ItemChecks::check_stored(const Node& node, const Values& operands, Value mask, Where where) {
-  if (!checks_nan_ || node.op == Op::load || node.view() == nullptr || !is_floating(node.type))
-    return;
-  const Node& value = *node.operands.back();
-  if (value.view() != nullptr) return;  // it only copies
-  const Value is_nan = builder_.apply(Op::isnan, Type::boolean, {operands.back()});
-  reporter_.report(builder_.both(mask, is_nan),
-                   {"a NaN is stored in " + memory_of(node) + ", at", bounds_of(node).rank, where},
-                   operands);
+bool ItemChecks::is_news(Value fails) {
+  if (b_.literal(fails) == 0 || !reported_.insert(fails).second) return false;
+  reported_in_order_.push_back(fails);
+  return true;
 }
 
-Value ItemChecks::guard(const Node& node, const Values& operands, Value mask, Where where,
-                        Callback<Value(Value)> evaluate) {
-  Builder& b = builder_;
-  const Shape bounds = bounds_of(node);
-  Value fits = b.boolean(true);
-  for (int axis = 0; axis < bounds.rank; ++axis) {
-    fits = b.both(fits, b.is_within(operands[axis], {0, bounds[axis] - 1}));
+void ItemChecks::check_use(const Node& value, Value mask, Where where, ValueOfNode value_of) {
+  const std::size_t known = cleared_in_order_.size();
+  const std::vector<Faults::Site> sites = faults_.sites(value, cleared_, cleared_in_order_);
+  for (const Node* node : std::span(cleared_in_order_).subspan(known)) cleared_.insert(node);
+  for (const auto [node, condition] : sites) {
+    const Value fails = b_.both(mask, value_of(*condition));
+    if (!is_news(fails)) continue;
+    if (node->op == Op::load) {
+      Values subscripts;
+      for (const NodeRef& each : node->operands) subscripts.push_back(value_of(*each));
+      reporter_.report(fails, stray(*node, load_lines_.at(node)), subscripts);
+    } else if (node->op == Op::require) {
+      reporter_.report(fails, {overflow_message(node->type), 0, where}, {});
+    } else {
+      const auto rank = static_cast<int>(item_.size());
+      reporter_.report(fails, {"an integer division by zero, in work-item", rank, where}, item_);
+    }
   }
-  const auto go_on = [&](Value lanes) {
-    check_stored(node, operands, lanes, where);
-    return evaluate(lanes);
-  };
-  if (b.literal(fits) == 1) return go_on(mask);
-
-  const char* verb = node.op == Op::load ? "read" : "written";
-  reporter_.report(
-      b.both(mask, b.negation(fits)),
-      {fmt::format("{} is {} out of range, at index", memory_of(node), verb), bounds.rank, where},
-      operands);
-  const Value lanes = b.both(mask, fits);
-  const int result =
-      node.op == Op::store ? -1 : b.declare("checked", width_, b.constant(node.type, 0));
-  b.branch(b.any_lane(lanes), [&] {
-    const Value value = go_on(b[lanes].lanes > 1 ? lanes : b.boolean(true));
-    if (result >= 0) b.set(result, value);
-  });
-  return result >= 0 ? b.get(result) : no_value;
 }
 
-Where line_of_first(std::span<const Action> actions, Where otherwise) {
-  const auto user = std::ranges::find_if(actions, [](const Action& action) {
-    return action.kind != Action::Kind::evaluate || action.node->op != Op::load;
-  });
-  return user == actions.end() || located("", user->where).empty() ? otherwise : user->where;
+Value ItemChecks::is_in_range(const Node& node, const Values& operands) {
+  Value fits = b_.boolean(true);
+  if (!context_.options.checked && (!context_.guards() || node.is_sound())) return fits;
+  const Shape bounds = node.bounds();
+  for (int axis = 0; axis < bounds.rank; ++axis)
+    fits = b_.both(fits, known_.is_below(operands[axis], bounds[axis]));
+  return b_.literal(fits) ? fits : b_.named(fits, "in_range");
+}
+
+Value ItemChecks::load(const Node& node, const Values& operands, Value mask, Value fits,
+                       Where where) {
+  if (b_.literal(fits) != 1) {
+    NodeRef is_stray = share(new_node(Op::load, Type::boolean));
+    values_[is_stray.get()] = b_.negation(fits);
+    faults_.add_stray(node, std::move(is_stray));
+    load_lines_[&node] = where;
+  }
+  races_.note(node, operands, memory_, b_.both(mask, fits), where);
+  return memory_.evaluate(node, operands, mask, fits);
+}
+
+/// `before` is what an atomic has found.
+void ItemChecks::check_nan(const Node& node, const Values& operands, Value before, Value mask,
+                           Where where) {
+  if (node.view() == nullptr || !is_floating(node.type)) return;
+  const auto is_nan = [&](Value value) { return b_.apply(Op::isnan, Type::boolean, {value}); };
+  Value fails = b_.boolean(false);
+  if (node.op == Op::atomic && static_cast<AtomicKind>(node.bits) == AtomicKind::add) {
+    const Value after = b_.apply(Op::add, before, operands.back());
+    fails = b_.both(is_nan(after), b_.negation(is_nan(before)));
+  } else if (const Node& value = *node.operands.back(); value.view() == nullptr) {
+    fails = is_nan(operands.back());  // since it does more than copy
+  }
+  reporter_.report(
+      b_.both(mask, fails),
+      {"a NaN is stored in " + describe_memory(node) + ", at", node.bounds().rank, where},
+      operands);
+}
+
+Value ItemChecks::act(const Node& node, const Values& operands, Value mask, Where where) {
+  races_.note(node, operands, memory_, mask, where);
+  const Value result = memory_.evaluate(node, operands, mask, b_.boolean(true));
+  if (context_.options.check_nan) check_nan(node, operands, result, mask, where);
+  return result;
+}
+
+Value ItemChecks::evaluate(const Node& node, const Values& operands, Value mask, Where where,
+                           ValueOfNode value_of) {
+  const Value fits = is_in_range(node, operands);
+  if (node.op == Op::load) return load(node, operands, mask, fits, where);
+  // A subscript that a fault has spoilt is not the cause of a stray write.
+  const std::span all(node.operands.data(), node.operands.size());
+  const auto subscripts = static_cast<std::size_t>(node.bounds().rank);
+  for (const NodeRef& each : all.first(subscripts)) check_use(*each, mask, where, value_of);
+  const Value fails = b_.both(mask, b_.negation(fits));
+  const bool reports = is_news(fails);
+  for (const NodeRef& each : all.subspan(subscripts)) check_use(*each, mask, where, value_of);
+  if (b_.literal(fits) == 1) return act(node, operands, mask, where);
+
+  const int result =
+      node.op == Op::store ? -1 : b_.declare("old", width_, b_.constant(node.type, 0));
+  const auto write = [&](Value lanes) {
+    const Value value = act(node, operands, lanes, where);
+    if (result >= 0) b_.set(result, value);
+  };
+  const auto report = [&](Value lanes) {
+    if (reports) reporter_.report(lanes, stray(node, where), operands);
+  };
+  if (b_[fits].lanes == 1) {
+    b_.branch(
+        fits, [&] { write(mask); }, [&] { report(mask); });
+  } else {
+    report(fails);
+    const Value lanes = b_.both(mask, fits);
+    b_.branch(b_.any_lane(lanes), [&] { write(lanes); });
+  }
+  return result >= 0 ? b_.get(result) : no_value;
 }
 
 }  // namespace heddle::detail

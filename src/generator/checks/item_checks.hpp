@@ -2,41 +2,71 @@
 #pragma once
 
 #include "elements/statement.hpp"
+#include "generator/checks/faults.hpp"
+#include "generator/checks/known_ranges.hpp"
+#include "generator/checks/race_watch.hpp"
 #include "generator/checks/reporter.hpp"
-#include "generator/checks/zero_divisors.hpp"
 
 namespace heddle::detail {
 
 class ItemChecks {
  public:
+  using NodeValues = std::unordered_map<const Node*, Value>;
   using ValueOfNode = Callback<Value(const Node&)>;
 
-  ItemChecks(Builder& builder, KernelOperands& operands, const Context& context, int width)
-      : builder_(builder),
-        reporter_(builder, operands),
-        divisors_(context),
-        checks_nan_(context.options.check_nan),
-        width_(width) {}
+  /// `values` are those that the lowering has given to nodes. The checks add some of their own.
+  ItemChecks(Builder& builder, KernelOperands& operands, ItemMemory& memory, NodeValues& values,
+             const ItemLaunch& launch, const ItemKernel& kernel, const Shadows& shadows,
+             const Context& context, int width);
 
-  /// Reports the `item` if what the action uses depends on a division by zero.
-  void check_divisions(const Action& action, Value mask, std::span<const Value> item, Where where,
-                       ValueOfNode value_of);
-  /// Calls `evaluate` for a pinned node with a mask of the lanes whose subscripts are in range, and
-  /// reports the others, for which the result is 0.
-  Value guard(const Node& node, const Values& operands, Value mask, Where where,
-              Callback<Value(Value)> evaluate);
+  /// What is checked or learnt while one lasts holds only in its block.
+  class Scope {
+   public:
+    explicit Scope(ItemChecks& checks)
+        : checks_(checks),
+          known_(checks.known_.size()),
+          cleared_(checks.cleared_in_order_.size()),
+          reported_(checks.reported_in_order_.size()) {}
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    ItemChecks& checks_;
+    std::size_t known_, cleared_, reported_;
+  };
+  void learn(Value condition, bool holds) { known_.learn(condition, holds); }
+
+  /// Reports each fault that the value depends on.
+  void check_use(const Node& value, Value mask, Where where, ValueOfNode value_of);
+  /// Evaluates a pinned node in the lanes whose subscripts are in range; in the others the result
+  /// is 0. A stray write is reported here, and a stray read where its value is used.
+  Value evaluate(const Node& node, const Values& operands, Value mask, Where where,
+                 ValueOfNode value_of);
 
  private:
-  void check_stored(const Node& node, const Values& operands, Value mask, Where where);
+  Value is_in_range(const Node& node, const Values& operands);
+  Value load(const Node& node, const Values& operands, Value mask, Value fits, Where where);
+  Value act(const Node& node, const Values& operands, Value mask, Where where);
+  void check_nan(const Node& node, const Values& operands, Value before, Value mask, Where where);
+  /// False if it never holds here, or has been reported on the way.
+  bool is_news(Value fails);
 
-  Builder& builder_;
-  Reporter reporter_;
-  ZeroDivisors divisors_;
-  bool checks_nan_;
+  Builder& b_;
+  ItemMemory& memory_;
+  NodeValues& values_;
+  std::span<const Value> item_;
+  const Context& context_;
   int width_;
+  Reporter reporter_;
+  RaceWatch races_;
+  Faults faults_;
+  KnownRanges known_;
+  std::unordered_set<const Node*> cleared_;
+  std::vector<const Node*> cleared_in_order_;
+  std::unordered_set<Value> reported_;
+  Values reported_in_order_;
+  std::unordered_map<const Node*, Where> load_lines_;
 };
-
-/// The line of the statement that the first action belongs to. A load has none of its own.
-Where line_of_first(std::span<const Action> actions, Where otherwise);
 
 }  // namespace heddle::detail

@@ -1,7 +1,5 @@
 #include "generator/checks/reporter.hpp"
 
-#include <cstddef>
-
 namespace heddle::detail {
 
 Value Reporter::in_first_lane(Value mask, Value value) {
@@ -15,36 +13,18 @@ Value Reporter::in_first_lane(Value mask, Value value) {
   return chosen;
 }
 
-void Reporter::store(std::size_t byte, Value value) {
-  Builder& b = builder_;
-  const Value word = b.index(static_cast<std::int64_t>(byte / 4));
-  b.store(record_, word, b.convert(Type::u32, value));
-  if (b[value].type != Type::i64) return;
-  const Value high = b.convert(Type::u32, b.apply(Op::shift_right, value, b.index(32)));
-  b.store(record_, b.plus(word, 1), high);
-}
-
-void Reporter::report(Value fails, Check check, std::span<const Value> coordinates) {
+void Reporter::report(Value fails, Check check, std::span<const Value> coordinates, int step) {
   Builder& b = builder_;
   b.branch(b.any_lane(fails), [&] {
     if (record_ < 0) {
-      record_ = b.add_memory({.type = Type::u32,
-                              .name = "failure",
-                              .argument = {Argument::Kind::check_record},
-                              .is_shared = true});
+      record_ = b.add_memory(
+          {.type = Type::u32, .name = "failure", .argument = {Argument::Kind::check_record}});
     }
-    const Value none = b.constant(Type::u32, 0);
-    const Value tag = b.argument({Argument::Kind::check_tag}, Type::u32, "failure_tag");
-    const Value earlier = b.atomic(AtomicKind::compare_exchange, record_, b.index(0), {none, tag});
-    b.branch(b.apply(Op::equal, earlier, none), [&] {
-      store(offsetof(CheckRecord, check), b.constant(Type::u32, b.kernel().checks.size()));
-      store(offsetof(CheckRecord, step), operands_.step_index());
-      for (int axis = 0; axis < check.rank; ++axis) {
-        store(offsetof(CheckRecord, coordinates) + sizeof(std::int64_t) * axis,
-              in_first_lane(fails, coordinates[axis]));
-      }
-    });
-    b.kernel().checks.push_back(std::move(check));
+    Values operands{b.argument({Argument::Kind::check_tag}, Type::u32, "failure_tag"),
+                    names_step_ ? b.plus(operands_.step_index(), step) : b.index(-1)};
+    for (const Value coordinate : coordinates.first(check.rank))
+      operands.push_back(in_first_lane(fails, coordinate));
+    b.report(record_, std::move(check), std::move(operands));
   });
 }
 

@@ -7,17 +7,22 @@ namespace heddle::detail {
 
 class Reporter {
  public:
-  Reporter(Builder& builder, KernelOperands& operands) : builder_(builder), operands_(operands) {}
+  Reporter(Builder& builder, KernelOperands& operands, const Context& context)
+      : builder_(builder),
+        operands_(operands),
+        // Launches that differ in their step cannot be replayed as a graph.
+        names_step_(context.options.checked || context.target.dialect != Dialect::cuda) {}
 
   /// Where `fails` holds in any lane, reports the first such lane's `coordinates`, which are i64.
-  void report(Value fails, Check check, std::span<const Value> coordinates);
+  /// A kernel that does several steps counts them from 0.
+  void report(Value fails, Check check, std::span<const Value> coordinates, int step = 0);
 
  private:
   Value in_first_lane(Value mask, Value value);
-  void store(std::size_t byte, Value value);
 
   Builder& builder_;
   KernelOperands& operands_;
+  bool names_step_;
   int record_ = -1;
 };
 

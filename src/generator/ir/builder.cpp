@@ -210,6 +210,16 @@ Value Builder::text(Code code, Type type, KernelText text, Values operands) {
                    .facts = facts_of_type(type)});
 }
 
+void Builder::report(int record, Check check, Values operands) {
+  for (Value& operand : operands) operand = narrowed(operand);
+  memory(record).written = true;
+  add_here({.code = Code::report,
+            .operands = std::move(operands),
+            .bits = kernel_.checks.size(),
+            .memory = record});
+  kernel_.checks.push_back(std::move(check));
+}
+
 void Builder::barrier(bool orders_global_memory) {
   all_changed_at_ = ++clock_;
   add_here({.code = Code::barrier, .bits = orders_global_memory ? 1U : 0U});
@@ -253,6 +263,8 @@ void Builder::loop(Value begin, Value end, Value step, std::string name, Callbac
               std::min(first.zero_bits, by.zero_bits)};
   const Facts stepped{facts.low + std::min<Wide>(by.low, 0),
                       facts.high + std::max<Wide>(by.high, 0)};
+  if (first.low == first.high && by.low == by.high && by.low > 0)
+    facts.high -= (facts.high - first.low) % by.low;
   if (known) facts = intersect(facts, *known);
 
   Values header{narrowed(begin), narrowed(end), narrowed(step)};

@@ -59,6 +59,8 @@ class Builder {
   Value index(std::int64_t value) { return constant(Type::i64, static_cast<std::uint64_t>(value)); }
   Value plus(Value a, std::int64_t b) { return apply(Op::add, a, index(b)); }
   Value times(Value a, std::int64_t b) { return apply(Op::multiply, a, index(b)); }
+  /// An i32 with the value of this i64, if there is one to hand; else the operand.
+  Value narrowed(Value value);
   Value is_within(Value index, Range range);
   /// States a range that holds wherever `index` is used.
   Value assume(Value index, Range range);
@@ -86,6 +88,7 @@ class Builder {
   Value get(int variable);
   void set(int variable, Value value);
   Value text(Code code, Type type, KernelText text, Values operands);
+  void report(int record, Check check, Values operands);
   void barrier(bool orders_global_memory = true);
   void jump(Jump jump);
 
@@ -111,8 +114,6 @@ class Builder {
   Value keep_ramp(Op op, Type type, const Values& operands);
   Value narrow(Op op, Type type, const Values& operands);
   Value gather_constants(Op op, Type type, const Values& operands);
-  /// An i32 with the value of this i64, if there is one to hand; else the operand.
-  Value narrowed(Value value);
   Facts exact_facts(Op op, Type type, const Values& operands) const;
   Value compute(Op op, Type type, Values operands, std::uint64_t bits = 0);
 

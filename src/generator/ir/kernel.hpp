@@ -40,6 +40,7 @@ enum class Code : std::uint8_t {
   atomic,   // operands: the index, then as in the tree. bits: the AtomicKind
   print,    // bits: the place of its text
   raw,
+  report,   // a failure. operands: the tag, the step and the coordinates. bits: the check's place
   barrier,  // bits: 1 if it orders global memory too
   branch,   // operand: the condition
   loop,     // operands: counter, begin, end, step; or none. bits: a LoopHint

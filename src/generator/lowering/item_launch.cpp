@@ -3,12 +3,9 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
-#include "elements/inventory.hpp"
 
 namespace heddle::detail {
 namespace {
-
-constexpr std::int64_t max_count = std::int64_t{1} << 48;
 
 void check_group(const Shape& size, const Target& target, Where where) {
   bool fits = true;
@@ -57,12 +54,12 @@ ItemLaunch launch_items(const ItemKernel& kernel, int width, Builder& b, KernelO
     LaunchAxis& geometry = launch.geometry[axis];
     geometry.count_number = context.argument_of(node);
     geometry.count = static_cast<std::int64_t>(node.bits);
-    if (geometry.count > max_count)
-      fail(where, "a for_each counts at most {} along an axis", max_count);
+    if (geometry.count > max_item_count)
+      fail(where, "a for_each counts at most {} along an axis", max_item_count);
     std::int64_t most = geometry.count;
     Value count = b.index(most);
     if (geometry.count_number >= 0) {
-      most = geometry.count <= small_count ? small_count : max_count;
+      most = kernel.most[axis];
       count = b.assume(operands.number(geometry.count_number, Type::i64), {1, most});
     }
     const std::string suffix = kernel.rank > 1 ? std::string("_") + "xyz"[axis] : "";

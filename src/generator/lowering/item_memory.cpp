@@ -101,10 +101,15 @@ std::optional<std::pair<Value, bool>> ItemMemory::as_vector(const Place& place) 
   return std::pair(builder_.apply(Op::divide, ramp->base, builder_.index(width_)), true);
 }
 
-Value ItemMemory::load(const Place& place, Value mask) {
+Value ItemMemory::load(const Place& place, Value mask, Value fits) {
   Builder& b = builder_;
   const std::string name = b.memory(place.memory).name + "_at";
-  if (b[place.index].lanes == 1) return b.named(b.load(place.memory, place.index), name);
+  const Value zero = b.constant(bits_type(place.stored), 0);
+  if (b[place.index].lanes == 1) {
+    const Value one = b.named(b.load(place.memory, place.index, 1, false, b.any_lane(fits)), name);
+    return b[fits].lanes == 1 ? one : b.select(fits, one, zero);
+  }
+  mask = b.both(mask, fits);
   const auto gather = [&] {
     Values lanes;
     for (int lane = 0; lane < width_; ++lane) {
@@ -116,8 +121,8 @@ Value ItemMemory::load(const Place& place, Value mask) {
   const auto vector = as_vector(place);
   if (!vector) return b.named(gather(), name);
   const auto whole = [&] { return b.load(place.memory, vector->first, width_, vector->second); };
-  if (b[mask].lanes == 1) return b.named(whole(), name);
-  const int result = b.declare(name, width_, b.constant(bits_type(place.stored), 0));
+  if (b.literal(mask) == 1) return b.named(whole(), name);
+  const int result = b.declare(name, width_, zero);
   b.branch(
       b.all_lanes(mask), [&] { b.set(result, whole()); }, [&] { b.set(result, gather()); });
   return b.get(result);
@@ -193,7 +198,7 @@ Value ItemMemory::text(const Node& node, const Values& operands, Value mask) {
   return lane_by_lane(mask, text.has_result ? std::optional(node.type) : std::nullopt, for_lane);
 }
 
-Value ItemMemory::evaluate(const Node& node, const Values& operands, Value mask) {
+Value ItemMemory::evaluate(const Node& node, const Values& operands, Value mask, Value fits) {
   if (node.op == Op::barrier) {
     builder_.barrier();
     return no_value;
@@ -207,7 +212,7 @@ Value ItemMemory::evaluate(const Node& node, const Values& operands, Value mask)
   }
   const Place place = place_of(node, operands);
   if (node.op == Op::load) {
-    const Value value = decode(load(place, mask), place.stored);
+    const Value value = decode(load(place, mask, fits), place.stored);
     return builder_[value].type == node.type ? value
                                              : builder_.apply(Op::bit_cast, node.type, {value});
   }

@@ -20,18 +20,21 @@ class ItemMemory {
 
   /// A Scalar, as it was where the expression was written.
   Value read(const Node& node);
-  /// A pinned node, given the values of its operands. Returns its value, if it has one.
-  Value evaluate(const Node& node, const Values& operands, Value mask);
+  /// A pinned node, given the values of its operands. Returns its value, if it has one. A load
+  /// gives 0 and reads nothing where `fits` is false.
+  Value evaluate(const Node& node, const Values& operands, Value mask, Value fits);
 
-  /// What the kernel's arrays in this space take, before any padding.
-  std::int64_t declared_bytes(Space space) const { return bytes_[static_cast<std::size_t>(space)]; }
-
- private:
   struct Place {
     int memory = -1;
     Value index = no_value;
     Type stored = Type::u8;
   };
+  Place place_of(const Node& node, const Values& operands);
+
+  /// What the kernel's arrays in this space take, before any padding.
+  std::int64_t declared_bytes(Space space) const { return bytes_[static_cast<std::size_t>(space)]; }
+
+ private:
   struct Variable {
     int memory = -1;
     Value declared_under = no_value;  // the mask
@@ -39,12 +42,11 @@ class ItemMemory {
 
   Access current(const View& view) const;
   int memory_of(const Scratch& scratch);
-  Place place_of(const Node& node, const Values& operands);
   Value decode(Value bits, Type stored);
   Value encode(Value value, Type stored);
   /// The index of the first lane, and whether the access is aligned, if the lanes are neighbours.
   std::optional<std::pair<Value, bool>> as_vector(const Place& place);
-  Value load(const Place& place, Value mask);
+  Value load(const Place& place, Value mask, Value fits);
   void store(const Place& place, Value bits, Value mask);
   void assign(const Scratch& scratch, Value value, Value mask);
   Value text(const Node& node, const Values& operands, Value mask);

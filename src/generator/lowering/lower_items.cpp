@@ -52,7 +52,7 @@ bool skips_fences(const Actions& body) {
 class ItemLowering {
  public:
   ItemLowering(const ItemKernel& kernel, int width, int statement, const History& history,
-               const Slots& slots, const Context& context, Where where)
+               const Slots& slots, const Shadows& shadows, const Context& context, Where where)
       : kernel_(kernel),
         context_(context),
         width_(width),
@@ -61,9 +61,8 @@ class ItemLowering {
         operands_(b_, context, slots),
         memory_(b_, operands_, history, context, statement, width_),
         launch_(launch_items(kernel, width_, b_, operands_, context, where)),
-        line_(where) {
-    if (context.options.checked) checks_.emplace(b_, operands_, context, width_);
-  }
+        checks_(b_, operands_, memory_, values_, launch_, kernel, shadows, context, width),
+        line_(where) {}
 
   Kernel lower(Where where) {
     Value exists = b_.boolean(true);
@@ -137,6 +136,7 @@ class ItemLowering {
         return place < 0 ? b_.constant(node.type, node.bits) : operands_.number(place, node.type);
       }
       case Op::read: return memory_.read(node);
+      case Op::require: return known(*node.operands[0]);
       case Op::step_index: return operands_.step_index();
       case Op::item_id: return launch_.items[node.bits];
       case Op::group_id: return launch_.groups[node.bits];
@@ -155,7 +155,7 @@ class ItemLowering {
     }
     Values operands;
     for (const NodeRef& operand : node.operands) operands.push_back(known(*operand));
-    return b_.apply(node.op, node.type, std::move(operands), node.bits);
+    return b_.apply(node.op, node.type, std::move(operands), node.op == Op::add ? 0 : node.bits);
   }
 
   /// A value first computed inside a branch is computed again after it.
@@ -179,16 +179,19 @@ class ItemLowering {
 
   void evaluate(const Node& node, Value mask) {
     const Values operands = operands_of(node);
-    const auto under = [&](Value lanes) { return memory_.evaluate(node, operands, lanes); };
-    const Value value = checks_ ? checks_->guard(node, operands, mask, line_, under) : under(mask);
+    const Value value = checks_.evaluate(node, operands, mask, line_,
+                                         [&](const Node& each) { return value_of(each); });
     values_[&node] = value;
   }
 
+  /// The value of a condition or of a loop's bound.
+  Value checked_value_of(const Node& node, Value mask) {
+    const Value value = value_of(node);
+    checks_.check_use(node, mask, line_, [&](const Node& each) { return value_of(each); });
+    return value;
+  }
+
   void emit_action(const Action& action, Value mask) {
-    if (checks_) {
-      checks_->check_divisions(action, mask, std::span(launch_.items).first(kernel_.rank), line_,
-                               [&](const Node& node) { return value_of(node); });
-    }
     switch (action.kind) {
       case Action::Kind::evaluate: return evaluate(*action.node, mask);
       case Action::Kind::branch: return emit_branch(action, mask);
@@ -199,10 +202,15 @@ class ItemLowering {
 
   /// `may_break` says that the actions end a loop of one round.
   void emit(std::span<const Action> actions, Value mask, bool may_break = false) {
+    const ItemChecks::Scope scope(checks_);
+    const Where outer = line_;
+    Where line;
     for (std::size_t next = 0; next < actions.size(); ++next) {
       const Action& action = actions[next];
-      const Where outer = line_;
-      if (checks_) line_ = line_of_first(actions.subspan(next), outer);
+      // A run of loads belongs to one statement.
+      if (next == 0 || !is_load(actions[next - 1]))
+        line = line_of_first(actions.subspan(next), outer);
+      line_ = line;
       emit_action(action, mask);
       line_ = outer;
       if (action.kind == Action::Kind::jump) return;
@@ -239,13 +247,24 @@ class ItemLowering {
   }
 
   void emit_branch(const Action& action, Value mask) {
-    const Value condition = value_of(*action.node);
-    if (b_[condition].lanes == 1) {
-      return b_.branch(
-          condition, [&] { emit(action.body, mask); }, [&] { emit(action.otherwise, mask); });
+    const Value condition = checked_value_of(*action.node, mask);
+    const bool is_uniform = b_[condition].lanes == 1;
+    const auto emit_arm = [&](const Actions& arm, bool holds) {
+      const ItemChecks::Scope scope(checks_);
+      checks_.learn(condition, holds);
+      if (is_uniform) return emit(arm, mask);
+      emit_masked(arm, b_.both(mask, holds ? condition : b_.negation(condition)));
+    };
+    const auto taken = [&] { emit_arm(action.body, true); };
+    const auto not_taken = [&] { emit_arm(action.otherwise, false); };
+    if (is_uniform) {
+      b_.branch(condition, taken, not_taken);
+    } else {
+      taken();
+      not_taken();
     }
-    emit_masked(action.body, b_.both(mask, condition));
-    emit_masked(action.otherwise, b_.both(mask, b_.negation(condition)));
+    if (!action.body.empty() && action.body.back().kind == Action::Kind::jump)
+      checks_.learn(condition, false);
   }
 
   void emit_jump(Jump jump, Value mask) {
@@ -261,7 +280,9 @@ class ItemLowering {
   }
 
   void emit_loop(const Action& action, Value mask) {
-    const Values bounds = action.node ? operands_of(*action.node) : Values{};
+    Values bounds;
+    for (std::size_t k = 0; action.node && k < action.node->operands.size(); ++k)
+      bounds.push_back(checked_value_of(*action.node->operands[k], mask));
     const bool is_uniform = std::ranges::all_of(bounds, [&](Value v) { return b_[v].lanes == 1; });
     const bool is_masked = masks_jumps_ && (!is_uniform || jumps_out(action.body));
     const int running = is_masked ? b_.declare("running", width_, mask) : -1;
@@ -311,16 +332,17 @@ class ItemLowering {
   std::unordered_map<const Node*, Value> values_;
   std::vector<Frame> frames_;
   int nested_remainders_ = 0;
-  std::optional<ItemChecks> checks_;
-  Where line_;  // of the action in hand, if it is checked
+  ItemChecks checks_;
+  Where line_;  // of the action in hand
 };
 
 }  // namespace
 
 Kernel lower_items(const ItemKernel& kernel, int statement, const History& history,
-                   const Slots& slots, const Context& context, Where where) {
+                   const Slots& slots, const Shadows& shadows, const Context& context,
+                   Where where) {
   for (int width = std::max(context.options.vector_width, 1);; width /= 2) {
-    ItemLowering lowering(kernel, width, statement, history, slots, context, where);
+    ItemLowering lowering(kernel, width, statement, history, slots, shadows, context, where);
     Kernel lowered = lowering.lower(where);
     if (width > 1 && !lowering.lanes_fit_private_memory()) continue;
     if (width < context.options.vector_width) {

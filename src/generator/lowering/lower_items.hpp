@@ -2,6 +2,7 @@
 // lane is an item, and control flow that differs between lanes becomes a mask.
 #pragma once
 
+#include "generator/checks/race_watch.hpp"
 #include "generator/lowering/operands.hpp"
 #include "generator/stages/history.hpp"
 
@@ -9,6 +10,6 @@ namespace heddle::detail {
 
 /// Throws if the kernel's groups or arrays exceed the device's limits.
 Kernel lower_items(const ItemKernel& kernel, int statement, const History& history,
-                   const Slots& slots, const Context& context, Where where);
+                   const Slots& slots, const Shadows& shadows, const Context& context, Where where);
 
 }  // namespace heddle::detail

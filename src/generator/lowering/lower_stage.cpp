@@ -28,7 +28,7 @@ class StageLowering {
         operands_(builder_, context, slots),
         cells_(builder_, operands_, schedule_, context.options),
         nest_(builder_, sweep_, schedule_),
-        reporter_(builder_, operands_),
+        reporter_(builder_, operands_, context),
         checks_nan_(context.options.check_nan),
         values_(stage.formula.size(), no_value) {}
 

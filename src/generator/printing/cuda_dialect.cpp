@@ -61,6 +61,10 @@ class CudaSpelling final : public Spelling {
     return text;
   }
 
+  void define(std::string_view function) override {
+    helpers_.insert("static __device__ " + fmt::format(fmt::runtime(function), "", "atomicCAS"));
+  }
+
   std::string type(Type type, int lanes, int /*mask_bytes*/) override {
     const std::string name = cuda_type_name(type);
     return lanes == 1 ? name : fmt::format("heddle_lanes<{}, {}>", name, lanes);

@@ -141,6 +141,10 @@ class OpenClSpelling final : public Spelling {
     return text;
   }
 
+  void define(std::string_view function) override {
+    prelude_.helpers.insert(fmt::format(fmt::runtime(function), "__global ", "atomic_cmpxchg"));
+  }
+
   std::string type(Type type, int lanes, int mask_bytes) override {
     note(type);
     return type_name(type, lanes, mask_bytes);

@@ -18,6 +18,16 @@ namespace {
 /// A longer expression gets a line of its own, which also bounds the depth of brackets.
 constexpr std::size_t max_inline_length = 56;
 
+/// Fills in a `CheckRecord`, unless an earlier failure has.
+constexpr std::string_view fail_function =
+    "void heddle_fail(\n"
+    "    {0}uint* record, uint check, uint tag, long step, long x, long y, long z, long w) {{\n"
+    "  if ({1}(record, 0u, tag) != 0u) return;\n"
+    "  record[1] = check;\n"
+    "  {0}long* rest = ({0}long*)record + 1;\n"
+    "  rest[0] = step, rest[1] = x, rest[2] = y, rest[3] = z, rest[4] = w;\n"
+    "}}\n";
+
 class KernelPrinter {
  public:
   KernelPrinter(const Kernel& kernel, Spelling& spelling, const Target::Faults& faults)
@@ -145,6 +155,7 @@ class KernelPrinter {
         return print_effect(value, expressions_.phrase(instruction).text);
       case Code::print: return print_printf(instruction);
       case Code::raw: return print_raw(value);
+      case Code::report: return print_report(instruction);
       case Code::barrier: return line("{};", spelling_.barrier(instruction.bits != 0));
       case Code::branch: return print_branch(instruction);
       case Code::loop: return print_loop(instruction);
@@ -217,6 +228,14 @@ class KernelPrinter {
       arguments += ", " + expressions_[operand].text;
     }
     line("printf({}{});", string_literal(format), arguments);
+  }
+
+  void print_report(const Instruction& report) {
+    std::vector<std::string> arguments{memory_names_[report.memory], std::to_string(report.bits)};
+    for (const Value operand : report.operands) arguments.push_back(expressions_[operand].text);
+    arguments.resize(4 + max_rank, "0");
+    spelling_.define(fail_function);
+    line("heddle_fail({});", fmt::join(arguments, ", "));
   }
 
   void print_raw(Value value) {

@@ -46,6 +46,9 @@ class Spelling {
   virtual bool computes_on_vectors() const = 0;
   /// What must stand before the kernels.
   virtual std::string prelude() const = 0;
+  /// Adds a function to the prelude, for kernels to call. In its text `{0}` qualifies global
+  /// memory, and `{1}` compares and exchanges a uint.
+  virtual void define(std::string_view function) = 0;
 
   /// A vector of bools is spelt as its integer mask.
   virtual std::string type(Type type, int lanes = 1, int mask_bytes = 4) = 0;

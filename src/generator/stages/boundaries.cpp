@@ -4,6 +4,7 @@
 
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
+#include "elements/shifted_cells.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -161,6 +162,21 @@ class BoundedRead {
 TermId read_with_boundaries(Formula& formula, const View& view, const Coordinates& offsets,
                             const ReadSource& source, Where where) {
   return BoundedRead(formula, view, offsets, source, where).value();
+}
+
+TermId shifted_coordinate(Formula& formula, const View& view, int axis, std::int64_t offset) {
+  TermId coordinate = no_term;
+  for (const auto [from, moved_by] : shifted_cells(view, axis, offset)) {
+    const TermId moved = formula.coordinate({axis, moved_by, 1});
+    if (coordinate == no_term) {
+      coordinate = moved;
+      continue;
+    }
+    const TermId cell = formula.coordinate({axis, 0, 1});
+    coordinate =
+        formula.select(formula.apply(Op::less_equal, formula.index(from), cell), moved, coordinate);
+  }
+  return coordinate;
 }
 
 }  // namespace heddle::detail

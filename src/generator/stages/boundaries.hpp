@@ -17,4 +17,7 @@ struct ReadSource {
 TermId read_with_boundaries(Formula& formula, const View& view, const Coordinates& offsets,
                             const ReadSource& source, Where where);
 
+/// A cell's coordinate along an axis of `view`, moved by `offset` and wrapped as a read would be.
+TermId shifted_coordinate(Formula& formula, const View& view, int axis, std::int64_t offset);
+
 }  // namespace heddle::detail

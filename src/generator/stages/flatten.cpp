@@ -40,9 +40,10 @@ Flattener::Shifted Flattener::operand_of(const Shifted& user, const Node& operan
 
 TermId Flattener::compute(Formula& formula, const Shifted& shifted, const TermIds& operands) const {
   const Node& node = *shifted.node;
-  if (node.op == Op::shift) return operands[0];
+  if (node.op == Op::shift || node.op == Op::require) return operands[0];
   if (node.op == Op::coordinate) {
-    return formula.coordinate({static_cast<int>(node.bits), shifted.offsets[node.bits], 1});
+    return shifted_coordinate(formula, **node.view(), static_cast<int>(node.bits),
+                              shifted.offsets[node.bits]);
   }
   if (node.op == Op::number) {
     const int place = context_.argument_of(node);
@@ -56,7 +57,7 @@ TermId Flattener::compute(Formula& formula, const Shifted& shifted, const TermId
         fma_operands(*fused, {factors[0], factors[1], operands[1 - fused->operand]}, negate);
     return formula.add({Op::fma, node.type, {a, b, c}});
   }
-  return formula.add({node.op, node.type, operands, node.bits});
+  return formula.add({node.op, node.type, operands, node.op == Op::add ? 0 : node.bits});
 }
 
 TermId Flattener::flatten(Formula& formula, const Node& root,

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "elements/fail.hpp"
-#include "generator/checks/zero_divisors.hpp"
+#include "generator/checks/cell_checks.hpp"
 #include "generator/stages/flatten.hpp"
 #include "generator/stages/hazards.hpp"
 #include "generator/stages/recompute.hpp"
@@ -25,16 +25,10 @@ bool is_same_place(Where a, Where b) {
          std::string_view(a.file_name()) == b.file_name();
 }
 
-bool only_copies(const Node& value) {
-  const Node* node = &value;
-  while (node->op == Op::shift) node = node->operands[0].get();
-  return node->op == Op::read;
-}
-
 class Fuser {
  public:
   Fuser(const Context& context, History& history, int first, Where where)
-      : context_(context), history_(history), flattener_(context, history), divisors_(context) {
+      : context_(context), history_(history), flattener_(context, history), checks_(context) {
     stage_.first_statement = stage_.last_statement = first;
     stage_.where = where;
   }
@@ -65,7 +59,8 @@ class Fuser {
       write.reduction = original->reduction;
     } else {
       write.term = value_of(assignment, where);
-      if (context_.options.checked) checks = checks_of(assignment, where);
+      checks = checks_.of(assignment, where, stage_.formula,
+                          [&](const Node& node) { return term_of(node, where); });
     }
     buffers_.emplace(write.target.content, target.placement.type);
 
@@ -154,25 +149,6 @@ class Fuser {
   TermId term_of(const Node& value, Where where) {
     const auto bits_at = [this](const Access& access) { return read(access); };
     return flattener_.flatten(stage_.formula, value, bits_at, where);
-  }
-
-  std::vector<CellCheck> checks_of(const FieldAssignment& assignment, Where where) {
-    if (assignment.shape().cells() == 0) return {};
-    const Node& value = *assignment.value;
-    const int rank = assignment.shape().rank;
-    const std::string place = (assignment.reduction ? "a reduction over " + describe(*value.shaped)
-                                                    : describe(*assignment.target)) +
-                              (rank > 0 ? ", at" : "");
-    std::vector<CellCheck> checks;
-    if (const Node* is_spoilt = divisors_.spoil(value)) {
-      checks.push_back(
-          {term_of(*is_spoilt, where), {"an integer division by zero for " + place, rank, where}});
-    }
-    if (context_.options.check_nan && is_floating(value.type) && !only_copies(value)) {
-      checks.push_back({stage_.formula.add({Op::isnan, Type::boolean, {term_of(value, where)}}),
-                        {"a NaN is stored in " + place, rank, where}});
-    }
-    return checks;
   }
 
   TermId value_of(const FieldAssignment& assignment, Where where) {
@@ -265,7 +241,7 @@ class Fuser {
   const Context& context_;
   History& history_;
   Flattener flattener_;
-  ZeroDivisors divisors_;
+  CellChecks checks_;
   Stage stage_;
   int terms_ = 0;  // of the statements that it has accepted
   Box box_;

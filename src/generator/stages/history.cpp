@@ -5,17 +5,6 @@
 #include "elements/node_walk.hpp"
 
 namespace heddle::detail {
-namespace {
-
-void for_each_root(const Actions& actions, Callback<void(const Node&)> visit) {
-  for (const Action& action : actions) {
-    if (action.node) visit(*action.node);
-    for_each_root(action.body, visit);
-    for_each_root(action.otherwise, visit);
-  }
-}
-
-}  // namespace
 
 History::History(std::span<const Statement> statements, const Inventory& inventory,
                  bool simultaneous, std::span<const int> recorded_at)
@@ -76,7 +65,11 @@ void History::find_last_reads(std::span<const Statement> statements) {
     const auto walk = [&](const Node& root) { nodes.add(root, visit); };
     const auto& action = statements[position].action;
     if (const auto* assignment = std::get_if<FieldAssignment>(&action)) walk(*assignment->value);
-    if (const auto* kernel = std::get_if<ItemKernel>(&action)) for_each_root(kernel->body, walk);
+    if (const auto* kernel = std::get_if<ItemKernel>(&action)) {
+      for_each_action(kernel->body, [&](const Action& each) {
+        if (each.node) walk(*each.node);
+      });
+    }
   }
 }
 

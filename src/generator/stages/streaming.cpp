@@ -94,6 +94,7 @@ void untwist(Stage& stage, const std::vector<Stream>& streams) {
   stage.stores = std::move(stores);
   stage.outputs = std::move(outputs);
   stage.reductions.clear();
+  stage.checks.clear();
 }
 
 }  // namespace

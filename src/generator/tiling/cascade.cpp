@@ -181,7 +181,8 @@ class Stencils::Unroller {
                        offsets_of(access), 0);
   }
 
-  TermId translate(const Update& update) {
+  /// Returns the bits that it stores, and adds its checks to `checks`.
+  TermId translate(const Update& update, std::vector<Cascade::StepCheck>& checks) {
     const Formula& step = stencils_.formula_;
     std::vector<TermId> moved(step.size(), no_term);
     for (const TermId id : update.terms) {
@@ -200,6 +201,8 @@ class Stencils::Unroller {
         moved[id] = formula_.add(term);
       }
     }
+    for (const auto& [fails, check] : update.checks)
+      checks.push_back({{moved[fails], check}, step_, box_in_grid(update)});
     return moved[update.bits];
   }
 
@@ -218,11 +221,14 @@ class Stencils::Unroller {
   void add(const Update& update) {
     const Type stored = update.target.placement.type;
     if (update.shape.rank == 0) {
-      held_[update.target.content] = {.bits = translate(update), .stored = stored};
+      held_[update.target.content] = {.bits = translate(update, cascade_.scalar_checks),
+                                      .stored = stored};
       return;
     }
     if (open_level_ < 0 || reads_neighbours_in_open_level(update)) open_level_ = add_level(false);
-    TermId bits = translate(update);
+    std::vector<Cascade::StepCheck> checks;  // since translating may add levels
+    TermId bits = translate(update, checks);
+    std::ranges::move(checks, std::back_inserter(cascade_.levels[open_level_].checks));
     if (update.shape != update.target.grid->shape) {
       const Box box = box_in_grid(update);
       TermId is_inside = formula_.constant(Type::boolean, Number(1));
@@ -278,6 +284,7 @@ class Stencils::Unroller {
       std::erase_if(level->values, [&](int value) { return !is_needed[value]; });
       std::vector<TermId> roots;
       for (const int value : level->values) roots.push_back(cascade_.values[value].bits);
+      for (const Cascade::StepCheck& check : level->checks) roots.push_back(check.fails);
       level->terms = formula_.needed_by(roots);
       for (const TermId term : level->terms) {
         const auto read = formula_[term].op == Op::read ? cascade_.read_of(term) : std::nullopt;
@@ -294,7 +301,7 @@ class Stencils::Unroller {
         }
       }
     }
-    std::erase_if(levels, [](const Cascade::Level& level) { return level.values.empty(); });
+    std::erase_if(levels, [](const Cascade::Level& level) { return level.terms.empty(); });
     renumber();
   }
 

@@ -10,8 +10,8 @@
 
 #include "generator/context.hpp"
 #include "generator/plan.hpp"
-#include "generator/stages/formula.hpp"
 #include "generator/stages/history.hpp"
+#include "generator/stages/stage.hpp"
 
 namespace heddle::detail {
 
@@ -26,10 +26,16 @@ struct Cascade {
     int value = 0;
     Coordinates offsets{};
   };
+  /// It counts at the cells of `box` that a tile owns.
+  struct StepCheck : CellCheck {
+    int step = 0;
+    Box box;
+  };
   struct Level {
     /// It only brings a field in from memory.
     bool is_load = false;
     std::vector<int> values = {};
+    std::vector<StepCheck> checks = {};
     std::vector<TermId> terms = {};
     std::vector<Read> reads = {};
     /// How far before and beyond a tile's own cells its values are needed.
@@ -55,6 +61,7 @@ struct Cascade {
   std::vector<Value> values;
   std::vector<Level> levels;  // in the order that they run, loads first
   std::vector<Result> results;
+  std::vector<StepCheck> scalar_checks;
 
   /// Tiles move along this axis. A domain of one axis has a second one, of one cell.
   int stream_axis() const { return std::max(domain.rank - 1, 1); }
@@ -84,6 +91,7 @@ class Stencils {
     Content before = no_content;
     Shape shape;
     TermId bits = no_term;
+    std::vector<CellCheck> checks = {};
     std::vector<TermId> terms = {};
   };
 

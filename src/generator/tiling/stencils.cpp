@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/checks/cell_checks.hpp"
 #include "generator/stages/flatten.hpp"
 #include "generator/tiling/cascade.hpp"
 
@@ -137,18 +138,24 @@ std::string Stencils::find_obstacle(std::span<const Statement> statements, const
 
   interior_ = box_of(domain_);
   Flattener flattener(context, history_);
+  CellChecks checks(context);
   for (std::size_t time = 0; time < statements.size(); ++time) {
     const auto* assignment = std::get_if<FieldAssignment>(&statements[time].action);
     if (assignment == nullptr || assignment->target->shape.cells() == 0) continue;
     const View& target = *assignment->target;
     const auto bits_at = [this](const Access& access) { return formula_.read(access); };
-    const TermId value =
-        flattener.flatten(formula_, *assignment->value, bits_at, statements[time].where);
+    const auto term_of = [&](const Node& node) {
+      return flattener.flatten(formula_, node, bits_at, statements[time].where);
+    };
+    const TermId value = term_of(*assignment->value);
     if (formula_.size() > max_terms) return "it has too many operations";
     Update update{access_to(target, history_.content_at(*target.grid, time + 1)),
                   history_.content_at(*target.grid, time), target.shape,
                   formula_.encode(value, target.placement.type)};
-    update.terms = formula_.needed_by({&update.bits, 1});
+    update.checks = checks.of(*assignment, statements[time].where, formula_, term_of);
+    std::vector<TermId> roots{update.bits};
+    for (const CellCheck& check : update.checks) roots.push_back(check.fails);
+    update.terms = formula_.needed_by(roots);
     for (int axis = 0; axis < target.shape.rank; ++axis) {
       narrow_interior(axis, update.target.reach(axis, box_of(target.shape)));
     }

@@ -13,6 +13,7 @@ TileKernel::TileKernel(const Tiles& tiles, const Slots& slots, const Context& co
       cascade_(tiles.cascade),
       shape_(tiles.shape),
       operands_(b_, context, slots),
+      reporter_(b_, operands_, context),
       vectors_{.width = shape_.width, .prefers_unaligned = !by_lane},
       vector_access_(b_, operands_, vectors_, context.options),
       element_access_(b_, operands_, elements_, context.options),
@@ -158,9 +159,33 @@ void TileKernel::evaluate(std::span<const TermId> terms, const Cursor& cursor, V
   for (const TermId id : terms) values_[id] = evaluate(id, cursor, source);
 }
 
+Value TileKernel::owns(Value x, Value y, Value z) {
+  const Value owns_x = is_in(x, x_.own_begin, x_.own_end);
+  const Value owns_row = b_.both(owns_x, is_in(y, y_.own_begin, y_.own_end));
+  return b_.both(owns_row, is_in(z, z_.own_begin, z_.own_end));
+}
+
+/// What a tile computes for other cells than its own may be anything.
+void TileKernel::report(const Cascade::StepCheck& check, Value x, Value y, Value z) {
+  b_.branch(b_.any_lane(values_[check.fails]), [&] {
+    Value fails = b_.both(values_[check.fails], owns(x, y, z));
+    Values cell;
+    for (int axis = 0; axis < cascade_.domain.rank; ++axis) {
+      const Value at = axis == 0                        ? b_.ramp(x, 1, shape_.width)
+                       : axis == cascade_.stream_axis() ? z
+                                                        : y;
+      const Interval cells = check.box[axis];
+      fails = b_.both(fails, b_.is_within(at, {cells.begin, cells.end - 1}));
+      cell.push_back(b_.plus(at, -cells.begin));
+    }
+    reporter_.report(fails, check.check, cell, check.step);
+  });
+}
+
 Values TileKernel::compute(const Cascade::Level& level, Value x, Value y, Value z,
                            ValueSource source) {
   evaluate(level.terms, cursor_at(x, y, z), source);
+  for (const Cascade::StepCheck& check : level.checks) report(check, x, y, z);
   Values results;
   for (const int value : level.values) results.push_back(values_[cascade_.values[value].bits]);
   return results;
@@ -175,9 +200,7 @@ void TileKernel::store(const Cascade::Level& level, const Values& values, Value 
       stores.emplace_back(&result.target, values[found - level.values.begin()]);
   }
   if (stores.empty()) return;
-  const Value owns_x = is_in(x, x_.own_begin, x_.own_end);
-  const Value owns_row = b_.both(owns_x, is_in(y, y_.own_begin, y_.own_end));
-  b_.branch(b_.both(owns_row, is_in(z, z_.own_begin, z_.own_end)), [&] {
+  b_.branch(owns(x, y, z), [&] {
     Position position;
     position.fill(b_.index(0));
     const auto place = [&](int axis, Value coordinate) {
@@ -208,13 +231,21 @@ Kernel TileKernel::finish(Value is_first_item, std::int64_t group_size) {
     is_first_item = b_.both(is_first_item, b_.apply(Op::equal, group, b_.index(0)));
     b_.kernel().geometry[axis] = {axis == 0 ? group_size : 1, counts[axis]};
   }
+  const auto scalar = [&](TermId term) {
+    const Value zero = b_.index(0);
+    evaluate(cascade_.formula.needed_by({&term, 1}), cursor_at(zero, zero, zero),
+             [](const Cascade::Read&) -> Value { internal_error("a scalar reads a field"); });
+    return values_[term];
+  };
+  for (const Cascade::StepCheck& check : cascade_.scalar_checks) {
+    b_.branch(is_first_item,
+              [&] { reporter_.report(scalar(check.fails), check.check, {}, check.step); });
+  }
   for (const Cascade::Result& result : cascade_.results) {
     if (result.value >= 0) continue;
     b_.branch(is_first_item, [&] {
-      const Value zero = b_.index(0);
-      evaluate(cascade_.formula.needed_by({&result.bits, 1}), cursor_at(zero, zero, zero),
-               [](const Cascade::Read&) -> Value { internal_error("a scalar reads a field"); });
-      b_.store(operands_.memory(result.target), zero, values_[result.bits]);
+      const Value bits = scalar(result.bits);
+      b_.store(operands_.memory(result.target), b_.index(0), bits);
     });
   }
   Shape tile{cascade_.domain.rank, {tiles_.x.size, tiles_.y.size, 1, 1}};

@@ -2,6 +2,7 @@
 // loads and stores of memory.
 #pragma once
 
+#include "generator/checks/reporter.hpp"
 #include "generator/lowering/cells.hpp"
 #include "generator/tiling/tiles.hpp"
 
@@ -55,8 +56,11 @@ class TileKernel {
   void evaluate(std::span<const TermId> terms, const Cursor& cursor, ValueSource source);
   Value evaluate(TermId id, const Cursor& cursor, ValueSource source);
   Value choose_by_lane(const Term& select);
+  Value owns(Value x, Value y, Value z);
+  void report(const Cascade::StepCheck& check, Value x, Value y, Value z);
 
   KernelOperands operands_;
+  Reporter reporter_;
   Schedule vectors_, elements_;
   CellAccess vector_access_, element_access_;
   bool by_lane_;

@@ -5,6 +5,7 @@
 
 #include "elements/fail.hpp"
 #include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/split/hooks.hpp"
 
 namespace heddle::detail {
@@ -97,6 +98,19 @@ void reduce_axis(ReductionKind kind, const ViewRef& result, const NodeRef& value
   for_each_cell(result->shape, finish, where);
 }
 
+void reduce_exactly(ReductionKind kind, const ViewRef& result, const NodeRef& values, int axis,
+                    Where where) {
+  const ExactTotal total(kind, values, values->shaped->shape[axis]);
+  if (total.is_plain()) return reduce_axis(kind, result, values, axis, where);
+  Values reduced;
+  for (const Value& operand : total.operands) {
+    const ViewRef wide = workspace(device_of(result), operand.type(), result->shape.used());
+    reduce_axis(kind, wide, operand.node(), axis, where);
+    reduced.emplace_back(make_read(wide));
+  }
+  assign(result, total.from(reduced).node(), where);
+}
+
 }  // namespace
 }  // namespace algorithms
 
@@ -111,7 +125,7 @@ void submit_axis_reduction(ReductionKind kind, const ViewRef& result, const Node
     fail(where, "shapes differ: reducing {} along axis {} leaves {}, but the result is {}",
          describe(shape), axis, describe(left), describe(target));
   }
-  if (target.shape.cells() > 0) algorithms::reduce_axis(kind, result, values, axis, where);
+  if (target.shape.cells() > 0) algorithms::reduce_exactly(kind, result, values, axis, where);
 }
 
 }  // namespace heddle::detail

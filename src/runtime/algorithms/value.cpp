@@ -1,6 +1,7 @@
 #include "runtime/algorithms/value.hpp"
 
 #include "elements/fail.hpp"
+#include "elements/kernel_recorder.hpp"
 
 namespace heddle::detail::algorithms {
 namespace {
@@ -73,7 +74,7 @@ Value combine(ReductionKind kind, std::span<const Value> values) {
 Value Memory::load(const Values& subscripts) const {
   std::vector<NodeRef> nodes;
   for (const Value& subscript : subscripts) nodes.push_back(subscript.as(Type::i64).node());
-  return std::visit([&](const auto& place) { return record_load(place, nodes); }, place_);
+  return record_sound_load(place_, nodes);
 }
 
 void Memory::store(const Values& subscripts, const Value& value) const {

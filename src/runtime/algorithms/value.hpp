@@ -66,7 +66,7 @@ Value combine(ReductionKind kind, const Value& a, const Value& b);
 /// Combines them in pairs, which is both more accurate and faster than a chain.
 Value combine(ReductionKind kind, std::span<const Value> values);
 
-/// A field, or an array or variable of the kernel.
+/// A field, or an array or variable of the kernel. Only checked mode guards its subscripts.
 class Memory {
  public:
   Memory(ViewRef view) : place_(std::move(view)) {}

@@ -7,50 +7,43 @@
 namespace heddle {
 namespace detail {
 
-/// A reduction that has not been submitted.
 template <class T>
-struct [[nodiscard]] Reducing {
-  ReductionKind kind;
-  Expr<T> operand;
-  Where where;
-
-  Assignment to_new_scalar() const {
-    const NodeRef value = node_of(operand);
-    return {make_scalar(device_of(value, where), type_of<T>), value, kind};
-  }
+struct [[nodiscard]] ReducingTo : Reducing {
+  ReducingTo(ReductionKind how, const Expr<T>& values, Where at)
+      : Reducing{how, node_of(values), at} {}
 };
 
 }  // namespace detail
 
 template <detail::Symbolic X>
-detail::Reducing<detail::SumOf<detail::ValueOf<X>>> sum_of(
+detail::ReducingTo<detail::SumOf<detail::ValueOf<X>>> sum_of(
     const X& operand, detail::Where where = detail::Where::current()) {
   return {detail::ReductionKind::sum, operand, where};
 }
 template <detail::Symbolic X>
-detail::Reducing<detail::ValueOf<X>> product_of(const X& operand,
-                                                detail::Where where = detail::Where::current()) {
+detail::ReducingTo<detail::ValueOf<X>> product_of(const X& operand,
+                                                  detail::Where where = detail::Where::current()) {
   return {detail::ReductionKind::product, operand, where};
 }
 template <detail::Symbolic X>
-detail::Reducing<detail::ValueOf<X>> min_of(const X& operand,
-                                            detail::Where where = detail::Where::current()) {
+detail::ReducingTo<detail::ValueOf<X>> min_of(const X& operand,
+                                              detail::Where where = detail::Where::current()) {
   return {detail::ReductionKind::min, operand, where};
 }
 template <detail::Symbolic X>
-detail::Reducing<detail::ValueOf<X>> max_of(const X& operand,
-                                            detail::Where where = detail::Where::current()) {
+detail::ReducingTo<detail::ValueOf<X>> max_of(const X& operand,
+                                              detail::Where where = detail::Where::current()) {
   return {detail::ReductionKind::max, operand, where};
 }
 
 /// Reductions over one shape read their fields once between them.
 template <class First, class... Rest>
-std::tuple<Scalar<First>, Scalar<Rest>...> reduce(const detail::Reducing<First>& first,
-                                                  const detail::Reducing<Rest>&... rest) {
-  const std::array assignments{first.to_new_scalar(), rest.to_new_scalar()...};
-  detail::assign(assignments, first.where);
+std::tuple<Scalar<First>, Scalar<Rest>...> reduce(const detail::ReducingTo<First>& first,
+                                                  const detail::ReducingTo<Rest>&... rest) {
+  const std::array<detail::Reducing, 1 + sizeof...(Rest)> all{first, rest...};
+  const std::vector<detail::ViewRef> results = detail::submit_reductions(all);
   std::size_t next = 0;
-  const auto take = [&] { return assignments[next++].target; };
+  const auto take = [&] { return results[next++]; };
   return {Scalar<First>(detail::Inside{}, take()), Scalar<Rest>(detail::Inside{}, take())...};
 }
 

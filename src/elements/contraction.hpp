@@ -1,0 +1,10 @@
+#pragma once
+
+#include "elements/node.hpp"
+
+namespace heddle::detail {
+
+/// Sets `summands`, `products` and `fused_operand` from the operands.
+void plan_contraction(Node& node);
+
+}  // namespace heddle::detail

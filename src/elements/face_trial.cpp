@@ -1,0 +1,205 @@
+#include "elements/face_trial.hpp"
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <cmath>
+#include <map>
+#include <random>
+
+namespace heddle::detail {
+namespace {
+
+/// From 1 to 2. It depends on nothing that differs between processes, so all decide alike.
+template <class... Parts>
+double made_up(const Parts&... parts) {
+  std::minstd_rand bits(
+      static_cast<std::uint32_t>(boost::hash_value(std::tuple(parts...)) % 2'000'000'011));
+  bits.discard(2);
+  return 1 + static_cast<double>(bits()) / std::minstd_rand::max();
+}
+
+double as_double(Number number) {
+  if (number.type == Type::f64) return std::bit_cast<double>(number.bits);
+  return number.type == Type::i64 ? static_cast<double>(static_cast<std::int64_t>(number.bits))
+                                  : static_cast<double>(number.bits);
+}
+
+/// `inside` gives the value at a coordinate along the face's axis.
+double beyond(const Grid& grid, int axis, std::int64_t at, Callback<double(std::int64_t)> inside) {
+  const std::int64_t n = grid.shape[axis];
+  if (at >= 0 && at < n) return inside(at);
+  const BoundaryRule& rule = grid.rule(axis, at < 0 ? Side::low : Side::high);
+  const std::int64_t distance = at < 0 ? -1 - at : at - n;
+  const auto at_depth = [&](std::int64_t depth) {
+    return inside(std::clamp<std::int64_t>(at < 0 ? depth : n - 1 - depth, 0, n - 1));
+  };
+  const double given = rule.value ? 0.7 : as_double(rule.number);
+  switch (rule.kind) {
+    case BoundaryKind::periodic: return inside(floor_mod(at, n));
+    case BoundaryKind::mirror: return at_depth(distance);
+    case BoundaryKind::fixed: return given;
+    case BoundaryKind::dirichlet: return 2 * given - at_depth(distance);
+    case BoundaryKind::neumann:
+      return at_depth(distance) +
+             given * as_double(rule.spacing) * static_cast<double>(2 * distance + 1);
+    default: return at_depth(0);
+  }
+}
+
+class Trial {
+ public:
+  /// `cell` counts from the corner of the expression's shape.
+  double value_at(const Node& root, const Coordinates& cell) {
+    std::vector<Place> path{{&root, cell}};
+    while (!path.empty()) {
+      const auto [node, at] = path.back();
+      Coordinates below = at;
+      if (const auto* offsets = std::get_if<Coordinates>(&node->payload))
+        std::ranges::transform(at, *offsets, below.begin(), std::plus());
+      std::array<double, 3> operands{};
+      const std::size_t open = path.size();
+      for (std::size_t k = 0; k < node->operands.size(); ++k) {
+        const Node& operand = *node->operands[k];
+        const Place place{&operand, operand.shaped != nullptr ? below : Coordinates{}};
+        if (const auto known = values_.find(place); known != values_.end()) {
+          operands[k] = known->second;
+        } else {
+          path.push_back(place);
+        }
+      }
+      if (path.size() > open) continue;
+      values_[path.back()] = compute(*node, at, operands);
+      path.pop_back();
+      if (values_.size() > max_values) return NAN;
+    }
+    return values_.at({&root, cell});
+  }
+
+ private:
+  using Place = std::pair<const Node*, Coordinates>;
+  static constexpr std::size_t max_values = 1'000'000;
+
+  double compute(const Node& node, const Coordinates& cell, const std::array<double, 3>& operands) {
+    if (node.op == Op::shift) return operands[0];
+    if (node.op == Op::coordinate) return static_cast<double>(cell[node.bits]);
+    if (node.op != Op::read || node.shaped == nullptr) return trial_value(node, operands);
+    const View& view = **node.view();
+    Coordinates in_grid{};
+    std::ranges::transform(view.placement.axes, in_grid.begin(), [&](const AxisMap& map) {
+      return map.origin + (map.source < 0 ? 0 : map.step * cell[map.source]);
+    });
+    const double value = read(view, in_grid, view.grid->shape.rank - 1);
+    return node.type == Type::boolean ? 1 : value;
+  }
+
+  double read(const View& view, Coordinates cell, int axis) {
+    if (axis < 0) {
+      const std::size_t grid = grids_.try_emplace(view.grid.get(), grids_.size()).first->second;
+      return made_up(grid, view.placement.byte_offset, cell);
+    }
+    return beyond(*view.grid, axis, cell[axis], [&](std::int64_t at) {
+      cell[axis] = at;
+      return read(view, cell, axis - 1);
+    });
+  }
+
+  std::map<Place, double> values_;
+  std::map<const Grid*, std::size_t> grids_;
+};
+
+}  // namespace
+
+void Reach::move(const Coordinates& offsets) {
+  for (int axis = 0; axis < max_rank; ++axis) {
+    low[axis] = std::clamp(low[axis] + offsets[axis], -max_offset, max_offset);
+    high[axis] = std::clamp(high[axis] + offsets[axis], -max_offset, max_offset);
+  }
+}
+
+void Reach::include(const Reach& other) {
+  for (int axis = 0; axis < max_rank; ++axis) {
+    low[axis] = std::min(low[axis], other.low[axis]);
+    high[axis] = std::max(high[axis], other.high[axis]);
+  }
+}
+
+std::vector<Face> faces_passed(const View& field, const Reach& reach) {
+  std::vector<Face> faces;
+  const Grid& grid = *field.grid;
+  for (int axis = 0; axis < grid.shape.rank; ++axis) {
+    const auto [source, origin, step] = field.placement.axes[axis];
+    if (source < 0 || step != 1) continue;
+    const std::int64_t end = origin + field.shape[source] + reach.high[source];
+    for (const Face face : {Face{axis, Side::low, -origin - reach.low[source]},
+                            Face{axis, Side::high, end - grid.shape[axis]}}) {
+      if (face.depth > 0 && grid.rule(axis, face.side).kind > BoundaryKind::periodic)
+        faces.push_back(face);
+    }
+  }
+  return faces;
+}
+
+bool meanings_agree(const Node& value, const View& field, const Face& face) {
+  constexpr std::int64_t max_depth = 3;
+  const Grid& grid = *field.grid;
+  const AxisMap map = field.placement.axes[face.axis];
+  Trial trial;
+  const auto formula_at = [&](std::int64_t at) {
+    Coordinates cell{};
+    for (int axis = 0; axis < field.shape.rank; ++axis) cell[axis] = field.shape[axis] / 2;
+    cell[map.source] = at - map.origin;
+    return trial.value_at(value, cell);
+  };
+  // Weights that should add up to 1 have been rounded.
+  const double tolerance = value.type == Type::f64 ? 1e-12 : 1e-6;
+  for (std::int64_t depth = 0; depth < std::min(face.depth, max_depth); ++depth) {
+    const std::int64_t ghost = face.side == Side::low ? -1 - depth : grid.shape[face.axis] + depth;
+    const double extended = formula_at(ghost), staged = beyond(grid, face.axis, ghost, formula_at);
+    if (std::abs(extended - staged) > tolerance * (1 + std::abs(staged))) return false;
+  }
+  return true;
+}
+
+double trial_value(const Node& node, const std::array<double, 3>& operands) {
+  constexpr double small = 0.013;
+  const auto [a, b, c] = operands;
+  switch (node.op) {
+    case Op::constant:
+    case Op::number: return node.is_argument ? small : as_double(number_of(node.type, node.bits));
+    case Op::read:
+    case Op::step_index: return small;
+    case Op::convert:
+    case Op::require:
+    case Op::to_half:
+    case Op::from_half: return a;
+    case Op::negate: return -a;
+    case Op::add: return a + b;
+    case Op::subtract: return a - b;
+    case Op::multiply: return a * b;
+    case Op::fma: return a * b + c;
+    case Op::divide: return a / b;
+    case Op::bit_and:
+    case Op::fmin:
+    case Op::min: return std::min(a, b);
+    case Op::bit_or:
+    case Op::fmax:
+    case Op::max: return std::max(a, b);
+    case Op::bit_not: return 1 - a;
+    case Op::less: return a < b ? 1 : 0;
+    case Op::less_equal: return a <= b ? 1 : 0;
+    case Op::equal: return a == b ? 1 : 0;
+    case Op::not_equal: return a != b ? 1 : 0;
+    case Op::select: return a != 0 ? b : c;
+    case Op::fabs: return std::abs(a);
+    case Op::sqrt: return std::sqrt(std::abs(a));
+    case Op::copysign: return std::copysign(a, b);
+    case Op::pow:
+    case Op::pown: return std::pow(b == std::rint(b) ? a : std::abs(a), b);
+    // Only a function's symmetry matters.
+    case Op::sin:
+    case Op::tanh: return std::sin(a);
+    default: return 2 + std::sin(a + 2 * b + 1);
+  }
+}
+
+}  // namespace heddle::detail

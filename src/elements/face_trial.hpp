@@ -1,0 +1,34 @@
+// Tries both meanings of an expression beyond a face on the host, with made-up values in its
+// fields.
+#pragma once
+
+#include "elements/node.hpp"
+
+namespace heddle::detail {
+
+/// The least and the greatest offset at which something is read, along each axis.
+struct Reach {
+  Coordinates low{};
+  Coordinates high{};
+
+  void move(const Coordinates& offsets);
+  void include(const Reach& other);
+};
+
+struct Face {
+  int axis = 0;  // of the grid
+  Side side = Side::low;
+  std::int64_t depth = 0;  // to which it is passed
+};
+
+/// Those with a rule that is not periodic, which reads of the view pass.
+std::vector<Face> faces_passed(const View& field, const Reach& reach);
+
+/// Whether the formula of `value` on the ghost cells gives what the rule of `field` makes of its
+/// values inside. A symmetric stencil between mirrors does, say.
+bool meanings_agree(const Node& value, const View& field, const Face& face);
+
+/// Of any node but a field's read, a coordinate or a shift. A Scalar is small, as a time step is.
+double trial_value(const Node& node, const std::array<double, 3>& operands);
+
+}  // namespace heddle::detail

@@ -1,0 +1,201 @@
+// An expression `s` is taken for a stage of the field `u` if it is u plus something, and either
+//  - that something is made of stencils on u, which are applied to s as well; or
+//  - the statement's value is s plus something in turn, as in a predictor and its corrector.
+// A value on the faces between cells is neither: other stencils make it than use it, and only its
+// differences reach the result.
+#include "elements/stage_signs.hpp"
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <cmath>
+#include <unordered_set>
+
+#include "elements/face_trial.hpp"
+#include "elements/fail.hpp"
+#include "elements/field_weights.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// Nodes visited over all the stages of a statement, which bounds the time.
+constexpr std::size_t max_visits = 20'000'000;
+
+/// What the latest assignment has given a read, or null.
+using Definitions = Callback<const Node*(const Node&)>;
+
+class StageSearch {
+ public:
+  StageSearch(const Node& root, Definitions definition_of, Where where)
+      : root_(root), where_(where) {
+    tree_.add(root);
+    find_reaches();
+    for (std::size_t k = 0, own = tree_.order.size(); k < own; ++k) {
+      const Node& node = *tree_.order[k];
+      const Node* value = node.op == Op::read ? definition_of(node) : nullptr;
+      if (value == nullptr || value->shift_depth == 0) continue;
+      definitions_[&node] = value;
+      tree_.add(*value);
+    }
+  }
+
+  void search() {
+    std::size_t visits = 0;
+    for (const Node* node : tree_.order) {
+      const auto reach = reaches_.find(node);
+      const FieldWeight* own = tree_.main_field(*node);
+      if (reach == reaches_.end() || own == nullptr || node->op == Op::shift) continue;
+      const View& field = *own->field;
+      const std::vector<Face> faces = faces_passed(field, reach->second);
+      if (faces.empty() || !has_stencil(*node)) continue;
+      if (visits += tree_.order.size(); visits > max_visits) return;
+      if (!is_corrected(*node, *own) && !repeats_stencils(*node, *own)) continue;
+      for (const Face& face : faces) {
+        if (!meanings_agree(*node, field, face)) refuse(field, face);
+      }
+    }
+  }
+
+ private:
+  [[noreturn]] void refuse(const View& field, const Face& face) const {
+    fail(where_,
+         "an expression that looks like a stage of {} is shifted beyond the {} face of axis {}, "
+         "where it could mean two things: write stage(e, u) to give it the field's boundary rules, "
+         "as a time step needs, or extended(e) for its formula on the ghost cells",
+         describe(field), face.side == Side::low ? "low" : "high", face.axis);
+  }
+
+  /// How far each node is shifted, by the shifts above it up to any `extended`.
+  void find_reaches() {
+    for (auto each = tree_.order.rbegin(); each != tree_.order.rend(); ++each) {
+      const Node& node = **each;
+      if (node.op == Op::shift && node.bits == extends_formula) continue;
+      const auto known = reaches_.find(&node);
+      if (known == reaches_.end() && node.op != Op::shift) continue;
+      Reach reach = known != reaches_.end() ? known->second : Reach{};
+      if (const auto* offsets = std::get_if<Coordinates>(&node.payload)) reach.move(*offsets);
+      for (const NodeRef& operand : node.operands) {
+        const auto [entry, is_new] = reaches_.try_emplace(operand.get(), reach);
+        if (!is_new) entry->second.include(reach);
+      }
+    }
+  }
+
+  /// Its own, or in a field that it reads.
+  bool has_stencil(const Node& stage) const {
+    return stage.shift_depth > 0 || (!definitions_.empty() && stage.op != Op::read);
+  }
+
+  bool is_corrected(const Node& stage, const FieldWeight& own) const {
+    const auto is_update = [&](const Node& node) {
+      const FieldWeight* weight = tree_.weight_in(node, *own.field);
+      return weight != nullptr && weight->is_unshifted && std::abs(weight->weight - 1) < 0.5;
+    };
+    if (stage.shift_depth == 0 || !is_update(stage) || !is_update(root_)) return false;
+    std::unordered_set<const Node*> terms;
+    const auto is_done = [&](const Node& node) {
+      return tree_.weight_in(node, *own.field) == nullptr || terms.contains(&node);
+    };
+    visit_operands_first(root_, is_done, [&](const Node& node) { terms.insert(&node); });
+    return terms.contains(&stage);
+  }
+
+  /// A node's form, in which `stage` stands for its field, and so do other fields' stages.
+  struct Form {
+    std::size_t digest = 0;
+    std::size_t as_operand = 0;
+    bool holds_stage = false;
+    bool holds_shift = false;
+  };
+
+  std::unordered_map<const Node*, Form> forms_with(const Node& stage, const View& field) const {
+    std::unordered_map<const Node*, Form> forms;
+    for (const Node* node : tree_.order) {
+      Form form{.holds_shift = node->op == Op::shift};
+      // Sources may differ in their times, and stages in their weights.
+      if (node->shaped != nullptr) form.digest = digest_of_leaf(*node);
+      for (const NodeRef& operand : node->operands) {
+        const Form& below = forms.at(operand.get());
+        if (node->shaped != nullptr) boost::hash_combine(form.digest, below.as_operand);
+        form.holds_stage = form.holds_stage || below.holds_stage || operand.get() == &stage;
+        form.holds_shift = form.holds_shift || (below.holds_shift && operand.get() != &stage);
+      }
+      form.as_operand = form.digest;
+      const FieldWeight* main = tree_.main_field(*node);
+      if (main != nullptr && (node == &stage || !is_same_field(*main->field, field)))
+        form.as_operand = digest_of(*main->field);
+      forms.emplace(node, form);
+    }
+    return forms;
+  }
+
+  bool repeats_stencils(const Node& stage, const FieldWeight& own) const {
+    const auto forms = forms_with(stage, *own.field);
+    std::unordered_set<std::size_t> on_stage;
+    for (const auto& [node, form] : forms) {
+      // A shift alone is no stencil.
+      if (form.holds_stage && form.holds_shift && !is_multiple_of_shift(*node))
+        on_stage.insert(form.digest);
+    }
+    bool repeats = false;
+    std::unordered_set<const Node*> seen;
+    // A term of a stored rate may show a stage, but never shows that there is none.
+    std::vector<std::pair<const Node*, bool>> terms{{&stage, false}};
+    while (!terms.empty()) {
+      const auto [term, is_stored] = terms.back();
+      terms.pop_back();
+      if (term->shaped == nullptr || !seen.insert(term).second) continue;
+      if (on_stage.contains(forms.at(term).digest)) {
+        repeats = true;
+      } else if (term->op == Op::read) {
+        const auto stored = definitions_.find(term);
+        if (stored != definitions_.end() && !is_same_field(**term->view(), *own.field))
+          terms.emplace_back(stored->second, true);
+      } else if (const auto parts = linear_operands(*term);
+                 !parts.empty() && term->op != Op::shift) {
+        for (const Node* part : parts) terms.emplace_back(part, is_stored);
+      } else if (!is_stored && (term->shift_depth > 0 || own.weight < 0)) {
+        return false;  // a limited slope, say, or a chemical potential
+      }
+    }
+    return repeats;
+  }
+
+  static bool is_multiple_of_shift(const Node& node) {
+    const Node* inner = &node;
+    while (inner->op != Op::shift && linear_operands(*inner).size() == 1)
+      inner = linear_operands(*inner).front();
+    return inner->op == Op::shift;
+  }
+
+  const Node& root_;
+  Where where_;
+  FieldWeights tree_;
+  std::unordered_map<const Node*, Reach> reaches_;
+  std::unordered_map<const Node*, const Node*> definitions_;
+};
+
+}  // namespace
+
+void refuse_unclear_stages(std::span<const Statement> statements, bool is_program) {
+  // For each field, the places of the assignments to it.
+  std::unordered_map<std::size_t, std::vector<std::size_t>> assigned;
+  const auto definition_of = [&](const Node& read) -> const Node* {
+    const auto times = assigned.find(digest_of(**read.view()));
+    if (times == assigned.end() || times->second.front() >= read.bits) return nullptr;
+    const std::size_t latest = *std::prev(std::ranges::lower_bound(times->second, read.bits));
+    return std::get<FieldAssignment>(statements[latest].action).value.get();
+  };
+  bool has_stored_stencil = false;
+  for (std::size_t time = 0; time < statements.size(); ++time) {
+    const auto* assignment = std::get_if<FieldAssignment>(&statements[time].action);
+    if (assignment == nullptr) continue;
+    const Node& value = *assignment->value;
+    if (value.shift_depth > (has_stored_stencil ? 0 : 1) && value.shaped->shape.cells() > 0)
+      StageSearch(value, definition_of, statements[time].where).search();
+    if (!is_program || assignment->reduction) continue;
+    assigned[digest_of(*assignment->target)].push_back(time);
+    has_stored_stencil = has_stored_stencil || value.shift_depth > 0;
+  }
+}
+
+}  // namespace heddle::detail

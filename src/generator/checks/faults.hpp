@@ -1,0 +1,51 @@
+// Finds when a value depends on a fault: an integer division by zero, a read out of range, or a sum
+// that has overflowed. One that `select`, `&&` or `||` throws away does not count.
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "elements/node.hpp"
+
+namespace heddle::detail {
+
+/// Its conditions are bool trees, which last as long as it does.
+class Faults {
+ public:
+  /// `kinds` has the bits of the faults that count.
+  explicit Faults(unsigned kinds) : kinds_(kinds) {}
+
+  /// A load counts once it is given the condition under which it is out of range.
+  void add_stray(const Node& load, NodeRef condition) { strays_[&load] = std::move(condition); }
+
+  /// When the value depends on any fault; or null, if it never does.
+  const Node* spoil(const Node& value);
+
+  struct Site {
+    const Node* node = nullptr;
+    /// When the node fails and the value depends on that.
+    const Node* fails = nullptr;
+  };
+  /// The same for each node that may fail, operands first, in a tree with no shifts. It does not
+  /// look at or below the nodes in `cleared`, and appends those that the value always depends on to
+  /// `needed`.
+  std::vector<Site> sites(const Node& value, const std::unordered_set<const Node*>& cleared,
+                          std::vector<const Node*>& needed);
+
+ private:
+  bool may_fail(const Node& node) const { return (node.faults & kinds_) != 0; }
+  NodeRef known(const Node& node) const;
+  NodeRef own_failure(const Node& node) const;
+  NodeRef derive(const Node& node) const;
+  NodeRef when_used(const Node& user, std::size_t operand);
+
+  unsigned kinds_;
+  std::unordered_map<const Node*, NodeRef> strays_;
+  std::unordered_map<const Node*, NodeRef> spoilt_;
+  std::vector<NodeRef> kept_;
+};
+
+/// The start of the message for a `require` that fails.
+std::string overflow_message(Type type);
+
+}  // namespace heddle::detail

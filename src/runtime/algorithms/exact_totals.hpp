@@ -1,0 +1,30 @@
+// Signed sums and products that are right, or fail where their value is used.
+#pragma once
+
+#include "runtime/algorithms/value.hpp"
+
+namespace heddle::detail::algorithms {
+
+/// What to reduce for a total of `count` terms. Where the total could wrap, that is the terms in a
+/// wider type, or beside a rough copy of them that shows it.
+class ExactTotal {
+ public:
+  ExactTotal(ReductionKind kind, const Value& terms, std::int64_t count);
+
+  /// If so, the one operand is the terms and its reduction is the total.
+  bool is_plain() const { return operands.size() == 1 && operands[0].type() == type_; }
+  /// From a reduction of each operand.
+  Value from(const Values& reduced) const;
+
+  Values operands;
+
+ private:
+  ReductionKind kind_;
+  Type type_;
+  std::int64_t count_;
+};
+
+/// `before + term`, where the first is known to be right. Unless `counts`, it may wrap.
+Value exact_sum(const Value& before, const Value& term, const Value& counts);
+
+}  // namespace heddle::detail::algorithms

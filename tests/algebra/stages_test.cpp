@@ -1,0 +1,221 @@
+// What an expression is beyond a face: stages of a time step, and shifted coordinates.
+#include <gmock/gmock.h>
+
+#include <heddle/heddle.hpp>
+
+#include "support/device.hpp"
+#include "support/failures.hpp"
+#include "support/values.hpp"
+
+namespace heddle::test {
+namespace {
+
+using ::testing::FloatNear;
+using ::testing::Pointwise;
+using Real = Expr<float>;
+using Floats = std::vector<float>;
+using Scheme = std::function<void(Array<float>&)>;
+constexpr double dt = 0.25;
+
+Real second_difference(const Real& x) { return x(-1) + x(1) - 2 * x; }
+Real upwind(const Real& x) { return x(-1) - x; }
+Real minmod(const Real& a, const Real& b) {
+  return select(a * b > 0, select(abs(a) < abs(b), a, b), 0);
+}
+Real muscl(const Real& x) {
+  const Real face = x + 0.5 * minmod(x - x(-1), x(1) - x), flux = 0.5 * face * face;
+  return flux(-1) - flux;
+}
+
+TEST(Stage, HasTheRulesOfItsField) {
+  Array<float> u(device(), 8, Boundary::fixed(1));
+  const auto heun = [&](const auto& meant) {
+    const Real s = meant(u + dt * laplacian(u));
+    u = 0.5 * (u + s + dt * laplacian(s));
+  };
+  const auto as_stage = [&](const Real& e) { return stage(e, u); };
+  const Floats with_a_field{0.1875, 0.03125, 0, 0, 0, 0, 0.03125, 0.1875};
+  heun(as_stage);
+  EXPECT_EQ(u.read(), with_a_field);
+  u = 0;
+  heun([](const Real& e) { return extended(e); });
+  EXPECT_EQ(u.read()[0], 0.15625F);
+
+  u = 0;
+  const Program step([&] { heun(as_stage); });
+  step.run();
+  EXPECT_EQ(u.read(), with_a_field);
+  u = 0;
+  u.set_boundary(Boundary::fixed(2));
+  step.run();
+  EXPECT_EQ(u.read()[0], 0.375F);
+}
+
+TEST(Stage, TakesVectorsAndViewsAndKeepsTimeTiles) {
+  using Pair = Vec<float, 2>;
+  Field<Pair, 2> u(device(), {20, 9}, Boundary::dirichlet(1));
+  auto expected = u.clone(), s = u.clone();
+  const auto rate = [](const Expr<Pair>& x) {
+    return 0.125 * laplacian(x) + Pair{0, 0.25} * x(1, 0);
+  };
+  const Program step([&] { u += rate(stage(u + 0.5 * rate(u), u)); }, {.tile_depth = 2});
+  EXPECT_THAT(step.source(2), ::testing::HasSubstr("2 steps a pass"));
+  step.run(2);
+  Program([&] {
+    s = expected + 0.5 * rate(expected);
+    expected += rate(s);
+  }).run(2);
+  EXPECT_EQ(u.component(1).read(), expected.component(1).read());
+
+  Array<float> ringed(device(), Floats{1, 0, 0, 0, 5});
+  auto inner = ringed.interior();
+  inner = second_difference(stage(inner + 2, inner));
+  EXPECT_EQ(ringed.read(), (Floats{1, -1, 0, 3, 5}));
+}
+
+void record(const Scheme& scheme, const Boundary& rule) {
+  Array<float> u(Device::offline(), 16, rule);
+  Program([&] { scheme(u); });
+}
+
+Scheme midpoint(Real (*rate)(const Real&)) {
+  return [=](Array<float>& u) { u += dt * rate(u + 0.5 * dt * rate(u)); };
+}
+
+TEST(UnclearStage, IsRefusedWithItsLine) {
+  Array<float> u(device(), 8, Boundary::fixed(1));
+  u.set_name("u");
+  const Real s = u + dt * laplacian(u);
+  const std::string line = next_line();
+  const auto heun = [&] { u = 0.5 * (u + s + dt * laplacian(s)); };
+  EXPECT_TRUE(throws_with(heun, "\"u\"", "stage(e, u)", "extended(e)", line));
+
+  u.set_boundary(Boundary::periodic());
+  const Program step([&] { midpoint(upwind)(u); });
+  u.set_boundary(Boundary::nearest());
+  u.set_boundary(0, Side::low, Boundary::fixed(1));
+  EXPECT_TRUE(throws_with([&] { step.run(); }, "low face of axis 0"));
+}
+
+TEST(UnclearStage, IsRefusedInEverySpelling) {
+  const auto euler = [](const Real& x) { return x + dt * second_difference(x); };
+  const std::vector<Scheme> schemes{
+      midpoint(second_difference),
+      midpoint(upwind),
+      midpoint(muscl),
+      [&](auto& u) { u = u / 3 + 2.0 / 3 * euler(0.75 * u + 0.25 * euler(euler(u))); },
+      [](auto& u) {  // into another field, with a time step and a conductivity on the device
+        const Scalar<float> h(u.device(), 0.1);
+        auto k = u.clone(), next = u.clone();
+        const auto rate = [&](const Real& x) { return k * second_difference(x) - x * x * x; };
+        const Real k1 = rate(u), k2 = rate(u + h / 2 * k1), k3 = rate(u + h / 2 * k2);
+        next = u + h / 6 * (k1 + 2 * k2 + 2 * k3 + rate(u + h * k3));
+      },
+      [](auto& u) {  // a rate in a field that has the rule of u
+        auto k1 = u.clone();
+        k1 = second_difference(u);
+        u += dt * second_difference(u + 0.5 * dt * k1);
+      },
+      [](auto& u) {  // two fields
+        auto v = u.clone();
+        const Real u1 = u + 0.5 * dt * upwind(v), v1 = v + 0.5 * dt * upwind(u);
+        u += dt * upwind(v1);
+        v += dt * upwind(u1) + dt * upwind(v1);
+      },
+      [](auto& u) {  // MacCormack's
+        const Real predicted = u - dt * (u(1) - u);
+        u = 0.5 * (u + predicted - dt * (predicted - predicted(-1)));
+      }};
+  for (const Scheme& scheme : schemes) {
+    SCOPED_TRACE(&scheme - schemes.data());
+    EXPECT_TRUE(throws_with([&] { record(scheme, Boundary::fixed(1)); }, "stage(e, u)"));
+    EXPECT_NO_THROW(record(scheme, Boundary::periodic()));
+  }
+  EXPECT_TRUE(throws_with([] { record(midpoint(upwind), Boundary::mirror()); }, "stage(e, u)"));
+}
+
+TEST(UnclearStage, IsNoneWhereBothMeaningsAgree) {
+  for (const Boundary& rule : {Boundary::mirror(), Boundary::dirichlet(3), Boundary::neumann(2)})
+    EXPECT_NO_THROW(record(midpoint(second_difference), rule));
+}
+
+/// Against the same statements on a field that holds its ghost cells.
+TEST(FaceValues, KeepTheirFormulaOnTheGhostCells) {
+  const auto by_faces = [](const std::function<Real(const Real&)>& face) {
+    return [=](const Real& u) { return Real(u - dt * (face(u) - face(u)(-1))); };
+  };
+  const std::vector<std::function<Real(const Real&)>> steps{
+      by_faces([](const Real& u) { return 0.5 * (u + u(1)); }),
+      by_faces([](const Real& u) { return 1.5 * u - 0.5 * u(-1); }),
+      by_faces([](const Real& u) { return u + 0.375 * (u(1) - u); }),
+      by_faces([](const Real& u) { return u + 0.25 * ((u - u(-1)) + (u(1) - u)); }),
+      by_faces([](const Real& u) { return u + 0.5 * minmod(u - u(-1), u(1) - u); }),
+      [](const Real& u) {
+        const Real left = u + 0.5 * (u - u(-1)), right = u - 0.5 * (u(1) - u);
+        const Real flux = 0.5 * (left(-1) + right) - 0.25 * (right - left(-1));
+        return u - dt * (flux(1) - flux);
+      },
+      [](const Real& u) { return u + dt * muscl(u); },
+      [](const Real& u) { return u - 0.0625 * laplacian(laplacian(u)); },
+      [](const Real& c) { return c + 0.0625 * laplacian(c * c * c - c - 0.5 * laplacian(c)); }};
+  const Floats cells{0.5, 0.25, 1, 0.75, 0, 0.125};
+  Floats padded{1, 1, 0.5, 0.25, 1, 0.75, 0, 0.125, 0.125, 0};  // fixed(1), and then a mirror
+  Array<float> u(device(), cells, Boundary::mirror()), ringed(device(), padded);
+  u.set_boundary(0, Side::low, Boundary::fixed(1));
+  const auto count = std::ssize(steps);
+  Field<float, 2> got(device(), {6, count}), expected(device(), {6, count});
+  Program([&] {
+    for (int k = 0; k < count; ++k) {
+      got.slice(1, k) = steps[k](u);
+      expected.slice(1, k) = steps[k](ringed.interior(2));
+    }
+  }).run();
+  EXPECT_EQ(got.read(), expected.read());
+}
+
+TEST(FaceValues, OfCahnHilliardBetweenMirrorsKeepTheMass) {
+  const Floats cells = tabulate<float>(24, [](int i) { return std::sin(i * i); });
+  Array<float> c(device(), cells, Boundary::mirror());
+  auto expected = c.clone(), potential = c.clone();
+  const auto mu = [](const Real& x) { return x * x * x - x - 0.5 * laplacian(x); };
+  Program([&] {
+    c += 0.02 * laplacian(mu(c));
+    potential = mu(expected);
+    expected += 0.02 * laplacian(potential);
+  }).run(20);
+  EXPECT_THAT(c.read(), Pointwise(FloatNear(1e-5), expected.read()));
+  EXPECT_NO_THROW(record([&](auto& x) { x += 0.02 * laplacian(mu(x + 0.01 * laplacian(mu(x)))); },
+                         Boundary::mirror()));
+}
+
+TEST(ShiftedIndex, WrapsOnAPeriodicAxisOnly) {
+  using Indices = std::vector<std::int64_t>;
+  Field<float, 2> u(device(), {4, 1}, Boundary::nearest());
+  for (const Side side : {Side::low, Side::high}) u.set_boundary(0, side, Boundary::periodic());
+  Field<std::int64_t, 2> out(device(), {4, 1});
+  const auto values = [&](const Index& index) { return (out = index).read(); };
+  EXPECT_EQ(values(u.index(0)(1, 0)), (Indices{1, 2, 3, 0}));
+  EXPECT_EQ(values(u.index(0)(-9, 0)), (Indices{3, 0, 1, 2}));
+  EXPECT_EQ(values(u.index(0) + 1), (Indices{1, 2, 3, 4}));
+  EXPECT_EQ(values(u.index(1)(0, -1)), (Indices{-1, -1, -1, -1}));
+  out.view({0, 0}, {2, 1}) = u.view({1, 0}, {3, 1}).index(0)(2, 0);
+  EXPECT_EQ(out.read(), (Indices{2, -1, -1, -1}));
+}
+
+TEST(ShiftedIndex, LetsAFluxThatVariesKeepTheMass) {
+  for (const int depth : {1, 3}) {
+    Field<int, 2> u(device(), {33, 20}, Boundary::periodic());
+    u = 1000;
+    const auto advect = [&] {
+      const auto along_x = u * cast<int>(u.index(0) + 1) / 128;
+      const auto along_y = cast<int>(random_bits(1, u.index(0) + 33 * u.index(1)) % 16);
+      u += along_x(-1, 0) - along_x + along_y(0, 1) - along_y;
+    };
+    Program(advect, {.tile_depth = depth}).run(6);
+    EXPECT_EQ(sum(u).get(), 33 * 20 * 1000);
+    EXPECT_GT(max(u).get(), 1100);
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test
