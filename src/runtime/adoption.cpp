@@ -5,6 +5,7 @@
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/grid_use.hpp"
+#include "runtime/mapping.hpp"
 #include "runtime/rows.hpp"
 
 namespace heddle::detail {
@@ -70,7 +71,7 @@ const Buffer& share_buffer(const GridRef& grid, Callback<Extent(const Buffer&)> 
          describe(*grid));
   }
   const auto guard = storage.device->lock();
-  if (!storage.home) {
+  if (!storage.home || keep_mapped_home(storage)) {
     // From here on, the compute queue orders all work on it.
     use_grid(grid, false, [&] { storage.device->queues().use(*storage.buffer, true); });
     claim_memory(extent_of(*storage.buffer), grid, where);

@@ -5,10 +5,10 @@
 
 #include <bit>
 
-#include "elements/parser.hpp"
 #include "replay/whole_fields.hpp"
 #include "replay/work_items.hpp"
 #include "runtime/storage.hpp"
+#include "text/parser.hpp"
 
 namespace acl::detail {
 namespace {
@@ -56,11 +56,6 @@ Launch::Launch(std::vector<Statements> kernels, const KernelConfiguration& confi
   for (const std::string& name : configuration.extensions) {
     if (name.empty() || !std::ranges::all_of(name, is_name_character))
       fail("\"{}\" is not the name of an extension", name);
-  }
-  for (const Formula* memory : survey_.memories()) {
-    const Storage* storage = memory->storage.get();
-    if (storage != nullptr && std::ranges::count(storages_, storage) == 0)
-      storages_.push_back(storage);
   }
   std::vector<Job> jobs;
   Statements reductions;
@@ -110,9 +105,9 @@ void Launch::record_jobs(const std::vector<Job>& jobs) {
 
   if (jobs.size() == 1 && !groups && extensions.empty()) {
     bool is_recorded = false;
-    const heddle::Program program([&] { is_recorded = record_whole_fields(setting_, jobs[0]); },
-                                  options(false));
-    if (is_recorded) return programs_.push_back(program);
+    heddle::Program program([&] { is_recorded = record_whole_fields(setting_, jobs[0]); },
+                            options(false));
+    if (is_recorded) return programs_.push_back(std::move(program));
   }
   programs_.emplace_back([&] { record_work_items(setting_, jobs, groups, extensions); },
                          options(true));
@@ -141,9 +136,7 @@ void Launch::record_reductions(const Statements& reductions) {
 void Launch::start() {
   const std::scoped_lock lock(mutex_);
   arguments_.refresh();
-  for (const Storage* storage : storages_) storage->push_mapping();
   for (const heddle::Program& program : programs_) program.run();
-  for (const Storage* storage : storages_) storage->pull_mapping();
 }
 
 void Launch::run() {

@@ -36,7 +36,6 @@ class Launch {
   Arguments arguments_;
   CommandQueue queue_;
   Setting setting_;
-  std::vector<const Storage*> storages_;
   std::vector<heddle::Program> programs_;
   std::mutex mutex_;
 };

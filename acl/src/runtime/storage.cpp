@@ -5,11 +5,10 @@
 #include <acl/aclHeddle.h>
 
 #include <heddle/opencl.hpp>
+#include <heddle/runtime/mapping.hpp>
 #include <limits>
 #include <map>
 #include <mutex>
-
-#include "runtime/mapping.hpp"
 
 namespace acl {
 namespace detail {
@@ -95,14 +94,6 @@ core::ViewRef Storage::part(std::int64_t offset, std::int64_t count) const {
   return count == size ? view : core::box_view(view, {&offset, 1}, {&end, 1}, {});
 }
 
-void Storage::push_mapping() const {
-  if (const auto mapped = mapping.lock()) mapped->push();
-}
-
-void Storage::pull_mapping() const {
-  if (const auto mapped = mapping.lock()) mapped->pull();
-}
-
 FormulaRef array_formula(TypeID type, unsigned int size, const void* values,
                          const CommandQueue& queue) {
   const std::int64_t length = size;
@@ -135,9 +126,7 @@ FormulaRef shared_formula(TypeID type, const core::ViewRef& view) {
 core::ViewRef shared_view(const Element& array, TypeID type) {
   const Formula& formula = formula_of(block_of(array));
   check_type(formula, type, "toHeddle");
-  formula.storage->push_mapping();
   bridged(formula.storage);
-  formula.storage->pull_mapping();
   return view_of(formula);
 }
 
@@ -153,7 +142,6 @@ void read_block(MemBlock& block, TypeID type, void* values) {
   const Formula& array = formula_of(block);
   check_copy(array, type, length_of(array));
   if (values == nullptr && length_of(array) > 0) fail("copy was given a null pointer");
-  array.storage->push_mapping();
   core::read_cells(view_of(array), values, {});
 }
 
@@ -161,9 +149,7 @@ void write_block(MemBlock& block, TypeID type, const void* values, std::size_t c
   const Formula& array = formula_of(block);
   check_copy(array, type, count);
   if (values == nullptr && count > 0) fail("copy was given a null pointer");
-  array.storage->push_mapping();
   core::write_cells(view_of(array), values, length_of(array), {});
-  array.storage->pull_mapping();
 }
 
 void copy_block(MemBlock& source, MemBlock& destination) {
@@ -174,10 +160,7 @@ void copy_block(MemBlock& source, MemBlock& destination) {
     read_block(source, from.type, values.data());
     return write_block(destination, from.type, values.data(), length_of(from));
   }
-  from.storage->push_mapping();
-  to.storage->push_mapping();
   core::assign(view_of(to), core::make_convert(core_type(to.type), core::make_read(view_of(from))));
-  to.storage->pull_mapping();
 }
 
 std::shared_ptr<void> map_as(const ElementData& block, TypeID type) {
@@ -191,10 +174,7 @@ using detail::Formula;
 using detail::formula_of;
 
 std::shared_ptr<void> MemBlock::map() {
-  const Formula& array = formula_of(*this);
-  auto mapping = array.storage->mapping.lock();
-  if (!mapping) array.storage->mapping = mapping = std::make_shared<detail::Mapping>(array.storage);
-  return {mapping, mapping->element(array.offset)};
+  return heddle::detail::map_cells(detail::view_of(formula_of(*this)));
 }
 
 cl::Buffer& MemBlock::getBuffer() { return buffer_ = detail::buffer_of(formula_of(*this)); }
@@ -216,12 +196,7 @@ void swapBuffers(MemBlock& a, MemBlock& b) {
   const Formula &first = formula_of(a), &second = formula_of(b);
   detail::check_type(first, second.type, "swapBuffers");
   detail::Extent(first.extent).merge(second.extent, "the operands of swapBuffers");
-  heddle::detail::swap_contents(detail::view_of(first), detail::view_of(second), {});
-  // A pointer from map() goes with the values that it shows.
-  std::swap(first.storage->mapping, second.storage->mapping);
-  for (const Formula* array : {&first, &second}) {
-    if (const auto mapping = array->storage->mapping.lock()) mapping->follow(array->storage);
-  }
+  heddle::detail::swap_with_mappings(detail::view_of(first), detail::view_of(second));
 }
 
 ElementData generateElementArray(TypeID type, unsigned int size, CommandQueue queue) {

@@ -6,21 +6,15 @@
 
 namespace acl::detail {
 
-class Mapping;
-
 /// The memory that an array and its subvectors share.
 struct Storage {
   core::ViewRef part(std::int64_t offset, std::int64_t count) const;
-  // While the array is mapped, these go before and after whatever uses the device's copy.
-  void push_mapping() const;
-  void pull_mapping() const;
 
   core::ViewRef view;
   TypeID type;
   std::int64_t size;
-  /// It has crossed the bridge, so Heddle's side may write it, and another storage may overlap it.
+  /// It has crossed the bridge, so another storage may overlap it.
   bool is_shared = false;
-  std::weak_ptr<Mapping> mapping = {};
 };
 
 inline core::CellType cell_of(TypeID type) {
