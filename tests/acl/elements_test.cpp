@@ -72,6 +72,41 @@ TEST(Elements, OperatorsFollowC) {
   table.check();
 }
 
+TEST(Elements, AnUnsignedConstantIsSigned) {
+  SKIP_IF_ACL_LACKS_DOUBLE();
+  const Element a = array_of<int>({-4}), u = array_of<cl_uint>({3}), n = number(2U),
+                large = number(3000000000U), variable = make<Variable<cl_uint>>(2U),
+                t = make<PrivateVariable<int>>();
+  const VectorOfElements as = vector_of({a});
+  Table table;
+  ROW(a * n, -8);
+  ROW(a / n, -2);
+  ROW(a % number(3U), -1);
+  ROW(a + n, -2);
+  ROW(number(1U) - n, -1);
+  ROW(-n, -2);
+  ROW((a < n) + (a <= n) + (n > a) + (n >= a), 4);
+  ROW(elementOperators::min(a, n) - elementOperators::max(a, n), -6);
+  ROW(select(n, a, n), -4);
+  ROW(abs_diff(a, n), 6);
+  ROW(cat(as * 2U, as / 2U, as < 2U), {-8, -2, 1});
+  ROW(as * generateVEConstant(asl::makeAVec(2U, 3U)), {-8, -12});
+  ROW(parse({{a, "A"}, {n, "N"}}, "A / N"), -2);
+  table.first({operatorAssignment(t, a), t /= n});
+  ROW(t, -2);
+  ROW(a * large, -12e9);
+  ROW(u * large, 9e9);
+  ROW(a < large, 1);
+  // Every other kind of operand keeps its type.
+  ROW(n - u, 4294967295.0);
+  ROW(a * variable, 4294967288.0);
+  ROW(a / u, 1431655764);
+  ROW(a < make<Index>(), 0);
+  ROW(a * convert(TYPE_UINT, n), 4294967288.0);
+  ROW(parse({{a, "A"}}, "A * 2u"), 4294967288.0);
+  table.check();
+}
+
 TEST(Elements, Functions) {
   SKIP_IF_ACL_LACKS_DOUBLE();
   const Element x = array_of<double>({2.5}), y = array_of<double>({-4}),

@@ -109,6 +109,15 @@ TEST(Kernels, GrowAndClear) {
   EXPECT_EQ(read<int>(b), Ints{2});
 }
 
+TEST(Kernels, AreBuiltOnFirstUse) {
+  const Element a = array_of<int>({1, 2, 3});
+  Kernel kernel;
+  kernel.addExpression(a *= number(2));
+  kernel.compute();
+  kernel.compute();
+  EXPECT_EQ(read<int>(a), (Ints{4, 8, 12}));
+}
+
 TEST(Kernels, RunAsVectors) {
   for (const KernelConfiguration& configuration : {KERNEL_SIMD, KERNEL_SIMDUA}) {
     const Element a = array_of(Floats(19, 3));

@@ -3,6 +3,7 @@
 #include <acl/DataTypes/aclPrivateArray.h>
 #include <acl/DataTypes/aclSubvector.h>
 #include <acl/DataTypes/aclVariable.h>
+#include <acl/Kernels/aclKernelMerger.h>
 #include <acl/Operators/aclOperatorGeneric.h>
 #include <acl/aclMath/aclComplexNumOfElements.h>
 #include <acl/aclMath/aclQuaternionOfElements.h>
@@ -51,7 +52,7 @@ TEST(Corrections, NumbersKeepTheirTypeAndBits) {
   ROW(number(12) / (number(2) * number(3)), 2);
   ROW(-(-number(2.0)), 2);
   ROW(number(10000.0) / number(30000.0), 1.0 / 3);
-  ROW(number(1U) - number(2U), 4294967295.0);
+  ROW(array_of<cl_uint>({3}) - number<cl_long>(5), -2);
   ROW(number(0.1F) * array_of<float>({3}), 0.1F * 3);
   ROW(number(2) * number(1.5), 3);
   ROW(number(-infinity), -infinity);
@@ -192,10 +193,10 @@ TEST(Corrections, AnArrayThatIsAssignedIsReadAsItWas) {
 
 TEST(Corrections, ASubscriptWrapsAsAUintDoes) {
   const Element a = array_of<int>({1, 2, 3}), out = array_of<int>({0, 0, 0});
-  const Element far = index() * number(0x80000000U);
-  run({operatorAssignment(out,
-                          excerpt(a, far + far + index()) +
-                              excerpt(a, number(0xffffffffU) * index() + number(2)) * number(10))});
+  const Element far = index() * number(std::numeric_limits<int>::min());
+  run({operatorAssignment(
+      out, excerpt(a, far + far + index()) +
+               excerpt(a, parse({}, "0xffffffffu") * index() + number(2)) * number(10))});
   EXPECT_EQ(read<int>(out), (Ints{31, 22, 13}));
 }
 
@@ -261,6 +262,21 @@ TEST(Corrections, Reductions) {
   EXPECT_EQ(reduce(generateSumAlg<float>(vector_of({array_of<double>({1e9 + 1, -1e9})}))), 1);
   EXPECT_EQ(reduce(generateSumAlg<cl_long>(generateVEIndex(100000))), 4999950000);
   EXPECT_EQ(reduce(generateProductAlg<float>(generateVEData<float>(0))), 1);
+}
+
+TEST(Corrections, MergersAndReductionsAreBuiltOnFirstUse) {
+  const Element a = array_of<float>({1, 2}), b = array_of<float>({0, 0, 0});
+  std::vector<SPKernel> kernels;
+  createKernels(kernels, 2);
+  kernels[0]->addExpression(a += a);
+  kernels[1]->addExpression(b += parse({}, "10 * get_global_size(0) + get_global_id(0)"));
+  KernelMerger merger;
+  for (const SPKernel& kernel : kernels) merger.addKernel(kernel);
+  merger.compute();
+  EXPECT_EQ(read<float>(b), (Floats{52, 53, 54}));
+  const auto sum = generateSumAlg<float>(vector_of({a}));
+  sum->compute();
+  EXPECT_EQ(sum->res.v()[0], 6);
 }
 
 TEST(Corrections, MappedMemoryStaysFresh) {

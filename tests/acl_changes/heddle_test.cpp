@@ -151,12 +151,8 @@ TEST(Errors, SizesAndTypes) {
 TEST(Errors, Kernels) {
   const Element a = array_of<float>({1}), huge = std::make_shared<LocalArray<float>>(1 << 26);
   const KernelConfiguration local(false, false, true);
-  Kernel kernel;
-  kernel.addExpression(a += a);
-  EXPECT_TRUE(throws_with([&] { kernel.compute(); }, "before setup()"));
-  EXPECT_TRUE(throws_with([&] { KernelMerger().compute(); }, "before setup()"));
-  EXPECT_TRUE(throws_with([&] { generateSumAlg<float>(vector_of({a}))->compute(); },
-                          "before generateAlg()"));
+  EXPECT_TRUE(throws_with([&] { Kernel().compute(); }, "no size", "heddle_test.cpp:"));
+  EXPECT_TRUE(throws_with([&] { KernelMerger().compute(); }, "addKernel()"));
   EXPECT_TRUE(throws_with([&] { generateSumAlg<float>(generateVEPrivateVariable<float>(1)); },
                           "belongs to a kernel"));
   EXPECT_TRUE(throws_with([&] { Kernel().setup(); }, "no size"));
@@ -179,6 +175,17 @@ TEST(Errors, Text) {
   EXPECT_TRUE(throws_with(parsed("a + b"), "no element is called b"));
   EXPECT_TRUE(throws_with(parsed("frob(a)"), "frob"));
   EXPECT_TRUE(throws_with(parsed("99999999999999999999"), "number"));
+  EXPECT_TRUE(throws_with(parsed("(float2)(a, 4.f)"), "float2", "one number"));
+  EXPECT_TRUE(throws_with(parsed("((float4)(a, a)).x"), "float4", "2 numbers"));
+  EXPECT_TRUE(throws_with(parsed("((float2)(a)).z"), "float2 has no .z"));
+  EXPECT_TRUE(throws_with(parsed("dot((float2)(a), (float3)(a))"), "float2", "float3"));
+  EXPECT_TRUE(throws_with(parsed("dot((float2)(a), (int2)(1))"), "float2", "int2"));
+  EXPECT_TRUE(throws_with(parsed("length((float2)(a++))"), "cannot assign"));
+  EXPECT_TRUE(throws_with(parsed("convert_int2(a).x"), "2 lanes, not 1"));
+  EXPECT_TRUE(throws_with(parsed("convert_int_rte_sat(a)"), "convert_int_rte_sat"));
+  EXPECT_TRUE(throws_with(parsed("as_long(a)"), "64 bits", "float"));
+  EXPECT_TRUE(throws_with(parsed("fract(a, a)"), "\"&\" is expected"));
+  EXPECT_TRUE(throws_with(parsed("a /* b"), "comment"));
   EXPECT_TRUE(throws_with(parsed(std::string(100000, '(')), "256 deep"));
   EXPECT_TRUE(throws_with(
       [&] {

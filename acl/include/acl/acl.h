@@ -161,7 +161,8 @@ ExpressionContainer& operator<<(ExpressionContainer& list, const ExpressionConta
 
 /// Runs `target = value` now.
 void initData(Element target, Element value,
-              const KernelConfiguration& configuration = KERNEL_BASIC);
+              const KernelConfiguration& configuration = KERNEL_BASIC,
+              detail::Site site = detail::Site());
 
 // `size` elements from `offset` on. An offset given by pointer is read by each `compute()`.
 Element generateSubElement(Element source, unsigned int size, int offset);

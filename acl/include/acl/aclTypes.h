@@ -1,5 +1,7 @@
 // The element types, and the handles that the other headers share.
-#pragma once
+#ifndef ACLTYPES_H  // see detail/precedence.h
+#define ACLTYPES_H
+#define HEDDLE_ACL
 
 #include <cstdint>
 #include <memory>
@@ -28,6 +30,14 @@ using CommandQueue = std::shared_ptr<cl::CommandQueue>;
 
 namespace detail {
 
+/// As a default argument, the caller's place in the source.
+struct Site {
+  explicit Site(const char* file = __builtin_FILE(), int line = __builtin_LINE())
+      : file(file), line(line) {}
+  const char* file;
+  int line;
+};
+
 template <TypeID Id>
 using TypeTag = std::integral_constant<TypeID, Id>;
 
@@ -51,3 +61,5 @@ constexpr TypeID typeToTypeID() {
 }
 
 }  // namespace acl
+
+#endif

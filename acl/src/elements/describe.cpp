@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "elements/formula.hpp"
-#include "elements/parser.hpp"
+#include "text/parser.hpp"
 
 namespace acl {
 namespace detail {
@@ -32,7 +32,7 @@ std::string literal(TypeID type, const void* values, std::size_t i = 0) {
       if (std::isinf(value)) return value > 0 ? "INFINITY" : "(-INFINITY)";
       if (text.find_first_of(".e") == std::string::npos) text += ".0";
     }
-    text += type == TYPE_FLOAT ? "f" : type == TYPE_UINT ? "u" : type == TYPE_LONG ? "L" : "";
+    text += type == TYPE_FLOAT ? "f" : type == TYPE_LONG ? "L" : "";
     return text.starts_with('-') ? "(" + text + ")" : text;
   });
 }

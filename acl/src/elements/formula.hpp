@@ -21,6 +21,7 @@ enum class Kind : std::uint8_t {
   index,
   lane_index,
   group_id,
+  launch_query,  // its text is such as get_global_id(0)
 
   prefix,
   infix,
@@ -91,6 +92,11 @@ struct Formula {
 /// Throws if it is null.
 Formula& formula_of(const Element& element);
 Element element_of(FormulaRef formula);
+
+template <class T>
+Element constant(T value) {
+  return element_of(constant_formula(typeToTypeID<T>(), &value));
+}
 
 /// An array or a variable, with a name of its own.
 FormulaRef memory_formula(Kind kind, TypeID type, std::optional<unsigned int> size);

@@ -30,9 +30,7 @@ FormulaRef update(Kind kind, const std::string& name, const Element& target, con
 FormulaRef unary(const Element& a, const std::string& name, bool is_function) {
   if (name != "++" && name != "--")
     return operation(is_function ? Kind::call : Kind::prefix, name, {a});
-  const int one = 1;
-  return update(Kind::assignment, name.substr(1) + "=", a,
-                detail::element_of(detail::constant_formula(TYPE_INT, &one)));
+  return update(Kind::assignment, name.substr(1) + "=", a, detail::constant(1));
 }
 
 FormulaRef binary(const Element& a, const Element& b, const std::string& name) {

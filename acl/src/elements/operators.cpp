@@ -9,14 +9,10 @@
 namespace acl {
 namespace {
 
+using detail::constant;
 using detail::element_of;
 using detail::formula_of;
 using detail::Kind;
-
-template <class T>
-Element constant(T value) {
-  return element_of(detail::constant_formula(typeToTypeID<T>(), &value));
-}
 
 Element call(const char* name, const Element& a) {
   return std::make_shared<ElementGenericUnary>(a, name);

@@ -1,4 +1,4 @@
-// C's operators and OpenCL's functions, with C's conversions, on Heddle's nodes.
+// C's operators, with C's conversions, on Heddle's nodes.
 #pragma once
 
 #include <heddle/elements/node_ref.hpp>
@@ -34,15 +34,27 @@ struct Value {
   bool is_unset = false;
 };
 
-bool is_floating(core::Type type);
+struct Named {
+  std::string_view name;
+  core::Op op;
+};
+std::optional<core::Op> find(std::span<const Named> table, std::string_view name);
+
 Value constant_value(core::Type type, core::Number number);
 Value converted(const Value& value, core::Type type);
 core::Type common_type(core::Type a, core::Type b);
+inline core::Type promoted(core::Type type) { return common_type(type, type); }
+/// Throws unless `type`, which `name` is given, is an integer's.
+core::Type integer(core::Type type, std::string_view name);
+
+/// `op` on operands converted to `type`.
+template <class... Values>
+Value apply(core::Op op, core::Type result, core::Type type, const Values&... operands) {
+  return {core::make_op(op, result, converted(operands, type).node...), result};
+}
 
 Value apply_prefix(std::string_view name, const Value& a);
 Value apply_infix(std::string_view name, const Value& a, const Value& b);
-/// A floating function of integers computes in `real`.
-Value apply_call(std::string_view name, std::span<const Value> operands, core::Type real);
 Value choose(const Value& condition, const Value& if_true, const Value& if_false);
 
 }  // namespace acl::detail

@@ -35,6 +35,9 @@ struct WorkItem {
   /// Null outside a kernel with groups.
   core::NodeRef group;
   std::int64_t groups;
+  /// The items of merged kernels: those that come before this one's, and all.
+  std::int64_t items_before;
+  std::int64_t launch_items;
 };
 
 class ItemMemory {

@@ -1,5 +1,9 @@
 #include "replay/replay.hpp"
 
+#include <utility>
+
+#include "replay/functions.hpp"
+
 namespace acl::detail {
 
 using core::Type;
@@ -122,6 +126,15 @@ std::optional<Replay::Use> Replay::next_operand(const Frame& frame) {
 
 Type Replay::real_type() const { return setting_.device.info().has_double ? Type::f64 : Type::f32; }
 
+Value Replay::literal(const Formula& constant) const {
+  const core::Number number = number_at(constant.type, constant.values.get());
+  // As in OpenCL C, a device without doubles takes such a literal for a float.
+  if (constant.type == TYPE_DOUBLE) return constant_value(real_type(), number);
+  if (constant.type != TYPE_UINT) return constant_value(core_type(constant.type), number);
+  // ASL prints it without a suffix, so it is signed, and leaves the other operand's sign alone.
+  return constant_value(std::in_range<std::int32_t>(number.bits) ? Type::i32 : Type::i64, number);
+}
+
 Value Replay::variable(const Formula& formula) const {
   Value value{setting_.arguments.node(setting_.arguments.number_of(formula)),
               core_type(formula.type)};
@@ -137,11 +150,7 @@ Value Replay::finish(const Frame& frame) {
   const std::vector<Value>& operands = frame.operands;
   if (is_guarded(frame.use)) return control(*f, context, operands.data());
   switch (f->kind) {
-    case Kind::constant: {
-      // As in OpenCL C, a device without doubles takes such a literal for a float.
-      const Type type = f->type == TYPE_DOUBLE ? real_type() : core_type(f->type);
-      return constant_value(type, number_at(f->type, f->values.get()));
-    }
+    case Kind::constant: return literal(*f);
     case Kind::variable: return setting_.survey.is_written(*f) ? load({*f}) : variable(*f);
     case Kind::private_variable: {
       Value value = load({*f});

@@ -79,6 +79,7 @@ class Replay {
 
   const Value* known(const Use& use) const;
   std::optional<Use> next_operand(const Frame& frame);
+  Value literal(const Formula& constant) const;
   Value finish(const Frame& frame);
   Value update(const Frame& frame);
   bool is_guarded(const Use& use) const;

@@ -1,6 +1,6 @@
 #include "replay/survey.hpp"
 
-#include "elements/parser.hpp"
+#include "text/parser.hpp"
 
 namespace acl::detail {
 

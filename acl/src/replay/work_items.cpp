@@ -4,9 +4,9 @@
 #include <heddle/elements/kernel_arrays.hpp>
 #include <heddle/runtime/for_each.hpp>
 
-#include "elements/parser.hpp"
 #include "replay/item_memory.hpp"
 #include "runtime/storage.hpp"
+#include "text/parser.hpp"
 
 namespace acl::detail {
 namespace {
@@ -100,6 +100,7 @@ class ItemReplay final : public Replay {
       case Kind::group_id:
         if (!self_.group) fail("GroupID belongs in a kernel whose configuration is local");
         return converted({self_.group, Type::i64, Affine{.groups = 1}}, Type::u32);
+      case Kind::launch_query: return converted(launch_query(f.text), Type::u64);
       case Kind::branch:
         branch(
             value_of(f.operand(0), context), [&] { perform(f.operand(1), context); },
@@ -112,6 +113,22 @@ class ItemReplay final : public Replay {
       default: fail("a reduction cannot stand inside another statement");
     }
     return {};
+  }
+
+  /// Where a kernel asks for no groups, OpenCL may choose their size. It is 1 here.
+  Value launch_query(std::string_view call) const {
+    const Value item = apply_infix("+", {self_.item, Type::i64}, long_constant(self_.items_before));
+    const Value group = self_.group ? Value{self_.group, Type::i64} : item;
+    const Value local = self_.group ? item : long_constant(0);
+    const std::int64_t size = self_.group ? self_.items : 1;
+    const std::int64_t groups = self_.group ? self_.groups : self_.launch_items;
+    if (call == "get_group_id(0)") return group;
+    if (call == "get_local_id(0)") return local;
+    if (call == "get_local_size(0)") return long_constant(size);
+    if (call == "get_num_groups(0)") return long_constant(groups);
+    if (call == "get_global_size(0)") return long_constant(groups * size);
+    if (!self_.group) return item;
+    return apply_infix("+", apply_infix("*", group, long_constant(size)), local);
   }
 
   Value short_circuit(const Formula& f, const Context* context, const Value& left) {
@@ -259,10 +276,14 @@ class ItemKernel {
  private:
   struct Aliasing {};
 
+  std::int64_t items_before(std::size_t job) const {
+    std::int64_t items = 0;
+    for (const Job& earlier : jobs_.first(job)) items += earlier.size;
+    return items;
+  }
+
   void submit() {
-    std::int64_t size = 0;
-    for (const Job& job : jobs_) size += job.size;
-    const core::Counts items(size);
+    const core::Counts items(items_before(jobs_.size()));
     const auto body = [&](std::span<const NodeRef> ids) {
       run(ids.back(), groups_ ? ids.front() : NodeRef());
     };
@@ -275,9 +296,8 @@ class ItemKernel {
       core::record_raw(nullptr, fmt::format("#pragma OPENCL EXTENSION {} : enable", name), {}, {});
     }
     std::vector<std::vector<Snapshot>> needed(jobs_.size());
-    std::int64_t start = 0;
-    for (std::size_t j = 0; j < jobs_.size(); start += jobs_[j++].size) {
-      const Value own = apply_infix("-", {item, Type::i64}, long_constant(start));
+    for (std::size_t j = 0; j < jobs_.size(); ++j) {
+      const Value own = apply_infix("-", {item, Type::i64}, long_constant(items_before(j)));
       const Value is_in_job = apply_infix("&&", apply_infix(">=", own, long_constant(0)),
                                           apply_infix("<", own, long_constant(jobs_[j].size)));
       const auto run_job = [&] { needed[j] = replay(j, own.node, group); };
@@ -298,7 +318,8 @@ class ItemKernel {
     Survey used;
     for (const Element& statement : job.statements) used.add(statement);
     Accesses accesses;
-    const WorkItem self{item, job.size, group, groups_.value_or(1)};
+    const WorkItem self{
+        item, job.size, group, groups_.value_or(1), items_before(j), items_before(jobs_.size())};
     ItemReplay replay(setting_, used, self, snapshots_[j], accesses);
     for (const Element& statement : job.statements) replay.perform(formula_of(statement), nullptr);
     std::vector<Snapshot> needed;

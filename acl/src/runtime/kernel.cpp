@@ -13,12 +13,15 @@ namespace acl {
 namespace {
 
 using detail::fail;
+using detail::for_kernel_at;
 using detail::Launch;
+using detail::Site;
 
 std::atomic<unsigned int> kernels_made = 0;
 
-void run_once(const std::vector<Element>& statements, const KernelConfiguration& configuration) {
-  Launch({statements}, configuration, 0).run();
+void run_once(const std::vector<Element>& statements, const KernelConfiguration& configuration,
+              Site site) {
+  for_kernel_at(site, [&] { Launch({statements}, configuration, 0).run(); });
 }
 
 }  // namespace
@@ -45,21 +48,22 @@ ExpressionContainer& operator<<(ExpressionContainer& list, const ExpressionConta
   return list << more.expression;
 }
 
-Kernel::Kernel(const KernelConfiguration& configuration)
-    : configuration_(configuration), id_(kernels_made++) {}
+Kernel::Kernel(const KernelConfiguration& configuration, Site site)
+    : configuration_(configuration), site_(site), id_(kernels_made++) {}
 
 Kernel::~Kernel() = default;
 
 void Kernel::setup() {
-  launch_ = std::make_shared<Launch>(std::vector<Launch::Statements>{expression}, configuration_,
-                                     groups_);
+  for_kernel_at(site_, [&] {
+    launch_ = std::make_shared<Launch>(std::vector<Launch::Statements>{expression}, configuration_,
+                                       groups_);
+  });
   for_queries_ = cl::Kernel();
 }
 
 void Kernel::compute() {
-  if (!launch_) fail("compute() was called before setup()");
-  if (!launch_->is_for(expression, groups_)) setup();
-  launch_->run();
+  if (!launch_ || !launch_->is_for(expression, groups_)) setup();
+  for_kernel_at(site_, [&] { launch_->run(); });
 }
 
 void Kernel::clear() {
@@ -83,9 +87,9 @@ const cl::Kernel& Kernel::getKernel() const {
 }
 
 void createKernels(std::vector<SPKernel>& kernels, unsigned int count,
-                   const KernelConfiguration& configuration) {
+                   const KernelConfiguration& configuration, Site site) {
   kernels.resize(count);
-  for (SPKernel& kernel : kernels) kernel = std::make_shared<Kernel>(configuration);
+  for (SPKernel& kernel : kernels) kernel = std::make_shared<Kernel>(configuration, site);
 }
 
 void KernelMerger::addKernel(SPKernel kernel) {
@@ -107,13 +111,15 @@ void KernelMerger::setup() {
     statements.push_back(kernel->expression);
   }
   const Kernel& first = *kernels_.front();
-  launch_ = std::make_shared<Launch>(std::move(statements), first.getConfiguration(),
-                                     first.getGroupsNumber());
+  for_kernel_at(site_, [&] {
+    launch_ = std::make_shared<Launch>(std::move(statements), first.getConfiguration(),
+                                       first.getGroupsNumber());
+  });
 }
 
 void KernelMerger::compute() {
-  if (!launch_) fail("compute() was called before setup()");
-  launch_->run();
+  if (!launch_) setup();
+  for_kernel_at(site_, [&] { launch_->run(); });
 }
 
 void KernelMerger::clear() {
@@ -129,17 +135,17 @@ unsigned int KernelMerger::getSize() const {
 
 std::string KernelMerger::getKernelSource() const { return launch_ ? launch_->source() : ""; }
 
-void initData(Element target, Element value, const KernelConfiguration& configuration) {
-  run_once({elementOperators::operatorAssignment(target, value)}, configuration);
+void initData(Element target, Element value, const KernelConfiguration& configuration, Site site) {
+  run_once({elementOperators::operatorAssignment(target, value)}, configuration, site);
 }
 
 void initData(VectorOfElements target, VectorOfElements value,
-              const KernelConfiguration& configuration) {
-  run_once(target = value, configuration);
+              const KernelConfiguration& configuration, Site site) {
+  run_once(target = value, configuration, site);
 }
 
-void initData(VectorOfElements target, VectorOfElements value) {
-  initData(target, value, KERNEL_SIMD);
+void initData(VectorOfElements target, VectorOfElements value, Site site) {
+  initData(target, value, KERNEL_SIMD, site);
 }
 
 }  // namespace acl

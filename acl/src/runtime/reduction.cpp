@@ -31,8 +31,9 @@ void fetch(const Formula& reduction, void* result) {
 
 }  // namespace
 
-Reduction::Reduction(const VectorOfElements& operands, TypeID type,
-                     ReductionOperatorType operation) {
+Reduction::Reduction(const VectorOfElements& operands, TypeID type, ReductionOperatorType operation,
+                     Site site)
+    : site_(site) {
   if (operands.empty()) fail("a reduction needs at least one component");
   constexpr std::array names{"sum", "product", "min", "max"};
   Extent all;
@@ -57,7 +58,10 @@ Reduction::Reduction(const VectorOfElements& operands, TypeID type,
 }
 
 void Reduction::build() {
-  launch_ = std::make_shared<Launch>(std::vector<Launch::Statements>{statements_}, KERNEL_BASIC, 0);
+  for_kernel_at(site_, [&] {
+    launch_ =
+        std::make_shared<Launch>(std::vector<Launch::Statements>{statements_}, KERNEL_BASIC, 0);
+  });
 }
 
 void Reduction::add_to(Kernel& kernel) {
@@ -67,16 +71,18 @@ void Reduction::add_to(Kernel& kernel) {
 }
 
 void Reduction::compute(void* results, std::size_t count) {
-  if (!launch_ && !is_in_kernel_) fail("compute() was called before generateAlg()");
+  if (!launch_ && !is_in_kernel_) build();
   if (count != statements_.size())
     fail("a reduction of {} components has a result of {}", statements_.size(), count);
-  if (launch_) launch_->start();
-  auto* next = static_cast<std::byte*>(results);
-  for (const Element& statement : statements_) {
-    const Formula& reduction = formula_of(statement);
-    fetch(reduction, next);
-    next += bytes_of(reduction.type);
-  }
+  for_kernel_at(site_, [&] {
+    if (launch_) launch_->start();
+    auto* next = static_cast<std::byte*>(results);
+    for (const Element& statement : statements_) {
+      const Formula& reduction = formula_of(statement);
+      fetch(reduction, next);
+      next += bytes_of(reduction.type);
+    }
+  });
 }
 
 }  // namespace acl::detail

@@ -10,15 +10,16 @@ class Launch;
 
 class Kernel : public ExpressionContainer {
  public:
-  explicit Kernel(const KernelConfiguration& configuration = KERNEL_BASIC);
+  explicit Kernel(const KernelConfiguration& configuration = KERNEL_BASIC,
+                  detail::Site site = detail::Site());
   Kernel(const Kernel&) = default;
   Kernel& operator=(const Kernel&) = default;
   virtual ~Kernel();
 
   /// Builds the kernel.
   void setup();
-  /// Runs it with the variables' present values, and waits. It needs `setup()` first; statements
-  /// added since then are built now.
+  /// Runs it with the variables' present values, and waits. What `setup()` has not built is built
+  /// now.
   void compute();
   /// Removes the statements.
   void clear();
@@ -36,6 +37,7 @@ class Kernel : public ExpressionContainer {
 
  private:
   KernelConfiguration configuration_;
+  detail::Site site_;
   unsigned int id_;
   unsigned int groups_ = 0;
   std::shared_ptr<detail::Launch> launch_;
@@ -46,6 +48,7 @@ using SPKernel = std::shared_ptr<Kernel>;
 
 /// Replaces the contents of `kernels` with `count` new ones.
 void createKernels(std::vector<SPKernel>& kernels, unsigned int count,
-                   const KernelConfiguration& configuration = KERNEL_BASIC);
+                   const KernelConfiguration& configuration = KERNEL_BASIC,
+                   detail::Site site = detail::Site());
 
 }  // namespace acl

@@ -17,6 +17,8 @@ using SPKernel = std::shared_ptr<Kernel>;
 /// None of them may touch what another writes.
 class KernelMerger {
  public:
+  KernelMerger(detail::Site site = detail::Site()) : site_(site) {}
+
   void addKernel(SPKernel kernel);
   void addKernel(const KernelMerger& other);
   void setup();
@@ -28,6 +30,7 @@ class KernelMerger {
   std::string getKernelSource() const;
 
  private:
+  detail::Site site_;
   std::vector<SPKernel> kernels_;
   std::shared_ptr<detail::Launch> launch_;
 };

@@ -16,7 +16,8 @@ class Launch;
 
 class Reduction {
  public:
-  Reduction(const VectorOfElements& operands, TypeID type, ReductionOperatorType operation);
+  Reduction(const VectorOfElements& operands, TypeID type, ReductionOperatorType operation,
+            Site site);
   Reduction(const Reduction&) = default;
   void build();
   void add_to(Kernel& kernel);
@@ -24,6 +25,7 @@ class Reduction {
   void compute(void* results, std::size_t count);
 
  private:
+  Site site_;
   std::vector<Element> statements_;
   std::shared_ptr<Launch> launch_;
   bool is_in_kernel_ = false;
@@ -35,16 +37,16 @@ class Reduction {
 template <typename ResType, ReductionOperatorType Operation>
 class ReductionAlgGenerator {
  public:
-  ReductionAlgGenerator(VectorOfElements operands)
+  ReductionAlgGenerator(VectorOfElements operands, detail::Site site = detail::Site())
       : res(asl::AVec<ResType>(static_cast<unsigned int>(operands.size()))),
-        reduction_(operands, typeToTypeID<ResType>(), Operation) {}
+        reduction_(operands, typeToTypeID<ResType>(), Operation, site) {}
 
   /// Builds a kernel of its own, which `compute()` runs.
   void generateAlg() { reduction_.build(); }
   /// Instead, makes `kernel` reduce after its other statements, and sets it up. `compute()` then
   /// only fetches what that kernel's last run found.
   void generateAlg(Kernel& kernel) { reduction_.add_to(kernel); }
-  /// Updates `res`.
+  /// Updates `res`. It calls `generateAlg()` if nothing has.
   void compute() { reduction_.compute(&res.v()[0], res.v().getSize()); }
 
   asl::UValue<asl::AVec<ResType>> res;
@@ -54,10 +56,11 @@ class ReductionAlgGenerator {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define HEDDLE_ACL_REDUCTION(name, operation)                                                  \
-  template <typename ResType>                                                                  \
-  std::shared_ptr<ReductionAlgGenerator<ResType, operation>> name(VectorOfElements operands) { \
-    return std::make_shared<ReductionAlgGenerator<ResType, operation>>(operands);              \
+#define HEDDLE_ACL_REDUCTION(name, operation)                                           \
+  template <typename ResType>                                                           \
+  std::shared_ptr<ReductionAlgGenerator<ResType, operation>> name(                      \
+      VectorOfElements operands, detail::Site site = detail::Site()) {                  \
+    return std::make_shared<ReductionAlgGenerator<ResType, operation>>(operands, site); \
   }
 HEDDLE_ACL_REDUCTION(generateSumAlg, ROT_SUM)
 HEDDLE_ACL_REDUCTION(generateProductAlg, ROT_PRODUCT)

@@ -14,9 +14,9 @@ VectorOfElementsData clone(VectorOfElementsData a);
 /// Likewise for the first components.
 VectorOfElementsData clone(VectorOfElementsData a, unsigned int components);
 /// Runs `target = value` now.
-void initData(VectorOfElements target, VectorOfElements value);
+void initData(VectorOfElements target, VectorOfElements value, detail::Site site = detail::Site());
 void initData(VectorOfElements target, VectorOfElements value,
-              const KernelConfiguration& configuration);
+              const KernelConfiguration& configuration, detail::Site site = detail::Site());
 void swapBuffers(const VectorOfElementsData& a, const VectorOfElementsData& b);
 
 // Rebinding and picking components. `last` is included.
