@@ -18,8 +18,9 @@ target_include_directories(heddle-acl
          $<INSTALL_INTERFACE:${acl_include_dir}/asl>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_LIST_DIR}/src)
+target_compile_options(heddle-acl INTERFACE "$<INSTALL_INTERFACE:SHELL:-include acl/detail/precedence.h>")
 target_compile_features(heddle-acl INTERFACE cxx_std_11)
-target_link_libraries(heddle-acl PUBLIC OpenCL::OpenCL PRIVATE heddle::heddle fmt::fmt)
+target_link_libraries(heddle-acl PUBLIC OpenCL::OpenCL PRIVATE heddle::heddle fmt::fmt ${CMAKE_DL_LIBS})
 
 # ASL's own library, if it is installed, to compare with.
 if(PROJECT_IS_TOP_LEVEL)

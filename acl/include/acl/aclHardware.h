@@ -1,5 +1,6 @@
 // Devices, each known by its queue.
-#pragma once
+#ifndef ACLHARDWARE_H  // see detail/precedence.h
+#define ACLHARDWARE_H
 
 #include <acl/aclStdIncludes.h>
 #include <acl/aclTypes.h>
@@ -104,3 +105,5 @@ class Hardware {
 extern Hardware hardware;
 
 }  // namespace acl
+
+#endif

@@ -1,6 +1,8 @@
 #include <acl/Kernels/aclKernel.h>
 #include <acl/aclHeddle.h>
+#include <dlfcn.h>
 
+#include <cstdio>
 #include <heddle/opencl.hpp>
 #include <mutex>
 
@@ -49,6 +51,16 @@ bool is_opencl(const heddle::Device& device) {
 heddle::Device best_opencl() {
   const heddle::Device best = heddle::Device::best();
   return is_opencl(best) ? best : heddle::Device::find("opencl");
+}
+
+/// ASL's own library builds its objects, such as `hardware`, over those of the same names here.
+[[gnu::constructor(101)]] void refuse_asls_own_library() {
+  if (dlsym(RTLD_DEFAULT, "_ZN3acl6Kernel9kernelNumE") == nullptr) return;
+  std::fputs(
+      "acl: this program has loaded both heddle-acl and ASL's own libaslacl. Of an installed ASL, "
+      "link only -laslcommon; for its solvers, build ASL's source on Heddle (doc/acl.md)\n",
+      stderr);
+  std::_Exit(EXIT_FAILURE);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-#pragma once
+#ifndef ACLVECTORELEMENTSDEF_H  // see detail/precedence.h
+#define ACLVECTORELEMENTSDEF_H
 
 #include <acl/aclTypes.h>
 
@@ -57,3 +58,5 @@ TypeID getElementType(const VectorOfElements& a, unsigned int component = 0);
 unsigned int getElementsSize(const VectorOfElements& a);
 
 }  // namespace acl
+
+#endif

@@ -3,6 +3,7 @@
 #pragma GCC system_header
 
 #if __has_include_next(<utilities/aslUValue.h>)
+#include <acl/detail/precedence.h>
 #include_next <utilities/aslUValue.h>
 #else
 

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "acl/aclStdIncludes.h"
+#include "acl/cl.hpp"
+
+namespace asl {}
