@@ -12,23 +12,23 @@ class HostCopy {
  public:
   using Visit = Callback<void(void*, std::size_t)>;
 
-  explicit HostCopy(const ViewRef& view) : view_(view), storage_(storage_of(*live(view).grid)) {}
+  explicit HostCopy(const ViewRef& view) : view_(view) { live(view); }
   HostCopy(const HostCopy&) = delete;
   HostCopy& operator=(const HostCopy&) = delete;
 
   void open(bool edits, Visit visit, Where where) {
     require_not_recording(edits ? "edit()" : "read()", where);
     if (edits) check_one_cell_each(*view_, where);
-    if (const auto guard = storage_.device->lock();
-        storage_.is_edited_on_host || (edits && storage_.host_readers > 0)) {
+    if (const auto guard = storage().device->lock();
+        storage().is_edited_on_host || (edits && storage().host_readers > 0)) {
       fail(where, "{} is already open in a HostView", describe(*view_->grid));
     }
-    storage_.device->check_results().throw_failure();
+    storage().device->check_results().throw_failure();
     if (view_->shape.cells() == 0) return visit(nullptr, 0);
     const std::vector<Rows> rows = rows_to_transfer(*view_);
     const bool is_shared =
-        storage_.device->info().kind == DeviceKind::cpu && rows.size() == 1 && rows[0].rows == 1;
-    if (is_shared && !storage_.split && storage_.host_cells == nullptr)
+        storage().device->info().kind == DeviceKind::cpu && rows.size() == 1 && rows[0].rows == 1;
+    if (is_shared && !storage().split && storage().host_cells == nullptr)
       return open_mapped(rows[0], edits, visit);
     open_copied(edits, visit, where);
   }
@@ -51,14 +51,16 @@ class HostCopy {
     bool edits;
   };
 
+  /// A move of the field may give the view another grid.
+  Storage& storage() const { return storage_of(*view_->grid); }
   std::size_t count() const { return static_cast<std::size_t>(view_->shape.cells()); }
 
   void open_mapped(const Rows& row, bool edits, Visit visit) {
-    DeviceState& device = *storage_.device;
+    DeviceState& device = *storage().device;
     auto guard = device.lock();
-    use_grid(view_->grid, edits, [&] { device.queues().use(*storage_.buffer, edits); });
-    const Opening opening(storage_, edits);
-    const BufferRef buffer = storage_.buffer;
+    use_grid(view_->grid, edits, [&] { device.queues().use(*storage().buffer, edits); });
+    const Opening opening(storage(), edits);
+    const BufferRef buffer = storage().buffer;
     // The unmapping is a command in the compute queue too, which later transfers must follow.
     const auto unmap = [&](std::shared_ptr<void>* mapping) {
       const auto lock = device.lock();
@@ -79,20 +81,20 @@ class HostCopy {
           make_host_block(device_of(view_), view_->shape.cells(), view_->element_bytes(), where);
     }
     // Nothing says when the user's own code changes a buffer that it shares.
-    if (!*is_unsent_ && (storage_.home || valid_at_ != grid.changed_at)) {
+    if (!*is_unsent_ && (storage().home || valid_at_ != grid.changed_at)) {
       download(view_, block_, where);
       valid_at_ = grid.changed_at;
     }
     void* cells = host_access(block_, edits);
     if (!edits) {
-      const Opening opening(storage_, false);
+      const Opening opening(storage(), false);
       return visit(cells, count());
     }
-    if (const auto guard = storage_.device->lock(); !*is_unsent_) {
+    if (const auto guard = storage().device->lock(); !*is_unsent_) {
       use_grid(view_->grid, true, [] {});  // throws if it may not be written
     }
     try {
-      const Opening opening(storage_, true);
+      const Opening opening(storage(), true);
       visit(cells, count());
     } catch (...) {
       end_edit();
@@ -102,19 +104,19 @@ class HostCopy {
   }
 
   void end_edit() {
-    const auto guard = storage_.device->lock();
+    const auto guard = storage().device->lock();
     mark_changed(*view_->grid);
     valid_at_ = view_->grid->changed_at;
     leave_edits_with_field();
-    if (storage_.home) use_grid(view_->grid, false, [] {});
+    if (storage().home) use_grid(view_->grid, false, [] {});
   }
 
   /// Edits outlive the view: the field takes them over, without a reference to itself.
   void leave_edits_with_field() {
     View cells = *view_;
     const std::weak_ptr<Grid> grid = std::exchange(cells.grid, nullptr);
-    storage_.unsettled_by = nullptr;
-    storage_.settle = [cells, grid, block = block_, is_unsent = is_unsent_] {
+    storage().unsettled_by = nullptr;
+    storage().settle = [cells, grid, block = block_, is_unsent = is_unsent_] {
       View target = cells;
       target.grid = grid.lock();
       upload(std::make_shared<const View>(std::move(target)), block, {});
@@ -124,7 +126,6 @@ class HostCopy {
   }
 
   ViewRef view_;
-  Storage& storage_;
   HostRef block_;
   /// The grid's `changed_at` when the block had its values.
   std::optional<std::uint64_t> valid_at_;
