@@ -7,6 +7,7 @@
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
 #include "elements/load_order.hpp"
+#include "elements/places.hpp"
 #include "elements/recorder.hpp"
 #include "elements/scopes.hpp"
 
@@ -109,6 +110,7 @@ const OpenGroup& require_group(const char* what, Where where) {
 NodeRef pin(std::unique_ptr<Node> node, Where where) {
   check_item_value(*node, where);
   node->scope = current_scope();
+  if (node->op != Op::load) KernelPlaces::note_effect();
   NodeRef pinned = share(std::move(node));
   open_block->actions.push_back({.kind = Action::Kind::evaluate, .node = pinned, .where = where});
   return pinned;
@@ -117,6 +119,7 @@ NodeRef pin(std::unique_ptr<Node> node, Where where) {
 ItemKernel record_kernel(const Shape& counts, const std::optional<Shape>& group_size,
                          Callback<void(std::span<const NodeRef>)> body, Where where) {
   if (open_block != nullptr) fail(where, "a for_each cannot stand inside another: use for_");
+  const KernelPlaces places;
   ItemKernel kernel{counts.rank, {}, group_size, {}};
   for (const std::int64_t count : counts.used()) {
     kernel.counts.push_back(make_number(Type::i64, Number(count)));

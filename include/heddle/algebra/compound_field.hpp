@@ -71,19 +71,24 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
   }
 
   template <class... Subscript>
-  Element<CompoundValue> at(const Subscript&... subscripts) {
-    return {detail::Inside{}, loads(subscripts...)};
+  Element<CompoundValue>&& at(const Subscript&... subscripts) {
+    auto& element =
+        detail::make_kept<Element<CompoundValue>>(detail::Inside{}, loads(subscripts...));
+    detail::visit_leaves(element, [](auto& leaf) { give_place(detail::Inside{}, leaf); });
+    return std::move(element);
   }
   template <class... Subscript>
-  Expr<CompoundValue> at(const Subscript&... subscripts) const {
+  const Expr<CompoundValue> at(
+      const Subscript&... subscripts) const {  // NOLINT(readability-const-return-type)
     return {detail::Inside{}, loads(subscripts...)};
   }
   template <class Subscript>
-  Element<CompoundValue> operator[](const Subscript& i) {
+  Element<CompoundValue>&& operator[](const Subscript& i) {
     return at(i);
   }
   template <class Subscript>
-  Expr<CompoundValue> operator[](const Subscript& i) const {
+  const Expr<CompoundValue> operator[](
+      const Subscript& i) const {  // NOLINT(readability-const-return-type)
     return at(i);
   }
 

@@ -109,6 +109,14 @@ void assign_leaves(Target& target, const Leaves& value) {
   });
 }
 
+/// A part of `a[i]` lasts as long as the kernel's body, and stays itself.
+template <class T>
+Element<T>&& part_of_temporary(Inside key, Element<T>& part) {
+  bool is_kept = false;
+  visit_leaves(part, [&](const auto& leaf) { is_kept = has_place(key, leaf); });
+  return std::move(is_kept ? part : make_kept<Element<T>>(part));
+}
+
 /// The constructors of the three forms. It names no members, which would hide a struct's own.
 template <template <class> class Form, class V, class = typename Structure<V>::Types>
 class Assembly;
@@ -178,7 +186,7 @@ class Var<V> : public detail::Assembly<Var, V> {
   }
 };
 
-/// Assigning to the temporary, or to a part of it, stores; a named copy of it is only a value.
+/// Assigning to it, to a part of it or through a reference stores; a named copy is a value.
 template <detail::Compound V>
 class Element<V> : public detail::Assembly<Element, V> {
  public:

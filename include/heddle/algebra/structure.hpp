@@ -67,6 +67,12 @@ struct Canonical<T[Rows][Columns]> : Canonical<Mat<T, Rows, Columns>>{};
 /// `index`, if it is one of `count` components.
 int checked_component(std::int64_t index, int count);
 
+/// A part of a temporary, as an object that a reference can keep.
+template <class Component>
+Component part_of_temporary(Inside /*key*/, Component& part) {
+  return std::move(part);
+}
+
 /// The components of a vector, or the rows of a matrix, on the device.
 template <class Component, int K>
 class IndexedParts {
@@ -79,7 +85,9 @@ class IndexedParts {
     return components_[checked_component(k, K)];
   }
   /// Stays a temporary, so that `a[i][0] = x` stores.
-  Component operator[](std::int64_t k) && { return std::move((*this)[k]); }
+  decltype(auto) operator[](std::int64_t k) && { return part_of_temporary(Inside{}, (*this)[k]); }
+  // NOLINTNEXTLINE(readability-const-return-type)
+  const Component operator[](std::int64_t k) const&& { return (*this)[k]; }
 
  private:
   Component components_[K];

@@ -4,6 +4,14 @@
 #include <heddle/elements/operand.hpp>
 
 namespace heddle {
+namespace detail {
+
+/// The element that a reference to `a[i]` stands for.
+struct Place;
+NodeRef read_place(Place& place);
+void write_place(Place& place, NodeRef value, Where where);
+
+}  // namespace detail
 
 /// A cheap handle to an element tree. Assigning to it rebinds the handle.
 template <class T>
@@ -18,10 +26,14 @@ class Expr : public detail::Symbol<T> {
   Expr(const X& operand) : node_(detail::node_as<T>(operand)) {}
   Expr(detail::Inside /*key*/, detail::NodeRef node) : node_(std::move(node)) {}
 
-  Expr(const Expr& other) noexcept : node_(other.node_) {}
+  Expr(const Expr& other) : node_(other.node()) {}
   Expr& operator=(const Expr& other) & {  // NOLINT(bugprone-unhandled-self-assignment)
-    detail::check_rebinding(scope_);
-    node_ = other.node_;
+    if (place_ != nullptr) {
+      detail::write_place(*place_, other.node(), {});
+    } else {
+      detail::check_rebinding(scope_);
+      node_ = other.node();
+    }
     return *this;
   }
   template <class AssignToAFieldAViewOrAnElement>
@@ -31,12 +43,15 @@ class Expr : public detail::Symbol<T> {
   template <detail::Integer... Offset>
   Expr operator()(Offset... offsets) const {
     const std::array<std::int64_t, sizeof...(Offset)> all{static_cast<std::int64_t>(offsets)...};
-    return {detail::Inside{}, detail::make_shift(node_, all)};
+    return {detail::Inside{}, detail::make_shift(node(), all)};
   }
+
+ protected:
+  detail::Place* place_ = nullptr;  // a copy has none
 
  private:
   friend detail::Inside;
-  const detail::NodeRef& node() const { return node_; }
+  detail::NodeRef node() const { return place_ != nullptr ? detail::read_place(*place_) : node_; }
 
   detail::NodeRef node_;
   std::uint64_t scope_ = detail::current_scope();

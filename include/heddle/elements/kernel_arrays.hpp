@@ -18,11 +18,12 @@ class KernelArray {
   std::int64_t size() const { return size_; }
 
   template <class Subscript>
-  Element<Loaded<T>> operator[](const Subscript& i) {
+  Element<Loaded<T>>&& operator[](const Subscript& i) {
     return element_of<T>(handle_, i);
   }
   template <class Subscript>
-  Expr<Loaded<T>> operator[](const Subscript& i) const {
+  const Expr<Loaded<T>> operator[](
+      const Subscript& i) const {  // NOLINT(readability-const-return-type)
     return element_of<T>(handle_, i);
   }
 
@@ -77,7 +78,8 @@ class Table {
   std::int64_t size() const { return size_; }
 
   template <class Subscript>
-  Expr<detail::Loaded<T>> operator[](const Subscript& i) const {
+  const Expr<detail::Loaded<T>> operator[](
+      const Subscript& i) const {  // NOLINT(readability-const-return-type)
     return detail::element_of<T>(handle_, i);
   }
 

@@ -49,27 +49,29 @@ class Field : public detail::FieldBase<Field<T, N>, T, N>,
   }
   template <class... Subscript>
     requires(detail::Symbolic<Subscript> || ...)
-  Element<Value> operator()(const Subscript&... subscripts) const {
+  Element<Value>&& operator()(const Subscript&... subscripts) const {
     static_assert(sizeof...(Subscript) == 0,
                   "heddle: u(dx, dy) shifts by host integers: for one element write u.at(x, y)");
     return element(subscripts...);
   }
 
-  /// One element, in a kernel written for one work-item.
+  /// One element, in a kernel written for one work-item. That of a const field is const, so that
+  /// no store through a reference to it compiles.
   template <class... Subscript>
-  Element<Value> at(const Subscript&... subscripts) {
+  Element<Value>&& at(const Subscript&... subscripts) {
     return element(subscripts...);
   }
   template <class... Subscript>
-  Expr<Value> at(const Subscript&... subscripts) const {
+  const Expr<Value> at(
+      const Subscript&... subscripts) const {  // NOLINT(readability-const-return-type)
     return element(subscripts...);
   }
   template <class Subscript>
-  Element<Value> operator[](const Subscript& i) {
+  Element<Value>&& operator[](const Subscript& i) {
     return element(i);
   }
   template <class Subscript>
-  Expr<Value> operator[](const Subscript& i) const {
+  const Expr<Value> operator[](const Subscript& i) const {  // NOLINT(readability-const-return-type)
     return element(i);
   }
 
@@ -78,7 +80,7 @@ class Field : public detail::FieldBase<Field<T, N>, T, N>,
   detail::NodeRef node() const { return detail::make_read(this->handle_); }
 
   template <class... Subscript>
-  Element<Value> element(const Subscript&... subscripts) const {
+  Element<Value>&& element(const Subscript&... subscripts) const {
     static_assert(sizeof...(Subscript) == N, "heddle: give one subscript an axis: u.at(x, y)");
     return detail::element_of<T>(this->handle_, subscripts...);
   }
