@@ -73,6 +73,12 @@ const std::vector<ViewRef>& FieldParts::leaves() const {
   return leaves_;
 }
 
+std::vector<ViewRef> FieldParts::views() const {
+  std::vector<ViewRef> all = leaves();
+  if (cells_) all.insert(all.begin(), cells_);
+  return all;
+}
+
 std::size_t FieldParts::leaf_within(std::int64_t offset, std::int64_t bytes) const {
   const auto found = std::ranges::find_if(layout_.leaves, [&](const HostLayout::Leaf& leaf) {
     return leaf.offset >= offset && leaf.offset < offset + bytes;
@@ -145,6 +151,17 @@ void FieldParts::assign(const Nodes& values, Where where) const {
   std::vector<Assignment> assignments;
   for (std::size_t k = 0; k < leaves().size(); ++k) assignments.push_back({leaves_[k], values[k]});
   detail::assign(assignments, where);
+}
+
+void FieldParts::move_from(FieldParts& other, Holder& holder, Holder& others_holder) {
+  // The name of the whole goes where those of the grids go.
+  const auto names_of = [](const FieldParts& parts) {
+    return parts.leaves_.empty() ? std::array<std::string, 2>{}
+                                 : std::array{name_of(parts.first()), parts.name()};
+  };
+  const auto mine = names_of(*this), theirs = names_of(other);
+  if (holder.move_from(others_holder, [&] { assign(other.reads(), {}); })) *this = std::move(other);
+  if (!leaves_.empty()) *name_ = (name_of(first()) == mine[0] ? mine : theirs)[1];
 }
 
 void FieldParts::swap_with(const FieldParts& other, Where where) const {

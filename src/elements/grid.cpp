@@ -54,7 +54,8 @@ ViewRef whole_view(GridRef grid, Type type) {
 
 const View& live(const ViewRef& view, Where where) {
   if (!view) {
-    fail(where, "this field or scalar has been moved from: use swap(a, b), or reset(other) first");
+    fail(where,
+         "this field or scalar has been moved from: move another into it, or use swap(a, b)");
   }
   return *view;
 }

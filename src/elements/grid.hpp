@@ -61,7 +61,8 @@ struct Placement {
 };
 
 struct View {
-  GridRef grid;
+  /// When one field is moved into another, the views of both come to share one grid.
+  mutable GridRef grid;
   Shape shape;
   Placement placement;
   bool is_member = false;  // otherwise it has whole cells, however many members those have

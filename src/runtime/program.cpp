@@ -6,8 +6,16 @@
 
 namespace heddle {
 namespace detail {
+namespace {
 
-Recording& recording_of(const Program& program) { return *Inside::handle(program); }
+ProgramState& live_state(const std::shared_ptr<ProgramState>& handle, Where where = {}) {
+  if (!handle) fail(where, "this Program has been moved from");
+  return *handle;
+}
+
+}  // namespace
+
+Recording& recording_of(const Program& program) { return live_state(Inside::handle(program)); }
 
 std::pair<Plan, std::shared_ptr<const Inventory>> plan_of(Recording& program, Dialect dialect,
                                                           std::string_view name) {
@@ -17,51 +25,63 @@ std::pair<Plan, std::shared_ptr<const Inventory>> plan_of(Recording& program, Di
 }  // namespace detail
 
 Program::Program(detail::Callback<void()> body, const Options& options)
-    : handle_(std::make_shared<detail::ProgramState>(body, options)) {}
+    : handle_(std::make_shared<detail::ProgramState>(body, options)) {
+  handle_->tie();
+}
+
+Program& Program::operator=(Program&& other) {  // NOLINT(performance-noexcept-move-constructor)
+  if (handle_ == other.handle_) return *this;
+  // There the fields beside it would be assigned at each step, and the Program only once.
+  if (handle_) detail::require_not_recording("replacing a Program", {});
+  handle_ = std::move(other.handle_);
+  if (handle_) handle_->moved_at = detail::tick_tie_clock();
+  return *this;
+}
 
 void Program::run(std::int64_t steps, detail::Where where) const {
   if (steps < 0) detail::fail(where, "run() takes 0 or more steps, not {}", steps);
   if (detail::current_scope() != 0) detail::fail(where, "a Program cannot run inside a for_each");
+  detail::ProgramState& state = detail::live_state(handle_, where);
   if (detail::is_recording_program()) {
     return detail::append_statement({detail::Call{handle_, steps}, where});
   }
-  handle_->run(steps);
+  state.run(steps, where);
 }
 
-std::int64_t Program::steps_run() const { return handle_->steps_run(); }
+std::int64_t Program::steps_run() const { return detail::live_state(handle_).steps_run(); }
 
 void Program::set_steps_run(std::int64_t steps, detail::Where where) {
   constexpr std::int64_t most = std::int64_t{1} << 52;
   detail::require_not_recording("set_steps_run()", where);
   if (steps < 0 || steps > most)
     detail::fail(where, "a Program counts 0 to {} steps, not {}", most, steps);
-  handle_->set_steps_run(steps);
+  detail::live_state(handle_, where).set_steps_run(steps);
 }
 
-std::string Program::source() const { return handle_->passes()->sweeps().source(); }
+std::string Program::source() const { return detail::live_state(handle_).source({}, {}); }
 
 std::string Program::source(std::int64_t steps) const {
-  return handle_->source(std::max<std::int64_t>(steps, 0));
+  return detail::live_state(handle_).source(std::max<std::int64_t>(steps, 0), {});
 }
 
 std::string Program::source(Dialect dialect) const {
-  return handle_->plan_in(dialect, name(), true).first.source;
+  return detail::live_state(handle_).source({}, dialect);
 }
 
 void Program::tune(double seconds, detail::Where where) {
   detail::require_not_recording("tune()", where);
   if (!(seconds >= 0)) detail::fail(where, "tune() takes 0 or more seconds, not {}", seconds);
-  handle_->tune(seconds);
+  detail::live_state(handle_, where).tune(seconds);
 }
 
 std::string Program::report(detail::Where where) const {
   detail::require_not_recording("report()", where);
-  return handle_->report();
+  return detail::live_state(handle_, where).report();
 }
 
-std::string Program::name() const { return handle_->name(); }
+std::string Program::name() const { return detail::live_state(handle_).name(); }
 
-void Program::set_name(std::string_view name) { handle_->set_name(name); }
+void Program::set_name(std::string_view name) { detail::live_state(handle_).set_name(name); }
 
 Index step_index(detail::Where where) { return {detail::Inside{}, detail::step_index_node(where)}; }
 

@@ -7,6 +7,7 @@
 #include "elements/recorder.hpp"
 #include "runtime/exit.hpp"
 #include "runtime/grid_use.hpp"
+#include "runtime/joined_source.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/report.hpp"
 #include "runtime/spares.hpp"
@@ -43,9 +44,28 @@ ProgramState::ProgramState(Callback<void()> body, const Options& options) : opti
   private_grids_ = private_grids(statements);
   std::erase_if(private_grids_,
                 [&](const Grid* grid) { return storage_of(*grid).serial <= older; });
+  made_at = tick_tie_clock();
+  set_up();
+}
+
+ProgramState::ProgramState(std::shared_ptr<ProgramState> original, bool checks_nan)
+    : options_(original->options_),
+      private_grids_(original->private_grids_),
+      original_(std::move(original)),
+      name_(original_->name_) {
+  statements = original_->statements;
+  made_at = original_->made_at;
+  options_.checked = true;
+  options_.check_nan = options_.check_nan || checks_nan;
+  set_up();
+}
+
+void ProgramState::set_up() {
   for (int statement = 0; statement < std::ssize(statements); ++statement) {
-    if (!std::holds_alternative<Call>(statements[statement].action)) continue;
+    const auto* call = std::get_if<Call>(&statements[statement].action);
+    if (call == nullptr) continue;
     calls_.push_back(statement);
+    callees_.push_back(static_cast<ProgramState&>(*call->program).with_checks_of(options_));
     call_depth_ = std::max(call_depth_, callee_of(statement).call_depth_ + 1);
     if (call_depth_ > max_call_depth) {
       fail(statements[statement].where,
@@ -61,12 +81,33 @@ ProgramState::ProgramState(Callback<void()> body, const Options& options) : opti
 
 ProgramState::ProgramState(std::vector<Statement> share, const Options& options, std::string name,
                            const Coordinates& rim)
-    : Recording{std::move(share)}, options_(options), rim_(rim), name_(std::move(name)) {
+    : options_(options), rim_(rim), name_(std::move(name)) {
+  statements = std::move(share);
   plan({});
+}
+
+void ProgramState::tie() {
+  tie_program(shared_from_this(), passes_->inventory());
+  departure_ = departure_from(passes_->inventory(), *this);
+}
+
+std::shared_ptr<ProgramState> ProgramState::with_checks_of(const Options& caller) {
+  const bool has_them =
+      options_.check_nan || (!caller.check_nan && (options_.checked || !caller.checked));
+  if (has_them) return shared_from_this();
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<ProgramState> form = checked_forms_[caller.check_nan].lock();
+  if (!form) {
+    checked_forms_[caller.check_nan] = form =
+        std::make_shared<ProgramState>(shared_from_this(), caller.check_nan);
+    form->tie();
+  }
+  return form;
 }
 
 ProgramState::~ProgramState() {
   if (!passes_->device()) return;
+  if (!rim_) untie_program(*this, passes_->inventory());
   const auto guard = passes_->device()->lock();
   try {
     if (!is_exiting()) untwist();
@@ -95,6 +136,7 @@ void ProgramState::plan(std::optional<Tuning> tuning) {
                             .is_share = rim_.has_value()};
   passes_ = std::make_shared<Passes>(request, std::move(inventory), device);
   revision_ = revision;
+  if (!rim_ && !weak_from_this().expired()) tie();  // a new rule may read another field
   try {
     if (const auto chosen = tuning ? tuning : stored_tuning(*passes_))
       passes_ = passes_->variant(chosen);
@@ -107,8 +149,21 @@ void ProgramState::plan_again_if_changed() {
   if (revision_of(passes_->inventory()) != revision_) plan(passes_->tuning());
 }
 
+void ProgramState::begin_run(Where where) {
+  plan_again_if_changed();
+  TiedProgram& own = original_ ? *original_ : *this;
+  if (std::min<std::uint64_t>(own.moved_at, own.left_behind_at) > own.ran_at &&
+      own.failure.empty()) {
+    own.failure =
+        "it was moved, but one of its fields stayed and gave its values to another that it uses";
+  }
+  if (const std::string& cause = own.failure.empty() ? departure_ : own.failure; !cause.empty())
+    fail(where, "the Program \"{}\" must be made again: {}", name_, cause);
+  own.ran_at.store(tie_clock(), std::memory_order_relaxed);
+}
+
 ProgramState& ProgramState::callee_of(int statement) {
-  return static_cast<ProgramState&>(*std::get<Call>(statements[statement].action).program);
+  return *callees_[std::ranges::lower_bound(calls_, statement) - calls_.begin()];
 }
 
 std::shared_ptr<Passes> ProgramState::passes() {
@@ -117,13 +172,29 @@ std::shared_ptr<Passes> ProgramState::passes() {
   return passes_;
 }
 
-std::string ProgramState::source(std::int64_t steps) {
-  const std::scoped_lock lock(mutex_);
-  plan_again_if_changed();
-  std::string text;
-  for (const Executable* each : passes_->route(steps).executables())
-    text += (text.empty() ? "" : "\n") + each->source();
-  return text;
+std::string ProgramState::source(std::optional<std::int64_t> steps,
+                                 std::optional<Dialect> dialect) {
+  JoinedSource text;
+  add_source(text, steps, dialect);
+  return text.text();
+}
+
+void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> steps,
+                              std::optional<Dialect> dialect) {
+  if (steps == 0 || !text.is_first_visit(this, steps.value_or(0))) return;
+  if (dialect) {
+    text.add(plan_in(*dialect, name(), true).first);
+  } else if (!steps) {
+    text.add(passes()->sweeps().plan());
+  } else {
+    const std::scoped_lock lock(mutex_);
+    plan_again_if_changed();
+    for (const Executable* each : passes_->route(*steps).executables()) text.add(each->plan());
+  }
+  for (const int statement : calls_) {
+    const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
+    callee_of(statement).add_source(text, steps ? std::optional(own_steps) : steps, dialect);
+  }
 }
 
 std::pair<Plan, std::shared_ptr<const Inventory>> ProgramState::plan_in(Dialect dialect,
@@ -144,32 +215,38 @@ std::string ProgramState::name() {
 }
 
 void ProgramState::set_name(std::string_view name) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   name_ = name;
   plan(passes_->tuning());
+  const auto forms = checked_forms_;
+  lock.unlock();
+  for (const auto& each : forms) {
+    if (const auto form = each.lock()) form->set_name(name);
+  }
 }
 
 std::int64_t ProgramState::steps_run() {
   const auto device = passes()->device();
   const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
-  return steps_run_;
+  return step_count();
 }
 
 void ProgramState::set_steps_run(std::int64_t steps) {
   const auto device = passes()->device();
   const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
-  steps_run_ = steps;
+  step_count() = steps;
 }
 
 /// Builds this Program and all that it calls, so that no build fails in the middle of a step.
-ProgramState::Prepared ProgramState::prepare(std::int64_t steps) {
+ProgramState::Prepared ProgramState::prepare(std::int64_t steps, Where where) {
   const std::scoped_lock lock(mutex_);
-  plan_again_if_changed();
+  begin_run(where);
   Prepared prepared{this, passes_, passes_->route(steps)};
   if (passes_->device()) prepared.route.prepare(*passes_->device());
   for (const int statement : calls_) {
     const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
-    prepared.callees.emplace_back(callee_of(statement).prepare(own_steps)).statement = statement;
+    prepared.callees.emplace_back(callee_of(statement).prepare(own_steps, where)).statement =
+        statement;
   }
   return prepared;
 }
@@ -188,7 +265,7 @@ void ProgramState::Prepared::reserve_spares() const {
 
 void ProgramState::Prepared::run(bool& is_twisted, HaloWait* halos) const {
   passes->run(
-      route, program->steps_run_, is_twisted,
+      route, program->step_count(), is_twisted,
       [&](int called) {
         const Prepared& callee =
             *std::ranges::lower_bound(callees, called, {}, &Prepared::statement);
@@ -202,19 +279,27 @@ void ProgramState::Prepared::run(bool& is_twisted, HaloWait* halos) const {
 SplitProgram& ProgramState::split_program() {
   if (const std::shared_ptr<Passes> whole = passes(); !split_ || split_->whole() != whole) {
     split_.reset();
-    split_ = std::make_unique<SplitProgram>(statements, whole, name());
+    split_statements_ = statements;
+    for (std::size_t k = 0; k < calls_.size(); ++k)
+      std::get<Call>(split_statements_[calls_[k]].action).program = callees_[k];
+    split_ = std::make_unique<SplitProgram>(split_statements_, whole, name());
   }
   return *split_;
 }
 
-void ProgramState::run(std::int64_t steps) {
-  if (!distributed_on_) return run(steps, [](bool /*is_twisted*/) { return HaloWait(); });
+void ProgramState::run(std::int64_t steps, Where where) {
+  if (!distributed_on_)
+    return run(
+        steps, [](bool /*is_twisted*/) { return HaloWait(); }, where);
   const auto guard = distributed_on_->lock();
-  split_program().run(steps, steps_run_);
+  std::unique_lock lock(mutex_);
+  begin_run(where);
+  lock.unlock();
+  split_program().run(steps, step_count());
 }
 
-void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos) {
-  const Prepared prepared = prepare(std::max<std::int64_t>(steps, 1));  // so run(0) builds
+void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, Where where) {
+  const Prepared prepared = prepare(std::max<std::int64_t>(steps, 1), where);  // so run(0) builds
   DeviceState* device = prepared.passes->device().get();
   if (steps == 0) return;
   if (device == nullptr) {

@@ -79,6 +79,7 @@ void install_rules(const View& field, const Boundary& boundary, Where where) {
   for (int axis = 0; axis < field.shape.rank; ++axis) {
     for (const Side side : {Side::low, Side::high}) install_rule(field, axis, side, rule, where);
   }
+  tie_rules(field.grid);
 }
 
 Storage::~Storage() {
@@ -134,6 +135,8 @@ ViewRef make_field_like(const ViewRef& view) {
       if (!is_whole && rule.value && rule.value->shape.rank > 0) rule = {};
     }
   }
+  tie_rules(copy->grid);
+  ties_of(*copy->grid).has_cloned_traits = true;
   return copy;
 }
 

@@ -5,6 +5,7 @@
 
 #include "elements/inventory.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/ties.hpp"
 
 namespace heddle::detail {
 
@@ -27,6 +28,7 @@ struct Storage final : Residence {
   static inline std::atomic<std::uint64_t> last_serial = 0;
   std::uint64_t serial = ++last_serial;
   bool is_made_in_program = false;
+  Ties ties;
 
   /// A buffer that the user's own code reaches. Between runs, `buffer` is this one.
   BufferRef home;

@@ -7,6 +7,15 @@
 #include "runtime/storage.hpp"
 
 namespace heddle::detail {
+namespace {
+
+void note_own_traits(Grid& grid) {
+  ties_of(grid).has_cloned_traits = false;
+  ties_of(grid).offer.reset();
+  ++grid.revision;
+}
+
+}  // namespace
 
 ViewRef member_view(const ViewRef& view, Type type, std::int64_t byte_offset) {
   View member = live(view);
@@ -47,7 +56,7 @@ std::string name_of(const ViewRef& view) { return live(view).grid->name; }
 void set_name(const ViewRef& view, std::string_view name) {
   Grid& grid = *live(view).grid;
   grid.name = name;
-  ++grid.revision;
+  note_own_traits(grid);
 }
 
 void set_boundary(const ViewRef& view, int axis, Side side, const Boundary& boundary, Where where) {
@@ -56,7 +65,8 @@ void set_boundary(const ViewRef& view, int axis, Side side, const Boundary& boun
   const BoundaryRule& rule = Inside::handle(boundary);
   if (rule.value) check_same_device(*field.grid, *rule.value->grid, where);
   install_rule(field, axis, side, rule, where);
-  ++field.grid->revision;
+  tie_rules(field.grid);
+  note_own_traits(*field.grid);
   mark_changed(*field.grid);
 }
 

@@ -29,6 +29,15 @@ void use(hd::Field<float, 2>& u, hd::Array<float>& a, hd::Array<short>& shorts, 
   const float total = hd::sum(a);
 #elif CASE == 12  // expect: to print a Scalar, call get
   std::cout << hd::sum(a);
+#elif CASE == 13  // expect: const
+  auto&& element = std::as_const(a)[i];
+  element = 1;
+#elif CASE == 14  // expect: deleted
+  struct Solver {
+    hd::Array<float> u;
+    hd::Program step;
+  };
+  [](Solver& first, const Solver& second) { first = second; };
 #else
   const hd::Scalar<float> total = hd::sum(a);
   static_assert(!std::is_copy_constructible_v<hd::Array<float>>);

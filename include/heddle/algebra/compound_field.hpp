@@ -18,7 +18,8 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
 
   Field(const Device& device, const detail::PerAxis<N>& shape, const Boundary& boundary = {},
         Storage storage = usual_storage, const Layout& layout = {}, Where where = Where::current())
-      : handle_(device, detail::host_layout<V>(), shape, boundary, storage, layout, where) {}
+      : handle_(device, detail::host_layout<V>(), shape, boundary, storage, layout, where),
+        holder_(handle_.views()) {}
 
   /// An `Array` with these values.
   template <std::same_as<std::vector<V>> Values>
@@ -29,7 +30,8 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
     write(values, where);
   }
 
-  Field(detail::Inside /*key*/, detail::FieldParts parts) : handle_(std::move(parts)) {}
+  Field(detail::Inside /*key*/, detail::FieldParts parts)
+      : handle_(std::move(parts)), holder_(handle_.views()) {}
   Field(Field&&) noexcept = default;
   Field(const Field&, detail::TakeAReferenceOrCallClone = {}) = delete;
 
@@ -40,6 +42,10 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
   }
   Field& operator=(const Field& other) {  // NOLINT(bugprone-unhandled-self-assignment)
     handle_.assign(other.handle_.reads(), {});
+    return *this;
+  }
+  Field& operator=(Field&& other) & {  // NOLINT(performance-noexcept-move-constructor)
+    handle_.move_from(other.handle_, holder_, other.holder_);
     return *this;
   }
 
@@ -113,7 +119,10 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
 
   LayoutInfo layout() const { return detail::layout_of(handle_.first()); }
   Field clone() const { return {detail::Inside{}, handle_.clone()}; }
-  void reset(const Field& other) { handle_ = other.handle_; }
+  void reset(const Field& other, Where where = Where::current()) {
+    holder_.reset(detail::Holder(other.handle_.views()), where);
+    handle_ = other.handle_;
+  }
 
   std::vector<V> read(Where where = Where::current()) const {
     std::vector<V> cells(static_cast<std::size_t>(size()));
@@ -158,6 +167,7 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
   }
 
   detail::FieldParts handle_;
+  detail::Holder holder_;
 };
 
 /// Both fields have one shape and one storage.

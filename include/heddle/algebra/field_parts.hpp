@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/algebra/forms.hpp>
+#include <heddle/runtime/holder.hpp>
 #include <heddle/runtime/host_array.hpp>
 #include <heddle/runtime/regions.hpp>
 #include <string>
@@ -64,6 +65,8 @@ class FieldParts {
   heddle::Storage storage() const { return storage_; }
   const std::vector<ViewRef>& leaves() const;
   const ViewRef& first() const { return leaves().front(); }
+  /// The whole cells, if it has a view of them, and then the leaves.
+  std::vector<ViewRef> views() const;
   /// The first leaf of the member that lies at these bytes of a cell on the host.
   std::size_t leaf_within(std::int64_t offset, std::int64_t bytes) const;
   /// The member that starts at leaf `start`.
@@ -78,6 +81,7 @@ class FieldParts {
   Nodes reads() const;
   Nodes loads(std::span<const NodeRef> subscripts) const;
   void assign(const Nodes& values, Where where) const;
+  void move_from(FieldParts& other, Holder& holder, Holder& others_holder);
   void swap_with(const FieldParts& other, Where where) const;
 
   void read(void* cells, Where where) const;

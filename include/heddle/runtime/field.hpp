@@ -40,6 +40,12 @@ class Field : public detail::FieldBase<Field<T, N>, T, N>,
     detail::assign(this->handle_, other.node());
     return *this;
   }
+  /// The Programs and views of either field then use this one.
+  Field& operator=(Field&& other) & {  // NOLINT(performance-noexcept-move-constructor)
+    if (this->holder_.move_from(other.holder_, [&] { *this = other; }))
+      this->handle_ = std::move(other.handle_);
+    return *this;
+  }
 
   /// The field read at an offset.
   template <detail::Integer... Offset>
@@ -98,7 +104,7 @@ void swap(Field<T, N>& a, Field<T, N>& b, detail::Where where = detail::Where::c
 
 }  // namespace heddle
 
-// The generic std::swap would assign to a field that it has just moved from.
+// With the generic std::swap, each Program would follow its values to the other field.
 namespace std {  // NOLINT(cert-dcl58-cpp)
 using heddle::swap;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heddle/runtime/holder.hpp>
 #include <heddle/runtime/host_array.hpp>
 #include <heddle/runtime/regions.hpp>
 
@@ -16,7 +17,7 @@ class FieldBase : public Regions<T, N> {
  public:
   using value_type = T;  // NOLINT(readability-identifier-naming)
 
-  FieldBase(Inside /*key*/, ViewRef view) : handle_(std::move(view)) {}
+  FieldBase(Inside /*key*/, ViewRef view) : handle_(std::move(view)), holder_(handle_) {}
   FieldBase(FieldBase&&) noexcept = default;
 
   Device device() const { return device_of(handle_); }
@@ -51,12 +52,16 @@ class FieldBase : public Regions<T, N> {
 
   /// A new field with the same values, name, boundary rules and layout.
   Self clone() const {
-    Self copy = Inside::make<Self>(make_field_like(handle_));
-    copy = static_cast<const Self&>(*this);
-    return copy;
+    ViewRef copy = make_field_like(handle_);
+    assign(copy, make_read(handle_));
+    return Inside::make<Self>(std::move(copy));
   }
-  /// Makes this a handle to `other`'s memory. Programs keep the field that they recorded.
-  void reset(const Self& other) { handle_ = other.handle_; }
+  /// Makes this a handle to `other`'s memory. Programs keep the field that they recorded, and
+  /// throw once no handle to it is left.
+  void reset(const Self& other, Where where = Where::current()) {
+    holder_.reset(Holder(other.handle_), where);
+    handle_ = other.handle_;
+  }
 
   /// Waits, and returns the cells densely with x fastest.
   std::vector<T> read(Where where = Where::current()) const {
@@ -114,6 +119,7 @@ class FieldBase : public Regions<T, N> {
  protected:
   friend Inside;
   ViewRef handle_;
+  Holder holder_;
 
  private:
   using HostCell = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;

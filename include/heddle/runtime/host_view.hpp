@@ -20,6 +20,11 @@ class HostView {
   template <int N>
   explicit HostView(const Field<T, N>& field)
       : handle_(detail::make_host_copy(detail::Inside::handle(field))) {}
+  HostView(const HostView&) = default;
+  HostView(HostView&&) noexcept = default;
+  HostView& operator=(HostView&&) noexcept = default;
+  // A struct that is assigned another's values would be left with a view of the other's field.
+  HostView& operator=(const HostView&) = delete;
 
   /// The span is valid until `visit` returns.
   void read(detail::Callback<void(std::span<const T>)> visit,

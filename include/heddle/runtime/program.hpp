@@ -10,17 +10,24 @@
 namespace heddle {
 namespace detail {
 class ProgramState;
-}
+/// Its name is for the compiler's message about a Program that is copied.
+struct MoveItOrTakeAReference {};
+}  // namespace detail
 
 /// Statements recorded once and run many times. It keeps alive the fields and scalars that it
-/// uses. Copies refer to one program.
+/// uses, and follows them when they are moved.
 class Program {
  public:
   /// Calls `body` once, now, to record it. The kernels are built at the first `run`.
   explicit Program(detail::Callback<void()> body, const Options& options = {});
-  // With no move, a handle is never empty.
-  Program(const Program&) = default;
-  Program& operator=(const Program&) = default;
+  Program(Program&&) noexcept = default;
+  Program& operator=(Program&& other);  // NOLINT(performance-noexcept-move-constructor)
+  /// A second handle to one program.
+  Program(Program&) = default;
+  Program(const Program&& other) noexcept : handle_(other.handle_) {}
+  // The copy of a struct would have a Program that uses the fields and scalars of the original.
+  Program(const Program&, detail::MoveItOrTakeAReference = {}) = delete;
+  Program& operator=(const Program&) = delete;
 
   /// Queues the body `steps` times, and returns without waiting.
   void run(std::int64_t steps = 1, detail::Where where = detail::Where::current()) const;
@@ -28,7 +35,8 @@ class Program {
   std::int64_t steps_run() const;
   void set_steps_run(std::int64_t steps, detail::Where where = detail::Where::current());
 
-  /// The text of the kernels of one step, each a sweep over its fields.
+  /// The text of the kernels of one step, each a sweep over its fields. Each form includes the
+  /// Programs that this one runs.
   std::string source() const;
   /// The same in either dialect. In another than the device's, it suits a typical GPU.
   std::string source(Dialect dialect) const;

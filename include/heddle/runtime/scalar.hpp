@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heddle/runtime/view_ref.hpp>
+#include <heddle/runtime/holder.hpp>
 #include <iosfwd>
 
 namespace heddle {
@@ -13,7 +13,7 @@ class Scalar : public detail::Symbol<detail::Loaded<T>> {
 
  public:
   explicit Scalar(const Device& device, const detail::Assigned<Value>& value = Value{})
-      : handle_(detail::make_scalar(device, detail::type_of<T>)) {
+      : handle_(detail::make_scalar(device, detail::type_of<T>)), holder_(handle_) {
     *this = value;
   }
   /// Takes the value of an expression of other scalars.
@@ -23,7 +23,8 @@ class Scalar : public detail::Symbol<detail::Loaded<T>> {
   /// A new scalar with the same value.
   Scalar(const Scalar& other) : Scalar(other.device(), other) {}
   Scalar(Scalar&&) noexcept = default;
-  Scalar(detail::Inside /*key*/, detail::ViewRef view) : handle_(std::move(view)) {}
+  Scalar(detail::Inside /*key*/, detail::ViewRef view)
+      : handle_(std::move(view)), holder_(handle_) {}
 
   Scalar& operator=(const detail::Assigned<Value>& value) {
     detail::assign(handle_, value.value, value.where);
@@ -32,6 +33,13 @@ class Scalar : public detail::Symbol<detail::Loaded<T>> {
   template <std::derived_from<Scalar> Same>
   Scalar& operator=(const Same& other) {
     detail::assign(handle_, other.Scalar::node());
+    return *this;
+  }
+  /// The Programs and boundary rules of either scalar then use this one.
+  template <std::same_as<Scalar> Same>
+  Scalar& operator=(Same&& other) & {
+    if (holder_.move_from(other.holder_, [&] { detail::assign(handle_, other.node()); }))
+      handle_ = std::move(other.handle_);
     return *this;
   }
   // No temporary binds to this, so an expression is `Assigned`, which knows its line.
@@ -62,6 +70,7 @@ class Scalar : public detail::Symbol<detail::Loaded<T>> {
   detail::NodeRef node() const { return detail::make_read(handle_); }
 
   detail::ViewRef handle_;
+  detail::Holder holder_;
 };
 
 template <class T>
@@ -71,7 +80,7 @@ void swap(Scalar<T>& a, Scalar<T>& b, detail::Where where = detail::Where::curre
 
 }  // namespace heddle
 
-// The generic std::swap would assign to a scalar that it has just moved from.
+// With the generic std::swap, each Program would follow its value to the other scalar.
 namespace std {  // NOLINT(cert-dcl58-cpp)
 using heddle::swap;
 }
