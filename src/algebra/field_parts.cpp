@@ -3,6 +3,7 @@
 #include <heddle/algebra/field_parts.hpp>
 
 #include "elements/fail.hpp"
+#include "elements/host_numbers.hpp"
 #include "elements/node.hpp"
 #include "elements/strided_copy.hpp"
 
@@ -29,8 +30,8 @@ void check_rule(const HostLayout& layout, Storage storage, const Boundary& bound
   }
   for (const auto& leaf : layout.leaves) {
     const Type type = loaded_type(leaf.type);
-    literal_of(type, rule.number);
-    literal_of(type, rule.spacing);
+    rule_number(rule, leaf.type, where);
+    literal_of(type, rule.spacing, where);
     if (type == Type::boolean && rule.kind > BoundaryKind::fixed) {
       fail(where, "a Dirichlet or Neumann boundary does not suit a member of type bool");
     }
@@ -178,10 +179,9 @@ void FieldParts::swap_with(const FieldParts& other, Where where) const {
 void FieldParts::read(void* cells, Where where) const {
   if (cells_) return read_cells(cells_, cells, where);
   const std::int64_t count = cell_count(first());
-  std::vector<std::byte> numbers;
   for (std::size_t k = 0; k < leaves_.size(); ++k) {
     const auto [type, offset] = layout_.leaves[k];
-    numbers.resize(count * size_of(type));
+    auto numbers = host_vector<std::byte>(count * size_of(type), where, count * size_of(type));
     read_cells(leaves_[k], numbers.data(), where);
     if (count == 0) continue;
     copy_strided(type, static_cast<std::byte*>(cells) + offset, layout_.bytes, numbers.data(),
@@ -212,7 +212,7 @@ std::vector<std::byte> FieldParts::gather(std::size_t leaf, const void* cells,
                                           std::int64_t count) const {
   if (count == 0) return {};
   const auto [type, offset] = layout_.leaves[leaf];
-  std::vector<std::byte> numbers(count * size_of(type));
+  auto numbers = host_vector<std::byte>(count * size_of(type), {}, count * size_of(type));
   copy_strided(type, numbers.data(), size_of(type), static_cast<const std::byte*>(cells) + offset,
                layout_.bytes, count);
   return numbers;

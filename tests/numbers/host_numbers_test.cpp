@@ -36,6 +36,7 @@ TEST(HostNumbers, ThatOverflowThrowAtTheStatement) {
   EXPECT_TRUE(overflows("float", [&] { Scalar<float>(device(), 1e39); }));
   EXPECT_TRUE(overflows("float", [&] { v = v * Vec{1.0, 1e39}; }));
   EXPECT_TRUE(overflows("float", [&] { a.set_boundary(Boundary::fixed(1e39)); }));
+  EXPECT_TRUE(overflows("float", [&] { v.set_boundary(Boundary::neumann(1, 1e39)); }));
   EXPECT_TRUE(overflows("float", [&] { Table<float>{1, 1e39}; }));
   EXPECT_TRUE(throws_with([&] { Table<std::uint8_t>{1, 300}; }, "300", "uint8_t", here));
   EXPECT_TRUE(overflows("float", [&] { for_each(2, [&](Index i) { a[i] = 1e39; }); }));
@@ -52,6 +53,7 @@ TEST(HostNumbers, ThatOverflowAHalfThrow) {
   EXPECT_TRUE(overflows("half", [&] { v = Vec{1.0, 1e5}; }));
   EXPECT_TRUE(overflows("half", [&] { Scalar<half>(device(), 1e5); }));
   EXPECT_TRUE(overflows("half", [&] { h.set_boundary(Boundary::fixed(1e5)); }));
+  EXPECT_TRUE(overflows("half", [&] { v.set_boundary(Boundary::dirichlet(1e5)); }));
   EXPECT_TRUE(overflows("half", [&] { Table<half>{1e5}; }));
   EXPECT_TRUE(overflows("half", [&] { for_each(2, [&](Index i) { h[i] = 1e5; }); }));
   // Arithmetic is in float.

@@ -125,9 +125,8 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
   }
 
   std::vector<V> read(Where where = Where::current()) const {
-    std::vector<V> cells(static_cast<std::size_t>(size()));
-    handle_.read(cells.data(), where);
-    return cells;
+    const auto fill = [&](void* cells) { handle_.read(cells, where); };
+    return detail::filled_vector<V>(size(), fill, where);
   }
   void write(const std::vector<V>& values, Where where = Where::current()) {
     handle_.write(values.data(), std::ssize(values), where);

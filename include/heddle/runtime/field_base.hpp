@@ -65,13 +65,8 @@ class FieldBase : public Regions<T, N> {
 
   /// Waits, and returns the cells densely with x fastest.
   std::vector<T> read(Where where = Where::current()) const {
-    std::vector<HostCell> cells(static_cast<std::size_t>(size()));
-    read_cells(handle_, cells.data(), where);
-    if constexpr (std::same_as<T, bool>) {
-      return {cells.begin(), cells.end()};
-    } else {
-      return cells;
-    }
+    const auto fill = [&](void* cells) { read_cells(handle_, cells, where); };
+    return filled_vector<T>(size(), fill, where);
   }
   /// The same into memory that has one place for each cell, such as a span or a HostArray.
   template <HostRange<T> Cells>
@@ -87,7 +82,8 @@ class FieldBase : public Regions<T, N> {
   }
   void write(const std::vector<T>& values, Where where = Where::current()) {
     if constexpr (std::same_as<T, bool>) {
-      const std::vector<HostCell> cells(values.begin(), values.end());
+      const auto cells =
+          host_vector<HostCell<T>>(std::ssize(values), where, values.begin(), values.end());
       write_cells(handle_, cells.data(), std::ssize(cells), where);
     } else {
       write_cells(handle_, values.data(), std::ssize(values), where);
@@ -95,9 +91,9 @@ class FieldBase : public Regions<T, N> {
   }
   /// Queues the write and returns. Move the vector in to save a copy.
   void write_async(std::vector<T> values, Where where = Where::current()) {
-    const auto cells = std::make_shared<std::vector<HostCell>>();
+    const auto cells = std::make_shared<std::vector<HostCell<T>>>();
     if constexpr (std::same_as<T, bool>) {
-      cells->assign(values.begin(), values.end());
+      *cells = host_vector<HostCell<T>>(std::ssize(values), where, values.begin(), values.end());
     } else {
       *cells = std::move(values);
     }
@@ -120,9 +116,6 @@ class FieldBase : public Regions<T, N> {
   friend Inside;
   ViewRef handle_;
   Holder holder_;
-
- private:
-  using HostCell = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
 };
 
 }  // namespace heddle::detail
