@@ -1,6 +1,7 @@
 // Heddle on CUDA, beside CUB, bare launches, and Heddle on OpenCL.
 #include <fmt/core.h>
 
+#include <deque>
 #include <heddle/cuda.hpp>
 #include <heddle/heddle.hpp>
 
@@ -19,7 +20,7 @@ constexpr int stream_size = 1 << 28, sort_size = 1 << 25;
 constexpr Batches sweeps{7, 24};
 
 Contender running(const hd::Program& program, const hd::Device& device) {
-  return [=](int steps) {
+  return [&program, device](int steps) {
     program.run(steps);
     device.wait();
   };
@@ -121,11 +122,12 @@ template <int N>
 Row beside_opencl(const char* name, const hd::Device& device,
                   const std::array<std::int64_t, N>& shape, auto body) {
   std::vector<hd::Field<float, N>> fields;
+  std::deque<hd::Program> programs;
   std::vector<Contender> contenders;
   for (const hd::Device& each : {device, hd::Device::find("opencl")}) {
     auto& u = fields.emplace_back(each, shape, hd::Boundary::periodic());
     u = hd::cast<float>(scrambled(u.index(0) + 40503 * u.index(N - 1)) % 16U);
-    contenders.push_back(running(hd::Program([&] { body(u); }), each));
+    contenders.push_back(running(programs.emplace_back([&] { body(u); }), each));
   }
   const auto seconds = race(contenders, sweeps);
   const auto energy = [&](int k) { return hd::sum(fields[k] * fields[k]).get(); };
