@@ -27,15 +27,6 @@ auto with_type(Type type, const Action& action) {
   return action(double{});
 }
 
-/// An inexact float with an odd last bit lies on no tie, so the second rounding does no harm.
-half nearest_half(long double value) {
-  auto single = static_cast<float>(value);
-  if (std::isfinite(single) && single != value && std::bit_cast<std::uint32_t>(single) % 2 == 0) {
-    single = std::nexttoward(single, value);
-  }
-  return single;
-}
-
 }  // namespace
 
 long double load_number(Type type, const char* bytes) {
@@ -51,11 +42,7 @@ bool store_number(Type type, char* bytes, long double value) {
       result = static_cast<T>(value);
       if (static_cast<long double>(result) != value) return false;
     } else {
-      if constexpr (std::same_as<T, half>) {
-        result = nearest_half(value);
-      } else {
-        result = static_cast<T>(value);
-      }
+      result = static_cast<T>(value);
       if (std::isfinite(value) && !std::isfinite(static_cast<double>(result))) return false;
     }
     std::memcpy(bytes, &result, sizeof result);
