@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -47,6 +48,84 @@ TEST_P(PrefixSum, FloatsStayAccurateAndKeepInfinity) {
   }
   EXPECT_LT(worst, 1e-6);
   EXPECT_EQ(std::count(sums.begin(), sums.end(), values[infinite_from]), n - infinite_from);
+}
+
+/// Terms of many sizes, of which a third are 0.
+std::vector<float> uneven_weights(int count) {
+  const std::vector<int> draws = scattered(count, 0, 2999);
+  return tabulate<float>(count, [&](int i) {
+    return draws[i] < 1000 ? 0 : std::ldexp(1 / (1.0 + draws[i]), -(draws[i] % 30));
+  });
+}
+
+/// Both of each `length` terms, which are not negative.
+void expect_rising(const std::vector<float>& terms, const std::vector<float>& inclusive,
+                   const std::vector<float>& exclusive, std::size_t length) {
+  double exact = 0;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    exact = (i % length == 0 ? 0 : exact) + terms[i];
+    ASSERT_EQ(exclusive[i], i % length == 0 ? 0 : inclusive[i - 1]) << i;
+    ASSERT_TRUE(terms[i] == 0 ? inclusive[i] == exclusive[i] : inclusive[i] >= exclusive[i]) << i;
+    ASSERT_NEAR(inclusive[i], exact, 1e-6 * exact) << i;
+  }
+}
+
+/// Their sums are -a, 0, a, 0 and so on, but two in a row overflow.
+std::vector<float> swings(int count) {
+  return tabulate<float>(count,
+                         [](int i) { return i % 4 == 0 || i % 4 == 3 ? -0x3p126 : 0x3p126; });
+}
+
+std::vector<float> serial_sums(std::vector<float> terms) {
+  std::partial_sum(terms.begin(), terms.end(), terms.begin());
+  return terms;
+}
+
+TEST_P(PrefixSum, FloatsNeverFallNorOverflowOnTheWay) {
+  const int n = sizes().back();
+  Array<float> a(device, uneven_weights(n)), inclusive(device, n), exclusive(device, n);
+  inclusive_sum(inclusive, a);
+  exclusive_sum(exclusive, a);
+  expect_rising(a.read(), inclusive.read(), exclusive.read(), n);
+
+  std::vector<float> tiny(n);
+  tiny[1] = 0x1.000002p-126F;
+  tiny.back() = 3e38F;
+  for (const std::vector<float>& terms : {swings(n), tiny}) {
+    a.write(terms);
+    inclusive_sum(inclusive, a);
+    EXPECT_EQ(inclusive.read(), serial_sums(terms));
+  }
+}
+
+TEST_P(PrefixSum, DoublesOverflowOnlyWhereTheirSumsDo) {
+  SKIP_WITHOUT_DOUBLE();
+  Array<double> a(device, std::vector{1e-300, -1.5e308, 1.5e308, 1.5e308, 1.5e308, -1.5e308});
+  inclusive_sum(a, a);
+  EXPECT_THAT(a.read(), ElementsAre(1e-300, -1.5e308, 1e-300, 1.5e308, INFINITY, 1.5e308));
+}
+
+TEST(GroupPrefixSum, FloatsNeverFallNorOverflowOnTheWay) {
+  constexpr int size = 96, n = 50 * size;
+  Array<float> a(device(), uneven_weights(n)), inclusive(device(), n), exclusive(device(), n);
+  const Program sums([&] {
+    for_each_group(n / size, size, [&](Index group, Index item) {
+      const Index i = group * size + item;
+      inclusive[i] = group_inclusive_sum(a[i]);
+      exclusive[i] = group_exclusive_sum(a[i]);
+    });
+  });
+  sums.run();
+  expect_rising(a.read(), inclusive.read(), exclusive.read(), size);
+  // Every row of items but the first then starts with two terms of one sign.
+  std::vector<float> terms = swings(n);
+  for (auto first = terms.begin(); first != terms.end(); first += size) {
+    first[0] = first[1] = first[2] = first[3] = 0;
+    std::rotate(first, first + 1, first + size);
+  }
+  a.write(terms);
+  sums.run();
+  EXPECT_EQ(inclusive.read(), serial_sums(terms));
 }
 
 TEST_P(PrefixSum, CompactionKeepsTheOrderAndTheRest) {

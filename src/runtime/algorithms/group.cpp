@@ -150,7 +150,9 @@ GroupSums sums_in_warps(const Value& value, const Group& group, Where where) {
   return sums;
 }
 
-GroupSums sums_in_rows(const Value& value, const Group& group, Where where) {
+Group open_for_sums(Where where) { return open_group("a prefix sum over a group", where); }
+
+RowSums sums_in_rows(const Value& value, const Group& group, Where where) {
   // Each level holds the totals of the rows of the one before.
   std::vector levels{padded_array(value.type(), group.size, where)};
   levels[0].store({padded(group.item)}, value);
@@ -165,12 +167,11 @@ GroupSums sums_in_rows(const Value& value, const Group& group, Where where) {
     levels.push_back(totals);
   }
 
-  GroupSums sums{Value(0).as(value.type()), levels.back()[0]};
+  RowSums sums{{}, levels.back()[0]};
   levels.pop_back();
   Value place = group.item;
   for (const Memory& level : levels) {
-    sums.before =
-        &level == levels.data() ? level[padded(place)] : sums.before + level[padded(place)];
+    sums.before.push_back(level[padded(place)]);
     place = place / row_length;
   }
   barrier(where);  // in a loop, the arrays are about to be used again
@@ -179,16 +180,29 @@ GroupSums sums_in_rows(const Value& value, const Group& group, Where where) {
 
 }  // namespace
 
+Value RowSums::before_plus(Value more) const {
+  for (const Value& sum : before) more = more + sum;
+  return more;
+}
+
+// A warp's shuffles add in another order for each item, so these go by rows on every device.
+FloatingGroupSums::FloatingGroupSums(const SplitSum& value, Where where)
+    : ordinary_(sums_in_rows(value.ordinary, open_for_sums(where), where)),
+      huge_(sums_in_rows(value.huge, open_for_sums(where), where)) {}
+
 GroupSums group_sums(const Value& value, Where where) {
-  const Group group = open_group("a prefix sum over a group", where);
+  const Group group = open_for_sums(where);
   const Variable before(Value(0).as(value.type())), total(Value(0).as(value.type()));
   const auto keep = [&](const GroupSums& sums) {
     before.set(sums.before);
     total.set(sums.total);
   };
+  const auto in_rows = [&] {
+    const RowSums sums = sums_in_rows(value, group, where);
+    keep({sums.before_plus(Value(0).as(value.type())), sums.total});
+  };
   with_warps(
-      group.size, [&] { keep(sums_in_warps(value, group, where)); },
-      [&] { keep(sums_in_rows(value, group, where)); });
+      group.size, [&] { keep(sums_in_warps(value, group, where)); }, in_rows);
   return {before.get(), total.get()};
 }
 
@@ -199,6 +213,12 @@ NodeRef record_group_reduction(ReductionKind kind, const NodeRef& value, Where w
 }
 
 NodeRef record_group_prefix_sum(Prefix prefix, const NodeRef& value, Where where) {
+  if (is_floating(value->type)) {
+    using algorithms::SplitSum;
+    const SplitSum own = SplitSum::of(value);
+    const SplitSum more = prefix == Prefix::inclusive ? own : SplitSum::zero(value->type);
+    return algorithms::FloatingGroupSums(own, where).before_plus(more).joined().node();
+  }
   const auto before = algorithms::group_sums(value, where).before;
   return (prefix == Prefix::inclusive ? before + value : before).node();
 }

@@ -2,6 +2,7 @@
 
 #include "elements/fail.hpp"
 #include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/floating_scan.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
 #include "runtime/algorithms/scan.hpp"
 
@@ -19,6 +20,10 @@ void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& valu
 
   const Cells terms(values, target, Cells::Writes::same_cell, where);
   const auto term = [&](const Value& i) { return terms.at({i}); };
+  if (is_floating(values->type)) {
+    return algorithms::submit_floating_scan(
+        device_of(result), {target.shape[0], values->type, prefix, term, result, where});
+  }
   const auto emit = [&](const Value& i, const Value& before, const Value& own) {
     algorithms::Memory(result).store({i}, prefix == Prefix::inclusive ? before + own : before);
   };

@@ -14,27 +14,16 @@
 namespace heddle::detail::algorithms {
 namespace {
 
-/// A sum of any number of terms. A floating one carries its rounding error along, as Kahan's does.
 class RunningSum {
  public:
-  explicit RunningSum(const Value& start) : sum_(start), excess_(Value(0).as(start.type())) {}
+  explicit RunningSum(const Value& start) : sum_(start) {}
   explicit RunningSum(Type type) : RunningSum(Value(0).as(type)) {}
 
   Value get() const { return sum_.get(); }
-
-  void add(const Value& term) const {
-    const Value before = sum_.get();
-    if (!is_floating(term.type())) return sum_.set(before + term);
-    const Value corrected = term - excess_.get();
-    const Value after = before + corrected;
-    const Value excess = (after - before) - corrected;
-    sum_.set(after);
-    excess_.set(choose(make_op(Op::isfinite, Type::boolean, excess.node()), excess, 0));
-  }
+  void add(const Value& term) const { sum_.set(sum_.get() + term); }
 
  private:
   Variable sum_;
-  Variable excess_;
 };
 
 /// For a CPU: one work-item to a chunk.
@@ -93,25 +82,19 @@ class SerialScan {
   }
 
   void total(const Value& begin, const Value& end, const RunningSum& sum) const {
-    // The driver vectorises a plain loop over integers.
-    if (!is_floating(scan_.type)) {
-      return loop(begin, end, 1, [&](const Value& i) { sum.add(scan_.term(i)); });
-    }
-    in_blocks(begin, end, [&](const Value&, const Values& terms) {
-      sum.add(combine(ReductionKind::sum, terms));
-    });
+    // The driver vectorises a plain loop.
+    loop(begin, end, 1, [&](const Value& i) { sum.add(scan_.term(i)); });
   }
 
   void walk(const Value& begin, const Value& end, const RunningSum& sum) const {
     in_blocks(begin, end, [&](const Value& first, const Values& terms) {
       const Value base = sum.get();
-      Value before = base, within = terms[0];
+      Value before = base;
       for (std::int64_t j = 0; j < std::ssize(terms); ++j) {
         scan_.emit(first + j, before, terms[j]);
-        if (j > 0) within = within + terms[j];
-        before = is_floating(scan_.type) ? base + within : before + terms[j];
+        before = before + terms[j];
       }
-      sum.add(is_floating(scan_.type) ? within : before - base);
+      sum.add(before - base);
     });
   }
 

@@ -4,7 +4,7 @@
 
 namespace heddle::detail::algorithms {
 
-/// A running sum over `count` terms, of which there is at least one.
+/// A running sum over `count` integers, of which there is at least one.
 struct Scan {
   std::int64_t count;
   Type type;
