@@ -55,7 +55,7 @@ struct Settings {
   std::vector<std::string> workloads;
   std::string json;
   std::string device;
-  int width = 0;
+  double width = 0;  // as an int, CLI11 would read 010 as 8
   double tuning_seconds = 0;
 };
 
@@ -71,7 +71,7 @@ void describe_flags(CLI::App& app, Settings& settings) {
       ->type_name("SECONDS")
       ->check(CLI::PositiveNumber);
   app.add_option("--width", settings.width, "The programs' vector width (default: Heddle's choice)")
-      ->check(CLI::IsMember({1, 2, 4, 8, 16}));
+      ->check(CLI::IsMember({1.0, 2.0, 4.0, 8.0, 16.0}));
 }
 
 void write(const std::string& path, const std::string& text, std::ios::openmode mode) {
@@ -88,10 +88,10 @@ void add_tuned(Report& report, const Row& untuned, Row tuned) {
 // A missed target is only reported, since times vary. A wrong result fails the run.
 int run(const Settings& settings) {
   Setup setup{settings.device.empty() ? hd::Device::best() : hd::Device::find(settings.device), {}};
-  setup.options.vector_width = settings.width;
+  setup.options.vector_width = static_cast<int>(settings.width);
   if (!settings.json.empty()) write(settings.json, "", std::ios::app);  // fail before the long part
 
-  Report report(setup.device.name(), measure_bandwidth(setup), settings.width);
+  Report report(setup.device.name(), measure_bandwidth(setup), setup.options.vector_width);
   for (const Workload& workload : workloads) {
     if (!settings.workloads.empty() && std::ranges::count(settings.workloads, workload.name) == 0)
       continue;

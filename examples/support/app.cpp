@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -33,10 +34,23 @@ CLI::Validator between(double low, double high) {
   return {check, ""};
 }
 
+// Writes it in plain digits, since CLI11 would read 0100 as octal, and refuse 1e4.
+CLI::Validator whole_number_between(int low, int high) {
+  const auto rewrite = [=](std::string& text) {
+    if (std::string fault = between(low, high)(text); !fault.empty()) return fault;
+    const double value = std::strtod(text.c_str(), nullptr);
+    if (value != std::trunc(value)) return text + " is not a whole number";
+    text = fmt::format("{:.0f}", value);
+    return std::string();
+  };
+  return {rewrite, ""};
+}
+
 }  // namespace
 
 void App::option(const char* flag, int& value, int low, int high, const char* help) {
-  CLI::Option* added = flags_->add_option(flag, value, help)->check(between(low, high));
+  CLI::Option* added =
+      flags_->add_option(flag, value, help)->transform(whole_number_between(low, high));
   if (value < low) added->default_str("");  // the example chooses
 }
 

@@ -28,6 +28,13 @@ class Heat(example.ExampleTest):
             errors.append(np.abs(run.array("heat.npy") - exact(n, steps * 0.125 / n**2)).max())
         self.assert_order(sizes, errors, 2, within=0.1)
 
+    def test_whole_numbers_are_decimal(self):
+        for text, steps in (("0100", 100), ("090", 90), ("1e3", 1000), ("+12.0", 12)):
+            self.assertEqual(self.simulate(size="016", steps=text).number("Steps"), steps)
+        self.assert_fails("--steps: 1.5 is not a whole number", steps="1.5")
+        for text in ("1e10", "1,000", "nan"):
+            self.assert_fails(f"--steps: {text} is not a number from", steps=text)
+
     def test_a_blow_up_names_the_step(self):
         self.assert_fails(r"blew up by step \d+", size=61, courant=0.5)
 
