@@ -17,5 +17,6 @@ printf '%80s\x01\x00\x00\x00%050d' solid 0 >"$work/corpus/binary"
 "${FUZZ_CXX:-clang++-16}" -std=c++20 -g -O1 -I include -I src -D_GLIBCXX_ASSERTIONS \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   -o "$work/fuzzer" \
-  "tests/io_fuzz/${format}_fuzzer.cpp" "src/io/${format}_format.cpp" src/io/{file,dimensions}.cpp -lfmt
+  "tests/io_fuzz/${format}_fuzzer.cpp" "src/io/${format}_format.cpp" src/io/{file,dimensions}.cpp \
+  src/elements/fail.cpp -lfmt
 exec "$work/fuzzer" -max_total_time="${2:-600}" -timeout=2 -artifact_prefix="$work/" "$work/corpus"

@@ -17,36 +17,59 @@ std::uint64_t claimed_triangles(std::string_view bytes) {
   return value_at<std::uint32_t>(&bytes[header_bytes - 4]);
 }
 
-/// Binary files may start with "solid" too, so the size decides, and failing that a zero byte.
+bool has_claimed_size(std::string_view bytes) {
+  return bytes.size() >= header_bytes &&
+         bytes.size() == header_bytes + record_bytes * claimed_triangles(bytes);
+}
+
+bool equals_in_any_case(char a, char lower) { return (a | 0x20) == lower; }
+
+/// Binary files may start with "solid" too, and a text's name may be padded with zero bytes.
 bool is_binary(std::string_view bytes) {
-  if (bytes.size() >= header_bytes &&
-      bytes.size() == header_bytes + record_bytes * claimed_triangles(bytes)) {
-    return true;
+  if (has_claimed_size(bytes)) return true;
+  const std::string_view after_header = bytes.substr(std::min(bytes.size(), header_bytes), 4096);
+  return bytes.substr(0, header_bytes + record_bytes).find('\0') != std::string_view::npos &&
+         std::ranges::search(after_header, std::string_view("endfacet"), equals_in_any_case)
+             .empty();
+}
+
+void refuse_wrapped(std::string_view bytes, std::string_view path) {
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    refuse(path, "it is UTF-16 text: save it as ASCII or UTF-8");
   }
-  return bytes.substr(0, header_bytes + record_bytes).find('\0') != std::string_view::npos;
+  constexpr std::pair<std::string_view, const char*> packers[] = {{"\x1f\x8b", "gzip"},
+                                                                  {"PK\x03\x04", "zip"},
+                                                                  {"BZh", "bzip2"},
+                                                                  {"\xfd"
+                                                                   "7zXZ",
+                                                                   "xz"},
+                                                                  {"\x28\xb5\x2f\xfd", "zstd"},
+                                                                  {"7z\xbc\xaf", "7-Zip"}};
+  for (const auto& [start, packer] : packers) {
+    if (bytes.starts_with(start)) refuse(path, "it is compressed with {}: unpack it first", packer);
+  }
 }
 
 Mesh parse_binary(std::string_view bytes, std::string_view path) {
   if (bytes.size() < header_bytes) {
     refuse(path, "it is truncated in its header, at byte {}", bytes.size());
   }
-  const std::uint64_t count = claimed_triangles(bytes);
   const std::uint64_t held = (bytes.size() - header_bytes) / record_bytes;
+  std::uint64_t count = claimed_triangles(bytes);
+  // A program that writes as it goes leaves the count at 0. The file may end with a line's end.
+  if (count == 0) count = (bytes.size() - header_bytes + record_bytes - 3) / record_bytes;
   if (count != held) {
-    if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-      refuse(path, "it is UTF-16 text: save it as ASCII or UTF-8");
-    }
     refuse(path, "it is {}, or no STL file: its header claims {} triangles, and it holds {}",
-           count > held ? "truncated" : "too long", count, held);
+           count > held ? "truncated" : "too long", claimed_triangles(bytes), held);
   }
   Mesh mesh{std::vector<Mesh::Triangle>(count)};
   for (std::size_t k = 0; k < count; ++k) {
-    mesh.triangles[k] =
-        value_at<Mesh::Triangle>(&bytes[header_bytes + k * record_bytes + sizeof(Mesh::Point)]);
-    for (const Mesh::Point& corner : mesh.triangles[k]) {
-      for (const float x : corner) {
-        if (!std::isfinite(x)) refuse(path, "triangle {} has the coordinate {}", k + 1, x);
-      }
+    // The normal comes first.
+    const auto numbers = value_at<std::array<float, 12>>(&bytes[header_bytes + k * record_bytes]);
+    for (std::size_t n = 0; n < 9; ++n) {
+      const float x = numbers[3 + n];
+      if (!std::isfinite(x)) refuse(path, "triangle {} has the coordinate {}", k + 1, x);
+      mesh.triangles[k][n / 3][n % 3] = x;
     }
   }
   return mesh;
@@ -69,6 +92,7 @@ class TextParser {
       if (!is("endsolid") && !is("end")) unexpected("'facet' or 'endsolid'");
       skip_name("solid");
     }
+    check_commas();
     return mesh;
   }
 
@@ -82,23 +106,42 @@ class TextParser {
     Mesh::Triangle triangle{};
     for (Mesh::Point& corner : triangle) {
       expect("vertex");
-      for (float& x : corner) x = number();
+      for (double& x : corner) x = number();
     }
     expect("endloop");
     expect("endfacet");
     return triangle;
   }
 
-  float number() {
-    const std::string_view digits = word_.substr(word_.starts_with('+') ? 1 : 0);
+  double number() {
+    std::string digits(word_.substr(word_.starts_with('+') ? 1 : 0));
+    has_point_ = has_point_ || digits.find('.') != std::string::npos;
+    if (const std::size_t comma = digits.find(','); comma != std::string::npos) {
+      if (first_comma_.empty()) first_comma_ = word_;
+      has_decimal_comma_ = has_decimal_comma_ || !could_part_thousands(digits, comma);
+      digits[comma] = '.';
+    }
     const char* const last = digits.data() + digits.size();
     double value = 0;
     const auto [end, error] = std::from_chars(digits.data(), last, value);
     if (error != std::errc() || end != last || !std::isfinite(static_cast<float>(value))) {
-      unexpected(end != last && *end == ',' ? "a number with a decimal point" : "a finite number");
+      unexpected("a finite number");
     }
     advance();
-    return static_cast<float>(value);
+    return value;
+  }
+
+  static bool could_part_thousands(std::string_view digits, std::size_t comma) {
+    const std::size_t first = digits.starts_with('-') ? 1 : 0;
+    return digits.size() == comma + 4 && comma <= first + 3 && digits[first] != '0';
+  }
+
+  void check_commas() const {
+    if (first_comma_.empty() || (has_decimal_comma_ && !has_point_)) return;
+    refuse(path_,
+           "line {} has \"{}\", which may have a decimal comma or a comma between thousands: write "
+           "numbers with a decimal point",
+           line_at(first_comma_.data() - text_.data()), excerpt(first_comma_));
   }
 
   /// A name is the rest of the line, unless the whole file is on one line.
@@ -112,7 +155,16 @@ class TextParser {
     }
   }
 
+  /// Some programs put a line such as "color 1 0 0" after the name or into a facet.
   void advance() {
+    next_word();
+    while (is("color") || is("colour")) {
+      do next_word();
+      while (!word_.empty() &&
+             word_.find_first_not_of("0123456789+-.,eE") == std::string_view::npos);
+    }
+  }
+  void next_word() {
     const auto is_space = [&] { return static_cast<unsigned char>(text_[at_]) <= ' '; };
     while (at_ < text_.size() && is_space()) ++at_;
     const std::size_t start = at_;
@@ -120,23 +172,26 @@ class TextParser {
     word_ = text_.substr(start, at_ - start);
   }
   bool is(std::string_view keyword) const {
-    return std::ranges::equal(word_, keyword, [](char a, char b) { return (a | 0x20) == b; });
+    return std::ranges::equal(word_, keyword, equals_in_any_case);
   }
   void expect(std::string_view keyword) {
     if (!is(keyword)) unexpected(fmt::format("'{}'", keyword));
     advance();
   }
+  std::int64_t line_at(std::size_t place) const {
+    const std::string_view before = text_.substr(0, place);
+    return 1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
+  }
   [[noreturn]] void unexpected(std::string_view wanted) const {
-    const std::string_view before = text_.substr(0, at_);
-    const auto line =
-        1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
+    const std::int64_t line = line_at(at_);
     if (at_ == text_.size()) {
       refuse(path_, "it is truncated: it ends at line {}, where {} should be", line, wanted);
     }
     refuse(path_, "line {} has \"{}\" where {} should be", line, excerpt(word_), wanted);
   }
 
-  std::string_view text_, path_, word_;
+  std::string_view text_, path_, word_, first_comma_;
+  bool has_point_ = false, has_decimal_comma_ = false;
   std::size_t at_ = 0;
   bool is_one_line_ = text_.find_first_of("\r\n") > text_.find_last_not_of(" \t\r\n");
 };
@@ -144,6 +199,7 @@ class TextParser {
 }  // namespace
 
 Mesh parse_stl(std::string_view bytes, std::string_view path) {
+  if (!has_claimed_size(bytes)) refuse_wrapped(bytes, path);
   Mesh mesh = is_binary(bytes) ? parse_binary(bytes, path) : TextParser(bytes, path).parse();
   if (mesh.triangles.empty()) refuse(path, "it holds no triangles");
   return mesh;
@@ -151,8 +207,10 @@ Mesh parse_stl(std::string_view bytes, std::string_view path) {
 
 }  // namespace detail
 
-Mesh load_stl(const detail::Path& path) {
+Mesh load_stl(const detail::Path& path, detail::Where where) try {
   return detail::parse_stl(detail::InputFile(path.text).bytes(), path.text);
+} catch (const Error& error) {
+  detail::fail(where, "{}", error.what());
 }
 
 }  // namespace heddle

@@ -6,7 +6,7 @@
 namespace heddle {
 
 struct Mesh {
-  using Point = std::array<float, 3>;
+  using Point = std::array<double, 3>;
   using Triangle = std::array<Point, 3>;
   struct Box {
     Point low, high;
@@ -19,10 +19,10 @@ struct Mesh {
 };
 
 /// Reads a binary or ASCII file.
-Mesh load_stl(const detail::Path& path);
+Mesh load_stl(const detail::Path& path, detail::Where where = detail::Where::current());
 
-/// Sets `mask` to whether each cell's centre lies inside the mesh, and waits for the device.
-/// Overlapping shells and small holes do no harm; a surface that encloses nothing throws.
+/// Sets `mask` to whether each cell's centre lies inside the mesh. A wall thinner than a cell takes
+/// the nearest cells. Bodies that overlap join; a mesh that encloses nothing throws.
 void voxelise(Field<bool, 3>& mask, const Mesh& mesh, const Geometry& geometry = {},
               detail::Where where = detail::Where::current());
 
