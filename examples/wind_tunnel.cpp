@@ -3,6 +3,7 @@
 #include <cctype>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 #include <heddle/heddle.hpp>
 
 #include "lattice/forces.hpp"
@@ -67,7 +68,7 @@ class Records {
   void measure_forces(int step) {
     const auto force = tunnel_.force() / force_unit_;
     const auto [drag, lift] = hd::reduce(hd::sum_of(force[0]), hd::sum_of(force[1]));
-    forces_.push_back({1.0 * step, step / s_.pass(), drag.get(), lift.get()});
+    add_forces(step, drag.get(), lift.get());
   }
 
   void save(int step) {
@@ -78,8 +79,7 @@ class Records {
     writer_.append_pvd(app_.output("flow.pvd"), step / s_.pass(),
                        {{"velocity", velocity_}, {"pressure", pressure_}, tunnel_.obstacle()},
                        {.origin = {-h / 2, -h / 2, -h / 2}, .spacing = {h, h, h}});
-    if (example::has_checkpoints)
-      writer_.save_checkpoint(app_.output("checkpoint.h5"), step, state_);
+    if (example::has_checkpoints) save_checkpoint(step);
   }
 
   void finish(int step) {
@@ -93,6 +93,50 @@ class Records {
   }
 
  private:
+  void add_forces(int step, double drag, double lift) {
+    forces_.push_back({1.0 * step, step / s_.pass(), drag, lift});
+  }
+
+  // It holds the forces so far, so that a restart goes on with them in any folder.
+  void save_checkpoint(int step) {
+    std::vector<int> steps;
+    std::vector<float> forces;
+    for (const example::Row& row : forces_) {
+      steps.push_back(static_cast<int>(row[0]));
+      forces.insert(forces.end(), {float(row[2]), float(row[3])});
+    }
+    const hd::Device& device = app_.device();
+    hd::FieldList all = state_;
+    all.insert(all.end(), {{"force_count", hd::Scalar<int>(device, static_cast<int>(steps.size()))},
+                           {"force_steps", hd::Array<int>(device, steps)},
+                           {"forces", hd::Array<float>(device, forces)}});
+    writer_.save_checkpoint(app_.output("checkpoint.h5"), step, all);
+  }
+
+  void load_forces() {
+    const hd::Scalar<int> count(app_.device());
+    try {
+      hd::load_checkpoint(s_.restart, {{"force_count", count}});
+    } catch (const hd::Error&) {
+      return read_forces();
+    }
+    const hd::Array<int> saved_steps(app_.device(), count.get());
+    const hd::Array<float> saved_forces(app_.device(), 2 * saved_steps.size());
+    hd::load_checkpoint(s_.restart, {{"force_steps", saved_steps}, {"forces", saved_forces}});
+    const std::vector<int> steps = saved_steps.read();
+    const std::vector<float> forces = saved_forces.read();
+    for (std::size_t k = 0; k < steps.size(); ++k)
+      add_forces(steps[k], forces[2 * k], forces[2 * k + 1]);
+  }
+
+  // Version 0.1 kept them only in the table.
+  void read_forces() {
+    std::filesystem::path table = std::filesystem::path(s_.restart).replace_filename("forces.csv");
+    if (!std::filesystem::exists(table)) table = app_.output("forces.csv");
+    forces_ = example::read_csv(table, example::forces_header);
+    std::erase_if(forces_, [&](const example::Row& row) { return row[0] > first_step_; });
+  }
+
   void restart() {
     const std::vector<float> given = settings_.read();
     first_step_ = static_cast<int>(hd::load_checkpoint(s_.restart, state_));
@@ -100,8 +144,7 @@ class Records {
       throw std::runtime_error(fmt::format("{} was made with --re {} --speed {} --span {}",
                                            s_.restart, saved[0], saved[1], saved[2]));
     }
-    forces_ = example::read_csv(app_.output("forces.csv"), example::forces_header);
-    std::erase_if(forces_, [&](const example::Row& row) { return row[0] > first_step_; });
+    load_forces();
   }
 
   example::App& app_;

@@ -31,6 +31,8 @@ class WindTunnel(example.ExampleTest):
                 self.simulate(*flags, steps=steps, restart=checkpoint, output=parts, **options)
             for name in ("checkpoint.h5", "forces.csv", "flow.pvd", "flow_000002.vti"):
                 self.assertEqual((whole / name).read_bytes(), (parts / name).read_bytes(), name)
+        elsewhere = self.simulate(*flags, steps=300, restart=checkpoint, **options).folder
+        self.assertEqual((whole / "forces.csv").read_text(), (elsewhere / "forces.csv").read_text())
         self.assert_fails("early.h5.*float16", "--3d", restart=checkpoint, **options)
         self.assert_fails(
             "early.h5 was made with --re 10", *flags, restart=checkpoint, **options | {"re": 11}
