@@ -12,6 +12,8 @@ if(HEDDLE_WITH_PNG)
   endif()
 endif()
 
+set(checkpoint_sources
+  src/io/checkpoint.cpp src/io/checkpoint_reader.cpp src/io/checkpoint_writer.cpp src/io/hdf5.cpp)
 # CMake's own FindHDF5 needs a C compiler, here and in every project that uses a static Heddle.
 set(HEDDLE_HAS_HDF5 OFF)
 if(HEDDLE_WITH_HDF5)
@@ -19,7 +21,8 @@ if(HEDDLE_WITH_HDF5)
   find_path(HEDDLE_HDF5_INCLUDE_DIR hdf5.h ${hints} PATH_SUFFIXES include hdf5/serial)
   find_library(HEDDLE_HDF5_LIBRARY NAMES hdf5_serial hdf5 NAMES_PER_DIR ${hints}
     PATH_SUFFIXES lib lib64)
-  if(HEDDLE_HDF5_INCLUDE_DIR AND HEDDLE_HDF5_LIBRARY)
+  find_package(ZLIB)  # for its CRC-32
+  if(HEDDLE_HDF5_INCLUDE_DIR AND HEDDLE_HDF5_LIBRARY AND ZLIB_FOUND)
     # This fails before version 1.10.2, and for a parallel build that needs MPI's headers.
     file(CONFIGURE OUTPUT hdf5_check.cpp
       CONTENT "#include <hdf5.h>\nint main() { return H5open() + H5F_LIBVER_V18; }\n")
@@ -29,8 +32,8 @@ if(HEDDLE_WITH_HDF5)
     set(HEDDLE_HAS_HDF5 $CACHE{HEDDLE_HAS_HDF5})
   endif()
   if(HEDDLE_HAS_HDF5)
-    target_link_libraries(heddle PRIVATE ${HEDDLE_HDF5_LIBRARY})
-    set_property(SOURCE src/io/checkpoint.cpp src/io/hdf5.cpp
+    target_link_libraries(heddle PRIVATE ${HEDDLE_HDF5_LIBRARY} ZLIB::ZLIB)
+    set_property(SOURCE ${checkpoint_sources}
       APPEND PROPERTY COMPILE_OPTIONS -isystem${HEDDLE_HDF5_INCLUDE_DIR})
   endif()
 endif()
@@ -43,5 +46,5 @@ foreach(format PNG HDF5)
     message(STATUS "Heddle is built without ${format}")
   endif()
 endforeach()
-set_property(SOURCE src/io/checkpoint.cpp src/io/hdf5.cpp src/io/png_format.cpp
+set_property(SOURCE ${checkpoint_sources} src/io/png_format.cpp
   APPEND PROPERTY COMPILE_DEFINITIONS ${heddle_file_formats})

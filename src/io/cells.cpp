@@ -7,6 +7,7 @@
 
 #include "elements/fail.hpp"
 #include "elements/strided_copy.hpp"
+#include "runtime/host_block.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -19,31 +20,36 @@ void copy_numbers(Type type, char* to, std::int64_t to_step, const char* from,
 
 }  // namespace
 
-void write_now(const PendingFileRef& file) { file->write(); }
-
 Snapshot::Snapshot(const Named& field, Where where)
     : name(field.name), form(field.form), extents(extents_of(field)) {
   for (const ViewRef& leaf : field.leaves) leaves_.push_back(download_staged(leaf, where));
 }
 
-std::string Snapshot::take() {
-  const std::vector<HostRef> blocks = std::move(leaves_);
-  std::vector<const char*> leaves;
-  for (const HostRef& leaf : blocks) leaves.push_back(static_cast<char*>(host_access(leaf, false)));
-  const std::int64_t count = count_of(extents), stride = cell_bytes(form);
-  if (leaves.size() == 1) return {leaves[0], leaves[0] + count * stride};
-  std::string cells(count * stride, '\0');
-  constexpr std::int64_t block = 1024;  // stays in the cache while every leaf is added
-  for (std::int64_t first = 0; first < count; first += block) {
-    char* to = cells.data() + first * stride;
-    for (std::size_t k = 0; k < leaves.size(); ++k) {
-      const int bytes = size_of(form.types[k]);
-      copy_numbers(form.types[k], to, stride, leaves[k] + first * bytes, bytes,
-                   std::min(block, count - first));
-      to += bytes;
-    }
+void Snapshot::stream(Callback<void(std::string_view)> take) {
+  const std::vector<HostRef> leaves = std::move(leaves_);
+  // Not `host_access`, which would throw a failure that the device had later.
+  for (const HostRef& leaf : leaves) {
+    for (const MarkerRef& marker : leaf->predecessors(false)) marker->wait();
   }
-  return cells;
+  const auto numbers = [&](std::size_t k, std::int64_t first) {
+    return static_cast<const char*>(leaves[k]->memory.get()) + first * size_of(form.types[k]);
+  };
+  constexpr std::int64_t piece_bytes = 256 << 10;  // stays in the cache while every leaf is added
+  const std::int64_t total = count_of(extents), stride = cell_bytes(form);
+  const std::int64_t most = std::max<std::int64_t>(piece_bytes / stride, 1);
+  std::string cells;
+  for (std::int64_t first = 0; first < total; first += most) {
+    const std::int64_t count = std::min(most, total - first);
+    if (leaves.size() == 1) {
+      take({numbers(0, first), numbers(0, first + count)});
+      continue;
+    }
+    cells.resize(count * stride);
+    char* to = cells.data();
+    for (std::size_t k = 0; k < leaves.size(); to += size_of(form.types[k++]))
+      copy_numbers(form.types[k], to, stride, numbers(k, first), size_of(form.types[k]), count);
+    take(cells);
+  }
 }
 
 std::vector<Snapshot> snapshots_of(const FieldList& fields, Where where) {
@@ -80,6 +86,7 @@ void unpack_leaves(const Named& field, std::string_view cells,
 }
 
 Dimensions extents_of(const Named& field) {
+  if (field.program) fail("a Program has no cells: it can only be an entry of a checkpoint");
   const Integers extents = extents_of(field.leaves.front());
   return {extents.begin(), extents.end()};
 }
@@ -102,7 +109,7 @@ Dimensions array_shape(const Dimensions& extents, const CellForm& form) {
 }
 
 std::string label_of(const Named& field) {
-  const char* kind = extents_of(field).empty() ? "scalar" : "field";
+  const char* kind = field.program ? "Program" : extents_of(field).empty() ? "scalar" : "field";
   return field.name.empty() ? fmt::format("the {}", kind)
                             : fmt::format("the {} '{}'", kind, field.name);
 }
@@ -121,7 +128,7 @@ std::string fault_in_names(const FieldList& fields) {
   return {};
 }
 
-std::string fault_in_geometry(const Geometry& geometry) {
+std::string fault_in_geometry(const heddle::Geometry& geometry) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const double origin = geometry.origin[axis], spacing = geometry.spacing[axis];
     if (!(std::isfinite(origin) && std::isfinite(spacing) && spacing > 0)) {

@@ -2,21 +2,11 @@
 // numbers side by side with no padding.
 #pragma once
 
-#include <functional>
 #include <heddle/io/named.hpp>
 
 #include "io/dimensions.hpp"
 
 namespace heddle::detail {
-
-struct PendingFile {
-  std::function<void()> write;
-};
-
-template <class Write>
-PendingFileRef pending(Write write) {
-  return std::make_shared<PendingFile>(PendingFile{std::move(write)});
-}
 
 /// The values that a field had at one point of its device's queue. Making one does not wait.
 class Snapshot {
@@ -26,8 +16,8 @@ class Snapshot {
   Snapshot(const Named& field, Dimensions box, std::vector<HostRef> leaves)
       : name(field.name), form(field.form), extents(std::move(box)), leaves_(std::move(leaves)) {}
 
-  /// Waits for the values, and gives them away.
-  std::string take();
+  /// Waits for the values, and gives them away in small pieces of whole cells.
+  void stream(Callback<void(std::string_view)> take);
 
   std::string name;
   CellForm form;
@@ -43,6 +33,7 @@ void write_packed(const Named& field, std::string_view cells, Where where);
 void unpack_leaves(const Named& field, std::string_view cells,
                    Callback<void(const ViewRef&, const void*)> take);
 
+/// Throws for a Program.
 Dimensions extents_of(const Named& field);
 std::int64_t cell_bytes(const CellForm& form);
 /// Only a struct may have numbers of several types.

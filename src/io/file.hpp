@@ -26,6 +26,11 @@ template <class... Arguments>
 
 /// A few characters from a file, made safe to print.
 std::string excerpt(std::string_view text);
+/// For a file that does not start as `format` does. It names a compression that it knows.
+[[noreturn]] void refuse_start(std::string_view path, std::string_view format,
+                               std::string_view bytes);
+/// The text of `errno`.
+std::string last_error();
 
 template <class T>
 T value_at(const void* bytes) {
@@ -58,17 +63,16 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  void write_at(std::int64_t offset, std::string_view bytes);
   /// Waits for the disk, so that a power cut after `commit` cannot leave a part of the file.
   void sync();
   void commit();
-  /// For a library that writes by name. Throws if there is none, as for a pipe.
-  const std::string& temporary() const;
 
  private:
   void check(bool succeeded) const;
 
   std::string path_, target_, temporary_;
-  int descriptor_ = -1;
+  int descriptor_ = -1;  // it holds the temporary file's lock
 };
 
 void write_file(const std::string& path, std::string_view bytes);

@@ -68,17 +68,15 @@ Id type_for(const CellForm& form) {
   return record;
 }
 
-Id create_file(const char* path, hid_t access) {
-  // The first format with checksums on its metadata.
-  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  const Id creation(H5Pcreate(H5P_FILE_CREATE));
-  checked(H5Pset_obj_track_times(creation, false));  // so that equal states give equal files
-  return Id(H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+Id space_of(const Dimensions& shape) {
+  const std::vector<hsize_t> extents(shape.begin(), shape.end());
+  return Id(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
 }
 
-MemoryFile::MemoryFile() : memory_(nullptr, std::free), file_(create()) {}
+MemoryFile::MemoryFile(hsize_t metadata_bytes)
+    : memory_(nullptr, std::free), file_(create(metadata_bytes)) {}
 
-Id MemoryFile::create() {
+Id MemoryFile::create(hsize_t metadata_bytes) {
   H5FD_file_image_callbacks_t callbacks{};
   callbacks.udata = this;
   callbacks.udata_copy = [](void* self) { return self; };
@@ -89,20 +87,25 @@ Id MemoryFile::create() {
     void* const old = memory.release();
     void* const grown = std::realloc(old, size);
     memory.reset(grown != nullptr ? grown : old);
+    if (grown != nullptr) static_cast<MemoryFile*>(self)->size_ = size;
     return grown;
   };
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
-  checked(H5Pset_fapl_core(access, 1 << 20, false));
+  checked(H5Pset_fapl_core(access, 1, false));
   checked(H5Pset_file_image_callbacks(access, &callbacks));
+  checked(H5Pset_meta_block_size(access, metadata_bytes));
+  checked(H5Pset_small_data_block_size(access, 0));
+  // The first format with checksums on all its metadata, but for the index of a chunked dataset.
+  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  const Id creation(H5Pcreate(H5P_FILE_CREATE));
+  checked(H5Pset_obj_track_times(creation, false));  // so that equal states give equal files
   // HDF5 reads a file of this name if it can, and a folder is one that it cannot.
-  return create_file("/", access);
+  return Id(H5Fcreate("/", H5F_ACC_TRUNC, creation, access));
 }
 
-std::string_view MemoryFile::finish() {
-  checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
-  const auto size = static_cast<std::size_t>(checked(H5Fget_file_image(file_, nullptr, 0)));
-  file_.close();
-  return {static_cast<const char*>(memory_.get()), size};
+std::string MemoryFile::finish() {
+  file_.close();  // a flush would fill the memory up to the file's end
+  return {static_cast<const char*>(memory_.get()), size_};
 }
 
 }  // namespace heddle::detail::hdf5

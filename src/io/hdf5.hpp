@@ -8,6 +8,8 @@
 #include <mutex>
 #include <string>
 
+#include "io/dimensions.hpp"
+
 namespace heddle::detail::hdf5 {
 
 /// What HDF5 reports. It does not name the file.
@@ -58,22 +60,23 @@ Id type_for(Type type);
 /// That of the cell's numbers; for a struct, a packed record with the members "0", "1" and so on.
 Id type_for(const CellForm& form);
 
-/// Replaces the file. `access` is a list of properties, to which this adds.
-Id create_file(const char* path, hid_t access);
+Id space_of(const Dimensions& shape);
 
 /// A file built in memory. After a failed write to disk HDF5 cannot close a file, and crashes at
-/// exit, so it is kept away from the disk.
+/// exit, so it is kept away from the disk. Room that is allocated and not written takes no memory.
 class MemoryFile {
  public:
-  MemoryFile();
+  /// Datasets are allocated behind `metadata_bytes`.
+  explicit MemoryFile(hsize_t metadata_bytes);
   hid_t id() const { return file_; }
-  /// Closes the file. The bytes last as long as this object.
-  std::string_view finish();
+  /// Closes the file, and gives it up to the last byte that was written.
+  std::string finish();
 
  private:
-  Id create();
+  Id create(hsize_t metadata_bytes);
 
   std::unique_ptr<void, void (*)(void*)> memory_;
+  std::size_t size_ = 0;
   Id file_;
 };
 

@@ -3,9 +3,11 @@
 
 #include "elements/types.hpp"
 #include "io/cells.hpp"
+#include "io/extensions.hpp"
 #include "io/file.hpp"
 #include "io/npy_format.hpp"
 #include "io/numbers.hpp"
+#include "io/pending_file.hpp"
 #include "io/ranks.hpp"
 
 namespace heddle {
@@ -66,31 +68,31 @@ std::string_view numbers_for(const Named& field, const InputFile& file, const st
   return numbers;
 }
 
-}  // namespace
-
-PendingFileRef pending_npy(const Path& path, const Named& field, Where where) {
+WriteFile begin_npy(const Path& path, const Named& field, Where where) {
+  check_extension(path.text, "npy");
   if (mixes_types(field.form)) cannot_write(path.text, "{}", struct_advice);
+  const std::string header = npy_header(array_for(extents_of(field), field.form));
+  const auto append = [](OutputFile& file, Snapshot& cells) {
+    cells.stream([&](std::string_view piece) { file.write(piece); });
+  };
   if (Ranks* ranks = ranks_of(FieldList{field})) {
     FirstRank first(*ranks, where);
-    std::unique_ptr<OutputFile> file;
-    first.attempt([&] {
-      file = std::make_unique<OutputFile>(path.text);
-      file->write(npy_header(array_for(extents_of(field), field.form)));
-    });
-    first.stream(field, [&](const Box& /*box*/, Snapshot& cells) { file->write(cells.take()); });
+    std::optional<OutputFile> file;
+    first.attempt([&] { file.emplace(path.text).write(header); });
+    first.stream(field, [&](Snapshot& cells) { append(*file, cells); });
     first.attempt([&] { file->commit(); });
     first.finish();
-    return written();
+    return {};
   }
-  return pending([path, snapshot = Snapshot(field, where)]() mutable {
+  return [=, snapshot = Snapshot(field, where)]() mutable {
     OutputFile file(path.text);
-    file.write(npy_header(array_for(snapshot.extents, snapshot.form)));
-    file.write(snapshot.take());
+    file.write(header);
+    append(file, snapshot);
     file.commit();
-  });
+  };
 }
 
-std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm& form, int rank) {
+std::array<std::int64_t, max_rank> extents_in(const Path& path, const CellForm& form, int rank) {
   if (mixes_types(form)) refuse(path.text, "{}", struct_advice);
   const InputFile file(path.text);
   const NpyArray found = parse_npy(file.bytes(), path.text);
@@ -105,17 +107,32 @@ std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm&
   return extents;
 }
 
+}  // namespace
+
+PendingFileRef pending_npy(const Path& path, const Named& field, Where where) {
+  return pending(path, FieldList{field}, where, [&] { return begin_npy(path, field, where); });
+}
+
+std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm& form, int rank,
+                                               Where where) {
+  std::array<std::int64_t, max_rank> extents{};
+  at_line(where, [&] { extents = extents_in(path, form, rank); });
+  return extents;
+}
+
 }  // namespace detail
 
 void load_npy(const detail::Path& path, const detail::Named& field, Convert convert,
               detail::Where where) {
   using namespace detail;
-  if (mixes_types(field.form)) refuse(path.text, "{}", struct_advice);
   std::optional<InputFile> file;
   std::string copy;
   std::string_view numbers;
-  on_every_rank(ranks_of(FieldList{field}), "reading an NPY file", [&] {
-    numbers = numbers_for(field, file.emplace(path.text), path.text, convert, copy);
+  at_line(where, [&] {
+    if (mixes_types(field.form)) refuse(path.text, "{}", struct_advice);
+    on_every_rank(ranks_of(FieldList{field}), "reading an NPY file", [&] {
+      numbers = numbers_for(field, file.emplace(path.text), path.text, convert, copy);
+    });
   });
   write_packed(field, numbers, where);
 }

@@ -126,7 +126,7 @@ class HeaderParser {
 std::string_view take_header(std::string_view& bytes, std::string_view path) {
   if (bytes.starts_with("PK")) refuse(path, "it is a .npz archive: save the array with numpy.save");
   if (!magic.starts_with(bytes.substr(0, magic.size()))) {
-    refuse(path, "it is no NPY file: it starts with \"{}\"", excerpt(bytes));
+    refuse_start(path, "NPY", bytes);
   }
   const std::size_t file_size = bytes.size();
   const auto take = [&](std::size_t count) {

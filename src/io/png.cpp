@@ -4,8 +4,10 @@
 #include "elements/shape.hpp"
 #include "elements/types.hpp"
 #include "io/cells.hpp"
+#include "io/extensions.hpp"
 #include "io/file.hpp"
 #include "io/numbers.hpp"
+#include "io/pending_file.hpp"
 #include "io/picture/figure.hpp"
 #include "io/png_format.hpp"
 #include "io/ranks.hpp"
@@ -45,18 +47,17 @@ Picture settled(const std::string& path, const Named& field, Picture picture) {
 
 std::vector<double> values_of(Snapshot& snapshot) {
   const Type type = snapshot.form.types[0];
-  const std::string numbers = snapshot.take();
-  std::vector<double> values(count_of(snapshot.extents));
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    values[k] = static_cast<double>(load_number(type, &numbers[k * size_of(type)]));
-  }
+  std::vector<double> values;
+  values.reserve(count_of(snapshot.extents));
+  snapshot.stream([&](std::string_view numbers) {
+    for (std::size_t at = 0; at < numbers.size(); at += size_of(type))
+      values.push_back(static_cast<double>(load_number(type, &numbers[at])));
+  });
   return values;
 }
 
-}  // namespace
-
-PendingFileRef pending_png(const Path& path, const Named& field, const Picture& picture,
-                           Where where) {
+WriteFile begin_png(const Path& path, const Named& field, const Picture& picture, Where where) {
+  check_extension(path.text, "png");
   const Picture look = settled(path.text, field, picture);
   auto draw = [path, look, snapshot = Snapshot(field, where)]() mutable {
     const auto columns = static_cast<int>(snapshot.extents[0]);
@@ -64,19 +65,29 @@ PendingFileRef pending_png(const Path& path, const Named& field, const Picture& 
                                      path.text));
   };
   Ranks* ranks = ranks_of(FieldList{field});
-  if (ranks == nullptr) return pending(std::move(draw));
+  if (ranks == nullptr) return draw;
   FirstRank first(*ranks, where);
   first.attempt([&] { draw(); });
   first.finish();
-  return written();
+  return {};
+}
+
+}  // namespace
+
+PendingFileRef pending_png(const Path& path, const Named& field, const Picture& picture,
+                           Where where) {
+  return pending(path, FieldList{field}, where,
+                 [&] { return begin_png(path, field, picture, where); });
 }
 
 }  // namespace detail
 
-Field<bool, 2> load_png_mask(const Device& device, const detail::Path& path) {
+Field<bool, 2> load_png_mask(const Device& device, const detail::Path& path, detail::Where where) {
   detail::Image image(0, 0, {});
-  detail::on_every_rank(detail::state_of(device).ranks.get(), "reading a PNG file", [&] {
-    image = detail::decode_png(detail::InputFile(path.text).bytes(), path.text);
+  detail::at_line(where, [&] {
+    detail::on_every_rank(detail::state_of(device).ranks.get(), "reading a PNG file", [&] {
+      image = detail::decode_png(detail::InputFile(path.text).bytes(), path.text);
+    });
   });
   std::vector<bool> dark;
   dark.reserve(image.pixels.size());

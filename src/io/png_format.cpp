@@ -110,7 +110,7 @@ std::string encode_png(const Image& image, std::string_view path) {
 Image decode_png(std::string_view bytes, std::string_view path) {
   if (bytes.starts_with("\xff\xd8")) refuse(path, "it is a JPEG file: convert it to PNG");
   if (!bytes.starts_with("\x89PNG")) {
-    refuse(path, "it is no PNG file: it starts with \"{}\"", excerpt(bytes));
+    refuse_start(path, "PNG", bytes);
   }
   return Decoder(bytes, path).decode();
 }

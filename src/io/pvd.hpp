@@ -1,17 +1,45 @@
-// The index of a VTK time series.
+// Adds frames to a VTK time series, and loses none of those that it has.
 #pragma once
 
-#include <string>
+#include <heddle/io/named.hpp>
+#include <mutex>
+
+#include "io/pvd_format.hpp"
 
 namespace heddle::detail {
 
-struct Frame {
-  std::string path;
-  /// What the .pvd file should hold once the frame is written. Frames at this time or later are
-  /// dropped, as after a restart.
-  std::string series;
+/// After this, a frame at an earlier time is that of a restart.
+void note_checkpoint_loaded();
+
+/// What is known of a frame when the user asks for it.
+struct FrameRequest {
+  FrameRequest(const std::string& series, double time, const FieldList& fields);
+
+  Frame frame;
+  std::uint64_t checkpoints_loaded;
 };
 
-Frame next_frame(const std::string& path, double time, std::string_view extension);
+struct SeriesHistory;
+
+/// While it lasts, no other thread adds to the series.
+class NewFrame {
+ public:
+  /// After a restart, it moves the frames that the run will write again to a folder of their own.
+  /// Throws if the frame begins another run.
+  NewFrame(std::string series, FrameRequest request, std::string_view extension);
+
+  std::string path() const;
+  /// Lists the frame, once it is written.
+  void commit();
+
+ private:
+  Frames replaced_frames() const;
+
+  std::string series_;
+  FrameRequest request_;
+  SeriesHistory& history_;
+  std::lock_guard<std::mutex> lock_;
+  Frames frames_;
+};
 
 }  // namespace heddle::detail

@@ -1,6 +1,5 @@
 #include "io/ranks.hpp"
 
-#include "elements/recorder.hpp"
 #include "runtime/host_block.hpp"
 #include "runtime/split/hooks.hpp"
 
@@ -31,13 +30,13 @@ HostRef box_on_host(const ViewRef& leaf, const Boxes& wanted, const Ranks& ranks
 
 Ranks* ranks_of(const FieldList& fields) {
   for (const Named& field : fields) {
+    if (field.program) continue;
     if (Ranks* ranks = ranks_of(field.leaves.front())) return ranks;
   }
   return nullptr;
 }
 
 Snapshot snapshot_of(const Named& field, const Boxes& wanted, const Ranks& ranks, Where where) {
-  require_not_recording("writing a file", where);
   // Here it reaches the ranks that are to read nothing too.
   storage_of(*field.leaves.front()->grid).device->check_results().throw_failure();
   std::vector<HostRef> leaves;
@@ -48,6 +47,28 @@ Snapshot snapshot_of(const Named& field, const Boxes& wanted, const Ranks& ranks
   return {field, {shape.used().begin(), shape.used().end()}, std::move(leaves)};
 }
 
+void for_each_slab(const Shape& shape, std::int64_t cell_bytes, int shares,
+                   Callback<void(const Box&)> visit) {
+  if (shape.cells() == 0) return;
+  std::int64_t room =
+      std::min(ceil_div(shape.cells(), shares), ceil_div(max_slab_bytes, cell_bytes));
+  Shape slab = shape, slabs = shape;
+  for (int axis = 0; axis < max_rank; ++axis) {
+    slab.extents[axis] = std::clamp<std::int64_t>(room, 1, shape[axis]);
+    slabs.extents[axis] = ceil_div(shape[axis], slab[axis]);
+    room /= shape[axis];
+  }
+  for (std::int64_t number = 0; number < slabs.cells(); ++number) {
+    Box box{};
+    std::int64_t rest = number;
+    for (int axis = 0; axis < max_rank; rest /= slabs[axis++]) {
+      const std::int64_t begin = rest % slabs[axis] * slab[axis];
+      box[axis] = {begin, std::min(begin + slab[axis], shape[axis])};
+    }
+    visit(box);
+  }
+}
+
 void FirstRank::attempt(Callback<void()> work) {
   try {
     if (ranks_.rank == 0 && !failure_) work();
@@ -56,27 +77,14 @@ void FirstRank::attempt(Callback<void()> work) {
   }
 }
 
-void FirstRank::stream(const Named& field, Callback<void(const Box&, Snapshot&)> take) {
-  const Shape& shape = field.leaves.front()->shape;
-  if (shape.cells() == 0) return;
-  std::int64_t room = std::min(ceil_div(shape.cells(), ranks_.count),
-                               ceil_div(max_slab_bytes, cell_bytes(field.form)));
-  Shape slab = shape, slabs = shape;
-  for (int axis = 0; axis < max_rank; ++axis) {
-    slab.extents[axis] = std::clamp<std::int64_t>(room, 1, shape[axis]);
-    slabs.extents[axis] = ceil_div(shape[axis], slab[axis]);
-    room /= shape[axis];
-  }
+void FirstRank::stream(const Named& field, Callback<void(Snapshot&)> take) {
   Boxes wanted(ranks_.count);
-  for (std::int64_t number = 0; number < slabs.cells(); ++number) {
-    std::int64_t rest = number;
-    for (int axis = 0; axis < max_rank; rest /= slabs[axis++]) {
-      const std::int64_t begin = rest % slabs[axis] * slab[axis];
-      wanted[0][axis] = {begin, std::min(begin + slab[axis], shape[axis])};
-    }
+  const auto fetch = [&](const Box& slab) {
+    wanted[0] = slab;
     Snapshot cells = snapshot_of(field, wanted, ranks_, where_);
-    attempt([&] { take(wanted[0], cells); });
-  }
+    attempt([&] { take(cells); });
+  };
+  for_each_slab(field.leaves.front()->shape, cell_bytes(field.form), ranks_.count, fetch);
 }
 
 void FirstRank::finish() {

@@ -20,10 +20,10 @@ inline void on_every_rank(Ranks* ranks, const char* what, Callback<void()> work)
 /// This rank's box of `wanted`, as a field of that shape.
 Snapshot snapshot_of(const Named& field, const Boxes& wanted, const Ranks& ranks, Where where);
 
-/// For a file that is written already.
-inline PendingFileRef written() {
-  return pending([] {});
-}
+/// Visits boxes of at most 16 MiB, and at most one of `shares` equal shares, in the order of a
+/// file.
+void for_each_slab(const Shape& shape, std::int64_t cell_bytes, int shares,
+                   Callback<void(const Box&)> visit);
 
 /// Work on a file that only rank 0 does. After a failure the other ranks go on until `finish`.
 class FirstRank {
@@ -32,7 +32,7 @@ class FirstRank {
 
   void attempt(Callback<void()> work);
   /// Hands rank 0 the field in the order of a file, in boxes no larger than a rank's share.
-  void stream(const Named& field, Callback<void(const Box&, Snapshot&)> take);
+  void stream(const Named& field, Callback<void(Snapshot&)> take);
   /// Throws on every rank if anything has failed.
   void finish();
 

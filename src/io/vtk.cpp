@@ -2,6 +2,8 @@
 #include <filesystem>
 #include <heddle/io/vtk.hpp>
 
+#include "io/extensions.hpp"
+#include "io/pending_file.hpp"
 #include "io/pvd.hpp"
 #include "io/ranks.hpp"
 #include "io/vtk_format.hpp"
@@ -73,14 +75,15 @@ void write_pieces(const std::string& path, const Image& image, Ranks& ranks) {
   });
 }
 
-void write_frame_in_pieces(const std::string& path, double time, const Image& image, Ranks& ranks) {
-  std::optional<Frame> frame;
+void write_frame_in_pieces(const std::string& path, const FrameRequest& request, const Image& image,
+                           Ranks& ranks) {
+  std::optional<NewFrame> frame;
   ranks.together("reading a series", [&] {
-    if (ranks.rank == 0) frame = next_frame(path, time, "pvti");
+    if (ranks.rank == 0) frame.emplace(path, request, "pvti");
   });
-  write_pieces(ranks.broadcast(frame ? frame->path : "", 0, "naming a frame"), image, ranks);
+  write_pieces(ranks.broadcast(frame ? frame->path() : "", 0, "naming a frame"), image, ranks);
   ranks.together("writing a series", [&] {
-    if (frame) write_file(path, frame->series);
+    if (frame) frame->commit();
   });
 }
 
@@ -94,36 +97,50 @@ void stream_image(const std::string& path, std::string_view header, const Image&
   });
   for (const Named& field : image.fields) {
     first.attempt([&] { begin_array(*file, field.form, image.first()->shape.cells()); });
-    first.stream(field,
-                 [&](const Box& /*box*/, Snapshot& cells) { file->write(vtk_numbers(cells)); });
+    first.stream(field, [&](Snapshot& cells) { write_numbers(*file, cells); });
   }
   first.attempt([&] { end_image(*file); });
   first.finish();
+}
+
+WriteFile begin_frame(const std::string& path, double time, const Image& image) {
+  check_vtk_extension(path, "pvd");
+  const FrameRequest request(path, time, image.fields);
+  const std::string header = image_header(path, image.fields, image.geometry, image.whole());
+  if (Ranks* ranks = ranks_of(image.fields)) {
+    write_frame_in_pieces(path, request, image, *ranks);
+    return {};
+  }
+  return [=, snapshots = snapshots_of(image.fields, image.where)]() mutable {
+    NewFrame frame(path, request, "vti");
+    write_image(frame.path(), header, snapshots);
+    frame.commit();
+  };
+}
+
+WriteFile begin_image(const std::string& path, const Image& image) {
+  const bool is_index = extension_of(path) == "pvti";
+  if (!is_index) check_vtk_extension(path, "vti");
+  const std::string header = image_header(path, image.fields, image.geometry, image.whole());
+  if (Ranks* ranks = ranks_of(image.fields)) {
+    is_index ? write_pieces(path, image, *ranks) : stream_image(path, header, image, *ranks);
+    return {};
+  }
+  const std::string index = is_index ? index_text(path, image, {image.whole()}) : "";
+  return [=, snapshots = snapshots_of(image.fields, image.where)]() mutable {
+    write_image(is_index ? piece_path(path, 0).string() : path, header, snapshots);
+    if (is_index) write_file(path, index);
+  };
 }
 
 }  // namespace
 
 PendingFileRef pending_vtk(const Path& path, std::optional<double> time, const FieldList& fields,
                            const Geometry& geometry, Where where) {
-  check_fields(path.text, fields, geometry);
-  const Image image{fields, geometry, where};
-  const std::string header = image_header(path.text, fields, geometry, image.whole());
-  const bool is_index = !time && path.text.ends_with(".pvti");
-  if (Ranks* ranks = ranks_of(fields)) {
-    if (time) write_frame_in_pieces(path.text, *time, image, *ranks);
-    if (is_index) write_pieces(path.text, image, *ranks);
-    if (!time && !is_index) stream_image(path.text, header, image, *ranks);
-    return written();
-  }
-  const std::string index = is_index ? index_text(path.text, image, {image.whole()}) : "";
-  return pending([=, snapshots = snapshots_of(fields, where)]() mutable {
-    if (time) {
-      const Frame frame = next_frame(path.text, *time, "vti");
-      write_image(frame.path, header, snapshots);
-      return write_file(path.text, frame.series);
-    }
-    write_image(is_index ? piece_path(path.text, 0).string() : path.text, header, snapshots);
-    if (is_index) write_file(path.text, index);
+  return pending(path, fields, where, [&] {
+    check_fields(path.text, fields, geometry);
+    const Image image{fields, geometry, where};
+    return time ? begin_frame(path.text, *time, image) : begin_image(path.text, image);
   });
 }
 

@@ -51,6 +51,26 @@ std::string array_attributes(const std::string& path, const Named& field) {
                      xml_attribute(field.name, path), cell.components);
 }
 
+std::string vtk_numbers(const CellForm& form, std::string_view packed) {
+  std::string numbers(packed);
+  if (form.types[0] == Type::f16) {
+    std::string singles(2 * numbers.size(), '\0');
+    for (std::size_t at = 0; at < numbers.size(); at += sizeof(half)) {
+      const float value = value_at<half>(&numbers[at]);
+      std::memcpy(&singles[2 * at], &value, sizeof value);
+    }
+    numbers = std::move(singles);
+  }
+  const std::size_t cells = packed.size() / cell_bytes(form), bytes = numbers.size() / cells;
+  const std::size_t padded_bytes = VtkCell(form).bytes();
+  if (bytes == padded_bytes) return numbers;
+  std::string padded(cells * padded_bytes, '\0');
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    std::memcpy(&padded[cell * padded_bytes], &numbers[cell * bytes], bytes);
+  }
+  return padded;
+}
+
 }  // namespace
 
 std::string image_header(const std::string& path, const FieldList& fields, const Geometry& geometry,
@@ -82,24 +102,8 @@ void begin_array(OutputFile& file, const CellForm& form, std::int64_t cells) {
   file.write({reinterpret_cast<const char*>(&size), sizeof size});
 }
 
-std::string vtk_numbers(Snapshot& snapshot) {
-  std::string numbers = snapshot.take();
-  if (snapshot.form.types[0] == Type::f16) {
-    std::string singles(2 * numbers.size(), '\0');
-    for (std::size_t at = 0; at < numbers.size(); at += sizeof(half)) {
-      const float value = value_at<half>(&numbers[at]);
-      std::memcpy(&singles[2 * at], &value, sizeof value);
-    }
-    numbers = std::move(singles);
-  }
-  const std::size_t cells = count_of(snapshot.extents), bytes = numbers.size() / cells;
-  const std::size_t padded_bytes = VtkCell(snapshot.form).bytes();
-  if (bytes == padded_bytes) return numbers;
-  std::string padded(cells * padded_bytes, '\0');
-  for (std::size_t cell = 0; cell < cells; ++cell) {
-    std::memcpy(&padded[cell * padded_bytes], &numbers[cell * bytes], bytes);
-  }
-  return padded;
+void write_numbers(OutputFile& file, Snapshot& snapshot) {
+  snapshot.stream([&](std::string_view cells) { file.write(vtk_numbers(snapshot.form, cells)); });
 }
 
 void end_image(OutputFile& file) {
@@ -112,7 +116,7 @@ void write_image(const std::string& path, std::string_view header, std::vector<S
   file.write(header);
   for (Snapshot& field : fields) {
     begin_array(file, field.form, count_of(field.extents));
-    file.write(vtk_numbers(field));
+    write_numbers(file, field);
   }
   end_image(file);
 }

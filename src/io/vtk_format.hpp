@@ -12,7 +12,7 @@ std::string image_header(const std::string& path, const FieldList& fields, const
                          const Box& box);
 /// Each field's numbers follow one of these.
 void begin_array(OutputFile& file, const CellForm& form, std::int64_t cells);
-std::string vtk_numbers(Snapshot& snapshot);
+void write_numbers(OutputFile& file, Snapshot& snapshot);
 void end_image(OutputFile& file);
 void write_image(const std::string& path, std::string_view header, std::vector<Snapshot>& fields);
 

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "elements/fail.hpp"
-#include "io/cells.hpp"
+#include "io/pending_file.hpp"
 
 namespace heddle {
 
@@ -27,8 +27,13 @@ class Writer::Queue {
   void wait_for_room() { wait_for_fewer_than(backlog_); }
   void wait_for_fewer_than(std::size_t count) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return files_.size() < count; });
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    changed_.wait(lock, [&] { return failure_ ? files_.empty() : files_.size() < count; });
+    if (!failure_) return;
+    const std::exception_ptr failure = std::exchange(failure_, nullptr);
+    const detail::PendingFileRef file = std::move(failed_file_);
+    lock.unlock();
+    file->dismiss_failure();
+    std::rethrow_exception(failure);
   }
 
   bool is_unwinding() const { return std::uncaught_exceptions() > exceptions_at_start_; }
@@ -39,15 +44,17 @@ class Writer::Queue {
       changed_.wait(lock, [&] { return !files_.empty(); });
       detail::PendingFileRef file = std::move(files_.front());
       if (!file) return;
+      const bool is_dropped = failure_ != nullptr;
       lock.unlock();
       std::exception_ptr failure;
       try {
-        std::exchange(file, nullptr)->write();
+        if (!is_dropped) file->write();
       } catch (...) {
         failure = std::current_exception();
       }
+      if (!failure) file = nullptr;
       lock.lock();
-      if (!failure_) failure_ = failure;
+      if (failure) std::tie(failure_, failed_file_) = std::pair(failure, std::move(file));
       files_.pop_front();
     }
   }
@@ -57,7 +64,8 @@ class Writer::Queue {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<detail::PendingFileRef> files_;  // the first keeps its place while it is written
-  std::exception_ptr failure_;
+  std::exception_ptr failure_;                // until it is thrown, files are dropped
+  detail::PendingFileRef failed_file_;
   std::thread thread_;
 };
 

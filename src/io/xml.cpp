@@ -1,6 +1,7 @@
 #include "io/xml.hpp"
 
 #include <boost/locale/utf.hpp>
+#include <charconv>
 
 #include "io/file.hpp"
 
@@ -22,6 +23,17 @@ std::string xml_attribute(std::string_view text, std::string_view path) {
     }
   }
   return result;
+}
+
+std::string xml_text(std::string_view attribute) {
+  std::string text;
+  const char* const end = attribute.data() + attribute.size();
+  for (const char* next = attribute.data(); next < end; ++next) {
+    char c = *next;
+    if (std::string_view(next, end).starts_with("&#")) next = std::from_chars(next + 2, end, c).ptr;
+    text += c;
+  }
+  return text;
 }
 
 }  // namespace heddle::detail

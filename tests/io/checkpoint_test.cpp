@@ -32,7 +32,7 @@ rlim_t limit_file_size(rlim_t bytes) {
 
 TEST_F(Checkpoint, RestoresByNameWhateverTheLayout) {
   const std::vector<Grain> grains{{-1, {1, 2, 3}, true}, {2, {4, 5, 6}, false}};
-  const auto big = counting<int, 2>({1031, 517});  // several chunks, the last a part
+  const auto big = counting<int, 2>({1031, 517});  // several pieces, the last a part
   save_checkpoint(path("c.h5"), 1LL << 40,
                   {{"grains", Array<Grain>(device(), grains)},
                    {"a/b %2F", big},
@@ -63,7 +63,43 @@ TEST_F(Checkpoint, AMismatchIsRefusedAndChangesNothing) {
   EXPECT_TRUE(refuses({"v", Field<half, 2>(device(), {3, 2})}, "as float32, not as float16"));
   EXPECT_TRUE(refuses({"v", Field<float, 2>(device(), {2, 3})}, "shape (2, 3)"));
   EXPECT_TRUE(refuses(u, "no name"));
+  const Field<float, 2> v(device(), {3, 2});
+  HostView(v).read([&](auto /*cells*/) {
+    EXPECT_TRUE(throws_with([&] { load_checkpoint(file, {{"u", u}, {"v", v}}); }, "HostView"));
+  });
   EXPECT_THAT(u.read(), ElementsAre(7, 7));
+}
+
+TEST_F(Checkpoint, HoldsHundredsOfEntries) {
+  const auto u = counting<int, 1>(3);
+  FieldList state;
+  for (int k = 0; k < 300; ++k) state.emplace_back(std::string(k + 1, 'u'), u);
+  save_checkpoint(path("c.h5"), 1, state);
+  const Array<int> last(device(), 3);
+  load_checkpoint(path("c.h5"), {{std::string(300, 'u'), last}});
+  EXPECT_THAT(last.read(), ElementsAre(0, 1, 2));
+}
+
+TEST_F(Checkpoint, SavingTakesOneCopyOfTheState) {
+  SKIP_ON_OCLGRIND();
+  const auto kilobytes = [](std::string_view name) {
+    std::ifstream status("/proc/self/status");
+    for (std::string word; status >> word && word != name;) {
+    }
+    std::int64_t count = 0;
+    status >> count;
+    return count;
+  };
+  const Array<float> u(device(), 1 << 24);
+  save_checkpoint(path("c.h5"), 1, {{"u", u.view(0, 1)}});
+  device().wait();
+  if (!(std::ofstream("/proc/self/clear_refs") << 5 << std::flush))
+    GTEST_SKIP() << "the peak of memory cannot be reset";
+  const std::int64_t before = kilobytes("VmHWM:");
+  save_checkpoint(path("c.h5"), 1, {{"u", u}});
+  save_npy(path("u.npy"), u);
+  save_vti(path("u.vti"), {{"u", u}});
+  EXPECT_LT(kilobytes("VmHWM:") - before, 1.5 * 64 * 1024);
 }
 
 TEST_F(Checkpoint, DamageIsFound) {

@@ -4,8 +4,6 @@
 namespace heddle::test {
 namespace {
 
-using ::testing::HasSubstr;
-using ::testing::Not;
 using Vtk = Scratch;
 
 TEST_F(Vtk, RefusesWhatNoImageHolds) {
@@ -33,18 +31,16 @@ TEST_F(Vtk, AStructOfOneTypeIsAVector) {
   EXPECT_EQ(contents("points.vti"), contents("vectors.vti"));
 }
 
-TEST_F(Vtk, ARestartedSeriesDropsItsLaterFrames) {
-  const auto u = counting<float, 1>(3);
-  for (const double time : {0.0, 0.1, 0.2, 0.3, 0.2}) append_pvd(path("s.pvd"), time, {{"u", u}});
-  EXPECT_THAT(contents("s.pvd"), HasSubstr(R"(timestep="0.1" file="s_000001.vti")"));
-  EXPECT_THAT(contents("s.pvd"), HasSubstr(R"(timestep="0.2" file="s_000002.vti")"));
-  EXPECT_THAT(contents("s.pvd"), Not(HasSubstr("s_000003")));
-}
-
-TEST_F(Vtk, AnotherProgramsSeriesIsLeftAlone) {
-  const auto series = file_with("s.pvd", "<VTKFile/>");
-  EXPECT_TRUE(throws_with([&] { append_pvd(series, 1, {{"u", counting<int, 1>(3)}}); }, "s.pvd"));
-  EXPECT_EQ(contents("s.pvd"), "<VTKFile/>");
+TEST_F(Vtk, AnExtensionOfAnotherFormatIsRefused) {
+  const detail::Named u{"u", counting<float, 2>({3, 2})};
+  for (const char* name : {"x.vtk", "x.vtu", "x.pvd", "x.vti.gz", "x.dat"})
+    EXPECT_TRUE(throws_with([&] { save_vti(path(name), {u}); }, name, "in .vti", "vtk_test.cpp"));
+  EXPECT_TRUE(throws_with([&] { append_pvd(path("x.vti"), 0, {u}); }, "in .pvd"));
+  EXPECT_TRUE(throws_with([&] { save_npy(path("x.npz"), u); }, "in .npy"));
+  EXPECT_TRUE(throws_with([&] { save_png(path("x.JPG"), u); }, "in .png"));
+  save_vti(path("X.VTI"), {u});
+  save_npy(path("x.dat"), u);
+  EXPECT_THAT(files(), ::testing::ElementsAre("X.VTI", "x.dat"));
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 """Exchanges files with NumPy, VTK, h5py and Pillow, through the program that EXCHANGE names."""
 
+import bz2
+import gzip
 import itertools
+import lzma
 import os
 import struct
 import subprocess
@@ -149,9 +152,10 @@ class Exchange(unittest.TestCase):
     def test_h5py_reads_checkpoints(self):
         for path, array in self.converted_samples():
             with self.subTest(path.name), h5py.File(f"{path}.h5") as file:
-                self.assertEqual(dict(file.attrs), {"heddle_checkpoint": 1, "step": 42})
+                self.assertEqual(dict(file.attrs), {"heddle_checkpoint": 2, "step": 42})
                 self.assertEqual(file["Δt"][()], 0.5)
                 self.assert_same_bits(file["u"][()], as_reals(array))
+                self.assertEqual(file["u"].attrs["crc32"], zlib.crc32(array.tobytes()))
 
     @needs_hdf5
     def test_a_checkpoint_from_h5py_loads_if_its_version_is_known(self):
@@ -160,12 +164,68 @@ class Exchange(unittest.TestCase):
             file.create_dataset("u", data=np.array([1, 2, 3], "float32"), compression="gzip")
         self.assertIn("no checkpoint", self.convert([path], status=1))
         with h5py.File(path, "a") as file:
-            file.attrs.update(heddle_checkpoint=2, step=0)
-        self.assertIn("version 2", self.convert([path], status=1))
+            file.attrs.update(heddle_checkpoint=3, step=0)
+        self.assertIn("version 3", self.convert([path], status=1))
         with h5py.File(path, "a") as file:
             file.attrs["heddle_checkpoint"] = 1
         self.convert([path])
         assert_array_equal(np.load(f"{path}.npy"), [1, 2, 3])
+
+    def rewritten(self, file_options, **dataset_options):
+        path = self.folder / "rewritten.h5"
+        with h5py.File(path, "w", **file_options) as file:
+            file.attrs.update(heddle_checkpoint=2, step=5.0)
+            values = np.array([1, 2, 3], "float32")
+            file.create_dataset("u", data=values, **dataset_options)
+            file["u"].attrs["crc32"] = zlib.crc32(values.tobytes())
+        return path
+
+    @needs_hdf5
+    def test_a_rewritten_checkpoint_loads(self):
+        for file_options, dataset_options in [
+            ({"userblock_size": 1024}, {"dtype": ">f4"}),
+            ({"libver": "v110"}, {"compression": "gzip", "shuffle": True, "fletcher32": True}),
+            ({"track_order": True}, {"chunks": (2,), "maxshape": (None,), "fletcher32": True}),
+        ]:
+            path = self.rewritten(file_options, **dataset_options)
+            self.convert([path])
+            assert_array_equal(np.load(f"{path}.npy"), [1, 2, 3])
+
+    @needs_hdf5
+    def test_the_latest_format_loads_or_is_named(self):
+        for options in ({}, {"compression": "gzip"}):
+            path = self.rewritten({"libver": "latest"}, **options)
+            result = subprocess.run(
+                [os.environ["EXCHANGE"], path], capture_output=True, text=True, check=False
+            )
+            if result.returncode == 0:  # it depends on the two versions of HDF5
+                assert_array_equal(np.load(f"{path}.npy"), [1, 2, 3])
+            else:
+                self.assertIn("newer format", result.stderr)
+
+    @needs_hdf5
+    def test_an_edited_checkpoint_says_how_to_load_it(self):
+        path = self.rewritten({})
+        with h5py.File(path, "a") as file:
+            file["u"][1] = 7
+            file.flush()
+            self.assertIn("has it open for writing", self.convert([path], status=1))
+        self.assertIn("delete that dataset's attribute 'crc32'", self.convert([path], status=1))
+        with h5py.File(path, "a") as file:
+            del file["u"].attrs["crc32"]
+        self.convert([path])
+        assert_array_equal(np.load(f"{path}.npy"), [1, 7, 3])
+        with h5py.File(path, "a") as file:
+            file.attrs["step"] = 2.5
+        self.assertIn("integer attribute 'step'", self.convert([path], status=1))
+
+    @needs_hdf5
+    def test_a_compression_that_cannot_be_read_is_named(self):
+        path = self.rewritten({}, compression="lzf")
+        self.assertIn("filter lzf", self.convert([path], status=1))
+        for name, packer in itertools.product(("u.h5", "float32-.npy"), (gzip, bz2, lzma)):
+            (self.folder / name).write_bytes(packer.compress(path.read_bytes()))
+            self.assertIn("is compressed with", self.convert([self.folder / name], status=1))
 
     @needs_png
     def test_every_kind_of_png_gives_the_same_mask(self):

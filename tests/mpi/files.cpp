@@ -91,6 +91,14 @@ TEST_F(Files, RestartOnAnyNumberOfRanks) {
     EXPECT_EQ(loaded.time.get(), 2.5);
   }
   MPI_Comm_free(&fewer);
+  if (test::rank() == 0) {
+    std::string bytes = bytes_of(folder / "state.h5");
+    bytes[bytes.size() / 4 * 3] ^= 1;
+    std::ofstream(folder / "damaged.h5", std::ios::binary) << bytes;
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  EXPECT_TRUE(
+      test::throws_with([&] { load_checkpoint(folder / "damaged.h5", split.all()); }, "checksum"));
   EXPECT_TRUE(test::throws_with(
       [&] {
         load_checkpoint(folder / "state.h5", {{"w", split.u}});

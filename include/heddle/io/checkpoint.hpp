@@ -15,8 +15,9 @@ inline void save_checkpoint(const detail::Path& path, std::int64_t step, const F
   detail::write_now(detail::pending_checkpoint(path, step, state, where));
 }
 
-/// Fills each field and scalar from the one of its name, and returns the step. If the file is
-/// damaged, or lacks one of that name, type and shape, it throws and changes nothing.
+/// Fills each field and scalar, and sets each Program's count of steps, from the entry of its name,
+/// and returns the step. If the file is damaged, or lacks an entry of that name, type and shape, it
+/// throws and changes nothing.
 std::int64_t load_checkpoint(const detail::Path& path, const FieldList& state,
                              detail::Where where = detail::Where::current());
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heddle/algebra/compound_field.hpp>
+#include <heddle/runtime/program.hpp>
 #include <heddle/runtime/scalar.hpp>
 
 namespace heddle {
@@ -57,6 +58,7 @@ CellForm cell_form() {
 }
 
 /// A field or Scalar of any type, written as `u`, or as `{"name", u}` to rename it in the file.
+/// In a checkpoint it may also be a Program, which stands for its count of steps.
 struct Named {
   template <class V, int N>
   Named(const Field<V, N>& field) : name(field.name()), form(cell_form<V>()) {
@@ -69,11 +71,14 @@ struct Named {
   template <class T>
   Named(const Scalar<T>& scalar)
       : name(scalar.name()), form(cell_form<T>()), leaves{Inside::handle(scalar)} {}
+  Named(const Program& steps)
+      : name(steps.name()), form(cell_form<std::int64_t>()), program(Inside::handle(steps)) {}
   Named(std::string_view new_name, Named other) : Named(std::move(other)) { name = new_name; }
 
   std::string name;
   CellForm form;
   std::vector<ViewRef> leaves;
+  std::shared_ptr<ProgramState> program;  // instead of leaves
 };
 
 /// A file whose values have been asked of the device, and which is yet to be written.

@@ -11,7 +11,8 @@ enum class Convert : std::uint8_t { no, yes };
 
 namespace detail {
 PendingFileRef pending_npy(const Path& path, const Named& field, Where where);
-std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm& form, int rank);
+std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm& form, int rank,
+                                               Where where);
 }  // namespace detail
 
 inline void save_npy(const detail::Path& path, const detail::Named& field,
@@ -27,7 +28,7 @@ void load_npy(const detail::Path& path, const detail::Named& field, Convert conv
 template <class T, int N>
 Field<T, N> load_npy(const Device& device, const detail::Path& path, Convert convert = Convert::no,
                      detail::Where where = detail::Where::current()) {
-  const auto extents = detail::npy_extents(path, detail::cell_form<T>(), N);
+  const auto extents = detail::npy_extents(path, detail::cell_form<T>(), N, where);
   std::array<std::int64_t, N> shape{};
   for (std::size_t axis = 0; axis < N; ++axis) shape[axis] = extents[axis];
   Field<T, N> field(device, shape);

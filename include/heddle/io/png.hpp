@@ -37,6 +37,7 @@ inline void save_png(const detail::Path& path, const detail::Named& field,
 }
 
 /// A cell for each pixel: true where the picture, laid on white, is darker than middle grey.
-Field<bool, 2> load_png_mask(const Device& device, const detail::Path& path);
+Field<bool, 2> load_png_mask(const Device& device, const detail::Path& path,
+                             detail::Where where = detail::Where::current());
 
 }  // namespace heddle

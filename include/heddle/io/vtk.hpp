@@ -18,8 +18,8 @@ inline void save_vti(const detail::Path& path, const FieldList& fields,
   detail::write_now(detail::pending_vtk(path, {}, fields, geometry, where));
 }
 
-/// Adds a frame, as a .vti file beside it, to the time series at `path`. Frames at or after `time`
-/// leave the series, so a restarted run goes on from where it restarted.
+/// Adds a frame, as a .vti file beside it, to the time series at `path`. A restarted run goes on
+/// from where it restarted, and the frames that it replaces move to a folder beside the series.
 inline void append_pvd(const detail::Path& path, double time, const FieldList& fields,
                        const Geometry& geometry = {},
                        detail::Where where = detail::Where::current()) {

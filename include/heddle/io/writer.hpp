@@ -8,8 +8,9 @@
 namespace heddle {
 
 /// Writes files on a thread of its own, in order, while the device goes on computing. Each call
-/// takes the values as they are at that point of the device's queue. The first failure is thrown by
-/// a later call, by `wait()` or by the destructor.
+/// takes the values as they are at that point of the device's queue. A failure, of a file or on the
+/// device, drops the files queued behind it, and is thrown by a later call, by `wait()` or by the
+/// destructor.
 class Writer {
   using Path = detail::Path;
   using Where = detail::Where;
