@@ -49,14 +49,6 @@ std::vector<std::shared_ptr<T>> alive(const std::vector<std::weak_ptr<T>>& list)
 
 bool is_same(const auto& a, const auto& b) { return !a.owner_before(b) && !b.owner_before(a); }
 
-void for_each_root(const Actions& actions, Callback<void(const Node&)> visit) {
-  for (const Action& action : actions) {
-    if (action.node) visit(*action.node);
-    for_each_root(action.body, visit);
-    for_each_root(action.otherwise, visit);
-  }
-}
-
 }  // namespace
 
 std::uint64_t tie_clock() { return last_tick.load(std::memory_order_relaxed); }
@@ -83,7 +75,9 @@ void TiedProgram::for_each_view(Callback<void(const View&)> visit) const {
       visit(*assignment->target);
       visit_tree(*assignment->value);
     } else if (const auto* kernel = std::get_if<ItemKernel>(&statement.action)) {
-      for_each_root(kernel->body, visit_tree);
+      for_each_action(kernel->body, [&](const Action& action) {
+        if (action.node) visit_tree(*action.node);
+      });
     }
   }
 }
