@@ -117,16 +117,31 @@ void @_destroy(@_program* p) {
   free(p);
 }
 
+/* 2^31 items or more go in pieces, whose kernel takes three more arguments. */
 static inline cl_int launch(@_program* p, int k) {
   const struct launch* l = &launches[k];
-  size_t items[3];
-  for (int axis = 0; axis < 3; ++axis) items[axis] = l->groups[axis] * l->group[axis];
+  size_t room = 0x7fffffff / (l->group[0] * l->group[1] * l->group[2]);
+  size_t piece[3], along[3], items[3], pieces = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    piece[axis] = l->groups[axis] < room ? l->groups[axis] : room;
+    room /= piece[axis];
+    pieces *= along[axis] = (l->groups[axis] - 1) / piece[axis] + 1;
+  }
   for (int a = 0; a < l->count; ++a) {
     const int s = l->arguments[a];
     TRY(s == STEP ? clSetKernelArg(p->kernels[k], a, sizeof(int64_t), &p->steps[l->part])
                   : clSetKernelArg(p->kernels[k], a, sizeof(cl_mem), &p->slots[s]));
   }
-  return clEnqueueNDRangeKernel(p->queue, p->kernels[k], 3, NULL, items, l->group, 0, NULL, NULL);
+  for (size_t n = 0; n < pieces; ++n) {
+    size_t rest = n;
+    for (int axis = 0; axis < 3; rest /= along[axis++]) {
+      const cl_ulong first = rest % along[axis] * piece[axis], left = l->groups[axis] - first;
+      items[axis] = (left < piece[axis] ? left : piece[axis]) * l->group[axis];
+      if (pieces > 1) TRY(clSetKernelArg(p->kernels[k], l->count + axis, sizeof first, &first));
+    }
+    TRY(clEnqueueNDRangeKernel(p->queue, p->kernels[k], 3, NULL, items, l->group, 0, NULL, NULL));
+  }
+  return CL_SUCCESS;
 }
 
 static cl_int copy(@_program* p, int from, int to) {
