@@ -17,6 +17,7 @@ class KernelList {
   LaunchStep add(const Kernel& kernel, Where where) {
     LaunchStep launch = printer_.add(kernel, where);
     launch.work = kernel.work;
+    launch.where = where;
     if (wants_analysis_)
       launch.analysis = std::make_shared<KernelAnalysis>(analyse(kernel, target_));
     if (!kernel.checks.empty())

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <source_location>
 #include <string>
 #include <variant>
 #include <vector>
@@ -39,6 +40,7 @@ struct LaunchAxis {
   std::int64_t count = 1;
   std::int64_t per_group = 1;
   int count_number = -1;  // the inventory's number that replaces `count`, if any
+  std::int64_t most = 0;  // that such a number may be
 };
 using Geometry = std::array<LaunchAxis, 3>;
 
@@ -61,6 +63,7 @@ struct LaunchStep {
   KernelWork work = {};
   std::shared_ptr<const KernelAnalysis> analysis = {};  // only if a report was asked for
   std::shared_ptr<const KernelChecks> checks = {};      // only if it has any
+  std::source_location where = {};
 };
 
 /// The two slots trade buffers.

@@ -2,12 +2,29 @@
 
 #include <algorithm>
 
+#include "elements/fail.hpp"
 #include "generator/printing/names.hpp"
 #include "runtime/report.hpp"
 #include "runtime/spares.hpp"
 #include "runtime/storage.hpp"
 
 namespace heddle::detail {
+namespace {
+
+void check_group(const LaunchStep& launch, const Function& function, const DeviceInfo& device) {
+  const auto& [x, y, z] = launch.geometry;
+  const std::int64_t items = x.group_size * y.group_size * z.group_size;
+  const std::int64_t limit = function.max_group_size();
+  if (items <= limit) return;
+  throw GroupTooLarge(
+      located(fmt::format("a group of {} work-items is too large for this kernel, of which {} runs "
+                          "at most {} in a group: use smaller groups or fewer variables",
+                          items, device.name, limit),
+              launch.where),
+      limit);
+}
+
+}  // namespace
 
 /// One call of `run`. It holds the spare buffers, and gives them back however the call ends.
 class Executable::Run {
@@ -164,6 +181,7 @@ void Executable::prepare(DeviceState& device) {
   for (std::size_t i = 0, kernel = 0; i < launchers.size(); ++i) {
     if (const auto* launch = std::get_if<LaunchStep>(&plan_.steps[i])) {
       launchers[i].function = device.backend().function(*module, launch->kernel);
+      check_group(*launch, *launchers[i].function, device.info());
       if (launch->checks) device.check_results().record();
       launchers[i].kernel = kernel++;
       launchers[i].buffers.resize(launch->arguments.size());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <heddle/elements/error.hpp>
 
 #include "elements/inventory.hpp"
 #include "generator/plan.hpp"
@@ -11,6 +12,13 @@ namespace heddle::detail {
 
 /// Waits for halos that are on their way from other ranks. It is emptied when it is called.
 using HaloWait = std::function<void()>;
+
+/// The driver allows a built kernel fewer items in a group than its plan has. If the library chose
+/// that size, a plan for a target with this `kernel_group_size` will do.
+struct GroupTooLarge : Error {
+  GroupTooLarge(const std::string& message, std::int64_t items) : Error(message), limit(items) {}
+  std::int64_t limit;
+};
 
 class Executable {
  public:

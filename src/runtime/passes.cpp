@@ -39,13 +39,15 @@ void Route::prepare(DeviceState& device) const {
 }
 
 Passes::Passes(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
-               std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning)
+               std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning,
+               std::int64_t kernel_group_size)
     : name_(request.name),
       inventory_(std::move(inventory)),
       device_(std::move(device)),
       target_(device_ ? device_->target() : Target{}),
       request_(request),
       tuning_(tuning) {
+  target_.kernel_group_size = kernel_group_size;
   request_.name = name_;
   request_.inventory = inventory_.get();
   if (!tuning_ && !request_.is_share) refuse_unclear_stages(request_.statements, true);
@@ -63,7 +65,12 @@ std::shared_ptr<Passes> Passes::variant(const std::optional<Tuning>& tuning,
                                         bool wants_analysis) const {
   PlanRequest request = request_;
   request.wants_analysis = request.wants_analysis || wants_analysis;
-  return std::make_shared<Passes>(request, inventory_, device_, tuning);
+  return std::make_shared<Passes>(request, inventory_, device_, tuning, target_.kernel_group_size);
+}
+
+std::shared_ptr<Passes> Passes::fitted_to(const GroupTooLarge& error) const {
+  if (error.limit >= target_.kernel_group_size) throw error;
+  return std::make_shared<Passes>(request_, inventory_, device_, tuning_, error.limit);
 }
 
 PlanRequest Passes::sweep_request(Streaming streaming) const {

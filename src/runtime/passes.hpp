@@ -42,13 +42,16 @@ class Passes {
  public:
   /// The request's statements must outlive this. Throws if they, or the options, are invalid.
   Passes(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
-         std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning = {});
+         std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning = {},
+         std::int64_t kernel_group_size = Target{}.kernel_group_size);
   Passes(const Passes&) = delete;
   Passes& operator=(const Passes&) = delete;
 
   /// The same Program under another tuning, or with its kernels analysed.
   std::shared_ptr<Passes> variant(const std::optional<Tuning>& tuning,
                                   bool wants_analysis = false) const;
+  /// The same with smaller groups. Throws the error if that has been tried.
+  std::shared_ptr<Passes> fitted_to(const GroupTooLarge& error) const;
 
   const Inventory& inventory() const { return *inventory_; }
   const std::shared_ptr<DeviceState>& device() const {

@@ -242,7 +242,15 @@ ProgramState::Prepared ProgramState::prepare(std::int64_t steps, Where where) {
   const std::scoped_lock lock(mutex_);
   begin_run(where);
   Prepared prepared{this, passes_, passes_->route(steps)};
-  if (passes_->device()) prepared.route.prepare(*passes_->device());
+  while (passes_->device()) {
+    try {
+      prepared.route.prepare(*passes_->device());
+      break;
+    } catch (const GroupTooLarge& error) {
+      prepared.passes = passes_ = passes_->fitted_to(error);
+      prepared.route = passes_->route(steps);
+    }
+  }
   for (const int statement : calls_) {
     const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
     prepared.callees.emplace_back(callee_of(statement).prepare(own_steps, where)).statement =

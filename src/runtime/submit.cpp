@@ -69,11 +69,18 @@ void run_now(std::span<const Statement> statements) {
         Streaming::off, is_profiling()};
     // One statement on split fields may need many kernels, which is no reason for a warning.
     const auto origin = LocalFields::are_wanted() ? std::nullopt : std::optional(where);
-    executable =
-        std::make_shared<Executable>(make_plan(request, device->target()), statement_name, origin);
-    // An offline device still dumps its kernels, and nothing can read what they would have done.
-    if (!device->backend().can_run()) return dump_source(executable->source(), statement_name);
-    executable->prepare(*device);
+    for (Target target = device->target();;) {
+      executable = std::make_shared<Executable>(make_plan(request, target), statement_name, origin);
+      // An offline device still dumps its kernels, and nothing can read what they would have done.
+      if (!device->backend().can_run()) return dump_source(executable->source(), statement_name);
+      try {
+        executable->prepare(*device);
+        break;
+      } catch (const GroupTooLarge& error) {
+        if (error.limit >= target.kernel_group_size) throw;
+        target.kernel_group_size = error.limit;
+      }
+    }
     guard.lock();
     device->plans().insert(inventory.key, executable);
   }

@@ -250,6 +250,7 @@ std::vector<Machine> machines_for(const Device& device) {
     bool has_64_bit_atomics = false;
     const Device reopened = reopen(device, [&](auto& target) {
       target.architecture = architecture;
+      target.has_subnormal_floats = true;  // the samples have some, so nothing may refuse them
       has_64_bit_atomics = target.has_64_bit_atomics;
     });
     machines.push_back(

@@ -26,7 +26,7 @@ std::int64_t chosen_group_size(const ItemKernel& kernel, int axis, int width, st
   const Target& target = context.target;
   const bool on_gpu = target.architecture == Architecture::gpu;
   const std::int64_t in_all =
-      std::min<std::int64_t>(on_gpu ? 256 : 64 / width, target.max_group_size);
+      std::min<std::int64_t>(on_gpu ? 256 : 64 / width, target.max_chosen_group());
   std::int64_t size = std::min(in_all / taken, target.max_group_extents[axis]);
   if (axis == 0 && kernel.rank > 1) size = std::min<std::int64_t>(size, 64);
   if (context.argument_of(*kernel.counts[axis]) < 0) {
@@ -59,7 +59,7 @@ ItemLaunch launch_items(const ItemKernel& kernel, int width, Builder& b, KernelO
     std::int64_t most = geometry.count;
     Value count = b.index(most);
     if (geometry.count_number >= 0) {
-      most = kernel.most[axis];
+      most = geometry.most = kernel.most[axis];
       count = b.assume(operands.number(geometry.count_number, Type::i64), {1, most});
     }
     const std::string suffix = kernel.rank > 1 ? std::string("_") + "xyz"[axis] : "";

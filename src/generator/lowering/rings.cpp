@@ -46,7 +46,7 @@ Kernel lower_ring_refresh(std::span<const Access> accesses, const Slots& slots,
   const std::int64_t count = copies * rows_of(std::ranges::max(accesses, {}, rows_of));
   const Target& target = context.target;
   const std::int64_t group =
-      std::min({std::int64_t{128}, target.max_group_size, target.max_group_extents[0]});
+      std::min({std::int64_t{128}, target.max_chosen_group(), target.max_group_extents[0]});
 
   const Value id = b.id(Code::global_id, 0, round_up(count, group));
   const Value row = b.named(b.apply(Op::divide, id, b.index(copies)), "row");

@@ -110,7 +110,7 @@ std::int64_t fitting_group(std::int64_t items, std::int64_t limit, std::int64_t 
 
 void shape_gpu_groups(const Sweep& sweep, const Target& target, Schedule& schedule) {
   constexpr std::int64_t wavefront = 32;
-  std::int64_t left = std::min<std::int64_t>(target.max_group_size, 256);
+  std::int64_t left = std::min<std::int64_t>(target.max_chosen_group(), 256);
   for (int axis = 0; axis < std::min(sweep.rank, 3); ++axis) {
     // The third and fourth axes share one dimension of the launch.
     if (axis == schedule.march_axis || (axis == 2 && sweep.rank == 4)) continue;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "generator/opencl_limits.hpp"
 #include "generator/printing/c_text.hpp"
 #include "generator/printing/spelling.hpp"
 
@@ -92,12 +93,32 @@ std::string half_function(Op op, int lanes, Prelude& prelude) {
   return "heddle_to_half" + n;
 }
 
-std::string atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prelude) {
+/// The minimum, maximum or a bitwise operation on 64 bits, where only the basic ones are there.
+std::string extended_atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prelude) {
+  constexpr std::array<std::string_view, 6> updates{
+      "", "min(old, value)", "max(old, value)", "old & value", "old | value", "old ^ value"};
+  std::string name = fmt::format("heddle_atomic_{}_{}_{}", atomic_verb(kind),
+                                 space == Space::local ? "local" : "global", type_name(type));
+  prelude.helpers.insert(fmt::format(
+      "{0} {1}(volatile {2}{0}* target, {0} value) {{\n"
+      "  for ({0} old = 0;;) {{\n"
+      "    const {0} found = atom_cmpxchg(target, old, {3});\n"
+      "    if (found == old) return old;\n"
+      "    old = found;\n"
+      "  }}\n"
+      "}}\n",
+      type_name(type), name, space_qualifier(space), updates[static_cast<std::size_t>(kind)]));
+  return name;
+}
+
+std::string atomic_helper(AtomicKind kind, Type type, Space space, bool has_extended,
+                          Prelude& prelude) {
   const std::string prefix = size_of(type) == 8 ? "atom_" : "atomic_";
   if (size_of(type) == 8) {
     prelude.extensions.insert("cl_khr_int64_base_atomics");
     const bool is_basic = is_floating(type) || kind == AtomicKind::add ||
                           kind == AtomicKind::exchange || kind == AtomicKind::compare_exchange;
+    if (!is_basic && !has_extended) return extended_atomic_helper(kind, type, space, prelude);
     if (!is_basic) prelude.extensions.insert("cl_khr_int64_extended_atomics");
   }
   if (!is_floating(type)) return prefix + std::string(atomic_verb(kind));
@@ -116,6 +137,16 @@ std::string atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prel
   return name;
 }
 
+/// Whether the backend may have to split the launch.
+bool may_be_split(const Geometry& geometry) {
+  std::int64_t room = opencl_max_items;
+  for (const LaunchAxis& axis : geometry) {
+    const std::int64_t groups = ceil_div(std::max(axis.count, axis.most), axis.per_group);
+    room /= std::max<std::int64_t>(groups, 1) * axis.group_size;
+  }
+  return room == 0;
+}
+
 /// PoCL puts a barrier of its own into one arm of a branch that directly follows a lone barrier,
 /// and its optimiser would merge the barriers that end the two arms of a branch. It cannot merge
 /// stores to different volatile variables. PoCL 5 crashes if an arm has nothing after its barrier.
@@ -126,7 +157,8 @@ constexpr std::string_view firm_barrier =
 
 class OpenClSpelling final : public Spelling {
  public:
-  explicit OpenClSpelling(const Target& target) : faults_(target.faults) {
+  explicit OpenClSpelling(const Target& target)
+      : faults_(target.faults), has_extended_atomics_(target.has_extended_64_bit_atomics) {
     if (target.architecture == Architecture::fpga) vendor_ = target.fpga.vendor;
   }
 
@@ -155,11 +187,16 @@ class OpenClSpelling final : public Spelling {
   }
   std::string_view qualifier(Space space) const override { return space_qualifier(space); }
 
-  Phrase id(const Instruction& id, const Geometry& /*geometry*/) override {
+  Phrase id(const Instruction& id, const Geometry& geometry) override {
     const char* kind = id.code == Code::global_id  ? "global"
                        : id.code == Code::local_id ? "local"
                                                    : "group";
-    return cast(type_name(id.type), {fmt::format("get_{}_id({})", kind, id.bits)});
+    Phrase in_part = cast(type_name(id.type), {fmt::format("get_{}_id({})", kind, id.bits)});
+    if (id.code == Code::local_id || !may_be_split(geometry)) return in_part;
+    const std::int64_t size = id.code == Code::global_id ? geometry[id.bits].group_size : 1;
+    return {fmt::format("{} + ({})heddle_first_{}{}", in_part.text, type_name(id.type),
+                        "xyz"[id.bits], size > 1 ? fmt::format(" * {}", size) : ""),
+            Binding::sum};
   }
   Phrase lane(Type /*type*/, const std::string& vector, std::uint64_t lane) override {
     return {fmt::format("{}.s{:x}", vector, lane)};
@@ -187,7 +224,7 @@ class OpenClSpelling final : public Spelling {
     }
   }
   std::string atomic_function(AtomicKind kind, Type type, Space space) override {
-    return atomic_helper(kind, type, space, prelude_);
+    return atomic_helper(kind, type, space, has_extended_atomics_, prelude_);
   }
   std::string barrier(bool orders_global_memory) override {
     const bool is_firm = faults_.barriers_in_control_flow;
@@ -232,6 +269,11 @@ class OpenClSpelling final : public Spelling {
     return declared;
   }
 
+  std::vector<std::string> hidden_parameters(const Geometry& geometry) const override {
+    if (!may_be_split(geometry)) return {};
+    return {"long heddle_first_x", "long heddle_first_y", "long heddle_first_z"};
+  }
+
   std::string heading(const Geometry& geometry) const override {
     const bool is_task =
         vendor_ == FpgaVendor::intel && std::ranges::all_of(geometry, [](const LaunchAxis& axis) {
@@ -248,6 +290,7 @@ class OpenClSpelling final : public Spelling {
   }
 
   Target::Faults faults_;
+  bool has_extended_atomics_;
   FpgaVendor vendor_ = FpgaVendor::none;
   Prelude prelude_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "elements/fail.hpp"
 #include "generator/ir/barriers.hpp"
@@ -341,6 +342,26 @@ bool copies_variables_in_loop(const Kernel& kernel) {
   return false;
 }
 
+/// For a device that would take them for 0.
+void refuse_subnormals(const Kernel& kernel, Where where) {
+  const auto check = [&](Type type, std::uint64_t bits) {
+    if (type != Type::f32) return;
+    if (const double value = floating_value(type, bits);
+        value != 0 && std::abs(value) < std::numeric_limits<float>::min()) {
+      fail(where,
+           "the number {:g} is a subnormal float, which the device takes for 0: use at least "
+           "1.18e-38, or double",
+           value);
+    }
+  };
+  for (const Instruction& each : kernel.instructions) {
+    if (each.code == Code::constant) check(each.type, each.bits);
+  }
+  for (const Memory& memory : kernel.memories) {
+    for (const std::uint64_t entry : memory.entries) check(memory.type, entry);
+  }
+}
+
 }  // namespace
 
 ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
@@ -350,6 +371,7 @@ ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
                                                 : make_opencl_spelling(target)) {}
 
 LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
+  if (!target_.has_subnormal_floats) refuse_subnormals(kernel, where);
   std::optional<Kernel> rewritten;
   if (!spelling_->computes_on_vectors()) {
     rewritten = scalarise(kernel);

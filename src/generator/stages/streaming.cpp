@@ -68,7 +68,7 @@ bool can_own_rows(const Stage& stage, Type stored, const Context& context) {
   return target.architecture == Architecture::gpu && stage.reductions.empty() &&
          options.march == 0 && options.group == std::array<int, 2>{} &&
          stage.shape[0] >= target.wavefront && stage.shape[0] <= max_row_items * width &&
-         std::min(target.max_group_size, target.max_group_extents[0]) > max_row_items;
+         std::min(target.max_chosen_group(), target.max_group_extents[0]) > max_row_items;
 }
 
 Access with_content(Access access, Content content) {

@@ -211,14 +211,15 @@ class Model {
     for (const int width : unless_pinned(options_.vector_width, widths)) {
       for (const int rows : rank() == 3 ? unless_pinned(options_.rows, {1, 2, 3, 4}) : Choices{1}) {
         for (const int items : group_sizes) {
-          try_gpu_group({.depth = cascade_.steps,
-                         .width = width,
-                         .rows = rows,
-                         .unroll = rank() == 1 ? 1 : 4,
-                         .prefetch = rank() == 1 ? 0
-                                     : is_deep() ? 3
-                                                 : 1},
-                        static_cast<int>(std::min<std::int64_t>(items, target_.max_group_size)));
+          try_gpu_group(
+              {.depth = cascade_.steps,
+               .width = width,
+               .rows = rows,
+               .unroll = rank() == 1 ? 1 : 4,
+               .prefetch = rank() == 1 ? 0
+                           : is_deep() ? 3
+                                       : 1},
+              static_cast<int>(std::min<std::int64_t>(items, target_.max_chosen_group())));
         }
       }
     }
@@ -300,7 +301,7 @@ std::vector<RatedTile> rate_tiles(const Cascade& cascade, const Context& context
 
 std::string tile_problem(const Cascade& cascade, const TileShape& shape, const Target& target) {
   const std::int64_t items = std::int64_t{shape.items_x} * shape.items_y;
-  const std::int64_t most_items = std::min(target.max_group_size, target.max_group_extents[0]);
+  const std::int64_t most_items = std::min(target.max_chosen_group(), target.max_group_extents[0]);
   if (is_gpu(target) && items > most_items) {
     return fmt::format("a group of {} work-items is too large: the device allows {}", items,
                        most_items);
