@@ -21,6 +21,7 @@ struct OpenProgram {
   OpenProgram* outer;
   std::uint64_t origin = next_program++;
   std::vector<Statement> statements;
+  StepUses step_uses;
 };
 
 std::uint64_t current_origin() {
@@ -34,6 +35,12 @@ std::vector<Statement> record_program(Callback<void()> body) {
   OpenProgram program;
   body();
   return std::move(program.statements);
+}
+
+const StepUses& step_uses() { return open_program->step_uses; }
+
+void note_probe(const ViewRef& series, Where where) {
+  open_program->step_uses.probes.push_back({open_program->statements.size() - 1, series, where});
 }
 
 bool is_recording_program() { return open_program != nullptr; }
@@ -83,6 +90,7 @@ NodeRef coordinate_node(const ViewRef& view, int axis) {
 
 NodeRef step_index_node(Where where) {
   if (open_program == nullptr) fail(where, "step_index() has a value only in a Program's body");
+  if (!open_program->step_uses.step_index) open_program->step_uses.step_index = where;
   auto node = new_node(Op::step_index, Type::i64);
   node->origin = current_origin();
   return share(std::move(node));

@@ -8,6 +8,22 @@ namespace heddle::detail {
 /// Runs `body`, and returns the statements that it made.
 std::vector<Statement> record_program(Callback<void()> body);
 
+/// How a Program's body depends on its count of steps.
+struct StepUses {
+  /// The statement at that place in the body stores a sample in the series.
+  struct Probe {
+    std::size_t statement = 0;
+    ViewRef series;
+    Where where;
+  };
+  std::optional<Where> step_index;  // its first use, which may be a probe's
+  std::vector<Probe> probes;
+};
+/// Those of the Program that is being recorded, so far.
+const StepUses& step_uses();
+/// Marks the statement that was recorded last.
+void note_probe(const ViewRef& series, Where where);
+
 bool is_recording_program();
 /// Appends a statement to the Program that is being recorded.
 void append_statement(Statement statement);

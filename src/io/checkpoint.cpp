@@ -10,11 +10,10 @@
 #include "io/checkpoint_writer.hpp"
 #include "io/extensions.hpp"
 #include "io/pending_file.hpp"
-#include "io/pvd.hpp"
 #include "io/ranks.hpp"
 #include "runtime/grid_use.hpp"
 #include "runtime/host_block.hpp"
-#include "runtime/step_counts.hpp"
+#include "runtime/program_state.hpp"
 
 namespace heddle {
 namespace detail {
@@ -26,12 +25,12 @@ using checkpoint::FileWriter;
 /// A Program that calls no other is one number.
 Entry entry_for(const Named& item) {
   if (!item.program) return {item.name, label_of(item), item.form, extents_of(item)};
-  const std::int64_t count = std::ssize(step_counts(*item.program));
+  const std::int64_t count = std::ssize(item.program->watch.counts());
   return {item.name, label_of(item), item.form, count > 1 ? Dimensions{count} : Dimensions{}};
 }
 
 Snapshot snapshot_of_counts(const Named& item) {
-  const auto counts = std::make_shared<std::vector<std::int64_t>>(step_counts(*item.program));
+  const auto counts = std::make_shared<std::vector<std::int64_t>>(item.program->watch.counts());
   const std::int64_t size = std::ssize(*counts);
   const std::shared_ptr<void> memory(counts, counts->data());
   return {item, {size}, {std::make_shared<HostBlock>(nullptr, memory, size, sizeof(std::int64_t))}};
@@ -92,7 +91,7 @@ void check_restorable(const std::string& path, const Named& item, std::string_vi
   for (const ViewRef& leaf : item.leaves) {
     check_one_cell_each(*leaf, {});
     const auto guard = storage_of(*leaf->grid).device->lock();
-    use_grid(leaf->grid, true, [] {});
+    use_view(*leaf, true, [] {});
   }
   if (!item.program) return;
   for (const std::int64_t count : counts_in(cells)) {
@@ -101,11 +100,18 @@ void check_restorable(const std::string& path, const Named& item, std::string_vi
   }
 }
 
-void restore(const Named& item, std::string_view cells, Where where) {
-  if (item.program) return set_step_counts(*item.program, counts_in(cells));
-  unpack_leaves(item, cells, [&](const ViewRef& leaf, const void* numbers) {
-    write_held(leaf, numbers, where);
-  });
+void restore(const FieldList& state, const checkpoint::Contents& contents, Where where) {
+  std::vector<ViewRef> filled;
+  for (std::size_t k = 0; k < state.size(); ++k) {
+    if (state[k].program) continue;
+    unpack_leaves(state[k], contents.cells[k], [&](const ViewRef& leaf, const void* numbers) {
+      write_held(filled.emplace_back(leaf), numbers, where);
+    });
+  }
+  note_restored(filled, contents.step);
+  for (std::size_t k = 0; k < state.size(); ++k) {
+    if (state[k].program) state[k].program->watch.restore_counts(counts_in(contents.cells[k]));
+  }
 }
 
 /// Of a field that is split, only this rank's box.
@@ -139,8 +145,7 @@ std::int64_t load_checkpoint(const detail::Path& path, const FieldList& state,
   require_not_recording("load_checkpoint()", where);
   checkpoint::Contents contents;
   at_line(where, [&] { contents = read_checkpoint(path.text, state); });
-  for (std::size_t k = 0; k < state.size(); ++k) restore(state[k], contents.cells[k], where);
-  note_checkpoint_loaded();
+  restore(state, contents, where);
   return contents.step;
 }
 

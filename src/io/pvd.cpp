@@ -1,13 +1,13 @@
 #include "io/pvd.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <filesystem>
 #include <map>
 
 #include "io/file.hpp"
 #include "io/xml.hpp"
+#include "runtime/step_counts.hpp"
 
 namespace heddle::detail {
 
@@ -21,8 +21,6 @@ struct SeriesHistory {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::atomic<std::uint64_t> loads = 0;
 
 SeriesHistory& history_of(const std::string& series) {
   static std::mutex mutex;
@@ -74,10 +72,8 @@ void set_aside(const fs::path& series, const Frames& frames) try {
 
 }  // namespace
 
-void note_checkpoint_loaded() { ++loads; }
-
 FrameRequest::FrameRequest(const std::string& series, double time, const FieldList& fields)
-    : checkpoints_loaded(loads) {
+    : checkpoints_loaded(restore_clock()) {
   if (!std::isfinite(time)) cannot_write(series, "the frame's time is {}", time);
   xml_attribute(fs::path(series).filename().string(), series);  // the index will hold it
   frame.time = time;

@@ -8,9 +8,6 @@
 
 namespace heddle::detail {
 
-/// After this, a frame at an earlier time is that of a restart.
-void note_checkpoint_loaded();
-
 /// What is known of a frame when the user asks for it.
 struct FrameRequest {
   FrameRequest(const std::string& series, double time, const FieldList& fields);

@@ -81,7 +81,8 @@ void use_grids(DeviceState& device, Grids grids, Callback<void()> work, const vo
     has_homes = has_homes || storage_of(*grid).home;
   }
   for (const auto& [grid, written, is_private] : grids) {
-    const Storage& storage = storage_of(*grid);
+    Storage& storage = storage_of(*grid);
+    storage.unread_samples.clear();
     if (storage.settle && (user == nullptr || storage.unsettled_by != user)) settle(*grid);
     if (storage.host_cells != nullptr) mirror_host_cells(device, storage, Queue::upload);
     if (written) mark_changed(*grid);
@@ -94,6 +95,14 @@ void use_grids(DeviceState& device, Grids grids, Callback<void()> work, const vo
   }
   if (has_homes) bring_home(device, grids);
   device.queues().end_run();
+}
+
+void use_view(const View& view, bool writes, Callback<void()> work) {
+  UnreadSamples& unread = storage_of(*view.grid).unread_samples;
+  UnreadSamples elsewhere = unread;
+  elsewhere.remove(view);
+  use_grid(view.grid, writes, work);
+  unread = std::move(elsewhere);
 }
 
 }  // namespace heddle::detail

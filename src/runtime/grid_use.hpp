@@ -16,4 +16,7 @@ inline void use_grid(const GridRef& grid, bool writes, Callback<void()> work) {
   use_grids(*storage_of(*grid).device, {&entry, 1}, work);
 }
 
+/// The same for work that touches only the view's cells.
+void use_view(const View& view, bool writes, Callback<void()> work);
+
 }  // namespace heddle::detail

@@ -107,6 +107,9 @@ class Move {
  private:
   bool fill() {
     copy_values_();
+    if (to_.holding.is_whole) {
+      for (const GridRef& grid : to_.grids) storage_of(*grid).restored = from_.storage().restored;
+    }
     return false;
   }
 

@@ -58,7 +58,7 @@ class HostCopy {
   void open_mapped(const Rows& row, bool edits, Visit visit) {
     DeviceState& device = *storage().device;
     auto guard = device.lock();
-    use_grid(view_->grid, edits, [&] { device.queues().use(*storage().buffer, edits); });
+    use_view(*view_, edits, [&] { device.queues().use(*storage().buffer, edits); });
     const Opening opening(storage(), edits);
     const BufferRef buffer = storage().buffer;
     // The unmapping is a command in the compute queue too, which later transfers must follow.

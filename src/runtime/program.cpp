@@ -45,17 +45,16 @@ void Program::run(std::int64_t steps, detail::Where where) const {
   if (detail::is_recording_program()) {
     return detail::append_statement({detail::Call{handle_, steps}, where});
   }
-  state.run(steps, where);
+  state.watch.run(steps, where, [&] { state.run(steps, where); });
 }
 
 std::int64_t Program::steps_run() const { return detail::live_state(handle_).steps_run(); }
 
 void Program::set_steps_run(std::int64_t steps, detail::Where where) {
-  constexpr std::int64_t most = std::int64_t{1} << 52;
   detail::require_not_recording("set_steps_run()", where);
-  if (steps < 0 || steps > most)
-    detail::fail(where, "a Program counts 0 to {} steps, not {}", most, steps);
-  detail::live_state(handle_, where).set_steps_run(steps);
+  if (steps < 0 || steps > detail::max_step_count)
+    detail::fail(where, "a Program counts 0 to {} steps, not {}", detail::max_step_count, steps);
+  detail::live_state(handle_, where).watch.set_count(steps);
 }
 
 std::string Program::source() const { return detail::live_state(handle_).source({}, {}); }
@@ -71,12 +70,16 @@ std::string Program::source(Dialect dialect) const {
 void Program::tune(double seconds, detail::Where where) {
   detail::require_not_recording("tune()", where);
   if (!(seconds >= 0)) detail::fail(where, "tune() takes 0 or more seconds, not {}", seconds);
-  detail::live_state(handle_, where).tune(seconds);
+  detail::ProgramState& state = detail::live_state(handle_, where);
+  state.watch.run(0, where, [&] { state.tune(seconds); });
 }
 
 std::string Program::report(detail::Where where) const {
   detail::require_not_recording("report()", where);
-  return detail::live_state(handle_, where).report();
+  detail::ProgramState& state = detail::live_state(handle_, where);
+  std::string text;
+  state.watch.run(0, where, [&] { text = state.report(); });
+  return text;
 }
 
 std::string Program::name() const { return detail::live_state(handle_).name(); }

@@ -39,7 +39,12 @@ void settle(const Passes& passes) {
 
 ProgramState::ProgramState(Callback<void()> body, const Options& options) : options_(options) {
   const std::uint64_t older = Storage::last_serial;
-  statements = record_program(body);
+  StepUses uses;
+  statements = record_program([&] {
+    body();
+    uses = step_uses();
+  });
+  watch.start(*this, std::move(uses));
   // A field from before the body has values from then, or memory that the user reaches.
   private_grids_ = private_grids(statements);
   std::erase_if(private_grids_,

@@ -4,6 +4,7 @@
 #include <heddle/runtime/program.hpp>
 
 #include "runtime/passes.hpp"
+#include "runtime/step_counts.hpp"
 #include "runtime/ties.hpp"
 
 namespace heddle::detail {
@@ -44,6 +45,8 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   void run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, Where where = {});
   void tune(double seconds);
   std::string report();
+
+  StepWatch watch;
 
  private:
   /// All that a run needs, so that it can go on while another thread plans again.

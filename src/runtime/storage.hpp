@@ -6,6 +6,7 @@
 #include "elements/inventory.hpp"
 #include "runtime/device_state.hpp"
 #include "runtime/ties.hpp"
+#include "runtime/unread_samples.hpp"
 
 namespace heddle::detail {
 
@@ -29,6 +30,14 @@ struct Storage final : Residence {
   std::uint64_t serial = ++last_serial;
   bool is_made_in_program = false;
   Ties ties;
+
+  /// When a checkpoint last filled it, by `restore_clock`, and that checkpoint's step.
+  struct Restore {
+    std::uint64_t at = 0;
+    std::int64_t step = 0;
+  } restored;
+  /// Under the device's lock. Work on the grid counts as reading them all.
+  UnreadSamples unread_samples;
 
   /// A buffer that the user's own code reaches. Between runs, `buffer` is this one.
   BufferRef home;

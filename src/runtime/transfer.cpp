@@ -89,7 +89,7 @@ MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
   const auto guard = device.lock();
   MarkerRef end;
   try {
-    use_grid(view->grid, writes, [&] {
+    use_view(*view, writes, [&] {
       end = device.queues().transfer(*storage.buffer, transfer);
       if (is_profiling())
         device.stopwatch().note_transfer(end, transfer.direction, describe(*view));
@@ -135,7 +135,7 @@ void read_cells(const ViewRef& view, void* cells, Where where) {
   const Storage& storage = storage_of(*view->grid);
   DeviceState& device = *storage.device;
   auto guard = device.lock();
-  use_grid(view->grid, false, [&] { device.queues().use(*storage.buffer, false); });
+  use_view(*view, false, [&] { device.queues().use(*storage.buffer, false); });
   const BufferRef buffer = storage.buffer;
   device.count_transfer();
   guard.unlock();

@@ -105,6 +105,22 @@ TEST_F(Files, RestartOnAnyNumberOfRanks) {
       },
       "lacks"));
 }
+
+TEST_F(Files, KeepAProgramsCount) {
+  Array<int> series(split.u.device(), 3);
+  const Program inner([&] { probe(series, split.u, {1, 1, 1}); });
+  const Program step([&] { inner.run(); });
+  step.run(2);
+  save_checkpoint(folder / "state.h5", 7, {{"u", split.u}, {"step", step}});
+  EXPECT_TRUE(test::throws_with([&] { step.run(2); }, "overwrite"));
+  step.run();
+  load_checkpoint(folder / "state.h5", {{"u", split.u}});
+  EXPECT_TRUE(test::throws_with([&] { step.run(); }, "set_steps_run"));
+  load_checkpoint(folder / "state.h5", {{"u", split.u}, {"step", step}});
+  EXPECT_EQ(inner.steps_run(), 2);
+  step.run(3);
+  EXPECT_EQ(series.read(), std::vector(3, whole.u.read()[1 + 13 * (1 + 6)]));
+}
 #endif
 
 }  // namespace

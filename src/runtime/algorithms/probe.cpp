@@ -27,6 +27,7 @@ void record_samples(const ViewRef& series, Callback<Value(const Values&)> sample
     Memory(series).store(place, sample(cell));
   };
   for_each_cell(shape, store, where);
+  if (shape.cells() > 0) note_probe(series, where);
 }
 
 /// As whole-field statements, so that no rank needs all of a field.
@@ -40,6 +41,7 @@ void record_on_ranks(const ViewRef& series, NodeRef sample, Where where) {
   assign(series,
          choose(Value(make_coordinate(series, last)) == now, sample, make_read(series)).node(),
          where);
+  if (series->shape.cells() > 0) note_probe(series, where);
 }
 
 /// The listed cells, side by side.

@@ -1,5 +1,6 @@
 // Time series, recorded in a Program's body. The last axis of `series` is time: each step writes
-// at `step_index()` modulo its length, so a long run can be read a batch at a time.
+// at `step_index()` modulo its length, so a long run can be read a batch at a time. A run that
+// would overwrite a sample that nothing has read throws before it starts.
 #pragma once
 
 #include <heddle/runtime/algorithms/writable.hpp>
