@@ -45,6 +45,7 @@ constexpr auto workloads = std::to_array<Workload>({
     {"sort", sort},
     {"sort_by_key", sort_by_key},
     {"histogram", histogram},
+    {"particles", particles},
     {"generate", generate},
     {"large_tree", large_tree},
     {"endurance", endurance},

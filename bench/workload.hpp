@@ -30,6 +30,12 @@ struct Setup {
   // For work that may take many steps a pass.
   Batches long_runs() const { return on_gpu ? Batches{7, 48} : Batches{5, 24}; }
 
+  hd::Options without_guards() const {
+    hd::Options unchecked = options;
+    unchecked.unchecked = true;
+    return unchecked;
+  }
+
   // Call it when the fields have their values. In the tuned round it tunes the program.
   void get_ready(hd::Program& program) const {
     if (tuning_seconds == 0) return;
@@ -91,6 +97,7 @@ Rows scan(Setup& setup);
 Rows sort(Setup& setup);
 Rows sort_by_key(Setup& setup);
 Rows histogram(Setup& setup);
+Rows particles(Setup& setup);
 Rows generate(Setup& setup);
 Rows large_tree(Setup& setup);
 Rows endurance(Setup& setup);

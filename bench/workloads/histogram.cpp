@@ -30,6 +30,8 @@ Rows histogram(Setup& setup) {
     hd::for_(item, bins, items, [&](hd::Index bin) { hd::atomic_add(counts[bin], own[bin]); });
   };
   hd::Program step([&] { hd::for_each_group(groups, items, count_chunk); }, setup.options);
+  hd::Program unguarded([&] { hd::for_each_group(groups, items, count_chunk); },
+                        setup.without_guards());
 
   Baseline& baseline = setup.baseline;
   const auto hand_words = baseline.filled(n, 0), hand_counts = baseline.filled(bins, 0);
@@ -40,15 +42,18 @@ Rows histogram(Setup& setup) {
   const auto by_hand = [&] { baseline.launch(kernel, groups * items, items); };
 
   const Batches batches = setup.sweeps();
-  const auto seconds = race({setup.running(step), setup.through_baseline(by_hand)}, batches);
+  const auto seconds = race(
+      {setup.running(step), setup.through_baseline(by_hand), setup.running(unguarded)}, batches);
   Words expected(bins);
   for (const std::uint32_t value : values) expected[value >> 24] += batches.total();
-  check_equal("the histogram", counts.read(), expected);
   check_equal("the baseline's histogram", baseline.read<std::uint32_t>(hand_counts, bins),
               expected);
+  for (std::uint32_t& count : expected) count *= 2;
+  check_equal("the histogram", counts.read(), expected);
 
   const double gigabytes = 4e-9 * n, rate = gigabytes / seconds[0];
-  return {{"histogram", "GB/s", rate, gigabytes / seconds[1], at_least(1.0), rate}};
+  return {{"histogram", "GB/s", rate, gigabytes / seconds[1], at_least(1.0), rate},
+          {"  against no guards", "GB/s", rate, gigabytes / seconds[2], at_least(0.95)}};
 }
 
 }  // namespace bench

@@ -120,7 +120,7 @@ std::vector<Faults::Site> Faults::sites(const Node& value,
     const NodeRef when = demand.is_always ? NodeRef() : demand.when;
     if (demand.is_always) needed.push_back(&node);
     if (const NodeRef failure = own_failure(node))
-      found.push_back({&node, kept_.emplace_back(provided(when, failure)).get()});
+      found.push_back({&node, kept_.emplace_back(failure).get(), kept_.emplace_back(when).get()});
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
       const auto below = demands.find(node.operands[k].get());
       if (below == demands.end() || below->second.is_always) continue;
@@ -130,6 +130,17 @@ std::vector<Faults::Site> Faults::sites(const Node& value,
   }
   std::ranges::reverse(found);
   return found;
+}
+
+void Faults::find_inescapable(const Node& value, const std::unordered_set<const Node*>& cleared,
+                              std::unordered_set<const Node*>& found) const {
+  for (std::vector pending{&value}; !pending.empty();) {
+    const Node& node = *pending.back();
+    pending.pop_back();
+    if (!may_fail(node) || cleared.contains(&node) || !found.insert(&node).second) continue;
+    const std::size_t sure = is_logic(node) ? 0 : node.op == Op::select ? 1 : node.operands.size();
+    for (std::size_t k = 0; k < sure; ++k) pending.push_back(node.operands[k].get());
+  }
 }
 
 std::string overflow_message(Type type) {

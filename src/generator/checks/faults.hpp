@@ -23,14 +23,19 @@ class Faults {
 
   struct Site {
     const Node* node = nullptr;
-    /// When the node fails and the value depends on that.
     const Node* fails = nullptr;
+    /// When the value depends on the node; null if it always does.
+    const Node* counts = nullptr;
   };
   /// The same for each node that may fail, operands first, in a tree with no shifts. It does not
   /// look at or below the nodes in `cleared`, and appends those that the value always depends on to
   /// `needed`.
   std::vector<Site> sites(const Node& value, const std::unordered_set<const Node*>& cleared,
                           std::vector<const Node*>& needed);
+
+  /// Adds to `found` the nodes that may fail and that no choice stands above, down to `cleared`.
+  void find_inescapable(const Node& value, const std::unordered_set<const Node*>& cleared,
+                        std::unordered_set<const Node*>& found) const;
 
  private:
   bool may_fail(const Node& node) const { return (node.faults & kinds_) != 0; }

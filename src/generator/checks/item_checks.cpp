@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace heddle::detail {
 namespace {
 
@@ -42,12 +44,23 @@ bool ItemChecks::is_news(Value fails) {
   return true;
 }
 
+void ItemChecks::expect(std::span<const Action> actions) {
+  expected_ = {};
+  const auto user = std::ranges::find_if_not(actions, is_load);
+  if (user == actions.begin() || user == actions.end() || !user->node) return;
+  if (user->kind == Action::Kind::branch)
+    return faults_.find_inescapable(*user->node, cleared_, expected_);
+  for (const NodeRef& operand : user->node->operands)
+    faults_.find_inescapable(*operand, cleared_, expected_);
+}
+
 void ItemChecks::check_use(const Node& value, Value mask, Where where, ValueOfNode value_of) {
   const std::size_t known = cleared_in_order_.size();
   const std::vector<Faults::Site> sites = faults_.sites(value, cleared_, cleared_in_order_);
   for (const Node* node : std::span(cleared_in_order_).subspan(known)) cleared_.insert(node);
-  for (const auto [node, condition] : sites) {
-    const Value fails = b_.both(mask, value_of(*condition));
+  for (const auto [node, failure, counts] : sites) {
+    Value fails = b_.both(mask, value_of(*failure));
+    if (counts != nullptr && !reported_.contains(fails)) fails = b_.both(fails, value_of(*counts));
     if (!is_news(fails)) continue;
     if (node->op == Op::load) {
       Values subscripts;
@@ -72,12 +85,13 @@ Value ItemChecks::is_in_range(const Node& node, const Values& operands) {
 }
 
 Value ItemChecks::load(const Node& node, const Values& operands, Value mask, Value fits,
-                       Where where) {
+                       Where where, ValueOfNode value_of) {
   if (b_.literal(fits) != 1) {
     NodeRef is_stray = share(new_node(Op::load, Type::boolean));
     values_[is_stray.get()] = b_.negation(fits);
     faults_.add_stray(node, std::move(is_stray));
     load_lines_[&node] = where;
+    if (expected_.contains(&node)) check_use(node, mask, where, value_of);
   }
   races_.note(node, operands, memory_, b_.both(mask, fits), where);
   return memory_.evaluate(node, operands, mask, fits);
@@ -111,7 +125,7 @@ Value ItemChecks::act(const Node& node, const Values& operands, Value mask, Wher
 Value ItemChecks::evaluate(const Node& node, const Values& operands, Value mask, Where where,
                            ValueOfNode value_of) {
   const Value fits = is_in_range(node, operands);
-  if (node.op == Op::load) return load(node, operands, mask, fits, where);
+  if (node.op == Op::load) return load(node, operands, mask, fits, where, value_of);
   // A subscript that a fault has spoilt is not the cause of a stray write.
   const std::span all(node.operands.data(), node.operands.size());
   const auto subscripts = static_cast<std::size_t>(node.bounds().rank);

@@ -37,6 +37,10 @@ class ItemChecks {
   };
   void learn(Value condition, bool holds) { known_.learn(condition, holds); }
 
+  /// Looks ahead from the loads that the actions start with. One that their statement is sure to
+  /// use is checked where it stands, which lets the driver's compiler test its subscripts only
+  /// once.
+  void expect(std::span<const Action> actions);
   /// Reports each fault that the value depends on.
   void check_use(const Node& value, Value mask, Where where, ValueOfNode value_of);
   /// Evaluates a pinned node in the lanes whose subscripts are in range; in the others the result
@@ -46,7 +50,8 @@ class ItemChecks {
 
  private:
   Value is_in_range(const Node& node, const Values& operands);
-  Value load(const Node& node, const Values& operands, Value mask, Value fits, Where where);
+  Value load(const Node& node, const Values& operands, Value mask, Value fits, Where where,
+             ValueOfNode value_of);
   Value act(const Node& node, const Values& operands, Value mask, Where where);
   void check_nan(const Node& node, const Values& operands, Value before, Value mask, Where where);
   /// False if it never holds here, or has been reported on the way.
@@ -62,7 +67,7 @@ class ItemChecks {
   RaceWatch races_;
   Faults faults_;
   KnownRanges known_;
-  std::unordered_set<const Node*> cleared_;
+  std::unordered_set<const Node*> expected_, cleared_;
   std::vector<const Node*> cleared_in_order_;
   std::unordered_set<Value> reported_;
   Values reported_in_order_;

@@ -208,8 +208,10 @@ class ItemLowering {
     for (std::size_t next = 0; next < actions.size(); ++next) {
       const Action& action = actions[next];
       // A run of loads belongs to one statement.
-      if (next == 0 || !is_load(actions[next - 1]))
+      if (next == 0 || !is_load(actions[next - 1])) {
         line = line_of_first(actions.subspan(next), outer);
+        checks_.expect(actions.subspan(next));
+      }
       line_ = line;
       emit_action(action, mask);
       line_ = outer;
