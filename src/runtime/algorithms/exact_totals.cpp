@@ -49,10 +49,11 @@ Value ExactTotal::from(const Values& reduced) const {
   return required(result, fits);
 }
 
-Value exact_sum(const Value& before, const Value& term, const Value& counts) {
-  const Value sum = before + term;
-  if (!is_signed(sum.type())) return sum;
-  return required(sum, ~counts | (0 <= ((before ^ sum) & (term ^ sum))));
+Value exact_prefix(Prefix prefix, const Value& before, const Value& own, const Value& is_last) {
+  const Value sum = before + own;
+  if (!is_signed(sum.type())) return prefix == Prefix::inclusive ? sum : before;
+  const Value fits = 0 <= ((before ^ sum) & (own ^ sum));
+  return prefix == Prefix::inclusive ? required(sum, fits) : required(before, fits | is_last);
 }
 
 }  // namespace algorithms

@@ -1,6 +1,8 @@
 // Signed sums and products that are right, or fail where their value is used.
 #pragma once
 
+#include <heddle/runtime/algorithms/prefix_sum.hpp>
+
 #include "runtime/algorithms/value.hpp"
 
 namespace heddle::detail::algorithms {
@@ -24,7 +26,8 @@ class ExactTotal {
   std::int64_t count_;
 };
 
-/// `before + term`, where the first is known to be right. Unless `counts`, it may wrap.
-Value exact_sum(const Value& before, const Value& term, const Value& counts);
+/// One element of a prefix sum of integers, which has the sum of the terms `before` its `own`. It
+/// fails at the first term that makes any element wrap.
+Value exact_prefix(Prefix prefix, const Value& before, const Value& own, const Value& is_last);
 
 }  // namespace heddle::detail::algorithms

@@ -7,6 +7,7 @@
 #include "elements/fail.hpp"
 #include "elements/kernel_recorder.hpp"
 #include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/algorithms/warps.hpp"
 
 namespace heddle::detail {
@@ -209,7 +210,12 @@ GroupSums group_sums(const Value& value, Where where) {
 }  // namespace algorithms
 
 NodeRef record_group_reduction(ReductionKind kind, const NodeRef& value, Where where) {
-  return algorithms::reduce_group(kind, value, where);
+  const auto group = algorithms::open_group("a reduction over a group", where);
+  const algorithms::ExactTotal total(kind, value, group.size);
+  algorithms::Values reduced;
+  for (const auto& operand : total.operands)
+    reduced.emplace_back(algorithms::reduce_group(kind, operand.node(), where));
+  return total.from(reduced).node();
 }
 
 NodeRef record_group_prefix_sum(Prefix prefix, const NodeRef& value, Where where) {
@@ -219,8 +225,11 @@ NodeRef record_group_prefix_sum(Prefix prefix, const NodeRef& value, Where where
     const SplitSum more = prefix == Prefix::inclusive ? own : SplitSum::zero(value->type);
     return algorithms::FloatingGroupSums(own, where).before_plus(more).joined().node();
   }
+  const auto group = algorithms::open_for_sums(where);
   const auto before = algorithms::group_sums(value, where).before;
-  return (prefix == Prefix::inclusive ? before + value : before).node();
+  // A variable uses it here, since an item that fails spoils the sums of all that follow.
+  const algorithms::Variable sum(exact_prefix(prefix, before, value, group.item == group.size - 1));
+  return sum.get().node();
 }
 
 void record_group_copy(Towards towards, const ScratchRef& tile, const ViewRef& field,

@@ -2,6 +2,7 @@
 
 #include "elements/fail.hpp"
 #include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/algorithms/floating_scan.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
 #include "runtime/algorithms/scan.hpp"
@@ -25,7 +26,8 @@ void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& valu
         device_of(result), {target.shape[0], values->type, prefix, term, result, where});
   }
   const auto emit = [&](const Value& i, const Value& before, const Value& own) {
-    algorithms::Memory(result).store({i}, prefix == Prefix::inclusive ? before + own : before);
+    const Value is_last = i == algorithms::argument(target.shape[0] - 1);
+    algorithms::Memory(result).store({i}, exact_prefix(prefix, before, own, is_last));
   };
   algorithms::submit_scan(device_of(result), {target.shape[0], values->type, term, emit, where});
 }

@@ -137,7 +137,10 @@ class TiledScan {
   static constexpr std::int64_t groups_per_unit = 32;
 
   Value over_group(const RunningSum& sum) const {
-    return record_group_reduction(ReductionKind::sum, sum.get().node(), scan_.where);
+    // A chunk's total may wrap where no prefix does.
+    const Value term = sum.get().as(integer_type(size_of(scan_.type), false));
+    return Value(record_group_reduction(ReductionKind::sum, term.node(), scan_.where))
+        .as(scan_.type);
   }
 
   void for_each_tile(const Value& group, Callback<void(Value)> body) const {
