@@ -1,6 +1,7 @@
 #include <heddle/algebra/stages.hpp>
 
-#include "elements/node.hpp"
+#include "elements/recorder.hpp"
+#include "runtime/ties.hpp"
 
 namespace heddle::detail {
 
@@ -12,6 +13,7 @@ Nodes staged(const Nodes& values, std::span<const ViewRef> models, Where where) 
     whole.placement.axes = whole_view(model.grid, model.placement.type)->placement.axes;
     const auto parent = std::make_shared<const View>(std::move(whole));
     const ViewRef field = make_field_like(parent);
+    if (is_recording_program()) tie_stage(field->grid, *model.grid);
     if (!field->grid->name.empty()) field->grid->name += " stage";
     // The shifted reads of a view reach into the cells around it.
     if (!model.covers_grid()) surroundings.push_back({field, make_read(parent)});

@@ -132,7 +132,8 @@ std::vector<Face> faces_passed(const View& field, const Reach& reach) {
     const std::int64_t end = origin + field.shape[source] + reach.high[source];
     for (const Face face : {Face{axis, Side::low, -origin - reach.low[source]},
                             Face{axis, Side::high, end - grid.shape[axis]}}) {
-      if (face.depth > 0 && grid.rule(axis, face.side).kind > BoundaryKind::periodic)
+      const bool is_shifted = (face.side == Side::low ? reach.low : reach.high)[source] != 0;
+      if (is_shifted && face.depth > 0 && grid.rule(axis, face.side).kind > BoundaryKind::periodic)
         faces.push_back(face);
     }
   }

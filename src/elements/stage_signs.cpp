@@ -43,7 +43,9 @@ class StageSearch {
     for (const Node* node : tree_.order) {
       const auto reach = reaches_.find(node);
       const FieldWeight* own = tree_.main_field(*node);
-      if (reach == reaches_.end() || own == nullptr || node->op == Op::shift) continue;
+      if (reach == reaches_.end() || own == nullptr || node->op == Op::shift ||
+          !is_floating(node->type))
+        continue;
       const View& field = *own->field;
       const std::vector<Face> faces = faces_passed(field, reach->second);
       if (faces.empty() || !has_stencil(*node)) continue;
@@ -66,12 +68,11 @@ class StageSearch {
 
   /// How far each node is shifted, by the shifts above it up to any `extended`.
   void find_reaches() {
+    reaches_[&root_] = {};
     for (auto each = tree_.order.rbegin(); each != tree_.order.rend(); ++each) {
       const Node& node = **each;
-      if (node.op == Op::shift && node.bits == extends_formula) continue;
-      const auto known = reaches_.find(&node);
-      if (known == reaches_.end() && node.op != Op::shift) continue;
-      Reach reach = known != reaches_.end() ? known->second : Reach{};
+      const bool is_extended = node.op == Op::shift && node.bits == extends_formula;
+      Reach reach = is_extended ? Reach{} : reaches_.at(&node);
       if (const auto* offsets = std::get_if<Coordinates>(&node.payload)) reach.move(*offsets);
       for (const NodeRef& operand : node.operands) {
         const auto [entry, is_new] = reaches_.try_emplace(operand.get(), reach);

@@ -131,6 +131,17 @@ void tie_rules(const GridRef& grid) {
     const std::scoped_lock lock(ties.mutex);
     append(ties.ruled, grid);
   });
+  for (const GridRef& stage : alive(ties_of(*grid).stages)) {
+    stage->boundary = grid->boundary;
+    tie_rules(stage);
+    ++stage->revision;
+  }
+}
+
+void tie_stage(const GridRef& stage, const Grid& model) {
+  Ties& ties = ties_of(model);
+  const std::scoped_lock lock(ties.mutex);
+  append(ties.stages, stage);
 }
 
 void tie_program(const std::shared_ptr<TiedProgram>& program, const Inventory& inventory) {
@@ -196,6 +207,8 @@ void merge_grids(const GridRef& from, const GridRef& to) {
     append(ties.ruled, grid);
     ++grid->revision;
   }
+  for (const GridRef& stage : alive(std::exchange(old.stages, {}))) append(ties.stages, stage);
+  if (!ties.stages.empty()) tie_rules(to);
   old.programs.clear();
   old.offer.reset();
   ++from->revision;

@@ -82,7 +82,8 @@ struct Ties {
   std::mutex mutex;
   std::vector<Handle> handles;
   std::vector<std::weak_ptr<TiedProgram>> programs;
-  std::vector<std::weak_ptr<Grid>> ruled;  // whose faces take their values from this
+  std::vector<std::weak_ptr<Grid>> ruled;   // whose faces take their values from this
+  std::vector<std::weak_ptr<Grid>> stages;  // which keep the same rules as this
   std::atomic<bool> has_had_handle = false;
   bool has_cloned_traits = false;
   std::uint64_t moved_at = 0;
@@ -95,6 +96,7 @@ Ties& ties_of(const Grid& grid);
 void tie_handle(const ViewRef& view, const std::shared_ptr<const Holding>& holding);
 /// For a grid whose rules have changed.
 void tie_rules(const GridRef& grid);
+void tie_stage(const GridRef& stage, const Grid& model);
 void tie_program(const std::shared_ptr<TiedProgram>& program, const Inventory& inventory);
 void untie_program(const TiedProgram& program, const Inventory& inventory);
 

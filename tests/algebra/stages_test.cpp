@@ -19,6 +19,7 @@ constexpr double dt = 0.25;
 
 Real second_difference(const Real& x) { return x(-1) + x(1) - 2 * x; }
 Real upwind(const Real& x) { return x(-1) - x; }
+Real central(const Real& x) { return 0.5 * (x(-1) - x(1)); }
 Real minmod(const Real& a, const Real& b) {
   return select(a * b > 0, select(abs(a) < abs(b), a, b), 0);
 }
@@ -91,9 +92,8 @@ TEST(UnclearStage, IsRefusedWithItsLine) {
   EXPECT_TRUE(throws_with(heun, "\"u\"", "stage(e, u)", "extended(e)", line));
 
   u.set_boundary(Boundary::periodic());
-  const Program step([&] { midpoint(upwind)(u); });
+  const Program step([&] { midpoint(central)(u); });
   u.set_boundary(Boundary::nearest());
-  u.set_boundary(0, Side::low, Boundary::fixed(1));
   EXPECT_TRUE(throws_with([&] { step.run(); }, "low face of axis 0"));
 }
 
@@ -101,7 +101,7 @@ TEST(UnclearStage, IsRefusedInEverySpelling) {
   const auto euler = [](const Real& x) { return x + dt * second_difference(x); };
   const std::vector<Scheme> schemes{
       midpoint(second_difference),
-      midpoint(upwind),
+      midpoint(central),
       midpoint(muscl),
       [&](auto& u) { u = u / 3 + 2.0 / 3 * euler(0.75 * u + 0.25 * euler(euler(u))); },
       [](auto& u) {  // into another field, with a time step and a conductivity on the device
@@ -118,9 +118,9 @@ TEST(UnclearStage, IsRefusedInEverySpelling) {
       },
       [](auto& u) {  // two fields
         auto v = u.clone();
-        const Real u1 = u + 0.5 * dt * upwind(v), v1 = v + 0.5 * dt * upwind(u);
-        u += dt * upwind(v1);
-        v += dt * upwind(u1) + dt * upwind(v1);
+        const Real u1 = u + 0.5 * dt * central(v), v1 = v + 0.5 * dt * central(u);
+        u += dt * central(v1);
+        v += dt * central(u1);
       },
       [](auto& u) {  // MacCormack's
         const Real predicted = u - dt * (u(1) - u);
@@ -137,6 +137,7 @@ TEST(UnclearStage, IsRefusedInEverySpelling) {
 TEST(UnclearStage, IsNoneWhereBothMeaningsAgree) {
   for (const Boundary& rule : {Boundary::mirror(), Boundary::dirichlet(3), Boundary::neumann(2)})
     EXPECT_NO_THROW(record(midpoint(second_difference), rule));
+  EXPECT_NO_THROW(record(midpoint(upwind), Boundary::fixed(1)));
 }
 
 /// Against the same statements on a field that holds its ghost cells.

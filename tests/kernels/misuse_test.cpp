@@ -44,7 +44,7 @@ TEST_F(Misuse, AnExprMayBeReboundInTheBranchThatDeclaredIt) {
   EXPECT_NO_THROW(items([&](Index i) {
     if_(i > 2, [&] {
       Expr<int> total = 0;
-      for (int j = 0; j < 3; ++j) total += a[i - j];
+      for (int j = 0; j < 3; ++j) total += a[i] * j;
       a[i] = total;
     });
   })());
