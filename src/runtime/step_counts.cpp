@@ -12,6 +12,24 @@ namespace {
 
 std::atomic<std::uint64_t> restores = 0;
 
+/// Those that the Program uses, and those of the Programs that it feeds, as a source feeds a
+/// solver.
+std::vector<GridRef> grids_affected_by(ProgramState& program) {
+  std::vector<GridRef> grids;
+  TiedPrograms fed;
+  const std::shared_ptr<Passes> passes = program.passes();
+  for (const auto& entry : passes->inventory().grids) {
+    grids.push_back(entry.grid);
+    if (!entry.written) continue;
+    for (auto& other : ties_of(*entry.grid).live_programs()) {
+      if (std::ranges::count(fed, other) == 0) fed.push_back(std::move(other));
+    }
+  }
+  for (const auto& other : fed)
+    other->for_each_view([&](const View& view) { grids.push_back(view.grid); });
+  return grids;
+}
+
 }  // namespace
 
 std::uint64_t restore_clock() { return restores; }
@@ -42,16 +60,15 @@ void StepWatch::check_counts(Where where) const {
     const StepWatch& watch = each->watch;
     if (!watch.uses_.step_index || watch.valid_at_ == restores || watch.is_set_) continue;
     const std::int64_t count = each->steps_run();
-    const std::shared_ptr<Passes> passes = programs_.front()->passes();
-    for (const auto& entry : passes->inventory().grids) {
-      const auto [at, step] = storage_of(*entry.grid).restored;
+    for (const GridRef& grid : grids_affected_by(*programs_.front())) {
+      const auto [at, step] = storage_of(*grid).restored;
       // A step of 0 may be only a placeholder.
       if (at <= watch.valid_at_ || (count == step && step != 0)) continue;
       fail(where,
            "{} was restored from a checkpoint of step {}, but the Program \"{}\" would go on from "
            "step {}, and {}: make the Program an entry of the checkpoint, or call its "
            "set_steps_run",
-           describe(*entry.grid), step, each->name(), count,
+           describe(*grid), step, each->name(), count,
            located("it uses step_index() or a probe", *watch.uses_.step_index));
     }
   }

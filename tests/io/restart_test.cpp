@@ -63,6 +63,9 @@ TEST_F(Restart, OnlyAProgramThatCountsIsRefused) {
   Program([&] { u += 1; }).run();
   Program gauge([&] { probe(series, u, {0}); });
   EXPECT_TRUE(throws_with([&] { gauge.run(); }, "probe", "set_steps_run"));
+  Scalar<int> forcing(device());
+  const Program source([&] { forcing = cast<int>(step_index()); }), solver([&] { u += forcing; });
+  EXPECT_TRUE(throws_with([&] { source.run(); }, "set_steps_run"));
   gauge.set_steps_run(2);
   gauge.run();
   EXPECT_THAT(series.read(), ElementsAre(0, 0, 1, 0));
