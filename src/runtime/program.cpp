@@ -17,11 +17,6 @@ ProgramState& live_state(const std::shared_ptr<ProgramState>& handle, Where wher
 
 Recording& recording_of(const Program& program) { return live_state(Inside::handle(program)); }
 
-std::pair<Plan, std::shared_ptr<const Inventory>> plan_of(Recording& program, Dialect dialect,
-                                                          std::string_view name) {
-  return static_cast<ProgramState&>(program).plan_in(dialect, name, false);
-}
-
 }  // namespace detail
 
 Program::Program(detail::Callback<void()> body, const Options& options)

@@ -188,7 +188,7 @@ void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> st
                               std::optional<Dialect> dialect) {
   if (steps == 0 || !text.is_first_visit(this, steps.value_or(0))) return;
   if (dialect) {
-    text.add(plan_in(*dialect, name(), true).first);
+    text.add(plan_in(*dialect));
   } else if (!steps) {
     text.add(passes()->sweeps().plan());
   } else {
@@ -202,16 +202,11 @@ void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> st
   }
 }
 
-std::pair<Plan, std::shared_ptr<const Inventory>> ProgramState::plan_in(Dialect dialect,
-                                                                        std::string_view name,
-                                                                        bool keeps_checks) {
+Plan ProgramState::plan_in(Dialect dialect) {
   const std::shared_ptr<Passes> current = passes();
-  Options options = current->options();
-  if (!keeps_checks) options.checked = options.check_nan = false;
   const Target target =
       target_in(dialect, current->device() ? current->device()->target() : Target{});
-  return {make_plan({statements, &current->inventory(), false, name, options}, target),
-          {current, &current->inventory()}};
+  return make_plan({statements, &current->inventory(), false, name(), current->options()}, target);
 }
 
 std::string ProgramState::name() {

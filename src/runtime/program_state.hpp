@@ -31,9 +31,6 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   std::shared_ptr<Passes> passes();
   /// With that of all it calls: of a run, or without `steps` of one step as sweeps.
   std::string source(std::optional<std::int64_t> steps, std::optional<Dialect> dialect);
-  /// Of one step, as sweeps.
-  std::pair<Plan, std::shared_ptr<const Inventory>> plan_in(Dialect dialect, std::string_view name,
-                                                            bool keeps_checks);
   std::string name();
   void set_name(std::string_view name);
   std::int64_t steps_run();
@@ -68,6 +65,8 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   std::int64_t& step_count() { return original_ ? original_->steps_run_ : steps_run_; }
   /// Under the mutex. Throws if a reset or a move has taken a field away.
   void begin_run(Where where);
+  /// Of one step, as sweeps.
+  Plan plan_in(Dialect dialect);
   void add_source(JoinedSource& text, std::optional<std::int64_t> steps,
                   std::optional<Dialect> dialect);
 

@@ -16,9 +16,11 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// Runs 3 and then 4 steps on the files "rate", "u" and "v", and writes them back.
+// From a given count, runs 3 and then 4 steps on the files "rate", "u" and "v", and writes them
+// back. What fails goes into the file "failures".
 constexpr std::string_view user_program = R"(
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "heat.h"
@@ -26,11 +28,11 @@ constexpr std::string_view user_program = R"(
 #define CHECK(call) if (call) return fprintf(stderr, "failed: %s\n", #call), 1
 static const char* const names[] = {"rate", "u", "v"};
 static const size_t sizes[] = {heat_rate_bytes, heat_u_bytes, heat_v_bytes};
-static char cells[3][heat_u_bytes];
+static heat_u_type cells[3][heat_u_bytes / sizeof(heat_u_type)];
 
 int main(int count, char** words) {
   heat_program* heat;
-  CHECK(count != 2);
+  CHECK(count != 3);
   for (int k = 0; k < 3; ++k) CHECK(!fread(cells[k], 1, sizes[k], fopen(names[k], "rb")));
 #ifdef CL_SUCCESS
   cl_platform_id platforms[16];
@@ -52,7 +54,6 @@ int main(int count, char** words) {
 #define FETCH(k) clEnqueueReadBuffer(queue, on[k], CL_TRUE, 0, sizes[k], cells[k], 0, NULL, NULL)
 #else
   void* on[3];
-  (void)words;
   for (int k = 0; k < 3; ++k) {
     CHECK(cudaMalloc(&on[k], sizes[k]));
     CHECK(cudaMemcpy(on[k], cells[k], sizes[k], cudaMemcpyHostToDevice));
@@ -61,8 +62,16 @@ int main(int count, char** words) {
 #define FETCH(k) cudaMemcpy(cells[k], on[k], sizes[k], cudaMemcpyDeviceToHost)
 #endif
   CHECK(!heat_run(heat, 1, on[0], on[1], on[1]));
-  CHECK(heat_run(heat, 3, on[0], on[1], on[2]));
-  CHECK(heat_run(heat, 4, on[0], on[1], on[2]));
+  CHECK(!heat_set_steps_run(heat, -1));
+  CHECK(heat_set_steps_run(heat, atoi(words[2])));
+  FILE* failures = fopen("failures", "w");
+#define TELL(call) { const int status = call; CHECK(status && status != heat_failed); \
+                     if (status) fprintf(failures, "%s\n", heat_message(heat)); }
+  TELL(heat_run(heat, 3, on[0], on[1], on[2]));
+  CHECK(heat_queue(heat, 4, on[0], on[1], on[2]));
+  TELL(heat_wait(heat));
+  CHECK(heat_wait(heat));
+  CHECK(heat_steps_run(heat) != atoi(words[2]) + 7);
   for (int k = 0; k < 3; ++k) {
     CHECK(FETCH(k));
     CHECK(!fwrite(cells[k], sizes[k], 1, fopen(names[k], "wb")));
@@ -98,7 +107,7 @@ class Export : public ::testing::Test {
                                "-lOpenCL -o solver"));
   }
 
-  void expect_the_librarys_values(Program program) {
+  void expect_the_librarys_values(Program&& program) {
     SKIP_ON_OCLGRIND();
     if (on_cuda() && !succeeds("command -v nvcc >/dev/null")) GTEST_SKIP() << "there is no nvcc";
     program.set_name("heat");
@@ -106,8 +115,18 @@ class Export : public ::testing::Test {
     const auto before = files();
     for (const auto& [name, bytes] : before) detail::write_export(path(name), bytes);
     build(device().info().dialect);
-    ASSERT_TRUE(succeeds(fmt::format("./solver '{}'", device().info().platform)));
-    program.run(7);
+    ASSERT_TRUE(
+        succeeds(fmt::format("./solver '{}' {}", device().info().platform, program.steps_run())));
+    std::string failures;
+    for (const int steps : {3, 4}) {
+      try {
+        program.run(steps);
+        device().wait();
+      } catch (const Error& error) {
+        failures += error.what() + std::string("\n");
+      }
+    }
+    EXPECT_EQ(contents("failures"), failures);
     EXPECT_NE(files(), before);
     for (const auto& [name, bytes] : files()) EXPECT_TRUE(contents(name) == bytes) << name;
   }
@@ -122,27 +141,66 @@ class Export : public ::testing::Test {
 
   TemporaryFolder folder;
   Scalar<float> rate{device(), 0.1F};
-  Field<float, 2> v{device(), {96, 67}, Boundary::periodic(), Layout::dense()};
-  Field<float, 2> u{device(), {96, 67}, Boundary::mirror(), Layout::dense()};
+  // The library leaves gaps between these rows.
+  Field<float, 2> v{device(), {93, 67}, Boundary::periodic()};
+  Field<float, 2> u{device(), {93, 67}, Boundary::mirror()};
 };
 
 TEST_F(Export, AHeatSolverGivesTheLibrarysValues) {
   SKIP_ON_OCLGRIND();
   expect_the_librarys_values(Program([&] { u += rate * laplacian(u) + 0.01 * v; }));
-  EXPECT_THAT(contents("heat.h"), HasSubstr("#define heat_u_stride_y 96\n"));
+  EXPECT_THAT(contents("heat.h"), HasSubstr("#define heat_u_stride_y 93\n"));
+  EXPECT_THAT(contents("heat.h"), HasSubstr("#define heat_u_bytes 24924\n"));
+  EXPECT_THAT(contents("heat.h"), HasSubstr("it does not wait"));
 }
 
 TEST_F(Export, SoDoSwapsCallsReductionsAndTheStep) {
   const Program inner([&] { v = 0.5 * v(1, 0) + cast<float>(step_index()); });
-  expect_the_librarys_values(Program([&] {
+  Program step([&] {
     inner.run(3);
-    Field<float, 2> kept(device(), {96, 67}, {}, Layout::dense());
+    Field<float, 2> kept(device(), {93, 67});
     kept += u - v;
     swap(u, v);
     rate = max(abs(kept)) / (9 + cast<float>(step_index()));
     for_each(67, [&](Index y) { u.at(y, y) = rate; });
     inner.run();
+  });
+  step.run(2);
+  expect_the_librarys_values(std::move(step));
+}
+
+TEST_F(Export, GivesAStatusAndTheLibrarysMessageForAFailedCheck) {
+  SKIP_ON_OCLGRIND();
+  if (on_cuda() && !succeeds("command -v nvcc >/dev/null")) GTEST_SKIP() << "there is no nvcc";
+  expect_the_librarys_values(Program([&] {
+    v += rate;
+    for_each(1, [&](Index i) { u.at(91 + step_index(), i) = v.at(0, 0); });
   }));
+  EXPECT_THAT(contents("failures"), HasSubstr("written out of range, at index (93, 0)"));
+  EXPECT_THAT(contents("failures"), HasSubstr("written out of range, at index (94, 0)"));
+}
+
+TEST_F(Export, NamesTypesAndKeepsALayoutThatWasAskedFor) {
+  Field<half, 2> rows(device(), {5, 3}, {}, Layout::aligned(16));
+  Field<bool, 2> mask(device(), {5, 3}), other(device(), {5, 3});
+  Array<Vec<int, 2>> pairs(device(), 3);
+  rows.set_name("rows");
+  other.set_name("other");
+  pairs.set_name("\"pairs\" ?\?/ @ %s");
+  Program program([&] {
+    mask = rows > 0;
+    swap(mask, other);
+    for_each(3, [&](Index i) { pairs[i + step_index()] = pairs[i]; });
+  });
+  program.set_name("p");
+  export_program(program, folder.path());
+  for (const char* part : {"5 x 3 cells of half. */\ntypedef uint16_t p_rows_type;",
+                           "p_rows_stride_y 8\n", "typedef uint8_t p_other_type;",
+                           "p_other_bytes 15\n", "8 bytes, int32_t at byte 0, int32_t at byte 4"}) {
+    EXPECT_THAT(contents("p.h"), HasSubstr(part));
+  }
+  EXPECT_THAT(contents("p_launcher.c"), HasSubstr(R"(\"pairs\" \?\?/ \100 %s)"));
+  EXPECT_TRUE(succeeds("cc -std=c99 -Wall -Werror -fsyntax-only p_launcher.c"));
 }
 
 TEST_F(Export, ToCudaBuildsWithNvcc) {
@@ -174,7 +232,7 @@ TEST_F(Export, OrdersArgumentsByNameAndKeepsNamesAsNames) {
 }
 
 TEST_F(Export, RefusesWhatItCannotDo) {
-  Field<float, 2> blocked(device(), {96, 67}, {}, Layout::blocked(32));
+  Field<float, 2> blocked(device(), {93, 67}, {}, Layout::blocked(32));
   EXPECT_TRUE(throws_with([&] { export_program(Program([&] { blocked = u; }), folder.path()); },
                           "blocked"));
   detail::write_export(path("file"), "");

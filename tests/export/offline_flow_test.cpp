@@ -7,6 +7,7 @@
 
 #include "runtime/disk_cache.hpp"
 #include "runtime/export/files.hpp"
+#include "runtime/export/manifest.hpp"
 #include "runtime/surroundings.hpp"
 #include "support/errors.hpp"
 
@@ -102,6 +103,20 @@ TEST_F(OfflineFlow, RefusesAManifestThatIsNotItsOwn) {
   EXPECT_TRUE(fails_with("another device", "amd-fpga,"));
   with("heddle kern");
   EXPECT_TRUE(fails_with("damaged"));
+}
+
+TEST_F(OfflineFlow, OpensAFolderOfManifest1) {
+  SKIP_ON_OCLGRIND();
+  fs::copy(HEDDLE_SOURCE_DIR "/tests/export/samples/manifest1", folder.path());
+  const auto entries = detail::Manifest::read(folder.path(), detail::Target{}).entries;
+  EXPECT_EQ(entries.size(), 2);
+  for (const auto& [digest, entry] : entries) {
+    EXPECT_EQ(entry.name, "statement");
+    EXPECT_EQ(entry.kernels, 1);
+    EXPECT_EQ(detail::digest(contents(digest + ".cl")), digest);
+  }
+  if (device().info().dialect != Dialect::opencl) return;
+  EXPECT_EQ(compile_exported_kernels(folder.path(), device()), 2);
 }
 
 // Stand-ins for the vendors' compilers note their arguments and make the file that -o names.

@@ -7,6 +7,7 @@ const LauncherText opencl_launcher{".c",
                                    "#ifndef CL_TARGET_OPENCL_VERSION\n#define "
                                    "CL_TARGET_OPENCL_VERSION 120\n#endif\n#include <CL/cl.h>\n",
                                    "cl_int",
+                                   "CL_INVALID_OPERATION",
                                    "cl_mem",
                                    "cl_command_queue queue, const char* folder",
                                    "Builds the kernels, which it reads from `folder`, for an "
@@ -20,6 +21,7 @@ struct @_program {
   cl_kernel kernels[LAUNCHES + 1];
   cl_mem owned[SLOTS + 1], slots[SLOTS + 1];
   int64_t steps[PARTS];
+  char message[MESSAGE_BYTES];
 };
 
 static char* read_text(const char* folder, const char* name) {
@@ -60,6 +62,15 @@ static cl_int build(cl_program* part, cl_context context, cl_device_id device, c
   return status;
 }
 
+static cl_int clear(@_program* p, int s) {
+  const cl_uint zero = 0;
+  for (size_t at = 0, most = (size_t)1 << 30; at < slots[s].room; at += most) {
+    const size_t bytes = slots[s].room - at < most ? slots[s].room - at : most;
+    TRY(clEnqueueFillBuffer(p->queue, p->slots[s], &zero, sizeof zero, at, bytes, 0, NULL, NULL));
+  }
+  return CL_SUCCESS;
+}
+
 static cl_int start(@_program* p, const char* folder) {
   cl_context context;
   cl_device_id device;
@@ -81,13 +92,9 @@ static cl_int start(@_program* p, const char* folder) {
     TRY(status);
   }
   for (int s = ARGUMENTS; s < SLOTS; ++s) {
-    const cl_uint zero = 0;
     p->slots[s] = p->owned[s] = clCreateBuffer(context, CL_MEM_READ_WRITE, slots[s].room, NULL, &status);
     TRY(status);
-    for (size_t at = 0, most = (size_t)1 << 30; s < GRIDS && at < slots[s].room; at += most) {
-      const size_t bytes = slots[s].room - at < most ? slots[s].room - at : most;
-      TRY(clEnqueueFillBuffer(p->queue, p->slots[s], &zero, sizeof zero, at, bytes, 0, NULL, NULL));
-    }
+    if (s < GRIDS) TRY(clear(p, s));
   }
   return CL_SUCCESS;
 }
@@ -120,6 +127,7 @@ void @_destroy(@_program* p) {
 /* 2^31 items or more go in pieces, whose kernel takes three more arguments. */
 static inline cl_int launch(@_program* p, int k) {
   const struct launch* l = &launches[k];
+  const uint32_t tag = k + 1;
   size_t room = 0x7fffffff / (l->group[0] * l->group[1] * l->group[2]);
   size_t piece[3], along[3], items[3], pieces = 1;
   for (int axis = 0; axis < 3; ++axis) {
@@ -129,8 +137,9 @@ static inline cl_int launch(@_program* p, int k) {
   }
   for (int a = 0; a < l->count; ++a) {
     const int s = l->arguments[a];
-    TRY(s == STEP ? clSetKernelArg(p->kernels[k], a, sizeof(int64_t), &p->steps[l->part])
-                  : clSetKernelArg(p->kernels[k], a, sizeof(cl_mem), &p->slots[s]));
+    TRY(s == STEP  ? clSetKernelArg(p->kernels[k], a, sizeof(int64_t), &p->steps[l->part])
+        : s == TAG ? clSetKernelArg(p->kernels[k], a, sizeof tag, &tag)
+                   : clSetKernelArg(p->kernels[k], a, sizeof(cl_mem), &p->slots[s]));
   }
   for (size_t n = 0; n < pieces; ++n) {
     size_t rest = n;
@@ -149,10 +158,14 @@ static cl_int copy(@_program* p, int from, int to) {
   return clEnqueueCopyBuffer(p->queue, p->slots[from], p->slots[to], 0, 0, slots[to].bytes, 0, NULL, NULL);
 }
 
-static cl_int check_argument(cl_mem buffer, size_t bytes) {
+static cl_int read_record(@_program* p, struct record* found) {
+  return clEnqueueReadBuffer(p->queue, p->slots[RECORD], CL_TRUE, 0, sizeof *found, found, 0, NULL, NULL);
+}
+
+static cl_int check_argument(cl_mem buffer, const struct slot* slot) {
   size_t size = 0;
   TRY(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
-  return size < bytes ? CL_INVALID_BUFFER_SIZE : CL_SUCCESS;
+  return size < slot->room ? CL_INVALID_BUFFER_SIZE : CL_SUCCESS;
 }
 )"};
 
@@ -161,6 +174,7 @@ const LauncherText cuda_launcher{
     ".cu",
     "#include <cuda_runtime_api.h>\n",
     "cudaError_t",
+    "cudaErrorAssert",
     "void*",
     "cudaStream_t stream",
     "For a stream of the current device. Each field must start at a multiple of 128 bytes.",
@@ -170,7 +184,12 @@ struct @_program {
   cudaStream_t stream;
   void *owned[SLOTS + 1], *slots[SLOTS + 1];
   int64_t steps[PARTS];
+  char message[MESSAGE_BYTES];
 };
+
+static cudaError_t clear(@_program* p, int s) {
+  return cudaMemsetAsync(p->slots[s], 0, slots[s].room, p->stream);
+}
 
 static cudaError_t start(@_program* p) {
   for (int k = 0; k < LAUNCHES; ++k) {
@@ -181,7 +200,7 @@ static cudaError_t start(@_program* p) {
   for (int s = ARGUMENTS; s < SLOTS; ++s) {
     TRY(cudaMalloc(&p->owned[s], slots[s].room));
     p->slots[s] = p->owned[s];
-    TRY(cudaMemsetAsync(p->slots[s], 0, slots[s].room, p->stream));
+    TRY(clear(p, s));
   }
   return cudaSuccess;
 }
@@ -209,10 +228,11 @@ static inline cudaError_t launch(@_program* p, int k) {
   const struct launch* l = &launches[k];
   const size_t most = 65535;
   size_t y, z;
+  uint32_t tag = k + 1;
   void* arguments[MAX_ARGUMENTS + 2];
   for (int a = 0; a < l->count; ++a) {
     const int s = l->arguments[a];
-    arguments[a] = s == STEP ? (void*)&p->steps[l->part] : (void*)&p->slots[s];
+    arguments[a] = s == STEP ? (void*)&p->steps[l->part] : s == TAG ? (void*)&tag : (void*)&p->slots[s];
   }
   arguments[l->count] = &y;
   arguments[l->count + 1] = &z;
@@ -231,8 +251,13 @@ static cudaError_t copy(@_program* p, int from, int to) {
   return cudaMemcpyAsync(p->slots[to], p->slots[from], slots[to].bytes, cudaMemcpyDeviceToDevice, p->stream);
 }
 
-static cudaError_t check_argument(void* buffer, size_t bytes) {
-  return buffer && (uintptr_t)buffer % (bytes < 128 ? bytes : 128) == 0 ? cudaSuccess : INVALID;
+static cudaError_t read_record(@_program* p, struct record* found) {
+  TRY(cudaMemcpyAsync(found, p->slots[RECORD], sizeof *found, cudaMemcpyDeviceToHost, p->stream));
+  return cudaStreamSynchronize(p->stream);
+}
+
+static cudaError_t check_argument(void* buffer, const struct slot* slot) {
+  return buffer && (uintptr_t)buffer % slot->alignment == 0 ? cudaSuccess : INVALID;
 }
 )"};
 
@@ -244,7 +269,7 @@ static void exchange(@_program* p, int a, int b) {
 }
 )";
 
-const std::string_view launcher_run = R"(
+const std::string_view launcher_run = R"c(
 /* Steps trade buffers, so at the end the values go back to those that the caller gave. */
 static status_t advance(@_program* p, int64_t steps, const buffer_t* given) {
   for (int64_t k = 0; k < steps; ++k) TRY(step_main(p));
@@ -263,17 +288,53 @@ static status_t advance(@_program* p, int64_t steps, const buffer_t* given) {
   return OK;
 }
 
-static status_t run(@_program* p, int64_t steps, const buffer_t* given) {
+static status_t run(@_program* p, int64_t steps, const buffer_t* given, int tells) {
   if (!p || steps < 0) return INVALID;
   for (int s = 0; s < ARGUMENTS; ++s) {
-    TRY(check_argument(given[s], slots[s].room));
+    TRY(check_argument(given[s], &slots[s]));
     for (int other = 0; other < s; ++other) if (given[other] == given[s]) return INVALID;
     p->slots[s] = given[s];
   }
   const status_t status = advance(p, steps, given);
   for (int s = ARGUMENTS; status && s < SLOTS; ++s) p->slots[s] = p->owned[s];
-  return status;
+  return status || !tells || CHECKS == 0 ? status : @_wait(p);
 }
-)";
+
+static void describe(char* text, const struct record* found) {
+  const struct launch* l = found->tag <= LAUNCHES ? &launches[found->tag - 1] : NULL;
+  if (!l || found->check >= l->check_count) {
+    strcpy(text, "an unchecked kernel or raw text has written out of range");
+    return;
+  }
+  const struct check* c = &checks[l->first_check + found->check];
+  text += sprintf(text, "%s", c->what);
+  for (int axis = 0; axis < c->rank; ++axis) {
+    text += sprintf(text, "%s%lld", axis ? ", " : " (", (long long)found->at[axis]);
+  }
+  text += sprintf(text, "%s, in", c->rank ? ")" : "");
+  if (found->step >= 0) text += sprintf(text, " step %lld of", (long long)found->step);
+  strcpy(text, c->where);
+}
+
+status_t @_wait(@_program* p) {
+  struct record found;
+  if (!p) return INVALID;
+  TRY(read_record(p, &found));
+  if (!found.tag) return OK;
+  describe(p->message, &found);
+  TRY(clear(p, RECORD));
+  return @_failed;
+}
+
+const char* @_message(const @_program* p) { return p ? p->message : ""; }
+
+int64_t @_steps_run(const @_program* p) { return p ? p->steps[PARTS - 1] : 0; }
+
+status_t @_set_steps_run(@_program* p, int64_t steps) {
+  if (!p || steps < 0 || steps > most_steps) return INVALID;
+  for (int k = 0; k < PARTS; ++k) p->steps[k] = steps * rounds[k];
+  return OK;
+}
+)c";
 
 }  // namespace heddle::detail

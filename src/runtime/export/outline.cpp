@@ -4,20 +4,31 @@
 #include <map>
 
 #include "elements/fail.hpp"
+#include "generator/checks/check.hpp"
+#include "generator/planner.hpp"
 #include "generator/printing/names.hpp"
+#include "runtime/export/dense_copy.hpp"
+#include "runtime/program_state.hpp"
 #include "runtime/storage.hpp"
 
 namespace heddle::detail {
 namespace {
 
+std::shared_ptr<Passes> passes_of(Recording& program) {
+  return static_cast<ProgramState&>(program).passes();
+}
+
 class Outliner {
  public:
-  Outliner(const Program& program, Dialect dialect) : dialect_(dialect) {
+  Outliner(const Program& program, Dialect dialect)
+      : dialect_(dialect),
+        passes_(passes_of(recording_of(program))),
+        dense_(recording_of(program)) {
     outline_.name = identifier_for(program.name());
-    Recording& recording = recording_of(program);
-    add_grids(*plan_of(recording, dialect, outline_.name).second);
-    add_part(recording, outline_.name);
+    add_grids(passes_->inventory());
+    add_part(recording_of(program), outline_.name);
     add_scratch();
+    count_rounds();
   }
 
   Outline take() { return std::move(outline_); }
@@ -26,16 +37,17 @@ class Outliner {
   void add_grids(const Inventory& inventory) {
     std::vector<Outline::Slot> arguments, own;
     for (const auto& [grid, written, is_private] : inventory.grids) {
+      const GridRef& copy = dense_.copy_of(*grid);
       if (grid->name.empty() && written && storage_of(*grid).is_made_in_program) {
-        own.push_back({"", grid->bytes(), grid});
+        own.push_back({"", copy->bytes(), copy});
         continue;
       }
       if (grid->layout.is_blocked()) {
         fail("{} is blocked, so it has no strides: export needs another layout", describe(*grid));
       }
       const char* unnamed = grid->shape.rank == 0 ? "scalar" : "field";
-      arguments.push_back(
-          {identifier_for(grid->name.empty() ? unnamed : grid->name), grid->bytes(), grid});
+      arguments.push_back({identifier_for(grid->name.empty() ? unnamed : grid->name), copy->bytes(),
+                           copy, dense_.members_of(*grid)});
     }
     std::ranges::stable_sort(arguments, {}, &Outline::Slot::name);
     Names names;
@@ -44,6 +56,7 @@ class Outliner {
     outline_.arguments = static_cast<int>(arguments.size());
     outline_.slots = std::move(arguments);
     outline_.slots.insert(outline_.slots.end(), own.begin(), own.end());
+    add_spare(sizeof(CheckRecord));
     outline_.grids = static_cast<int>(outline_.slots.size());
   }
 
@@ -53,11 +66,19 @@ class Outliner {
   }
 
   int add_part(Recording& recording, const std::string& name) {
-    auto [plan, inventory] = plan_of(recording, dialect_, name);
-    if (!inventory->numbers.empty())
+    const std::shared_ptr<Passes> passes = passes_of(recording);
+    Inventory inventory = passes->inventory();
+    if (!inventory.numbers.empty())
       fail("a Program with host arguments cannot be exported: use Scalars");
-    Outline::Part part{name, std::move(plan), {}, {}};
-    for (const auto& entry : inventory->grids) {
+    for (auto& entry : inventory.grids) entry.grid = dense_.copy_of(*entry.grid);
+    Options options = passes->options();
+    options.checked = options.check_nan = false;
+    const PlanRequest request{dense_.copy_of(recording)->statements, &inventory, false, name,
+                              options};
+    const Target target =
+        target_in(dialect_, passes->device() ? passes->device()->target() : Target{});
+    Outline::Part part{name, make_plan(request, target), {}, {}};
+    for (const auto& entry : inventory.grids) {
       const auto found = std::ranges::find(outline_.slots, entry.grid, &Outline::Slot::grid);
       if (found == outline_.slots.end())
         internal_error("a callee has a grid that its caller lacks");
@@ -92,6 +113,14 @@ class Outliner {
     }
   }
 
+  void count_rounds() {
+    outline_.parts.back().rounds = 1;
+    for (auto part = outline_.parts.rbegin(); part != outline_.parts.rend(); ++part) {
+      for (const auto [callee, steps] : part->callees)
+        outline_.parts[callee].rounds += part->rounds * static_cast<double>(steps);
+    }
+  }
+
   int spare_of(std::int64_t bytes) {
     for (int slot = outline_.grids; slot < std::ssize(outline_.slots); ++slot) {
       if (outline_.slots[slot].bytes == bytes) return slot;
@@ -100,6 +129,8 @@ class Outliner {
   }
 
   Dialect dialect_;
+  std::shared_ptr<Passes> passes_;
+  DenseCopy dense_;
   Outline outline_;
   std::map<const Recording*, int> parts_;
 };

@@ -2,23 +2,22 @@
 #pragma once
 
 #include <heddle/runtime/program.hpp>
+#include <map>
 
 #include "elements/inventory.hpp"
 #include "generator/plan.hpp"
 
 namespace heddle::detail {
 
-/// One step of the Program that this records, and the grids that its slots stand for.
-std::pair<Plan, std::shared_ptr<const Inventory>> plan_of(Recording& program, Dialect dialect,
-                                                          std::string_view name);
 Recording& recording_of(const Program& program);
 
 struct Outline {
   struct Slot {
     std::string name;  // an identifier, for an argument
     std::int64_t bytes = 0;
-    GridRef grid = nullptr;  // none for a spare
-    int scratch = -1;        // a spare of its size, if its buffer ever moves
+    GridRef grid = nullptr;  // as the kernels lay it out; none for the record or a spare
+    std::map<std::int64_t, Type> members = {};  // of an argument's cells, by their first byte
+    int scratch = -1;                           // a spare of its size, if its buffer ever moves
   };
   /// The Program, or one that it calls.
   struct Part {
@@ -30,13 +29,15 @@ struct Outline {
       std::int64_t steps = 0;
     };
     std::vector<Callee> callees;  // for each CallStep, in order
+    double rounds = 0;            // its steps in one of the Program's
   };
 
   std::string name;
-  /// The arguments by name, then what the body makes for itself, then the spares.
+  /// The arguments by name, then what the body makes for itself, the record of failed checks, and
+  /// the spares.
   std::vector<Slot> slots;
   int arguments = 0;
-  int grids = 0;
+  int grids = 0;            // with the record
   std::vector<Part> parts;  // each after those that it calls
 };
 

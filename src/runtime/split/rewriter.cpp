@@ -4,8 +4,8 @@
 
 namespace heddle::detail {
 
-Rewriter::Shifted Rewriter::operand_of(const Shifted& user, const Node& operand) {
-  if (operand.shaped == nullptr) return {&operand, {}};
+Rewriter::Shifted Rewriter::operand_of(const Shifted& user, const Node& operand) const {
+  if (!leaves_ || operand.shaped == nullptr) return {&operand, {}};
   Coordinates offsets = user.second;
   if (const auto* shift = std::get_if<Coordinates>(&user.first->payload)) {
     for (int axis = 0; axis < max_rank; ++axis) offsets[axis] += (*shift)[axis];
@@ -15,7 +15,10 @@ Rewriter::Shifted Rewriter::operand_of(const Shifted& user, const Node& operand)
 
 NodeRef Rewriter::copy_of(const Shifted& shifted) const {
   const Node& node = *shifted.first;
-  if (node.op == Op::read || node.op == Op::coordinate) return leaves_(node, shifted.second);
+  if (node.op == Op::read || node.op == Op::coordinate) {
+    return leaves_ ? leaves_(node, shifted.second)
+                   : leaf_like(node, node.bits, views_(*node.view()));
+  }
   // A number that is an argument is known by its address.
   if (is_literal(node.op)) return NodeRef(&node);
   auto copy = new_node(node.op, node.type, node.bits);
@@ -23,7 +26,7 @@ NodeRef Rewriter::copy_of(const Shifted& shifted) const {
   copy->origin = node.origin;
   copy->scope = node.scope;
   copy->payload = node.payload;
-  if (node.op == Op::shift) copy->payload = Coordinates{};
+  if (leaves_ && node.op == Op::shift) copy->payload = Coordinates{};
   if (views_ && node.view() != nullptr) copy->payload = views_(*node.view());
   if (views_ && std::holds_alternative<TextRef>(node.payload)) {
     auto text = std::make_shared<Text>(node.text());

@@ -16,7 +16,7 @@ class Rewriter {
   using Views = std::function<ViewRef(const ViewRef&)>;
 
   /// The leaves take the shifts over. Those stay as shifts by nothing, since a shift keeps a
-  /// product from being fused into a sum.
+  /// product from being fused into a sum. Without `leaves` the shifts stay, and `views` gets all.
   explicit Rewriter(Leaves leaves, Views views = {})
       : leaves_(std::move(leaves)), views_(std::move(views)) {}
 
@@ -27,7 +27,7 @@ class Rewriter {
  private:
   using Shifted = std::pair<const Node*, Coordinates>;
 
-  static Shifted operand_of(const Shifted& user, const Node& operand);
+  Shifted operand_of(const Shifted& user, const Node& operand) const;
   NodeRef copy_of(const Shifted& shifted) const;
   void rewrite(Actions& actions);
 

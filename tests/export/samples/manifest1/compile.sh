@@ -1,0 +1,2 @@
+#!/bin/sh
+exec heddle compile "$(dirname "$0")"
