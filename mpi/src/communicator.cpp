@@ -1,97 +1,87 @@
 // Each rank keeps a running hash of what it has done with the others. One that has waited long
-// sends that to the next rank, which compares it with its own at the same count.
+// sends that to the next rank, which compares it with its own at the same count. Ranks that differ
+// throw if their ledgers show why, and otherwise abort.
+//
+// But a rank that has thrown a failed check may have skipped calls on its way to the handler. Then
+// the others give up the call that it does not come to, by throwing too. At their next call all
+// regroup: they clear away the messages that are left, and start their histories anew.
 #include "communicator.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <exception>
-#include <list>
 #include <mutex>
+#include <set>
 #include <thread>
 
+#include "channel.hpp"
 #include "elements/fail.hpp"
+#include "runtime/warn.hpp"
 
 namespace heddle::detail {
 namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+using Kind = Notice::Kind;
 
-constexpr int notice_tag = 0, highest_tag = 32767;  // as every MPI allows
+constexpr int highest_tag = 32767;  // as every MPI allows
 constexpr std::size_t remembered_calls = 4096;
+constexpr const char* finalizing = "MPI_Finalize";
 
-/// A long message goes in pieces: MPI counts in an int, and each piece shows that bytes are moving.
-std::int64_t piece_bytes(std::int64_t size) {
-  return std::clamp<std::int64_t>(size / 256, 128 << 10, 1 << 30);
-}
-
-/// Drops those that are done, and returns how many are left.
-std::size_t test(std::vector<MPI_Request>& requests) {
-  if (requests.empty()) return 0;
-  int done = 0;
-  std::vector<int> places(requests.size());
-  MPI_Testsome(static_cast<int>(requests.size()), requests.data(), &done, places.data(),
-               MPI_STATUSES_IGNORE);
-  std::erase(requests, MPI_REQUEST_NULL);
-  return requests.size();
-}
+// How long a rank waits before it compares histories; for a rank that has thrown; and for the
+// others, to find out why they have parted ways.
+constexpr Clock::duration until_comparing = 1s, until_giving_up = 3s, until_aborting = 5s;
 
 /// Spinning would take a core from the kernel that runs meanwhile, or from another rank. But many
-/// transports move bytes only within a call, so it does not sleep while they flow.
-void poll(Callback<std::size_t()> count_left, Callback<void()> when_slow) {
+/// transports move bytes only within a call, so it does not sleep while they flow. Returns false
+/// if `stops`, which is told how long nothing has moved.
+bool poll(Callback<std::size_t()> count_left, Callback<bool(Clock::duration)> stops) {
   auto start = Clock::now();
   for (std::size_t left = count_left(), before = left; left > 0;
        before = std::exchange(left, count_left())) {
     if (left < before) start = Clock::now();
     const auto waited = Clock::now() - start;
-    if (waited > 1s) when_slow();
     if (waited < 200us) {
       std::this_thread::yield();
+    } else if (stops(waited)) {
+      return false;
     } else {
       std::this_thread::sleep_for(std::min<Clock::duration>(waited / 16, 1ms));
     }
   }
+  return true;
+}
+
+Notice notice_of(Kind kind, std::uint64_t calls, std::uint64_t figure, std::string_view text = {}) {
+  Notice notice{.kind = kind, .calls = calls, .figure = figure};
+  text.copy(notice.text.data(), notice.text.size() - 1);
+  return notice;
 }
 
 class Communicator final : public Ranks {
  public:
-  explicit Communicator(MPI_Comm original) {
-    if (MPI_Comm_dup(original, &comm_) != MPI_SUCCESS) fail("MPI cannot copy the communicator");
-    MPI_Comm_set_errhandler(comm_, MPI_ERRORS_ARE_FATAL);
-    MPI_Comm_rank(comm_, &rank);
-    MPI_Comm_size(comm_, &count);
+  explicit Communicator(MPI_Comm original) : channel_(original) {
+    rank = channel_.rank();
+    count = channel_.count();
   }
 
-  void pass(std::span<const Message> messages, Purpose purpose) override {
-    begin(purpose);
+  bool pass(std::span<const Message> messages, Purpose purpose) override {
+    if (!begin(purpose)) return false;
     // Ranks that have parted ways do not take each other's messages.
-    const int tag = 1 + static_cast<int>(history_.back() % highest_tag);
-    for (const auto [peer, is_sent, bytes, size] : messages) {
-      for (std::int64_t done = 0; done < size; done += piece_bytes(size)) {
-        void* const start = static_cast<char*>(bytes) + done;
-        const auto length = static_cast<int>(std::min(size - done, piece_bytes(size)));
-        MPI_Request* const request = &requests_.emplace_back();
-        is_sent ? MPI_Isend(start, length, MPI_BYTE, peer, tag, comm_, request)
-                : MPI_Irecv(start, length, MPI_BYTE, peer, tag, comm_, request);
-      }
-    }
-    wait();
-  }
-
-  std::vector<Words> gather(const Words& own, Purpose purpose) override {
-    begin_gather(own, purpose);
-    wait();
-    return end_gather();
+    channel_.start_passing(messages, static_cast<int>(era_.history.back() % highest_tag));
+    if (!wait()) return false;
+    if (std::exchange(has_just_thrown_, false)) tell_all(notice_of(Kind::back, era_.calls, 0));
+    return true;
   }
 
   [[noreturn]] void abort(const std::string& message) override {
     fmt::print(stderr, "Heddle, rank {} of {}: {}\n", rank, count, message);
     std::fflush(nullptr);
-    MPI_Abort(comm_, EXIT_FAILURE);
-    std::abort();
+    channel_.abort();
   }
 
   /// Every rank must leave all of them at the same point of its work.
@@ -102,132 +92,277 @@ class Communicator final : public Ranks {
       if (const auto last = last_error_message(); !last.empty())
         failure += fmt::format("; Heddle's last was: {}", last);
     }
-    for (const auto& each : all) each->begin_gather({}, {"MPI_Finalize", 0, failure});
-    std::vector<std::shared_ptr<Communicator>> open(all.begin(), all.end());
-    const auto has_met = [](const std::shared_ptr<Communicator>& each) {
-      return test(each->requests_) == 0 && !each->end_gather().empty();
-    };
-    const auto count_open = [&] {
-      std::erase_if(open, has_met);
-      return open.size();
-    };
-    poll(count_open, [&] {
-      for (const auto& each : open) each->compare_notes();
-    });
-    for (const auto& each : all) each->close();
+    const Purpose purpose{finalizing, 0, failure};
+    // The others may be waiting on a later one.
+    for (const auto& each : all) each->take_leave(purpose);
+    for (const auto& each : all) each->gather_reports({}, purpose);
+    for (const auto& each : all) {
+      each->channel_.close();
+      each->is_closed = true;
+    }
   }
 
  private:
   struct Record {
-    std::uint64_t history = 0;
-    Words words{};
+    std::uint64_t history = 0, call = 0, ledger = 0;
+    std::uint32_t has_thrown = 0, has_just_thrown = 0;
+    Report report;
   };
-  struct Notice {
+
+  /// The time since the ranks last regrouped.
+  struct Era {
     std::uint64_t calls = 0;
-    std::uint64_t history = 0;
-    std::array<char, 1000> what{};
+    std::deque<std::uint64_t> history{0};
+    std::uint64_t compared_at = 0;
+    Notice waiting;                // the last from the rank before
+    std::optional<Notice> parted;  // from a rank that has found histories to differ
+
+    std::uint64_t met_at = 0;                // the last gather at which all agreed
+    std::optional<std::uint64_t> thrown_at;  // the most calls that a rank had made when it threw
+    std::map<int, std::uint64_t> absent;     // likewise, for each that has made none since
+    std::optional<std::uint64_t> broken_at;  // the first call that a rank has broken off
+    bool has_given_up = false;
+    std::set<std::uint64_t> given_up;  // the calls that others have
+
+    bool has_thrown() const { return thrown_at && *thrown_at >= met_at; }
   };
 
-  int before() const { return (rank + count - 1) % count; }
-  int after() const { return (rank + 1) % count; }
+  void tell_all(const Notice& notice) {
+    for (int peer = 0; peer < count; ++peer) {
+      if (peer != rank) channel_.send(notice, peer);
+    }
+  }
 
-  void begin(Purpose purpose) {
+  void announce(const Throw& thrown) override {
+    era_.thrown_at = std::max(era_.thrown_at.value_or(0), era_.calls);
+    Notice notice = notice_of(Kind::thrown, era_.calls, thrown.number, thrown.failure);
+    notice.user_calls = thrown.calls;
+    tell_all(notice);
+  }
+
+  void listen() override {
+    while (const auto notice = channel_.receive()) take(*notice);
+  }
+
+  void take(const Notice& notice) {
+    switch (notice.kind) {
+      case Kind::waiting: era_.waiting = notice; break;
+      case Kind::parted: era_.parted = notice; break;
+      case Kind::left: left_after_ = notice.calls; break;
+      case Kind::back: era_.absent.erase(notice.from); break;
+      case Kind::thrown:
+        era_.thrown_at = std::max(era_.thrown_at.value_or(0), notice.calls);
+        era_.absent[notice.from] = notice.calls;
+        hear({notice.figure, notice.user_calls, notice.text.data()});
+        break;
+      case Kind::given_up:
+        era_.broken_at = std::min(era_.broken_at.value_or(notice.calls), notice.calls);
+        era_.given_up.insert(notice.figure);
+    }
+  }
+
+  std::uint64_t history_after(Purpose purpose) const {
+    return fingerprint(std::array{static_cast<std::int64_t>(changes)},
+                       fingerprint_of_bytes(purpose.what, era_.history.back() + purpose.detail));
+  }
+
+  std::string text_of(Purpose purpose) const {
+    const std::string text = located(purpose.what, line_.value_or(Where{}));
+    return purpose.failure.empty() ? text : fmt::format("{} (after {})", text, purpose.failure);
+  }
+
+  /// Tells calls apart whatever came before them.
+  std::uint64_t present_call() const {
+    return fingerprint_of_bytes(purpose_.what, line_.value_or(Where{}).line());
+  }
+
+  /// Returns false if the ranks have regrouped instead.
+  bool begin(Purpose purpose) {
     if (is_closed) fail("a distributed device cannot be used after MPI_Finalize");
-    what_ = purpose.what;
-    std::vector<std::int64_t> figures(what_.begin(), what_.end());
-    figures.push_back(static_cast<std::int64_t>(changes));
-    history_.push_back(fingerprint(figures, history_.back() + purpose.detail));
-    has_failed_ = !purpose.failure.empty();
-    if (has_failed_) what_ += fmt::format(" (after {})", purpose.failure);
-    if (history_.size() > remembered_calls) history_.pop_front();
-    ++calls_;
-    requests_.clear();
+    purpose_ = purpose;
+    era_.history.push_back(history_after(purpose));
+    if (era_.history.size() > remembered_calls) era_.history.pop_front();
+    ++era_.calls;
+    if (era_.has_thrown()) listen();
+    if (!is_hopeless({})) return true;
+    break_off();
+    return false;
   }
 
-  void begin_gather(const Words& own, Purpose purpose) {
-    begin(purpose);
-    own_ = {history_.back(), own};
-    records_.resize(count);
-    MPI_Iallgather(&own_, sizeof own_, MPI_BYTE, records_.data(), sizeof own_, MPI_BYTE, comm_,
-                   &requests_.emplace_back());
+  /// Likewise.
+  bool wait() {
+    const auto stops = [&](Clock::duration waited) {
+      listen();
+      return is_hopeless(waited) || (waited > until_comparing && has_parted());
+    };
+    if (poll([&] { return channel_.requests_left(); }, stops)) return true;
+    break_off();
+    return false;
   }
 
-  std::vector<Words> end_gather() {
-    std::vector<Words> all;
-    all.reserve(count);
-    for (const Record& record : records_) {
-      if (record.history != own_.history) {
-        // All ranks get here at once. One that has an error to tell goes first.
-        if (!has_failed_) std::this_thread::sleep_for(500ms);
-        part_ways(static_cast<int>(all.size()), "another point of its work");
+  bool is_deserted() const { return !is_leaving_ && left_after_ && era_.calls > *left_after_; }
+
+  bool is_hopeless(Clock::duration waited) const {
+    if (era_.parted || is_deserted()) return true;
+    if (era_.broken_at && (has_just_thrown_ || era_.calls >= *era_.broken_at)) return true;
+    const auto may_skip_it = [&](const auto& other) {
+      return other.second >= era_.met_at && other.second < era_.calls;
+    };
+    return waited > until_giving_up && !has_just_thrown_ && !is_leaving_ &&
+           std::ranges::any_of(era_.absent, may_skip_it);
+  }
+
+  bool has_parted() {
+    if (std::exchange(era_.compared_at, era_.calls) != era_.calls) {
+      channel_.send(notice_of(Kind::waiting, era_.calls, era_.history.back(), text_of(purpose_)),
+                    (rank + 1) % count);
+    }
+    const Notice& heard = era_.waiting;
+    const std::uint64_t age = era_.calls - heard.calls;
+    if (heard.calls > era_.calls || age >= era_.history.size() ||
+        era_.history.rbegin()[static_cast<std::ptrdiff_t>(age)] == heard.figure) {
+      return false;
+    }
+    if (!era_.has_thrown()) {
+      era_.parted = heard;
+      tell_all(notice_of(Kind::parted, era_.calls, 0, text_of(purpose_)));
+    }
+    return true;
+  }
+
+  std::vector<Report> gather_reports(const Report& report, Purpose purpose) override {
+    std::vector<Record> records(count);
+    for (bool have_met = false; !have_met;) {
+      if (!begin(purpose)) continue;
+      const Record own{era_.history.back(), present_call(),   ledger_.digest(),
+                       era_.has_thrown(),   has_just_thrown_, report};
+      channel_.start_gathering(std::as_bytes(std::span(&own, 1)));
+      if (!wait()) continue;
+      std::memcpy(records.data(), channel_.gathered().data(), channel_.gathered().size());
+      have_met = meet(records);
+    }
+    std::vector<Report> reports(count);
+    std::ranges::transform(records, reports.begin(), &Record::report);
+    return reports;
+  }
+
+  /// Returns false if the ranks have regrouped instead.
+  bool meet(std::span<const Record> records) {
+    const auto first_unlike = [&](auto Record::*member) {
+      const auto differs = [&](const Record& each) {
+        return each.*member != records[rank].*member;
+      };
+      return static_cast<int>(std::ranges::find_if(records, differs) - records.begin());
+    };
+    const auto all_share = [&](auto member) { return first_unlike(member) == count; };
+    // Only the line tells a call that a rank has skipped from the next one like it.
+    const bool are_in_step = all_share(&Record::history) &&
+                             (all_share(&Record::has_just_thrown) || all_share(&Record::call));
+    if (are_in_step && all_share(&Record::ledger)) {
+      ledger_ = {};
+      has_just_thrown_ = false;
+      era_.met_at = era_.calls;
+      return true;
+    }
+    if (are_in_step || std::ranges::none_of(records, &Record::has_thrown)) {
+      era_.parted = notice_of(Kind::parted, 0, 0, "another point of its work");
+      era_.parted->from = first_unlike(&Record::history);
+      explain_parting(are_in_step);
+    } else if (all_share(&Record::call)) {
+      if (!has_just_thrown_ || !all_share(&Record::has_just_thrown)) ledger_since_throw_ = {};
+      regroup();
+    } else {
+      era_.broken_at = era_.calls;
+      break_off();
+    }
+    return false;
+  }
+
+  /// Throws, unless this rank has only now come from its handler: then the others are behind it.
+  void break_off() {
+    channel_.abandon();
+    if (era_.parted) return explain_parting(false);
+    if (!has_just_thrown_ && !is_leaving_) give_up();
+    if (!era_.broken_at) tell_all(notice_of(Kind::given_up, era_.calls, 0));
+    regroup();
+  }
+
+  [[noreturn]] void give_up() {
+    // A gather may have overtaken the failure's message.
+    for (listen(); !era_.has_thrown() && !left_after_; listen()) std::this_thread::yield();
+    era_.broken_at = era_.broken_at.value_or(era_.calls);
+    era_.has_given_up = true;
+    tell_all(notice_of(Kind::given_up, era_.calls, present_call()));
+    throw_failure();
+  }
+
+  void regroup() {
+    const auto is_lost = [&](Clock::duration /*waited*/) {
+      listen();
+      const bool is_late = !era_.has_given_up && era_.given_up.contains(present_call());
+      return is_late || is_deserted();
+    };
+    if (is_lost({}) || !await_all(is_lost) || is_lost({})) give_up();
+    start_era();
+    ledger_ = std::exchange(ledger_since_throw_, {});
+  }
+
+  bool await_all(Callback<bool(Clock::duration)> stops) {
+    return poll([&] { return channel_.have_all_come() ? 0 : 1; }, stops);
+  }
+
+  void start_era() {
+    for (const Notice& notice : channel_.flush()) take(notice);
+    era_ = {};
+    start_epoch();
+    if (left_after_) left_after_ = 0;
+  }
+
+  /// Returns only if all are at MPI_Finalize, and so have read nothing that the difference spoils.
+  void explain_parting(bool are_in_step) {
+    const std::string parting =
+        fmt::format("the ranks have parted ways: this one is at {}, and rank {} at {}. ",
+                    text_of(purpose_), era_.parted->from, era_.parted->text.data());
+    const bool has_failed = !purpose_.failure.empty();
+    std::string cause;
+    if (await_all([](Clock::duration waited) { return waited > until_aborting; })) {
+      start_era();
+      cause = compare_ledgers(are_in_step);
+      const auto is_leaving = [](const Report& each) { return each.words[0] != 0; };
+      const bool can_throw =
+          std::ranges::none_of(gather_reports({{is_leaving_}}, {"comparing numbers"}), is_leaving);
+      if (are_in_step && is_leaving_) {
+        if (rank == 0 && !cause.empty()) warn(cause);
+        return;
       }
-      all.push_back(record.words);
+      if (are_in_step && cause.empty()) {
+        cause = located("the ranks have made different calls, or passed different numbers, before",
+                        line_.value_or(Where{}));
+      }
+      if (can_throw && !cause.empty()) throw JointError(cause);
     }
-    return all;
+    // One that has an error to tell goes first.
+    if (!has_failed) std::this_thread::sleep_for(500ms);
+    abort(parting + (cause.empty() ? "One of them has met an error, or made a call on a "
+                                     "distributed device that the other has not"
+                                   : "Before that, " + cause));
   }
 
-  void wait() {
-    poll([&] { return test(requests_); }, [&] { compare_notes(); });
+  void take_leave(Purpose purpose) {
+    is_leaving_ = true;
+    listen();
+    if (era_.has_thrown()) return tell_all(notice_of(Kind::left, era_.calls, 0));
+    channel_.send(
+        notice_of(Kind::waiting, era_.calls + 1, history_after(purpose), text_of(purpose)),
+        (rank + 1) % count);
   }
 
-  [[noreturn]] void part_ways(int other, std::string_view theirs) {
-    abort(fmt::format(
-        "the ranks have parted ways: this one is at {}, and rank {} at {}. One of them has met an "
-        "error, or made a call on a distributed device that the other has not",
-        what_, other, theirs));
-  }
-
-  void receive_notice() {
-    MPI_Recv(&heard_, sizeof heard_, MPI_BYTE, before(), notice_tag, comm_, MPI_STATUS_IGNORE);
-    ++notices_heard_;
-  }
-
-  void compare_notes() {
-    if (notices_.empty() || notices_.back().first.calls != calls_) {
-      auto& [notice, request] =
-          notices_.emplace_back(Notice{calls_, history_.back()}, MPI_Request{});
-      what_.copy(notice.what.data(), notice.what.size() - 1);
-      MPI_Isend(&notice, sizeof notice, MPI_BYTE, after(), notice_tag, comm_, &request);
-      ++notices_sent_;
-    }
-    for (int done = 1; notices_.size() > 1 && done != 0;) {
-      MPI_Test(&notices_.front().second, &done, MPI_STATUS_IGNORE);
-      if (done != 0) notices_.pop_front();
-    }
-    for (int has_come = 1; has_come != 0;) {
-      MPI_Iprobe(before(), notice_tag, comm_, &has_come, MPI_STATUS_IGNORE);
-      if (has_come != 0) receive_notice();
-    }
-    const std::uint64_t age = calls_ - heard_.calls;
-    if (heard_.calls <= calls_ && age < history_.size() &&
-        history_.rbegin()[age] != heard_.history) {
-      part_ways(before(), heard_.what.data());
-    }
-  }
-
-  /// MPI wants every message received before it ends.
-  void close() {
-    std::vector<std::uint64_t> sent(count);
-    MPI_Allgather(&notices_sent_, 1, MPI_UINT64_T, sent.data(), 1, MPI_UINT64_T, comm_);
-    while (notices_heard_ < sent[before()]) receive_notice();
-    for (auto& notice : notices_) MPI_Wait(&notice.second, MPI_STATUS_IGNORE);
-    MPI_Comm_free(&comm_);
-    is_closed = true;
-  }
-
-  MPI_Comm comm_ = MPI_COMM_NULL;
-  std::vector<MPI_Request> requests_;
-  Record own_;
-  std::vector<Record> records_;
-
-  std::string what_;
-  bool has_failed_ = false;
-  std::uint64_t calls_ = 0;
-  std::deque<std::uint64_t> history_{0};
-  std::list<std::pair<Notice, MPI_Request>> notices_;
-  Notice heard_;
-  std::uint64_t notices_sent_ = 0;
-  std::uint64_t notices_heard_ = 0;
+  Channel channel_;
+  Era era_;
+  Purpose purpose_;  // of the call in hand
+  bool is_leaving_ = false;
+  /// The calls that a rank made before it left for MPI_Finalize, after a failure.
+  std::optional<std::uint64_t> left_after_;
 };
 
 using Registry = std::vector<std::shared_ptr<Communicator>>;

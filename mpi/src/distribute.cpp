@@ -75,6 +75,7 @@ Device distribute(MPI_Comm communicator, const Device& device, const Options& op
   ranks->together("distribute()", [&] { check_options(device, options, ranks->count); });
   const Device distributed = detail::reopen(spread(communicator, device), [](detail::Target&) {});
   share_options(*ranks, options, detail::state_of(distributed).checks_all());
+  ranks->device = detail::Inside::handle(distributed);
   detail::state_of(distributed).ranks = std::move(ranks);
   return distributed;
 }

@@ -6,6 +6,7 @@
 #include "elements/host_numbers.hpp"
 #include "elements/node.hpp"
 #include "elements/strided_copy.hpp"
+#include "runtime/split/members.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -67,6 +68,7 @@ void FieldParts::set_cells(ViewRef cells) {
   for (const auto [type, offset] : layout_.leaves) {
     leaves_.push_back(member_view(cells_, type, offset));
   }
+  mark_members(*cells_->grid, leaves_);
 }
 
 const std::vector<ViewRef>& FieldParts::leaves() const {

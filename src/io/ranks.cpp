@@ -14,7 +14,7 @@ HostRef box_on_host(const ViewRef& leaf, const Boxes& wanted, const Ranks& ranks
   auto block = std::make_shared<HostBlock>(storage_of(*leaf->grid).device,
                                            allocate_pages(count * bytes), count, bytes);
   if (is_split(*leaf->grid)) {
-    read_boxes(leaf, wanted, block->memory.get());
+    read_boxes(leaf, wanted, block->memory.get(), where);
   } else if (count > 0) {
     Coordinates low{}, high{};
     for (int axis = 0; axis < max_rank; ++axis) {
@@ -36,9 +36,8 @@ Ranks* ranks_of(const FieldList& fields) {
   return nullptr;
 }
 
-Snapshot snapshot_of(const Named& field, const Boxes& wanted, const Ranks& ranks, Where where) {
-  // Here it reaches the ranks that are to read nothing too.
-  storage_of(*field.leaves.front()->grid).device->check_results().throw_failure();
+Snapshot snapshot_of(const Named& field, const Boxes& wanted, Ranks& ranks, Where where) {
+  ranks.require_no_failure();
   std::vector<HostRef> leaves;
   leaves.reserve(field.leaves.size());
   for (const ViewRef& leaf : field.leaves)

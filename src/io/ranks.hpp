@@ -18,7 +18,7 @@ inline void on_every_rank(Ranks* ranks, const char* what, Callback<void()> work)
 }
 
 /// This rank's box of `wanted`, as a field of that shape.
-Snapshot snapshot_of(const Named& field, const Boxes& wanted, const Ranks& ranks, Where where);
+Snapshot snapshot_of(const Named& field, const Boxes& wanted, Ranks& ranks, Where where);
 
 /// Visits boxes of at most 16 MiB, and at most one of `shares` equal shares, in the order of a
 /// file.
@@ -28,7 +28,9 @@ void for_each_slab(const Shape& shape, std::int64_t cell_bytes, int shares,
 /// Work on a file that only rank 0 does. After a failure the other ranks go on until `finish`.
 class FirstRank {
  public:
-  FirstRank(Ranks& ranks, Where where) : ranks_(ranks), where_(where) {}
+  FirstRank(Ranks& ranks, Where where) : ranks_(ranks), where_(where) {
+    ranks.require_no_failure();
+  }
 
   void attempt(Callback<void()> work);
   /// Hands rank 0 the field in the order of a file, in boxes no larger than a rank's share.

@@ -5,6 +5,7 @@
 
 #include "elements/fail.hpp"
 #include "runtime/device_state.hpp"
+#include "runtime/split/ranks.hpp"
 #include "runtime/warn.hpp"
 
 namespace heddle::detail {
@@ -13,35 +14,41 @@ namespace {
 /// With this many different kernels launched, the host waits and reads the record.
 constexpr std::size_t max_tags = 1024;
 
-std::string message_of(std::span<const std::shared_ptr<const KernelChecks>> launched,
-                       const CheckRecord& record) {
-  // A kernel that is not checked can write anywhere.
-  if (record.tag > launched.size() || record.check >= launched[record.tag - 1]->checks.size())
-    return "checked mode: an unchecked kernel or raw text has written out of range";
-  const KernelChecks& kernel = *launched[record.tag - 1];
-  const Check& check = kernel.checks[record.check];
-  std::string message = "checked mode: " + check.what;
-  if (check.rank > 0) message += " " + describe(std::span(record.coordinates).first(check.rank));
-  if (kernel.program)
-    message += fmt::format(", in step {} of \"{}\"", record.step, *kernel.program);
-  return located(std::move(message), check.where);
-}
-
 }  // namespace
 
 const BufferRef& CheckResults::record() {
   if (!record_) {
-    record_ = device_.allocate(sizeof(CheckRecord), [] { return std::string("checked mode"); });
+    record_ = device_.allocate(sizeof(CheckRecord),
+                               [] { return std::string("the record of failed checks"); });
   }
   return record_;
 }
 
 std::uint32_t CheckResults::tag_for(const std::shared_ptr<const KernelChecks>& checks) {
   if (launched_.size() == max_tags) collect();
-  auto found = std::ranges::find(launched_, checks);
-  if (found == launched_.end()) found = launched_.insert(found, checks);
+  const Launched launch{checks, restatement ? restatement() : nullptr};
+  auto found = std::ranges::find(launched_, launch);
+  if (found == launched_.end()) found = launched_.insert(found, launch);
   is_outstanding_ = true;
   return static_cast<std::uint32_t>(found - launched_.begin()) + 1;
+}
+
+std::string CheckResults::message_of(std::span<const Launched> launched, CheckRecord record) {
+  // A kernel that is not checked can write anywhere.
+  if (record.tag > launched.size() ||
+      record.check >= launched[record.tag - 1].kernel->checks.size()) {
+    return "an unchecked kernel or raw text has written out of range";
+  }
+  const auto& [kernel, restate] = launched[record.tag - 1];
+  Check check = kernel->checks[record.check];
+  if (restate) (*restate)(check, record.coordinates);
+  std::string message = check.what;
+  if (check.rank > 0) message += " " + describe(std::span(record.coordinates).first(check.rank));
+  if (kernel->program) {
+    message += record.step < 0 ? ", in" : fmt::format(", in step {} of", record.step);
+    message += fmt::format(" \"{}\"", *kernel->program);
+  }
+  return located(std::move(message), check.where);
 }
 
 void CheckResults::collect() {
@@ -51,27 +58,46 @@ void CheckResults::collect() {
   if (found.tag != 0) {
     constexpr std::uint32_t none = 0;
     device_.backend().set(*record_, std::as_bytes(std::span(&none, 1)));
-    if (!failure_) {
-      failure_ = message_of(launched_, found);
-      has_warned_ = false;
-    }
+    hold({message_of(launched_, found), {found.step, found.tag, found.check}});
   }
   launched_.clear();
 }
 
-void CheckResults::wait_and_throw() {
-  const auto guard = device_.lock();
+const std::optional<Failure>& CheckResults::failure() {
+  collect();
+  return failure_;
+}
+
+std::optional<Failure> CheckResults::take() {
   collect();
   is_outstanding_ = false;
-  if (const auto failure = std::exchange(failure_, {})) {
-    ++failures_told_;
-    throw Error(*failure);
-  }
+  return std::exchange(failure_, {});
+}
+
+void CheckResults::hold(Failure failure) {
+  if (failure_) return;
+  failure_ = std::move(failure);
+  has_warned_ = false;
+  is_outstanding_ = true;
+}
+
+void CheckResults::wait_and_throw() {
+  const auto guard = device_.lock();
+  Ranks* const ranks = device_.ranks.get();
+  if (ranks != nullptr && ranks->is_in_call()) return;  // the others count on this rank to end it
+  is_outstanding_ = failure().has_value();
+  if (!is_outstanding_) return;
+  ++failures_told_;
+  if (ranks != nullptr) ranks->throw_failure();
+  throw Error(take()->message);
 }
 
 CheckResults::Mark CheckResults::mark() {
   const auto guard = device_.lock();
-  if (failure_ || launched_.empty()) return {[known = failure_] { return known; }, failures_told_};
+  if (failure_ || launched_.empty()) {
+    const auto known = failure_ ? std::optional(failure_->message) : std::nullopt;
+    return {[known] { return known; }, failures_told_};
+  }
   const std::shared_ptr<void> copy = device_.staging(sizeof(CheckRecord));
   const Rows all{0, sizeof(CheckRecord)};
   const MarkerRef end =
@@ -88,8 +114,7 @@ CheckResults::Mark CheckResults::mark() {
 void CheckResults::dismiss(const Mark& mark) {
   const auto guard = device_.lock();
   if (failures_told_ != mark.failures_told) return;
-  collect();
-  failure_.reset();
+  take();
   ++failures_told_;
 }
 
@@ -98,7 +123,7 @@ void CheckResults::warn_of_failure() {
   const auto guard = device_.lock();
   collect();
   if (failure_ && !std::exchange(has_warned_, true))
-    warn(*failure_ + "; nothing has waited for that work");
+    warn(failure_->message + "; nothing has waited for that work");
 }
 
 }  // namespace heddle::detail

@@ -23,7 +23,8 @@ class HostCopy {
         storage().is_edited_on_host || (edits && storage().host_readers > 0)) {
       fail(where, "{} is already open in a HostView", describe(*view_->grid));
     }
-    storage().device->check_results().throw_failure();
+    // Ranks throw together, in the download.
+    if (!storage().split) storage().device->check_results().throw_failure();
     if (view_->shape.cells() == 0) return visit(nullptr, 0);
     const std::vector<Rows> rows = rows_to_transfer(*view_);
     const bool is_shared =

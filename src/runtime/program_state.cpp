@@ -303,7 +303,7 @@ void ProgramState::run(std::int64_t steps, Where where) {
   std::unique_lock lock(mutex_);
   begin_run(where);
   lock.unlock();
-  split_program().run(steps, step_count());
+  split_program().run(steps, step_count(), where);
 }
 
 void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, Where where) {

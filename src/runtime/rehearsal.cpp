@@ -8,7 +8,10 @@
 namespace heddle::detail {
 
 Rehearsal::Rehearsal(const Passes& passes, std::int64_t step_index)
-    : device_(*passes.device()), guard_(device_.lock()), step_index_(step_index) {
+    : device_(*passes.device()),
+      guard_(device_.lock()),
+      step_index_(step_index),
+      earlier_failure_(device_.check_results().take()) {
   try {
     for (const auto& entry : passes.inventory().grids) {
       if (!entry.written) continue;
@@ -29,6 +32,12 @@ void Rehearsal::put_back() {
   for (auto& [grid, original] : originals_) {
     device_.release(std::exchange(storage_of(*grid).buffer, std::move(original)), false);
   }
+  try {
+    device_.check_results().take();
+  } catch (const Error&) {
+    // The device fails again for whoever uses it next.
+  }
+  if (earlier_failure_) device_.check_results().hold(*earlier_failure_);
 }
 
 double Rehearsal::run(const Passes& passes, const Route& route) {

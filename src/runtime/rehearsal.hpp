@@ -8,7 +8,8 @@ namespace heddle::detail {
 /// False if a step that the user has not asked for could print, or take a subscript out of range.
 bool can_rehearse(std::span<const Statement> statements);
 
-/// Holds the device's lock, and puts the user's buffers back when it ends.
+/// Holds the device's lock, and puts the user's buffers back when it ends. A check that fails in it
+/// is not the user's failure.
 class Rehearsal {
  public:
   /// The grids must be settled. Throws if the device has no room for the copies.
@@ -26,6 +27,7 @@ class Rehearsal {
   DeviceState& device_;
   std::unique_lock<std::recursive_mutex> guard_;
   std::int64_t step_index_;
+  std::optional<Failure> earlier_failure_;
   std::vector<std::pair<GridRef, BufferRef>> originals_;
 };
 

@@ -149,7 +149,7 @@ void assign(const ViewRef& target, NodeRef value, Where where) {
   const auto& assignment = std::get<FieldAssignment>(statement.action);
   check_assignment(assignment, where);
   if (target->grid->shape.rank == 0 && is_literal(assignment.value->op) &&
-      !is_recording_program()) {
+      !is_recording_program() && !is_on_ranks(*target->grid)) {
     return set_scalar(*target, *assignment.value);
   }
   submit({&statement, 1});
@@ -169,7 +169,7 @@ void swap_contents(const ViewRef& a, const ViewRef& b, Where where) {
   check_same_device(*first.grid, *second.grid, where);
   if (first.grid == second.grid) return;
   if (!first.grid->is_laid_out_like(*second.grid)) return swap_values(a, b, where);
-  if (is_recording_program() || is_split(*first.grid)) {
+  if (is_recording_program() || is_on_ranks(*first.grid)) {
     Statement statement{Exchange{first.grid, second.grid}, where};
     return submit({&statement, 1});
   }

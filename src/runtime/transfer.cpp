@@ -33,8 +33,8 @@ void transfer_block(const ViewRef& view, const HostRef& handle, Queue direction,
   if (block.count == 0) return;
   if (is_split(*view->grid)) {
     for (const MarkerRef& marker : block.predecessors(fills_block)) marker->wait();
-    return fills_block ? read_split(view, block.memory.get())
-                       : write_split(view, block.memory.get());
+    return fills_block ? read_split(view, block.memory.get(), where)
+                       : write_split(view, block.memory.get(), where);
   }
   // A queue can wait only for its own device. The host waits for the rest.
   std::vector<MarkerRef> after;
@@ -115,9 +115,9 @@ void check_count(const ViewRef& view, std::int64_t count, const char* what, Wher
 
 void read_cells(const ViewRef& view, void* cells, Where where) {
   require_not_recording(live(view, where).shape.rank == 0 ? "get()" : "read()", where);
+  if (is_split(*view->grid) && view->shape.cells() > 0) return read_split(view, cells, where);
   storage_of(*view->grid).device->check_results().throw_failure();
   if (view->shape.cells() == 0) return;
-  if (is_split(*view->grid)) return read_split(view, cells);
   if (needs_staging(view, cells)) {
     const std::int64_t bytes = view->shape.cells() * view->element_bytes();
     const std::shared_ptr<void> pages = allocate_pages(bytes);
@@ -149,14 +149,14 @@ void read_cells(const ViewRef& view, void* cells, Where where) {
 
 void write_cells(const ViewRef& view, const void* cells, std::int64_t count, Where where) {
   check_count(view, count, "write()", where);
-  if (is_split(*view->grid)) return write_split(view, cells);
+  if (is_split(*view->grid)) return write_split(view, cells, where);
   if (count > 0) queue_transfer(view, {Queue::upload, {}, const_cast<void*>(cells)}, where)->wait();
 }
 
 void write_cells_async(const ViewRef& view, std::shared_ptr<const void> cells, std::int64_t count,
                        Where where) {
   check_count(view, count, "write_async()", where);
-  if (is_split(*view->grid)) return write_split(view, cells.get());
+  if (is_split(*view->grid)) return write_split(view, cells.get(), where);
   void* start = const_cast<void*>(cells.get());
   if (count > 0) queue_transfer(view, {Queue::upload, {}, start, std::move(cells)}, where);
 }

@@ -1,5 +1,6 @@
 # Every rank runs every case. `mpirun -n N mpi_cases` runs them by hand.
-add_executable(mpi_cases main.cpp checks.cpp errors.cpp fields.cpp files.cpp halos.cpp programs.cpp
+add_executable(mpi_cases main.cpp checks.cpp errors.cpp fields.cpp files.cpp halos.cpp
+  moves.cpp numbers.cpp programs.cpp
   "$<FILTER:$<TARGET_OBJECTS:random_tests>,EXCLUDE,_test\\.cpp>")
 target_link_libraries(mpi_cases PRIVATE test_support heddle::mpi)
 target_compile_definitions(mpi_cases PRIVATE ${heddle_file_formats})
@@ -27,16 +28,19 @@ foreach(ranks 1 2 3 4 8)
     ENVIRONMENT HEDDLE_RANDOM_FIRST=${first} HEDDLE_RANDOM_COUNT=${count})
 endforeach()
 
-foreach(way finalizes reads_alone runs_more assigns_alone)
+foreach(way finalizes reads_alone assigns_alone)
   add_mpi_test(astray.${way} 3 mpi_astray ARGUMENTS ${way}
     PROPERTIES PASS_REGULAR_EXPRESSION "the ranks have parted ways")
 endforeach()
+add_mpi_test(astray.runs_more 3 mpi_astray ARGUMENTS runs_more
+  PROPERTIES PASS_REGULAR_EXPRESSION "different counts of steps[^\n]*astray.cpp:")
 add_mpi_test(astray.throws 3 mpi_astray ARGUMENTS throws
   PROPERTIES PASS_REGULAR_EXPRESSION "was given 5 values")
 add_mpi_test(astray.fails_alone 3 mpi_astray ARGUMENTS fails_alone
   PROPERTIES PASS_REGULAR_EXPRESSION "parted ways.*was given 1 values")
 add_mpi_test(astray.unwinds 3 mpi_astray ARGUMENTS unwinds
   PROPERTIES PASS_REGULAR_EXPRESSION "parted ways.*last was: [^\n]*41")
+add_mpi_test(astray.leaves 3 mpi_astray ARGUMENTS leaves)
 add_mpi_test(after_finalize 2 mpi_astray
   PROPERTIES PASS_REGULAR_EXPRESSION "caught: [^\n]*after MPI_Finalize"
              FAIL_REGULAR_EXPRESSION "MPI_Abort")

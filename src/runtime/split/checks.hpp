@@ -1,8 +1,8 @@
-// What checked kernels find on any rank is thrown on all, at the device's next wait.
+// A rank's kernels know only its part of each field, and a failed check must name the whole.
 #pragma once
 
 #include "elements/statement.hpp"
-#include "runtime/device_state.hpp"
+#include "runtime/check_results.hpp"
 #include "runtime/split/boxes.hpp"
 
 namespace heddle::detail {
@@ -14,23 +14,7 @@ struct Share {
   Box part;
 };
 
-/// Keeps the device's failure aside while it lasts, so that a task's own reads do not throw it.
-class HeldFailure {
- public:
-  explicit HeldFailure(DeviceState& device);
-  ~HeldFailure();
-  HeldFailure(const HeldFailure&) = delete;
-  HeldFailure& operator=(const HeldFailure&) = delete;
-
-  /// Every rank calls this together. It waits for the kernels and, if it holds no failure yet,
-  /// takes the first of any rank, in terms of the whole fields.
-  void agree(Callback<std::vector<Share>()> shares);
-
- private:
-  std::string take();
-
-  DeviceState& device_;
-  std::string message_;
-};
+/// It keeps no field alive.
+Restatement restatement_for(std::span<const Share> shares, int rank);
 
 }  // namespace heddle::detail

@@ -68,7 +68,7 @@ std::int64_t Fetch::bytes_sent() const {
 }
 
 bool Fetch::is_fresh() const {
-  return std::ranges::count(target_->fetched, std::pair(key_, split_of(*source_).version)) > 0;
+  return std::ranges::count(target_->fetched, std::pair(mark(), split_of(*source_).version)) > 0;
 }
 
 void Fetch::copy_pieces(Queue direction) {
@@ -100,7 +100,7 @@ void Fetch::list_messages(std::vector<Message>& messages) {
   wait_for_copies();
   for (const Piece& piece : pieces_) {
     void* const host = static_cast<std::byte*>(memory_.get()) + piece.offset;
-    messages.push_back({piece.peer, leaves(piece), host, piece.bytes});
+    messages.push_back({piece.peer, leaves(piece), host, piece.bytes, memory_});
   }
 }
 
@@ -109,7 +109,7 @@ void Fetch::finish() {
   if (backwards_) return;
   const std::uint64_t version = split_of(*source_).version;
   std::erase_if(target_->fetched, [&](const auto& mark) { return mark.second != version; });
-  target_->fetched.emplace_back(key_, version);
+  target_->fetched.emplace_back(mark(), version);
 }
 
 void add_face_fetches(const Window& window, std::vector<Fetch>& fetches) {
@@ -118,8 +118,8 @@ void add_face_fetches(const Window& window, std::vector<Fetch>& fetches) {
   }
 }
 
-void complete(std::span<Fetch* const> fetches, Ranks& ranks) {
-  if (fetches.empty()) return;
+bool complete(std::span<Fetch* const> fetches, Ranks& ranks) {
+  if (fetches.empty()) return true;
   std::vector<Message> messages;
   Purpose purpose{"exchanging halos"};
   for (Fetch* fetch : fetches) {
@@ -128,8 +128,9 @@ void complete(std::span<Fetch* const> fetches, Ranks& ranks) {
     ranks.bytes_sent += fetch->bytes_sent();
   }
   ++ranks.exchanges;
-  ranks.pass(messages, purpose);
+  if (!ranks.pass(messages, purpose)) return false;
   for (Fetch* fetch : fetches) fetch->finish();
+  return true;
 }
 
 }  // namespace heddle::detail

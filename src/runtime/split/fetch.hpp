@@ -12,7 +12,7 @@ class Fetch {
   Fetch(GridRef source, WindowRef target, const std::vector<Boxes>& needs);
 
   const GridRef& source() const { return source_; }
-  std::uint64_t key() const { return key_; }
+  std::uint64_t key() const { return key_ + (backwards_ ? 1 : 0); }
   bool is_of_halo() const { return target_ == split_of(*source_).window; }
   /// What this rank sends to others.
   std::int64_t bytes_sent() const;
@@ -37,6 +37,7 @@ class Fetch {
     std::int64_t bytes = 0;
   };
 
+  std::uint64_t mark() const { return key_ + ranks_of(*source_).epoch; }
   bool leaves(const Piece& piece) const { return piece.is_owned != backwards_; }
   void copy_pieces(Queue direction);
   void wait_for_copies();
@@ -53,7 +54,7 @@ class Fetch {
 
 /// The fetches that fill the window's faces.
 void add_face_fetches(const Window& window, std::vector<Fetch>& fetches);
-/// Completes fetches that have been started, in one round of messages.
-void complete(std::span<Fetch* const> fetches, Ranks& ranks);
+/// Completes fetches that have been started, in one round of messages. Returns as `Ranks::pass`.
+bool complete(std::span<Fetch* const> fetches, Ranks& ranks);
 
 }  // namespace heddle::detail

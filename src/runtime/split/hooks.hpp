@@ -19,17 +19,22 @@ class LocalFields {
   static bool are_wanted();
 };
 
+/// Whether statements on it go through `run_on_ranks`, as those on a Scalar must too.
+inline bool is_on_ranks(const Grid& grid) {
+  return is_split(grid) || (storage_of(grid).device->ranks && !LocalFields::are_wanted());
+}
+
 /// Gives a grid its memory.
 void split_among_ranks(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where);
 
-/// Whether statements that run now need more than this rank.
+/// Whether statements that run now concern other ranks.
 bool need_ranks(std::span<const Statement> statements, const Inventory& inventory,
                 const DeviceState& device);
 void run_on_ranks(std::span<const Statement> statements, const Inventory& inventory,
                   DeviceState& device);
 
 // These deal in the whole view on every rank.
-void read_split(const ViewRef& view, void* cells);
-void write_split(const ViewRef& view, const void* cells);
+void read_split(const ViewRef& view, void* cells, Where where);
+void write_split(const ViewRef& view, const void* cells, Where where);
 
 }  // namespace heddle::detail

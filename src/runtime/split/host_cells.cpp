@@ -37,12 +37,7 @@ void copy_part(const Box& part, std::int64_t cell_bytes, const void* from, const
 }
 
 void check_same_cells(const View& view, bool writes) {
-  const Placement& placement = view.placement;
-  std::uint64_t own = fingerprint(view.shape.extents, split_of(*view.grid).number);
-  own = fingerprint(std::array{placement.byte_offset, view.element_bytes()}, own);
-  for (const auto& [source, origin, step] : placement.axes) {
-    own = fingerprint(std::array<std::int64_t, 3>{source, origin, step}, own);
-  }
+  const std::uint64_t own = fingerprint_of(view, split_of(*view.grid).number);
   const auto all =
       ranks_of(*view.grid).gather({own}, {writes ? "writing a field" : "reading a field"});
   if (std::ranges::count(all, all.front()) == std::ssize(all)) return;
@@ -53,18 +48,41 @@ void check_same_cells(const View& view, bool writes) {
 }
 
 /// Calls `work` with the window, once the grid's values are all in it.
-void use_window(const ViewRef& view, bool writes, Callback<void(const Window&)> work) {
+void use_window(const ViewRef& view, bool writes, Where where, Callback<void(const Window&)> work) {
   const Grid& grid = *view->grid;
-  const auto guard = storage_of(grid).device->lock();
-  check_same_cells(*view, writes);
-  use_grid(view->grid, writes, [&] {
-    const Window& window = *window_of(grid);
-    ranks_of(grid).or_abort([&] {
-      settle_window(grid);
-      work(window);
+  DeviceState& device = *storage_of(grid).device;
+  Ranks& ranks = *device.ranks;
+  const auto guard = device.lock();
+  ranks.call(where, [&] {
+    check_same_cells(*view, writes);
+    use_grid(view->grid, writes, [&] {
+      const Window& window = *window_of(grid);
+      ranks.or_abort([&] {
+        settle_window(grid);
+        work(window);
+      });
+      if (writes) ++split_of(grid).version;
     });
-    if (writes) ++split_of(grid).version;
   });
+  // Only now, since a rank that has thrown the failure already needs the others' part in the call.
+  writes ? ranks.throw_if_overdue() : device.check_results().throw_failure();
+}
+
+std::uint64_t fingerprint_of_cells(const View& view, const void* cells) {
+  constexpr std::int64_t piece_cells = 4096;
+  const std::vector<std::int64_t>& gaps = split_of(*view.grid).gaps;
+  const std::size_t cell_bytes = view.element_bytes();
+  std::string_view rest(static_cast<const char*>(cells), view.shape.cells() * cell_bytes);
+  if (gaps.empty() || view.is_member) return fingerprint_of_bytes(rest);
+  std::uint64_t digest = 0;
+  for (std::string piece; !rest.empty(); rest.remove_prefix(piece.size())) {
+    piece = rest.substr(0, piece_cells * cell_bytes);
+    for (std::size_t cell = 0; cell < piece.size(); cell += cell_bytes) {
+      for (const std::int64_t gap : gaps) piece[cell + gap] = 0;
+    }
+    digest = fingerprint_of_bytes(piece, digest);
+  }
+  return digest;
 }
 
 }  // namespace
@@ -78,30 +96,32 @@ Boxes owned_parts(const ViewRef& view, const Ranks& ranks) {
   return parts;
 }
 
-void read_boxes(const ViewRef& view, const Boxes& wanted, void* cells) {
+void read_boxes(const ViewRef& view, const Boxes& wanted, void* cells, Where where) {
   Ranks& ranks = ranks_of(*view->grid);
-  storage_of(*view->grid).device->check_results().throw_failure();
   const Boxes owned = owned_parts(view, ranks);
   const Box& mine = wanted[ranks.rank];
   const std::int64_t cell_bytes = view->element_bytes();
-  use_window(view, false, [&](const Window& window) {
+  use_window(view, false, where, [&](const Window& window) {
     Box given{};
     for (const Box& box : wanted) given = hull(given, overlap(box, owned[ranks.rank]));
-    std::vector<char> own(cells_in(given) * cell_bytes);
+    // For each peer, and last all that this rank gives.
+    const auto sent = std::make_shared<std::vector<std::vector<char>>>(ranks.count + 1);
+    std::vector<char>& own = sent->back();
+    own.resize(cells_in(given) * cell_bytes);
     if (!own.empty()) read_cells(window.view(*view, given), own.data(), {});
     copy_part(overlap(given, mine), cell_bytes, own.data(), given, cells, mine);
 
-    std::vector<std::vector<char>> sent(ranks.count), received(ranks.count);
+    std::vector<std::vector<char>> received(ranks.count);
     std::vector<Message> messages;
     for (int peer = 0; peer < ranks.count; ++peer) {
       if (peer == ranks.rank) continue;
       if (const Box out = overlap(given, wanted[peer]); !is_empty(out)) {
+        std::vector<char>& bytes = out == given ? own : (*sent)[peer];
         if (out != given) {
-          sent[peer].resize(cells_in(out) * cell_bytes);
-          copy_part(out, cell_bytes, own.data(), given, sent[peer].data(), out);
+          bytes.resize(cells_in(out) * cell_bytes);
+          copy_part(out, cell_bytes, own.data(), given, bytes.data(), out);
         }
-        std::vector<char>& bytes = out == given ? own : sent[peer];
-        messages.push_back({peer, true, bytes.data(), std::ssize(bytes)});
+        messages.push_back({peer, true, bytes.data(), std::ssize(bytes), sent});
       }
       std::vector<char>& bytes = received[peer];
       bytes.resize(cells_in(overlap(owned[peer], mine)) * cell_bytes);
@@ -124,7 +144,7 @@ Box held_part(const ViewRef& view) {
 void read_held(const ViewRef& view, void* cells, Where where) {
   if (!is_split(*view->grid)) return read_cells(view, cells, where);
   require_not_recording("read()", where);
-  read_boxes(view, owned_parts(view, ranks_of(*view->grid)), cells);
+  read_boxes(view, owned_parts(view, ranks_of(*view->grid)), cells, where);
 }
 
 void write_held(const ViewRef& view, const void* cells, Where where) {
@@ -132,20 +152,21 @@ void write_held(const ViewRef& view, const void* cells, Where where) {
   require_not_recording("write()", where);
   check_one_cell_each(*view, where);
   const Box part = held_part(view);
-  use_window(view, true, [&](const Window& window) {
+  use_window(view, true, where, [&](const Window& window) {
     if (!is_empty(part)) write_cells(window.view(*view, part), cells, cells_in(part), {});
   });
 }
 
-void read_split(const ViewRef& view, void* cells) {
-  read_boxes(view, Boxes(ranks_of(*view->grid).count, box_of(view->shape)), cells);
+void read_split(const ViewRef& view, void* cells, Where where) {
+  read_boxes(view, Boxes(ranks_of(*view->grid).count, box_of(view->shape)), cells, where);
 }
 
-void write_split(const ViewRef& view, const void* cells) {
+void write_split(const ViewRef& view, const void* cells, Where where) {
+  ranks_of(*view->grid).note({"values to write", where}, fingerprint_of_cells(*view, cells));
   const Box part = held_part(view);
   std::vector<char> own(cells_in(part) * view->element_bytes());
   copy_part(part, view->element_bytes(), cells, box_of(view->shape), own.data(), part);
-  write_held(view, own.data(), {});
+  write_held(view, own.data(), where);
 }
 
 }  // namespace heddle::detail

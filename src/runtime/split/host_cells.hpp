@@ -15,7 +15,7 @@ Ranks* ranks_of(const ViewRef& view);
 Boxes owned_parts(const ViewRef& view, const Ranks& ranks);
 
 /// Gives each rank the cells of its box of `wanted`, densely.
-void read_boxes(const ViewRef& view, const Boxes& wanted, void* cells);
+void read_boxes(const ViewRef& view, const Boxes& wanted, void* cells, Where where = {});
 /// This rank's own cells of a split view, or all of any other.
 Box held_part(const ViewRef& view);
 /// These two deal in those cells, densely.

@@ -3,6 +3,7 @@
 #include "elements/fail.hpp"
 #include "runtime/grid_use.hpp"
 #include "runtime/split/hooks.hpp"
+#include "runtime/split/members.hpp"
 #include "runtime/transfer.hpp"
 
 namespace heddle::detail {
@@ -54,6 +55,15 @@ void Halo::include(const Halo& other) {
   }
 }
 
+std::uint64_t fingerprint_of(const View& view, std::uint64_t seed) {
+  seed = fingerprint(view.shape.extents, seed);
+  seed = fingerprint(std::array{view.placement.byte_offset, view.element_bytes()}, seed);
+  for (const auto& [source, origin, step] : view.placement.axes) {
+    seed = fingerprint(std::array<std::int64_t, 3>{source, origin, step}, seed);
+  }
+  return seed;
+}
+
 bool is_open(const Grid& grid, int axis) {
   return grid.rule(axis, Side::low).kind == BoundaryKind::none &&
          grid.rule(axis, Side::high).kind == BoundaryKind::none;
@@ -74,13 +84,26 @@ Boxes boxes_with(const Grid& grid, const Halo& halo) {
 void split_among_ranks(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where) {
   const auto guard = device->lock();
   Ranks& ranks = *device->ranks;
-  check_agreement(grid, ranks, where);
+  ranks.call(where, [&] { check_agreement(grid, ranks, where); });
   grid.residence = std::make_unique<Storage>(device, nullptr, false);
   storage_of(grid).split =
       std::make_shared<SplitGrid>(SplitGrid{Partition(grid.shape, ranks), ++ranks.fields_made});
   SplitGrid& split = split_of(grid);
   ranks.together("allocating a field",
                  [&] { split.window = make_window(grid, split.partition.boxes()); });
+}
+
+void mark_members(const Grid& grid, std::span<const ViewRef> members) {
+  if (!is_split(grid)) return;
+  std::vector<std::int64_t> gaps;
+  for (std::int64_t byte = 0; byte < grid.cell_bytes; ++byte) {
+    const auto has_it = [&](const ViewRef& member) {
+      const std::int64_t start = member->placement.byte_offset;
+      return start <= byte && byte < start + member->element_bytes();
+    };
+    if (std::ranges::none_of(members, has_it)) gaps.push_back(byte);
+  }
+  split_of(grid).gaps = std::move(gaps);
 }
 
 const WindowRef& window_of(const Grid& grid, const Halo& halo) {

@@ -25,6 +25,8 @@ struct SplitGrid {
   std::optional<std::uint64_t> revision = {};
   /// Counts changes of its values.
   std::uint64_t version = 0;
+  /// The bytes of a cell that belong to no member.
+  std::vector<std::int64_t> gaps = {};
 };
 
 inline SplitGrid& split_of(const Grid& grid) { return *storage_of(grid).split; }
@@ -32,6 +34,9 @@ inline Ranks& ranks_of(const Grid& grid) { return *storage_of(grid).device->rank
 inline const Box& own_box(const Grid& grid) {
   return split_of(grid).partition.boxes()[ranks_of(grid).rank];
 }
+
+/// Of which cells it has, and not of whose.
+std::uint64_t fingerprint_of(const View& view, std::uint64_t seed);
 
 /// Whether the grid has no rule on either face of the axis.
 bool is_open(const Grid& grid, int axis);

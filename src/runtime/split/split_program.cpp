@@ -6,6 +6,7 @@
 #include "runtime/grid_use.hpp"
 #include "runtime/program_state.hpp"
 #include "runtime/split/hooks.hpp"
+#include "runtime/submit.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -14,8 +15,26 @@ bool is_item_kernel(const Statement& statement) {
   return std::holds_alternative<ItemKernel>(statement.action);
 }
 
-/// A check would find faults in the cells that are thrown away.
-bool may_sweep_halos(const Options& options) { return !options.checked; }
+bool has_checks(const Plan& plan) {
+  return std::ranges::any_of(plan.steps, [](const Step& step) {
+    const auto* launch = std::get_if<LaunchStep>(&step);
+    return launch != nullptr && launch->checks;
+  });
+}
+
+bool has_only_scalars(std::span<const Statement> statements, const Inventory& inventory) {
+  const auto is_scalar = [](const Inventory::Entry& entry) { return entry.grid->shape.rank == 0; };
+  return !is_item_kernel(statements[0]) && std::ranges::all_of(inventory.grids, is_scalar);
+}
+
+void run_on_own_scalars(Segment statements) {
+  const LocalFields local_fields;
+  const auto* only = std::get_if<FieldAssignment>(&statements[0].action);
+  // This way a number needs no kernel.
+  if (only != nullptr && statements.size() == 1 && !only->reduction)
+    return assign(only->target, only->value, statements[0].where);
+  submit(statements);
+}
 
 ProgramState& program_of(const Call& call) { return static_cast<ProgramState&>(*call.program); }
 
@@ -26,15 +45,18 @@ SplitProgram::SplitProgram(std::span<const Statement> statements, std::shared_pt
     : statements_(statements),
       whole_(std::move(whole)),
       device_(*whole_->device()),
-      name_(std::move(name)) {
+      name_(std::move(name)),
+      passed_(statements),
+      // A check would find faults in the cells that are thrown away.
+      may_sweep_halos_(!has_checks(whole_->sweeps().plan())) {
+  passed_.note_statements(*device_.ranks);
   for (Segment& segment : cut_into_segments(statements)) {
     if (const auto* call = std::get_if<Call>(&segment[0].action)) {
       parts_.push_back({nullptr, *call});
     } else if (is_item_kernel(segment[0])) {
       parts_.push_back({make_item_task(std::move(segment), device_)});
     } else {
-      parts_.push_back(
-          {make_sweep_task(std::move(segment), device_, may_sweep_halos(whole_->options()))});
+      parts_.push_back({make_sweep_task(std::move(segment), device_, may_sweep_halos_)});
     }
   }
 }
@@ -42,7 +64,7 @@ SplitProgram::SplitProgram(std::span<const Statement> statements, std::shared_pt
 void SplitProgram::plan_deep_steps() {
   const int pinned = whole_->options().tile_depth;
   const std::optional<TileShape> tile = whole_->choices().tile;
-  std::uint64_t steps = tile && may_sweep_halos(whole_->options()) ? tile->depth : 1;
+  std::uint64_t steps = tile && may_sweep_halos_ ? tile->depth : 1;
   for (const Ranks::Words& theirs : device_.ranks->gather({steps}, {"choosing a schedule"})) {
     steps = std::min(steps, theirs[0]);
   }
@@ -73,17 +95,17 @@ std::vector<Task*> SplitProgram::prepare(std::int64_t steps) {
   if (std::ranges::all_of(tasks, &Task::is_built)) return tasks;
   while (std::ranges::count_if(tasks, &Task::fit) > 0) {
   }
+  std::vector<Task*> unbuilt = tasks;
+  std::erase_if(unbuilt, std::mem_fn(&Task::is_built));
   try {
-    for (Task* task : tasks) {
-      if (!task->is_built()) task->build(options_for(*task), name_);
-    }
+    for (Task* task : unbuilt) task->build(options_for(*task), name_);
     // So that no build fails in the middle of a step.
     device_.ranks->together("building kernels", [&] {
       for (const Task* task : tasks)
         task->local_program().build(task == deep_.get() ? deep_steps_ : 1);
     });
   } catch (const Error&) {
-    for (Task* task : tasks) task->discard_build();
+    for (Task* task : unbuilt) task->discard_build();
     throw;
   }
   return tasks;
@@ -98,8 +120,20 @@ void SplitProgram::run(Task& task, std::int64_t step_index, std::int64_t steps) 
   task.run(step_index, steps);
 }
 
-void SplitProgram::run(std::int64_t steps, std::int64_t& step_index) {
-  use_grids(device_, whole_->inventory().grids, [&] {
+void SplitProgram::note_run(std::int64_t steps, std::int64_t step_index, Where where) {
+  Ranks& ranks = *device_.ranks;
+  std::uint64_t digest = digest_;
+  for (const Node* argument : whole_->inventory().numbers)
+    digest = fingerprint(std::array{static_cast<std::int64_t>(argument->bits)}, digest);
+  ranks.note({"Programs to run, or numbers in one", where}, digest);
+  ranks.note({"counts of steps to run", where}, steps);
+  if (passed_.uses_step_index())
+    ranks.note({"counts of steps run so far, which set_steps_run() sets", where}, step_index);
+  passed_.note_scalars(ranks);
+}
+
+void SplitProgram::run(std::int64_t steps, std::int64_t& step_index, Where where) {
+  const auto work = [&] {
     for (const auto& [task, call] : parts_) {
       if (!task) program_of(call).run(0);  // which only builds
     }
@@ -112,7 +146,12 @@ void SplitProgram::run(std::int64_t steps, std::int64_t& step_index) {
         task ? run(*task, step_index, 1) : program_of(call).run(call.steps);
       }
     }
+  };
+  device_.ranks->call(where, [&] {
+    note_run(steps, step_index, where);
+    use_grids(device_, whole_->inventory().grids, work);
   });
+  device_.ranks->throw_if_overdue();
 }
 
 std::vector<Task*> SplitProgram::prepare_trials() {
@@ -124,17 +163,20 @@ std::vector<Task*> SplitProgram::prepare_trials() {
 }
 
 void SplitProgram::tune(double seconds) {
-  const std::vector<Task*> tasks = prepare_trials();
-  const LocalFields local_fields;
-  device_.ranks->together("tuning", [&] {
-    for (Task* task : tasks)
-      task->local_program().tune(seconds / static_cast<double>(tasks.size()));
+  device_.ranks->call({}, [&] {
+    const std::vector<Task*> tasks = prepare_trials();
+    const LocalFields local_fields;
+    device_.ranks->together("tuning", [&] {
+      for (Task* task : tasks)
+        task->local_program().tune(seconds / static_cast<double>(tasks.size()));
+    });
   });
 }
 
 std::string SplitProgram::report() {
-  const std::vector<Task*> tasks = prepare_trials();
   Ranks& ranks = *device_.ranks;
+  std::vector<Task*> tasks;
+  ranks.call({}, [&] { tasks = prepare_trials(); });
   std::int64_t bytes = 0;
   for (const Task* task : tasks) bytes += task->bytes_sent(whole_->inventory());
   std::string text =
@@ -144,8 +186,10 @@ std::string SplitProgram::report() {
     text += "Not distributed: rank 0 runs each for_each, on the whole of its fields.\n";
   }
   const LocalFields local_fields;
-  ranks.together("reporting", [&] {
-    for (Task* task : tasks) text += task->local_program().report();
+  ranks.call({}, [&] {
+    ranks.together("reporting", [&] {
+      for (Task* task : tasks) text += task->local_program().report();
+    });
   });
   return text;
 }
@@ -153,24 +197,35 @@ std::string SplitProgram::report() {
 bool need_ranks(std::span<const Statement> statements, const Inventory& inventory,
                 const DeviceState& device) {
   const auto is_shared = [](const Inventory::Entry& entry) { return is_split(*entry.grid); };
-  return device.ranks && (std::ranges::any_of(inventory.grids, is_shared) ||
-                          (is_item_kernel(statements[0]) && !LocalFields::are_wanted()));
+  if (!device.ranks) return false;
+  return std::ranges::any_of(inventory.grids, is_shared) ||
+         (!LocalFields::are_wanted() &&
+          (is_item_kernel(statements[0]) || has_only_scalars(statements, inventory)));
 }
 
 void run_on_ranks(std::span<const Statement> statements, const Inventory& inventory,
                   DeviceState& device) {
   const auto guard = device.lock();
+  Ranks& ranks = *device.ranks;
+  const Passed passed(statements);
+  Segment segment(statements.begin(), statements.end());
+  if (has_only_scalars(statements, inventory))
+    return passed.run_on_scalars(ranks, [&] { run_on_own_scalars(std::move(segment)); });
   // Planning for one device finds the user's mistakes, and finds the same on every rank.
   if (const std::string key = "whole" + inventory.key; !device.plans().find(key)) {
     const PlanRequest request{statements, &inventory, true, "statement", {}};
     device.plans().insert(key,
                           std::make_shared<Executable>(make_plan(request, device.target()), ""));
   }
-  Segment segment(statements.begin(), statements.end());
   const auto task = is_item_kernel(statements[0])
                         ? make_item_task(std::move(segment), device)
                         : make_sweep_task(std::move(segment), device, false);
-  use_grids(device, inventory.grids, [&] { task->run_now(); });
+  // What it hears of is left for the next wait, since one call of the user's may be many of these.
+  ranks.call(statements[0].where, [&] {
+    passed.note_statements(ranks);
+    passed.note_scalars(ranks);
+    use_grids(device, inventory.grids, [&] { task->run_now(); });
+  });
 }
 
 }  // namespace heddle::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/passes.hpp"
+#include "runtime/split/passed.hpp"
 #include "runtime/split/task.hpp"
 
 namespace heddle::detail {
@@ -13,7 +14,7 @@ class SplitProgram {
                std::string name);
 
   const std::shared_ptr<Passes>& whole() const { return whole_; }
-  void run(std::int64_t steps, std::int64_t& step_index);
+  void run(std::int64_t steps, std::int64_t& step_index, Where where);
   void tune(double seconds);
   std::string report();
 
@@ -23,6 +24,7 @@ class SplitProgram {
     Call call = {};  // if there is no task
   };
 
+  void note_run(std::int64_t steps, std::int64_t step_index, Where where);
   void plan_deep_steps();
   /// Those of a run of this length, built.
   std::vector<Task*> prepare(std::int64_t steps);
@@ -35,6 +37,9 @@ class SplitProgram {
   std::shared_ptr<Passes> whole_;
   DeviceState& device_;
   std::string name_;
+  Passed passed_;
+  std::uint64_t digest_ = passed_.digest();
+  bool may_sweep_halos_;
   std::vector<Part> parts_;  // of one step
   /// Steps between exchanges in a long run; 0 until one is asked for.
   int deep_steps_ = 0;

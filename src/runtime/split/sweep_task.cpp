@@ -1,5 +1,6 @@
 #include <heddle/runtime/view_ref.hpp>
 
+#include "elements/shifted_cells.hpp"
 #include "runtime/split/footprint.hpp"
 #include "runtime/split/hooks.hpp"
 #include "runtime/split/rewriter.hpp"
@@ -16,6 +17,30 @@ NodeRef index_constant(std::int64_t value) { return make_constant(Type::i64, Num
 NodeRef plus(NodeRef index, std::int64_t amount) {
   if (amount == 0) return index;
   return make_op(Op::add, Type::i64, std::move(index), index_constant(amount));
+}
+
+/// The coordinate `leaf` of the whole, shifted by `offset`, in the `cells` that hold `part` of it.
+NodeRef local_coordinate(const Node& leaf, const ViewRef& cells, Interval part,
+                         std::int64_t offset) {
+  const View& whole = **leaf.view();
+  const auto axis = static_cast<int>(leaf.bits);
+  const std::int64_t extent = whole.shape[axis];
+  NodeRef cell = leaf_like(leaf, leaf.bits, cells);
+  if (part.begin >= 0 && part.end <= extent) {
+    cell = plus(std::move(cell), part.begin);
+  } else {
+    // A halo cell beyond a periodic face stands for one at the far side.
+    cell = make_op(Op::modulo, Type::i64, plus(std::move(cell), floor_mod(part.begin, extent)),
+                   index_constant(extent));
+  }
+  NodeRef shifted;
+  for (const auto [from, moved_by] : shifted_cells(whole, axis, offset)) {
+    shifted = !shifted ? plus(cell, moved_by)
+                       : make_op(Op::select, Type::i64,
+                                 make_op(Op::less_equal, Type::boolean, index_constant(from), cell),
+                                 plus(cell, moved_by), shifted);
+  }
+  return shifted;
 }
 
 bool has_reduction(const Segment& statements) {
@@ -185,17 +210,6 @@ class SweepTask final : public Task {
     return part;
   }
 
-  NodeRef local_coordinate(const Node& leaf, const ViewRef& cells, Interval part,
-                           std::int64_t extent, std::int64_t offset) const {
-    NodeRef local = leaf_like(leaf, leaf.bits, cells);
-    if (!deep_ || (part.begin >= 0 && part.end <= extent)) {
-      return plus(std::move(local), part.begin + offset);
-    }
-    // A halo cell beyond a periodic face stands for one at the far side.
-    local = plus(std::move(local), floor_mod(part.begin, extent));
-    return plus(make_op(Op::modulo, Type::i64, std::move(local), index_constant(extent)), offset);
-  }
-
   void add_assignment(const Statement& statement, const Sweep& sweep,
                       Callback<std::uint64_t(std::uint64_t)> local_time, Segment& local) const {
     const auto& assignment = std::get<FieldAssignment>(statement.action);
@@ -205,8 +219,7 @@ class SweepTask final : public Task {
         sweep.anchor ? home_of(*sweep.anchor->grid).view(*sweep.anchor, part) : assignment.target;
     const auto leaves = [&](const Node& leaf, const Coordinates& offsets) {
       if (leaf.op == Op::coordinate) {
-        const auto axis = static_cast<int>(leaf.bits);
-        return local_coordinate(leaf, cells, part[axis], assignment.shape()[axis], offsets[axis]);
+        return local_coordinate(leaf, cells, part[leaf.bits], offsets[leaf.bits]);
       }
       if (leaf.shaped == nullptr) return leaf_like(leaf, local_time(leaf.bits), *leaf.view());
       const Reading& reading = sweep.readings[sweep.places.at({&leaf, offsets})];

@@ -64,7 +64,7 @@ void Task::build(const Options& options, const std::string& name) {
   fetches_.clear();
   streamed_.clear();
   built_for_ = windows();
-  is_checked_ = options.checked;
+  restatement_ = nullptr;
   try {
     Options own = options;
     if (!can_stream_in_place()) own.in_place = false;
@@ -94,13 +94,23 @@ std::function<void()> Task::start_fetches(bool is_twisted) {
     started.push_back(&fetch);
     are_all_halos = are_all_halos && fetch.is_of_halo();
   }
-  if (are_all_halos && !started.empty()) return [this, started] { complete(started, ranks_); };
-  ranks_.or_abort([&] { complete(started, ranks_); });
-  return {};
+  // No kernel may run meanwhile if the exchange might have to begin again.
+  if (are_all_halos && !started.empty() && !ranks_.has_just_thrown())
+    return [this, started] { complete(started, ranks_); };
+  bool is_done = false;
+  ranks_.or_abort([&] { is_done = complete(started, ranks_); });
+  return is_done ? std::function<void()>() : start_fetches(is_twisted);
 }
 
-void Task::finish(HeldFailure& failure, bool is_checked) {
-  if (is_checked) failure.agree([&] { return shares(); });
+void Task::compute(Callback<void()> work) {
+  CheckResults& results = device_.check_results();
+  results.restatement = [this] {
+    if (!restatement_) restatement_ = restatement_for(shares(), ranks_.rank);
+    return restatement_;
+  };
+  const auto end = [](CheckResults* of) { of->restatement = nullptr; };
+  const std::unique_ptr<CheckResults, decltype(end)> scope(&results, end);
+  guard(work);
   ranks_.or_abort([&] { share_results(); });
   for (const auto& entry : inventory_.grids) {
     if (!entry.written || !is_split(*entry.grid)) continue;
@@ -111,31 +121,27 @@ void Task::finish(HeldFailure& failure, bool is_checked) {
 
 void Task::run(std::int64_t step_index, std::int64_t steps) {
   const LocalFields local_fields;
-  HeldFailure failure(device_);
-  guard([&] {
+  compute([&] {
     for (const auto& entry : inventory_.grids) {
       if (is_split(*entry.grid) && !is_streamed(*entry.grid)) settle_window(*entry.grid);
     }
     local_->set_steps_run(step_index);
     local_->run(steps, [&](bool is_twisted) { return start_fetches(is_twisted); });
   });
-  finish(failure, is_checked_);
 }
 
 void Task::run_now() {
   fit();
   const LocalFields local_fields;
-  HeldFailure failure(device_);
   for (const auto& entry : inventory_.grids) {
     if (is_split(*entry.grid)) ranks_.or_abort([&] { settle_window(*entry.grid); });
   }
   guard([&] { plan_fetches(); });
-  guard([&] {
+  compute([&] {
     if (const auto await = start_fetches(false)) await();
     Segment local = local_statements(change_clock());
     submit(local);
   });
-  finish(failure, device_.checks_all());
 }
 
 std::int64_t Task::bytes_sent(const Inventory& program) const {

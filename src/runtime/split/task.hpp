@@ -65,10 +65,11 @@ class Task {
   bool is_streamed(const Grid& grid) const;
   /// Returns what completes them, unless that is done.
   std::function<void()> start_fetches(bool is_twisted);
-  void finish(HeldFailure& failure, bool is_checked);
+  /// Runs the work that launches this rank's kernels, and shares the results.
+  void compute(Callback<void()> work);
 
   std::vector<WindowRef> built_for_;
-  bool is_checked_ = false;
+  Restatement restatement_;  // made when a kernel with checks first needs it
   std::shared_ptr<ProgramState> local_;
   std::vector<std::int64_t> streamed_;  // places in the inventory
 };
