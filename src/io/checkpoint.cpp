@@ -124,6 +124,10 @@ checkpoint::Contents read_checkpoint(const std::string& path, const FieldList& s
   on_every_rank(ranks, "reading a checkpoint", [&] {
     contents = checkpoint::read_file(path, requests, ranks == nullptr || ranks->rank == 0);
   });
+  if (ranks != nullptr) {
+    ranks->note({"checkpoints to load", {}}, fingerprint_of_bytes(path));
+    ranks->gather({}, {"comparing checkpoints"});
+  }
   for (std::size_t k = 0; k < state.size(); ++k)
     check_restorable(path, state[k], contents.cells[k]);
   return contents;

@@ -196,6 +196,7 @@ TEST_F(OneRankFails, AndSkipsStepsForTheProgramsOwnMpiCall) {
 
 TEST_F(OneRankFails, AndComesToACallThatTheOthersHaveGivenUp) {
   step.run();
+  MPI_Barrier(MPI_COMM_WORLD);  // so that no other rank hears of it before its wait
   message_of([&] { device.wait(); });
   if (is_failing()) MPI_Barrier(MPI_COMM_WORLD);
   EXPECT_TRUE(throws_with([&] { u.read(); }, failure));
@@ -207,6 +208,7 @@ TEST_F(OneRankFails, AndNoFileIsWritten) {
   const std::filesystem::path folder = fmt::format("failed_state_{}", test::ranks());
   std::filesystem::create_directory(folder);
   step.run();
+  MPI_Barrier(MPI_COMM_WORLD);  // so that no other rank hears of it before its wait
   message_of([&] { device.wait(); });
   EXPECT_TRUE(throws_with([&] { save_vti(folder / "u.pvti", {{"u", u}}); }, failure));
   MPI_Barrier(MPI_COMM_WORLD);

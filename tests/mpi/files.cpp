@@ -78,6 +78,14 @@ TEST_F(Files, ThatOneRankCannotSeeThrowOnAll) {
 }
 
 #ifdef HEDDLE_HAS_HDF5
+TEST_F(Files, OfDifferentCheckpointsMakeNoPatchwork) {
+  SKIP_ON_FEWER_RANKS_THAN(2);
+  for (const char* name : {"a.h5", "b.h5"}) save_checkpoint(folder / name, 1, split.all());
+  const auto own = folder / (test::rank() == 1 ? "b.h5" : "a.h5");
+  EXPECT_TRUE(test::throws_with([&] { load_checkpoint(own, split.all()); }, "different checkpoints",
+                                "files.cpp:"));
+}
+
 TEST_F(Files, RestartOnAnyNumberOfRanks) {
   save_checkpoint(folder / "state.h5", 42, split.all());
   MPI_Comm fewer = MPI_COMM_NULL;
