@@ -150,7 +150,8 @@ Value ItemChecks::evaluate(const Node& node, const Values& operands, Value mask,
   } else {
     report(fails);
     const Value lanes = b_.both(mask, fits);
-    b_.branch(b_.any_lane(lanes), [&] { write(lanes); });
+    const Value is_whole = b_.all_lanes(lanes);  // the usual case, and the quicker test
+ b_.branch(b_.apply(Op::bit_or, is_whole, b_.any_lane(lanes)), [&] { write(lanes); });
   }
   return result >= 0 ? b_.get(result) : no_value;
 }

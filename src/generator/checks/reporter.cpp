@@ -15,7 +15,11 @@ Value Reporter::in_first_lane(Value mask, Value value) {
 
 void Reporter::report(Value fails, Check check, std::span<const Value> coordinates, int step) {
   Builder& b = builder_;
-  b.branch(b.any_lane(fails), [&] {
+  // A stray lane is told from the ends of a ramp, and that is quicker than any test of all lanes.
+  const Instruction test = b[fails];
+  const bool is_masked = test.lanes > 1 && test.op == Op::bit_and;
+  const Value might = is_masked ? b.any_lane(test.operands[1]) : b.boolean(true);
+  b.branch(b.both(might, b.any_lane(fails)), [&] {
     if (record_ < 0) {
       record_ = b.add_memory(
           {.type = Type::u32, .name = "failure", .argument = {Argument::Kind::check_record}});

@@ -123,7 +123,8 @@ class Builder {
   Value legalise_on_bools(Op op, Type type, const Values& operands);
   Value guarded_division(Op op, Type type, Value dividend, Value divisor);
 
-  Value across_lanes(Code code, Value mask);
+  bool is_decided_at_ends(const Instruction& test);
+  Value across_lanes(Code code, Value mask, int depth = 4);
   Value add_value(Instruction instruction, bool may_leave_loops = true, std::uint64_t version = 0);
   Value add_here(Instruction instruction);
   int fill_block(bool is_loop, Callback<void()> body);

@@ -110,15 +110,42 @@ Value Builder::shuffle(Value value, std::int64_t items_on) {
                    false);
 }
 
-Value Builder::across_lanes(Code code, Value mask) {
+/// Whether its first and last lane decide it for all, as where a ramp meets one bound.
+bool Builder::is_decided_at_ends(const Instruction& test) {
+  if (test.code != Code::compute || (test.op != Op::less && test.op != Op::less_equal)) return false;
+  const bool is_bound_first = kernel_[test.operands[0]].lanes == 1;
+  const Value bound = test.operands[is_bound_first ? 0 : 1];
+  const Value lanes = test.operands[is_bound_first ? 1 : 0];
+  if (kernel_[bound].lanes > 1 || !as_ramp(lanes)) return false;
+  // One that wraps goes from one end of the type to the other, and a modest bound lies between.
+  constexpr Wide modest = Wide{1} << 60;
+  return !kernel_[lanes].may_wrap ||
+         (kernel_[lanes].type == Type::i64 && kernel_[bound].facts.within({-modest, modest}));
+}
+
+Value Builder::across_lanes(Code code, Value mask, int depth) {
   if (kernel_[mask].lanes == 1) return mask;
   const Instruction test = kernel_[mask];
-  // A rising ramp is below a bound in all lanes if it is in the last, and in any if in the first.
-  if (test.code == Code::compute && test.op == Op::less && kernel_[test.operands[1]].lanes == 1 &&
-      !kernel_[test.operands[0]].may_wrap) {
-    if (const auto linear = as_ramp(test.operands[0]); linear && linear->stride > 0) {
-      return extract(mask, code == Code::all_lanes ? test.lanes - 1 : 0);
-    }
+  const bool wants_all = code == Code::all_lanes;
+  const Op join = wants_all ? Op::bit_and : Op::bit_or;
+  if (is_decided_at_ends(test)) {
+    // A rising ramp is below a bound in all lanes if it is in the last, and in any if in the first.
+    const auto linear = as_ramp(test.operands[0]);
+    if (linear && linear->stride > 0 && !kernel_[test.operands[0]].may_wrap)
+      return extract(mask, wants_all ? test.lanes - 1 : 0);
+    const Value first = extract(mask, 0);
+    return apply(join, first, extract(mask, test.lanes - 1));
+  }
+  if (test.code == Code::compute && depth > 0 && test.op == Op::bit_not)
+    return negation(across_lanes(wants_all ? Code::any_lane : Code::all_lanes, test.operands[0], depth - 1));
+  // Taking one side out pays only if that side is then a test of scalars.
+  const auto is_cheap = [&](Value side) {
+    return kernel_[side].lanes == 1 || kernel_[side].op == join ||
+           is_decided_at_ends(Instruction(kernel_[side]));
+  };
+  if (test.code == Code::compute && depth > 0 && test.op == join && is_cheap(test.operands[1])) {
+    const Value first = across_lanes(code, test.operands[0], depth - 1);
+    return apply(join, first, across_lanes(code, test.operands[1], depth - 1));
   }
   return add_value({.code = code, .operands = {mask}, .facts = facts_of_type(Type::boolean)});
 }
