@@ -83,7 +83,7 @@ TEST(Guards, AreLeftOutWhereRangesProveThemOrOnRequest) {
   };
   const auto proven = [&](Index i) {
     if_(i + 1 < 100 && i > 0, [&] { b[i] = a[i + 1] + a[i - 1]; });
-    for_(0, 100, 4, [&](Index j) { b[i] += a[j + 3] / (a[i] & 7 | 1); });
+    for_(0, 100, 4, [&](Index j) { b[i] += a[j + 3] / ((a[i] & 7) | 1); });
     b[i] += a[(i + 7) % 100] + a[clamp(a[i], 0, 99)];
     if_(i >= 50, [&] { return_(); });
     b[i] += a[i + 50];

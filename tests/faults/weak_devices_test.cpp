@@ -30,7 +30,7 @@ class WeakDevice : public ::testing::Test {
   /// A typical one, so that it gets the same schedules on every machine.
   static Device gpu_whose_kernels_take(std::size_t items) {
     return detail::reopen(opened_under({.kernel_group_size = items}), [](Target& target) {
-      target = {.has_double = target.has_double, .faults = target.faults};
+      target = {.has_double = target.has_double, .faults = target.faults, .fpga = target.fpga};
     });
   }
 };

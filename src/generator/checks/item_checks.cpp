@@ -151,7 +151,7 @@ Value ItemChecks::evaluate(const Node& node, const Values& operands, Value mask,
     report(fails);
     const Value lanes = b_.both(mask, fits);
     const Value is_whole = b_.all_lanes(lanes);  // the usual case, and the quicker test
- b_.branch(b_.apply(Op::bit_or, is_whole, b_.any_lane(lanes)), [&] { write(lanes); });
+    b_.branch(b_.apply(Op::bit_or, is_whole, b_.any_lane(lanes)), [&] { write(lanes); });
   }
   return result >= 0 ? b_.get(result) : no_value;
 }

@@ -112,7 +112,8 @@ Value Builder::shuffle(Value value, std::int64_t items_on) {
 
 /// Whether its first and last lane decide it for all, as where a ramp meets one bound.
 bool Builder::is_decided_at_ends(const Instruction& test) {
-  if (test.code != Code::compute || (test.op != Op::less && test.op != Op::less_equal)) return false;
+  if (test.code != Code::compute || (test.op != Op::less && test.op != Op::less_equal))
+    return false;
   const bool is_bound_first = kernel_[test.operands[0]].lanes == 1;
   const Value bound = test.operands[is_bound_first ? 0 : 1];
   const Value lanes = test.operands[is_bound_first ? 1 : 0];
@@ -137,7 +138,8 @@ Value Builder::across_lanes(Code code, Value mask, int depth) {
     return apply(join, first, extract(mask, test.lanes - 1));
   }
   if (test.code == Code::compute && depth > 0 && test.op == Op::bit_not)
-    return negation(across_lanes(wants_all ? Code::any_lane : Code::all_lanes, test.operands[0], depth - 1));
+    return negation(
+        across_lanes(wants_all ? Code::any_lane : Code::all_lanes, test.operands[0], depth - 1));
   // Taking one side out pays only if that side is then a test of scalars.
   const auto is_cheap = [&](Value side) {
     return kernel_[side].lanes == 1 || kernel_[side].op == join ||

@@ -92,7 +92,7 @@ class LauncherWriter {
       text += fmt::format("{}. */\ntypedef {} @_{}_type;\n", name_of(type), c_type_of(type), name);
     } else {
       text += fmt::format("{} bytes{}", grid.cell_bytes, members.empty() ? ", only swapped" : "");
-      for (const auto [byte, type] : members)
+      for (const auto& [byte, type] : members)
         text += fmt::format(", {} at byte {}", name_of(type), byte);
       text += ". */\n";
     }
