@@ -1,5 +1,5 @@
 # Lets `cpack` make a tarball and, on Debian and its kin, a .deb.
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY doc TYPE DOC)
 
 set(CPACK_GENERATOR TGZ)

@@ -51,7 +51,9 @@ struct Conversion {
 enum Origin : std::uint64_t { reads_nothing, outside_programs, several_origins, first_program };
 
 /// What can go wrong on the device, as bits.
-enum Fault : std::uint8_t { zero_divisor = 1, overflow = 2, stray_subscript = 4 };
+enum Fault : std::uint8_t { zero_divisor = 1, unmet_requirement = 2, stray_subscript = 4 };
+/// The `bits` of a `require`.
+enum class Requirement : std::uint8_t { total_fits, one_corner };
 
 /// The `bits` of a load or store whose subscripts the library itself keeps in range.
 inline constexpr std::uint64_t sound_access = 1;

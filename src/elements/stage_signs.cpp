@@ -49,7 +49,12 @@ class StageSearch {
       const View& field = *own->field;
       const std::vector<Face> faces = faces_passed(field, reach->second);
       if (faces.empty() || !has_stencil(*node)) continue;
-      if (visits += tree_.order.size(); visits > max_visits) return;
+      if (visits += tree_.order.size(); visits > max_visits) {
+        fail(where_,
+             "this statement shifts too many large expressions beyond a face of {} to tell whether "
+             "one is a stage of a time step: write stage(e, u) or extended(e) for them",
+             describe(field));
+      }
       if (!is_corrected(*node, *own) && !repeats_stencils(*node, *own)) continue;
       for (const Face& face : faces) {
         if (!meanings_agree(*node, field, face)) refuse(field, face);

@@ -147,6 +147,21 @@ TEST(Guards, KeepFusionAndTimeTiles) {
   }
 }
 
+TEST(Guards, AGroupCopiesFromOneCorner) {
+  Array<int> a(device(), counting(16)), b(device(), 8);
+  const auto copy = [&](int items_to_a_corner) {
+    for_each_group(1, 8, [&](Index, Index item) {
+      LocalArray<int> tile(8);
+      group_load(tile, a, 3 + item / items_to_a_corner);
+      b[item] = tile[item];
+    });
+  };
+  copy(8);
+  EXPECT_EQ(b.read(), counting(8, 3));
+  copy(4);
+  EXPECT_TRUE(wait_throws(device(), "different corners"));
+}
+
 TEST(SignedTotals, AreRightOrThrow) {
   SKIP_ON_OCLGRIND();
   Array<int> a(device(), 1 << 22);

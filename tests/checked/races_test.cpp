@@ -37,7 +37,8 @@ TEST_F(ProvenRaces, AreRefusedWithTheLine) {
            move_up, [&](Index i) { if_(i > 0 && i < n - 1, [&] { a[i] = a[i - 1] + a[i + 1]; }); },
            [&](Index i) { a[(i + 1) % n] = a[i]; }, [&](Index i) { a[i] = a[n - 1 - i]; },
            [&](Index i) { if_(i < 300, [&] { a[2 * i + 346] = a[2 * i]; }); },
-           [&](Index i) { a[0] += b[i]; }, [&](Index i) { a[i / 2] = b[i]; },
+           [&](Index i) { a[0] += b[i]; }, [&](Index i) { a[i % 333] = b[i]; },
+           [&](Index i) { a[i & 63] += 1; }, [&](Index i) { a[i / 2] = b[i]; },
            [&](Index i) { a.view(1, n)[i] = a[i]; },
            [&](Index i) { for_(0, 3, [&](Index j) { a[i + j] = b[i]; }); }}) {
     EXPECT_TRUE(throws_with([&] { record(body); }, "race"));

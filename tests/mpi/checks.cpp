@@ -78,6 +78,19 @@ TEST(Checks, PassOverCellsOfAHalo) {
   EXPECT_EQ(values(test::distributed()), values(test::device()));
 }
 
+TEST(Checks, KeepTheTimeTilesOfRanks) {
+  const Device device = test::distributed();
+  Field<int, 2> u(device, {16, 96}, Boundary::periodic());
+  u = 9;
+  Program step([&] { u = max(u(0, 1), u(0, -1)) - 1 + 0 * (9 / u); }, {.tile_depth = 2});
+  step.run(4);
+  EXPECT_EQ(max(u).get(), 5);
+  EXPECT_THAT(step.report(), HasSubstr("2 steps a pass"));
+  for (const int y : {0, 2}) u.view({3, y}, {4, y + 1}) = 1;
+  step.run(2);
+  EXPECT_TRUE(throws_with([&] { u.read(); }, "division by zero", "at (3, 1)"));
+}
+
 TEST(Checks, FindASumThatOverflowsOnlyInTheWhole) {
   Array<int> a(test::distributed(), 40);
   a = 60'000'000;

@@ -55,7 +55,7 @@ enum class Op : std::uint8_t {
   bit_cast,
   to_half,    // float to the u16 that holds the nearest half
   from_half,  // and back
-  require,    // the first operand: a sum or product, which has overflowed unless the second holds
+  require,    // the first operand, which is wrong unless the second holds
   negate,
   add,
   subtract,

@@ -20,7 +20,7 @@ class CellChecks {
  private:
   const Context& context_;
   Faults divisions_{zero_divisor};
-  Faults overflows_{overflow};
+  Faults overflows_{unmet_requirement};
 };
 
 }  // namespace heddle::detail

@@ -56,7 +56,8 @@ NodeRef Faults::known(const Node& node) const {
 NodeRef Faults::own_failure(const Node& node) const {
   if ((kinds_ & zero_divisor) != 0 && may_divide_by_zero(node))
     return share(condition(Op::equal, {node.operands[1], make_constant(node.type, {})}));
-  if ((kinds_ & overflow) != 0 && node.op == Op::require) return negation(node.operands[1]);
+  if ((kinds_ & unmet_requirement) != 0 && node.op == Op::require)
+    return negation(node.operands[1]);
   const auto stray = strays_.find(&node);
   return stray != strays_.end() ? stray->second : NodeRef();
 }
@@ -143,7 +144,9 @@ void Faults::find_inescapable(const Node& value, const std::unordered_set<const 
   }
 }
 
-std::string overflow_message(Type type) {
+std::string message_of(Requirement requirement, Type type) {
+  if (requirement == Requirement::one_corner)
+    return "the items of a group pass different corners to group_load or group_store";
   return fmt::format("a sum or product overflows {}; cast its terms to a wider type",
                      name_of(type));
 }

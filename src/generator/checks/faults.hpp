@@ -51,6 +51,6 @@ class Faults {
 };
 
 /// The start of the message for a `require` that fails.
-std::string overflow_message(Type type);
+std::string message_of(Requirement requirement, Type type);
 
 }  // namespace heddle::detail

@@ -26,7 +26,7 @@ ItemChecks::ItemChecks(Builder& builder, KernelOperands& operands, ItemMemory& m
       width_(width),
       reporter_(builder, operands, context),
       races_(builder, operands, reporter_, launch, kernel, shadows, width),
-      faults_(context.guards() ? zero_divisor | overflow | stray_subscript : 0),
+      faults_(context.guards() ? zero_divisor | unmet_requirement | stray_subscript : 0),
       known_(builder) {}
 
 ItemChecks::Scope::~Scope() {
@@ -67,7 +67,8 @@ void ItemChecks::check_use(const Node& value, Value mask, Where where, ValueOfNo
       for (const NodeRef& each : node->operands) subscripts.push_back(value_of(*each));
       reporter_.report(fails, stray(*node, load_lines_.at(node)), subscripts);
     } else if (node->op == Op::require) {
-      reporter_.report(fails, {overflow_message(node->type), 0, where}, {});
+      reporter_.report(
+          fails, {message_of(static_cast<Requirement>(node->bits), node->type), 0, where}, {});
     } else {
       const auto rank = static_cast<int>(item_.size());
       reporter_.report(fails, {"an integer division by zero, in work-item", rank, where}, item_);

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <set>
 #include <unordered_map>
 
 #include "elements/fail.hpp"
+#include "elements/node_walk.hpp"
 #include "generator/checks/item_trace.hpp"
 
 namespace heddle::detail {
@@ -44,6 +47,14 @@ class RaceSearch {
       for (const Coordinates& item : near_ends(items_, kernel_.rank == 1 ? 4 : 2))
         follow({group, item});
     }
+    for (const std::int64_t period : periods()) {
+      for (int axis = 0; axis < kernel_.rank; ++axis) {
+        ItemIds item, group;
+        if (item.item[axis] = period; period < items_[axis]) follow(item);
+        group.group[axis] = period / std::gcd(period, items_[axis]);
+        if (group.group[axis] < groups_[axis]) follow(group);
+      }
+    }
   }
 
  private:
@@ -62,6 +73,24 @@ class RaceSearch {
       }
     }
     return all;
+  }
+
+  /// After which the subscript of a store may repeat, as `i % 1000` and `i & 255` do.
+  std::set<std::int64_t> periods() const {
+    std::set<std::int64_t> found;
+    NodeWalk walk;
+    const auto note = [&](const Node& node) {
+      if (node.op != Op::modulo && node.op != Op::bit_and) return;
+      const Node& by = *node.operands[1];
+      if (is_literal(by.op) && by.bits > 0 && by.bits < max_item_count &&
+          found.size() < max_aimed_items)
+        found.insert(static_cast<std::int64_t>(by.bits) + (node.op == Op::bit_and ? 1 : 0));
+    };
+    for (const Node* store : stores_that_may_race(kernel_)) {
+      for (int axis = 0; axis < store->bounds().rank; ++axis)
+        walk.add(*store->operands[axis], note);
+    }
+    return found;
   }
 
   /// Takes each access as linear in the id, and follows the items at which it meets another.

@@ -7,10 +7,6 @@ namespace heddle::detail {
 namespace algorithms {
 namespace {
 
-Value required(const Value& value, const Value& holds) {
-  return make_op(Op::require, value.type(), value.node(), holds.node());
-}
-
 /// That the terms can take up, as far as their tree shows at a glance.
 int bits_of(const Node& terms) {
   const bool is_widened = terms.op == Op::convert && !is_floating(terms.operands[0]->type);

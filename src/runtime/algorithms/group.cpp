@@ -6,6 +6,7 @@
 
 #include "elements/fail.hpp"
 #include "elements/kernel_recorder.hpp"
+#include "elements/node_walk.hpp"
 #include "runtime/algorithms/cells.hpp"
 #include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/algorithms/warps.hpp"
@@ -100,6 +101,27 @@ NodeRef reduce_group(ReductionKind kind, const NodeRef& value, Where where) {
   return result.get().node();
 }
 
+/// A barrier, after which each item compares any corner that might be its own with the first
+/// item's.
+void meet_at_one_corner(std::span<const NodeRef> corner, const Group& group, Where where) {
+  bool may_differ = false;
+  NodeWalk walk;
+  for (const NodeRef& each : corner) {
+    walk.add(*each, [&](const Node& node) {
+      may_differ = may_differ || node.op == Op::item_id || is_pinned(node.op);
+    });
+  }
+  if (!may_differ) return barrier(where);
+  const Memory first = local_array(Type::i64, std::ssize(corner), where);
+  when(group.item == 0, [&] {
+    for (int axis = 0; axis < std::ssize(corner); ++axis) first.store({axis}, corner[axis]);
+  });
+  barrier(where);
+  for (int axis = 0; axis < std::ssize(corner); ++axis)
+    const Variable used(
+        required(corner[axis], first[axis] == corner[axis], Requirement::one_corner));
+}
+
 void copy_box(Towards towards, const ScratchRef& tile, const ViewRef& field,
               std::span<const NodeRef> corner, Integers extents, Where where) {
   const auto group = open_group(towards == Towards::tile ? "group_load" : "group_store", where);
@@ -131,7 +153,7 @@ void copy_box(Towards towards, const ScratchRef& tile, const ViewRef& field,
       });
     }
   };
-  barrier(where);
+  meet_at_one_corner(corner, group, where);
   if (count > 0) loop(0, count, group.size, [&](const Value& first) { copy(first + group.item); });
   barrier(where);
 }

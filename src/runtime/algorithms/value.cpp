@@ -45,6 +45,13 @@ Value choose(const Value& condition, const Value& if_true, const Value& if_false
   return make_op(Op::select, left->type, condition.node(), left, right);
 }
 
+Value required(const Value& value, const Value& holds, Requirement what) {
+  auto node = new_node(Op::require, value.type(), static_cast<std::uint64_t>(what));
+  add_operand(*node, value.node());
+  add_operand(*node, holds.node());
+  return share(std::move(node));
+}
+
 Value identity(ReductionKind kind, Type type) {
   switch (kind) {
     case ReductionKind::sum: return Value(0).as(type);

@@ -61,6 +61,9 @@ inline Value argument(std::int64_t number) { return make_number(Type::i64, Numbe
 Value choose(const Value& condition, const Value& if_true, const Value& if_false);
 inline Value least(const Value& a, const Value& b) { return Value::arithmetic(Op::min, a, b); }
 
+/// `value`, whose use fails unless the condition `holds`.
+Value required(const Value& value, const Value& holds, Requirement what = Requirement::total_fits);
+
 Value identity(ReductionKind kind, Type type);
 Value combine(ReductionKind kind, const Value& a, const Value& b);
 /// Combines them in pairs, which is both more accurate and faster than a chain.

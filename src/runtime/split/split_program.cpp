@@ -15,13 +15,6 @@ bool is_item_kernel(const Statement& statement) {
   return std::holds_alternative<ItemKernel>(statement.action);
 }
 
-bool has_checks(const Plan& plan) {
-  return std::ranges::any_of(plan.steps, [](const Step& step) {
-    const auto* launch = std::get_if<LaunchStep>(&step);
-    return launch != nullptr && launch->checks;
-  });
-}
-
 bool has_only_scalars(std::span<const Statement> statements, const Inventory& inventory) {
   const auto is_scalar = [](const Inventory::Entry& entry) { return entry.grid->shape.rank == 0; };
   return !is_item_kernel(statements[0]) && std::ranges::all_of(inventory.grids, is_scalar);
@@ -46,9 +39,7 @@ SplitProgram::SplitProgram(std::span<const Statement> statements, std::shared_pt
       whole_(std::move(whole)),
       device_(*whole_->device()),
       name_(std::move(name)),
-      passed_(statements),
-      // A check would find faults in the cells that are thrown away.
-      may_sweep_halos_(!has_checks(whole_->sweeps().plan())) {
+      passed_(statements) {
   passed_.note_statements(*device_.ranks);
   for (Segment& segment : cut_into_segments(statements)) {
     if (const auto* call = std::get_if<Call>(&segment[0].action)) {
@@ -56,7 +47,7 @@ SplitProgram::SplitProgram(std::span<const Statement> statements, std::shared_pt
     } else if (is_item_kernel(segment[0])) {
       parts_.push_back({make_item_task(std::move(segment), device_)});
     } else {
-      parts_.push_back({make_sweep_task(std::move(segment), device_, may_sweep_halos_)});
+      parts_.push_back({make_sweep_task(std::move(segment), device_, true)});
     }
   }
 }
@@ -64,7 +55,7 @@ SplitProgram::SplitProgram(std::span<const Statement> statements, std::shared_pt
 void SplitProgram::plan_deep_steps() {
   const int pinned = whole_->options().tile_depth;
   const std::optional<TileShape> tile = whole_->choices().tile;
-  std::uint64_t steps = tile && may_sweep_halos_ ? tile->depth : 1;
+  std::uint64_t steps = tile ? tile->depth : 1;
   for (const Ranks::Words& theirs : device_.ranks->gather({steps}, {"choosing a schedule"})) {
     steps = std::min(steps, theirs[0]);
   }

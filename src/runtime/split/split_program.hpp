@@ -39,7 +39,6 @@ class SplitProgram {
   std::string name_;
   Passed passed_;
   std::uint64_t digest_ = passed_.digest();
-  bool may_sweep_halos_;
   std::vector<Part> parts_;  // of one step
   /// Steps between exchanges in a long run; 0 until one is asked for.
   int deep_steps_ = 0;

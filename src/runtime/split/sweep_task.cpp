@@ -43,6 +43,15 @@ NodeRef local_coordinate(const Node& leaf, const ViewRef& cells, Interval part,
   return shifted;
 }
 
+std::array<Coordinates, 2> corners_within(const Box& inner, const Box& outer) {
+  std::array<Coordinates, 2> corners{};
+  for (int axis = 0; axis < max_rank && !is_empty(inner); ++axis) {
+    corners[0][axis] = inner[axis].begin - outer[axis].begin;
+    corners[1][axis] = inner[axis].end - outer[axis].begin;
+  }
+  return corners;
+}
+
 bool has_reduction(const Segment& statements) {
   return std::ranges::any_of(statements, [](const Statement& statement) {
     const auto* assignment = std::get_if<FieldAssignment>(&statement.action);
@@ -230,7 +239,9 @@ class SweepTask final : public Task {
                        window.view(reading.view, part, deep_ ? Coordinates{} : reading.turns));
     };
     Statement copy = Rewriter(leaves).rewrite(statement);
-    if (!assignment.reduction) std::get<FieldAssignment>(copy.action).target = cells;
+    auto& own = std::get<FieldAssignment>(copy.action);
+    if (!assignment.reduction) own.target = cells;
+    if (sweep.takes_halos) own.kept_cells = corners_within(sweep.parts[ranks_.rank], part);
     local.push_back(std::move(copy));
   }
 
