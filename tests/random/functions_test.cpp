@@ -34,10 +34,9 @@ int allowed_ulps(Op op) {
   return 0;
 }
 
-/// Besides the extremes, for which it is open: PoCL's functions of pi lose the sign of zero.
+/// The specification leaves it open for the extremes.
 bool may_give_either_zero(Op op) {
-  constexpr std::array ops{Op::min,    Op::max,   Op::fmin,  Op::fmax,  Op::maxmag,
-                           Op::minmag, Op::sinpi, Op::cospi, Op::tanpi, Op::atanpi};
+  constexpr std::array ops{Op::min, Op::max, Op::fmin, Op::fmax, Op::maxmag, Op::minmag};
   return std::ranges::count(ops, op) > 0;
 }
 

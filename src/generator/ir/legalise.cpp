@@ -36,6 +36,19 @@ Value Builder::legalise(Op op, Type type, Values& operands) {
     const Value is_even = apply(Op::equal, last_bit, constant(Type::i32, 0));
     return select(is_even, power, apply(Op::copysign, power, a));
   }
+  // PoCL's functions of pi lose the sign of zero.
+  if (op == Op::atanpi) return apply(Op::copysign, compute(op, type, operands), a);
+  if (op == Op::sinpi || op == Op::cospi || op == Op::tanpi) {
+    const Value result = compute(op, type, operands), zero = constant(type, 0);
+    Value signed_zero = op == Op::cospi ? zero : apply(Op::copysign, zero, a);
+    if (op == Op::tanpi) {
+      const Value half = constant(type, literal_of(type, Number(0.5)));
+      const Value turns = apply(Op::multiply, apply(Op::trunc, type, {a}), half);
+      const Value is_even = apply(Op::equal, apply(Op::trunc, type, {turns}), turns);
+      signed_zero = select(is_even, signed_zero, apply(Op::negate, type, {signed_zero}));
+    }
+    return select(apply(Op::equal, result, zero), signed_zero, result);
+  }
   if (op == Op::shift_left || op == Op::shift_right) {
     const int last_bit = 8 * size_of(type) - 1;
     if (kernel_[b].facts.within({0, last_bit})) return no_value;
