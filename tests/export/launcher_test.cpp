@@ -59,6 +59,7 @@ int main(int count, char** words) {
     CHECK(cudaMemcpy(on[k], cells[k], sizes[k], cudaMemcpyHostToDevice));
   }
   CHECK(heat_create(&heat, NULL));
+  CHECK(heat_run(heat, 1, on[1], on[0], on[2]) != cudaErrorInvalidValue);
 #define FETCH(k) cudaMemcpy(cells[k], on[k], sizes[k], cudaMemcpyDeviceToHost)
 #endif
   CHECK(!heat_run(heat, 1, on[0], on[1], on[1]));
@@ -68,6 +69,8 @@ int main(int count, char** words) {
 #define TELL(call) { const int status = call; CHECK(status && status != heat_failed); \
                      if (status) fprintf(failures, "%s\n", heat_message(heat)); }
   TELL(heat_run(heat, 3, on[0], on[1], on[2]));
+  CHECK(getenv("TOO_MANY") && heat_queue(heat, 5, on[0], on[1], on[2]) != heat_failed);
+  if (getenv("TOO_MANY")) fprintf(failures, "%s\n", heat_message(heat));
   CHECK(heat_queue(heat, 4, on[0], on[1], on[2]));
   TELL(heat_wait(heat));
   CHECK(heat_wait(heat));
@@ -178,6 +181,79 @@ TEST_F(Export, GivesAStatusAndTheLibrarysMessageForAFailedCheck) {
   }));
   EXPECT_THAT(contents("failures"), HasSubstr("written out of range, at index (93, 0)"));
   EXPECT_THAT(contents("failures"), HasSubstr("written out of range, at index (94, 0)"));
+}
+
+TEST_F(Export, RefusesACallThatWouldOverwriteItsOwnSamples) {
+  SKIP_ON_OCLGRIND();
+  if (on_cuda() && !succeeds("command -v nvcc >/dev/null")) GTEST_SKIP() << "there is no nvcc";
+  const Program inner([&] {
+    u += rate;
+    probe(v.view({0, 0}, {2, 9}), u, {{1, 2}, {3, 4}});
+  });
+  Program program([&] { inner.run(2); });
+  program.set_name("heat");
+  export_program(program, folder.path(), device().info().dialect);
+  for (const auto& [name, bytes] : files()) detail::write_export(path(name), bytes);
+  build(device().info().dialect);
+  ASSERT_TRUE(succeeds(fmt::format("TOO_MANY=1 ./solver '{}' 0", device().info().platform)));
+  for (const char* part : {"would overwrite", "launcher_test.cpp:", "at most 4 steps"})
+    EXPECT_THAT(contents("failures"), HasSubstr(part));
+  program.run(3);
+  static_cast<void>(v.read());
+  program.run(4);
+  for (const auto& [name, bytes] : files()) EXPECT_TRUE(contents(name) == bytes) << name;
+}
+
+TEST_F(Export, LetsARingTurnThatTheDeviceReads) {
+  Array<float> ring(device(), 4);
+  const Program inner([&] { probe(ring, rate); });
+  const auto header = [&](int before, int after) {
+    Program program([&] {
+      inner.run(before);
+      rate = sum(ring);
+      inner.run(after);
+    });
+    program.set_name("p");
+    export_program(program, folder.path());
+    return contents("p.h");
+  };
+  EXPECT_THAT(header(3, 1), ::testing::Not(HasSubstr("probe")));
+  EXPECT_THAT(header(3, 2), HasSubstr("series holds 1 steps"));
+  EXPECT_TRUE(throws_with([&] { header(5, 1); }, "within one step", "launcher_test.cpp:"));
+}
+
+TEST_F(Export, RefusesACpusKernelsOnNvidiasOpenCl) {
+  // It stands in for the driver. The kernels' files are absent, which is the next thing to fail.
+  detail::write_export(path("main.c"), R"(
+#include <stdlib.h>
+#include <string.h>
+#include "p.h"
+static cl_uint vendor;
+cl_int clRetainCommandQueue(cl_command_queue q) { return 0; }
+cl_int clReleaseCommandQueue(cl_command_queue q) { return 0; }
+cl_int clFinish(cl_command_queue q) { return 0; }
+cl_int clGetCommandQueueInfo(cl_command_queue q, cl_uint what, size_t size, void* to, size_t* n) {
+  return memset(to, 0, size), 0;
+}
+cl_int clGetDeviceInfo(cl_device_id d, cl_uint what, size_t size, void* to, size_t* n) {
+  return what == CL_DEVICE_VENDOR_ID ? (*(cl_uint*)to = vendor, 0) : CL_INVALID_VALUE;
+}
+int main(int count, char** words) {
+  p_program* p;
+  vendor = strtol(words[1], NULL, 16);
+  return p_create(&p, NULL, "absent") != CL_INVALID_DEVICE;
+}
+)");
+  for (const DeviceKind kind : {DeviceKind::gpu, DeviceKind::cpu}) {
+    Array<float> a(Device::offline(kind), 100);
+    Program program([&] { a += 1; });
+    program.set_name("p");
+    export_program(program, folder.path());
+    ASSERT_TRUE(succeeds("cc main.c p_launcher.c -lOpenCL -o solver"));
+    EXPECT_FALSE(succeeds("./solver 1002"));
+    EXPECT_EQ(succeeds("./solver 10de 2>log"), kind == DeviceKind::cpu);
+  }
+  EXPECT_THAT(contents("log"), HasSubstr("exported for a CPU"));
 }
 
 TEST_F(Export, NamesTypesAndKeepsALayoutThatWasAskedFor) {

@@ -106,6 +106,12 @@ class LauncherWriter {
     return text;
   }
 
+  std::string describe_probe_limit() const {
+    if (outline_.probe_limit.message.empty()) return "";
+    return fmt::format("\n   A probe's series holds {} steps: a call with more gives @_failed.",
+                       outline_.probe_limit.steps);
+  }
+
   std::string header() const {
     std::string layouts;
     for (int slot = 0; slot < outline_.arguments; ++slot) layouts += describe_argument(slot);
@@ -127,7 +133,7 @@ typedef struct @_program @_program;
 /* {comment} */
 {status} @_create(@_program** program, {parameters});
 /* Queues the steps. The buffers are distinct, and get the results.
-   {waits} */
+   {waits}{probes} */
 {run};
 /* Queues the steps, and never waits. The next @_wait tells of a failure. */
 {queue};
@@ -152,7 +158,7 @@ void @_destroy(@_program* program);
         fmt::arg("layouts", layouts), fmt::arg("comment", text_.create_comment),
         fmt::arg("status", text_.status), fmt::arg("parameters", text_.create_parameters),
         fmt::arg("run", signature_of("run")), fmt::arg("queue", signature_of("queue")),
-        fmt::arg("failed", text_.failed),
+        fmt::arg("failed", text_.failed), fmt::arg("probes", describe_probe_limit()),
         fmt::arg("waits", check_count_ > 0 ? "The kernels have checks, so it ends as " +
                                                  outline_.name + "_wait does."
                                            : "The kernels need no checks, so it does not wait."));
@@ -250,8 +256,11 @@ void @_destroy(@_program* program);
     }
     return fmt::format(
         "static const int64_t rounds[] = {{{}0}}; /* of each part, in one step */\n"
-        "static const int64_t most_steps = {};\n",
-        rounds, static_cast<std::int64_t>(most / highest));
+        "static const int64_t most_steps = {};\n"
+        "static const int64_t series_steps = {}; /* that the probes have room for */\n"
+        "static const char series_message[] = {};\n",
+        rounds, static_cast<std::int64_t>(most / highest), outline_.probe_limit.steps,
+        literal(outline_.probe_limit.message));
   }
 
   std::string launcher() const {
@@ -282,7 +291,7 @@ typedef {buffer} buffer_t;
 #define TRY(call) do {{ const status_t tried = (call); if (tried) return tried; }} while (0)
 
 enum {{ ARGUMENTS = {arguments}, GRIDS = {grids}, SLOTS = {slot_count}, PARTS = {parts}, LAUNCHES = {launch_count}, MAX_ARGUMENTS = {max_arguments} }};
-enum {{ RECORD = GRIDS - 1, CHECKS = {check_count}, MESSAGE_BYTES = {message_bytes} }};
+enum {{ RECORD = GRIDS - 1, CHECKS = {check_count}, MESSAGE_BYTES = {message_bytes}, IS_FOR_CPU = {is_for_cpu:d} }};
 enum {{ STEP = -1, TAG = -2 }}; /* in place of a slot: the steps so far, and the launch's number */
 
 {step_counts}
@@ -333,7 +342,9 @@ static const struct launch {{
         fmt::arg("exchange", launcher_exchange), fmt::arg("steps", steps_),
         fmt::arg("run", launcher_run), fmt::arg("run_signature", signature_of("run")),
         fmt::arg("queue_signature", signature_of("queue")), fmt::arg("check_count", check_count_),
-        fmt::arg("message_bytes", longest_check_ + room_for_figures), fmt::arg("checks", checks_),
+        fmt::arg("message_bytes",
+                 std::max(longest_check_, outline_.probe_limit.message.size()) + room_for_figures),
+        fmt::arg("is_for_cpu", outline_.is_for_cpu), fmt::arg("checks", checks_),
         fmt::arg("step_counts", step_counts()), fmt::arg("given", given));
   }
 

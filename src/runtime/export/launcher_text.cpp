@@ -12,7 +12,8 @@ const LauncherText opencl_launcher{".c",
                                    "cl_command_queue queue, const char* folder",
                                    "Builds the kernels, which it reads from `folder`, for an "
                                    "in-order queue. A missing file gives\n"
-                                   "   CL_INVALID_VALUE, and a compiler's log goes to stderr.",
+                                   "   CL_INVALID_VALUE, and a CPU's kernels on an NVIDIA GPU "
+                                   "CL_INVALID_DEVICE.\n   A compiler's log goes to stderr.",
                                    R"(#define INVALID CL_INVALID_VALUE
 
 struct @_program {
@@ -79,6 +80,13 @@ static cl_int start(@_program* p, const char* folder) {
   TRY(clGetCommandQueueInfo(p->queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL));
   TRY(clGetCommandQueueInfo(p->queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL));
   if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) return CL_INVALID_QUEUE_PROPERTIES;
+  cl_uint vendor = 0;
+  TRY(clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL));
+  if (IS_FOR_CPU && vendor == 0x10de) {
+    fputs("@_create: these kernels were exported for a CPU, and NVIDIA's compiler may get them "
+          "wrong: export them with fields on a GPU, or on Device::offline()\n", stderr);
+    return CL_INVALID_DEVICE;
+  }
   cl_int status = CL_SUCCESS;
   for (int k = 0; k < LAUNCHES; ++k) {
     cl_program* part = &p->parts[launches[k].part];
@@ -162,10 +170,10 @@ static cl_int read_record(@_program* p, struct record* found) {
   return clEnqueueReadBuffer(p->queue, p->slots[RECORD], CL_TRUE, 0, sizeof *found, found, 0, NULL, NULL);
 }
 
-static cl_int check_argument(cl_mem buffer, const struct slot* slot) {
+static cl_int check_argument(const @_program* p, int s) {
   size_t size = 0;
-  TRY(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
-  return size < slot->room ? CL_INVALID_BUFFER_SIZE : CL_SUCCESS;
+  TRY(clGetMemObjectInfo(p->slots[s], CL_MEM_SIZE, sizeof size, &size, NULL));
+  return size < slots[s].room ? CL_INVALID_BUFFER_SIZE : CL_SUCCESS;
 }
 )"};
 
@@ -178,10 +186,13 @@ const LauncherText cuda_launcher{
     "void*",
     "cudaStream_t stream",
     "For a stream of the current device. Each field must start at a multiple of 128 bytes.",
-    R"(#define INVALID cudaErrorInvalidValue
+    R"(#include <cuda.h> /* for its types: the driver's library need not be linked */
+
+#define INVALID cudaErrorInvalidValue
 
 struct @_program {
   cudaStream_t stream;
+  void* get_attributes; /* cuPointerGetAttributes */
   void *owned[SLOTS + 1], *slots[SLOTS + 1];
   int64_t steps[PARTS];
   char message[MESSAGE_BYTES];
@@ -192,6 +203,11 @@ static cudaError_t clear(@_program* p, int s) {
 }
 
 static cudaError_t start(@_program* p) {
+#if CUDART_VERSION >= 13000
+  TRY(cudaGetDriverEntryPointByVersion("cuPointerGetAttributes", &p->get_attributes, 12000, cudaEnableDefault));
+#elif CUDART_VERSION >= 11030
+  TRY(cudaGetDriverEntryPoint("cuPointerGetAttributes", &p->get_attributes, cudaEnableDefault));
+#endif
   for (int k = 0; k < LAUNCHES; ++k) {
     if (launches[k].local_bytes == 0) continue;
     TRY(cudaFuncSetAttribute(launches[k].kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -256,8 +272,18 @@ static cudaError_t read_record(@_program* p, struct record* found) {
   return cudaStreamSynchronize(p->stream);
 }
 
-static cudaError_t check_argument(void* buffer, const struct slot* slot) {
-  return buffer && (uintptr_t)buffer % slot->alignment == 0 ? cudaSuccess : INVALID;
+/* The range is the allocation, or the reserved addresses that mapped memory lies in. Its size stays
+   0 for memory that the driver does not know. */
+static cudaError_t check_argument(const @_program* p, int s) {
+  const CUdeviceptr at = (uintptr_t)p->slots[s];
+  if (!at || at % slots[s].alignment != 0) return INVALID;
+  CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  CUdeviceptr first = 0;
+  size_t size = 0;
+  void* answers[] = {&first, &size};
+  const auto get = (decltype(&cuPointerGetAttributes))p->get_attributes;
+  if (!get || get(2, wanted, answers, at) != CUDA_SUCCESS) return cudaSuccess;
+  return at - first < size && size - (at - first) < slots[s].room ? INVALID : cudaSuccess;
 }
 )"};
 
@@ -291,9 +317,13 @@ static status_t advance(@_program* p, int64_t steps, const buffer_t* given) {
 static status_t run(@_program* p, int64_t steps, const buffer_t* given, int tells) {
   if (!p || steps < 0) return INVALID;
   for (int s = 0; s < ARGUMENTS; ++s) {
-    TRY(check_argument(given[s], &slots[s]));
-    for (int other = 0; other < s; ++other) if (given[other] == given[s]) return INVALID;
     p->slots[s] = given[s];
+    TRY(check_argument(p, s));
+    for (int other = 0; other < s; ++other) if (given[other] == given[s]) return INVALID;
+  }
+  if (steps > series_steps) {
+    strcpy(p->message, series_message);
+    return @_failed;
   }
   const status_t status = advance(p, steps, given);
   for (int s = ARGUMENTS; status && s < SLOTS; ++s) p->slots[s] = p->owned[s];

@@ -29,6 +29,7 @@ class Outliner {
     add_part(recording_of(program), outline_.name);
     add_scratch();
     count_rounds();
+    outline_.probe_limit = probe_limit_of(recording_of(program));
   }
 
   Outline take() { return std::move(outline_); }
@@ -77,6 +78,7 @@ class Outliner {
                               options};
     const Target target =
         target_in(dialect_, passes->device() ? passes->device()->target() : Target{});
+    if (target.architecture == Architecture::cpu) outline_.is_for_cpu = true;
     Outline::Part part{name, make_plan(request, target), {}, {}};
     for (const auto& entry : inventory.grids) {
       const auto found = std::ranges::find(outline_.slots, entry.grid, &Outline::Slot::grid);

@@ -6,6 +6,7 @@
 
 #include "elements/inventory.hpp"
 #include "generator/plan.hpp"
+#include "runtime/export/probe_limit.hpp"
 
 namespace heddle::detail {
 
@@ -39,6 +40,8 @@ struct Outline {
   int arguments = 0;
   int grids = 0;            // with the record
   std::vector<Part> parts;  // each after those that it calls
+  ProbeLimit probe_limit;
+  bool is_for_cpu = false;
 };
 
 /// Throws if the Program cannot be exported.
