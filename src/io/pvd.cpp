@@ -85,6 +85,7 @@ NewFrame::NewFrame(std::string series, FrameRequest request, std::string_view ex
       request_(std::move(request)),
       history_(history_of(series_)),
       lock_(history_.mutex),
+      file_lock_(series_ + ".appending"),
       frames_(read_series(series_)) {
   if (const Frames replaced = replaced_frames(); !replaced.empty()) {
     set_aside(series_, replaced);

@@ -4,6 +4,7 @@
 #include <heddle/io/named.hpp>
 #include <mutex>
 
+#include "io/file_lock.hpp"
 #include "io/pvd_format.hpp"
 
 namespace heddle::detail {
@@ -18,7 +19,7 @@ struct FrameRequest {
 
 struct SeriesHistory;
 
-/// While it lasts, no other thread adds to the series.
+/// While it lasts, no other thread or process adds to the series.
 class NewFrame {
  public:
   /// After a restart, it moves the frames that the run will write again to a folder of their own.
@@ -36,6 +37,7 @@ class NewFrame {
   FrameRequest request_;
   SeriesHistory& history_;
   std::lock_guard<std::mutex> lock_;
+  FileLock file_lock_;
   Frames frames_;
 };
 

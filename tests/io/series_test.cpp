@@ -1,6 +1,11 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <regex>
 #include <thread>
 
+#include "io/file.hpp"
+#include "io/pvd.hpp"
 #include "io/scratch.hpp"
 
 namespace heddle::test {
@@ -112,6 +117,41 @@ TEST_F(Series, ThreadsTakeTurns) {
   fill("u");
   other.join();
   EXPECT_EQ(frames().size(), 40U);
+}
+
+TEST_F(Series, ProcessesTakeTurns) {
+  constexpr int processes = 3, times = 30;
+  // A forked process cannot use the device, so it copies frames that are ready.
+  std::vector<std::string> images;
+  std::vector<Listed> expected;
+  for (int k = 0; k < processes; ++k) {
+    save_vti(path("ready.vti"), {{"u", Array<int>(device(), std::vector{k})}});
+    images.push_back(contents("ready.vti"));
+    for (int time = 0; time < times; ++time) expected.emplace_back(time, k);
+  }
+  const auto fill = [&](int k) noexcept {
+    for (int time = 0; time < times; ++time) {
+      detail::FrameRequest request(path("s.pvd"), time, {});
+      request.frame.fields = {std::to_string(k)};
+      detail::NewFrame frame(path("s.pvd"), request, "vti");
+      std::this_thread::yield();
+      detail::write_file(frame.path(), images[k]);
+      frame.commit();
+    }
+    _exit(0);
+  };
+  std::vector<pid_t> children;
+  for (int k = 0; k < processes; ++k) {
+    children.push_back(fork());
+    if (children.back() == 0) fill(k);
+  }
+  for (const pid_t child : children) {
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+  EXPECT_THAT(frames(), ::testing::UnorderedElementsAreArray(expected));
+  EXPECT_EQ(files().size(), expected.size() + 2);
 }
 
 TEST_F(Series, AnotherProgramsIsLeftAlone) {
