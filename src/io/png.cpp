@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <heddle/io/png.hpp>
 
@@ -72,6 +73,22 @@ WriteFile begin_png(const Path& path, const Named& field, const Picture& picture
   return {};
 }
 
+/// By the luma of BT.601.
+bool is_dark(const Colour& colour) {
+  const auto [red, green, blue] = colour;
+  return 299 * red + 587 * green + 114 * blue < 127'500;
+}
+
+Image read_mask(const std::string& path) {
+  DecodedPng picture = decode_png(InputFile(path).bytes(), path);
+  if (picture.is_cut_out && std::ranges::none_of(picture.on_white.pixels, is_dark)) {
+    refuse(path,
+           "it has a white or pale shape on a transparent ground, and a mask takes only what is "
+           "darker than middle grey when laid on white: paint the shape black");
+  }
+  return std::move(picture.on_white);
+}
+
 }  // namespace
 
 PendingFileRef pending_png(const Path& path, const Named& field, const Picture& picture,
@@ -85,17 +102,13 @@ PendingFileRef pending_png(const Path& path, const Named& field, const Picture& 
 Field<bool, 2> load_png_mask(const Device& device, const detail::Path& path, detail::Where where) {
   detail::Image image(0, 0, {});
   detail::at_line(where, [&] {
-    detail::on_every_rank(detail::state_of(device).ranks.get(), "reading a PNG file", [&] {
-      image = detail::decode_png(detail::InputFile(path.text).bytes(), path.text);
-    });
+    detail::on_every_rank(detail::state_of(device).ranks.get(), "reading a PNG file",
+                          [&] { image = detail::read_mask(path.text); });
   });
   std::vector<bool> dark;
   dark.reserve(image.pixels.size());
   for (int y = image.height - 1; y >= 0; --y) {
-    for (int x = 0; x < image.width; ++x) {
-      const auto [red, green, blue] = image.at(x, y);
-      dark.push_back(299 * red + 587 * green + 114 * blue < 127'500);  // the luma of BT.601
-    }
+    for (int x = 0; x < image.width; ++x) dark.push_back(detail::is_dark(image.at(x, y)));
   }
   Field<bool, 2> mask(device, {image.width, image.height});
   mask.write(dark);

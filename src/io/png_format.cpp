@@ -6,6 +6,7 @@
 
 #include <png.h>
 
+#include <algorithm>
 #include <csetjmp>
 
 namespace heddle::detail {
@@ -22,7 +23,7 @@ class Decoder {
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  Image decode() {
+  DecodedPng decode() {
     const auto file_size = std::ssize(rest_);
     guarded([&] { png_read_info(png_, info_); });
     const std::int64_t width = png_get_image_width(png_, info_);
@@ -51,12 +52,15 @@ class Decoder {
       png_read_end(png_, nullptr);
     });
     Image image(static_cast<int>(width), static_cast<int>(height), {});
+    png_byte least_alpha = 255, most_alpha = 0;
     for (std::size_t k = 0; k < image.pixels.size(); ++k) {
+      least_alpha = std::min(least_alpha, rgba[4 * k + 3]);
+      most_alpha = std::max(most_alpha, rgba[4 * k + 3]);
       for (std::size_t channel = 0; channel < 3; ++channel) {
         image.pixels[k][channel] = 255 - (255 - rgba[4 * k + channel]) * rgba[4 * k + 3] / 255;
       }
     }
-    return image;
+    return {std::move(image), least_alpha < 128 && most_alpha > least_alpha};
   }
 
  private:
@@ -107,7 +111,7 @@ std::string encode_png(const Image& image, std::string_view path) {
   return bytes;
 }
 
-Image decode_png(std::string_view bytes, std::string_view path) {
+DecodedPng decode_png(std::string_view bytes, std::string_view path) {
   if (bytes.starts_with("\xff\xd8")) refuse(path, "it is a JPEG file: convert it to PNG");
   if (!bytes.starts_with("\x89PNG")) {
     refuse_start(path, "PNG", bytes);
@@ -126,7 +130,9 @@ constexpr const char* absent = "Heddle was built without libpng: install it and 
 std::string encode_png(const Image& /*image*/, std::string_view path) {
   cannot_write(path, "{}", absent);
 }
-Image decode_png(std::string_view /*bytes*/, std::string_view path) { refuse(path, "{}", absent); }
+DecodedPng decode_png(std::string_view /*bytes*/, std::string_view path) {
+  refuse(path, "{}", absent);
+}
 
 }  // namespace heddle::detail
 

@@ -1,6 +1,7 @@
 #include "io/stl_format.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <charconv>
 #include <cmath>
 
@@ -50,6 +51,23 @@ void refuse_wrapped(std::string_view bytes, std::string_view path) {
   }
 }
 
+/// Rounding leaves traces: a mesh whose numbers are all round, as whole metres are at 5,400,000,
+/// was drawn so.
+FileRounding rounding_of(const Mesh& mesh) {
+  const Mesh::Box box = mesh.bounds();
+  FileRounding rounding{.diagonal = diagonal_of(box)};
+  for (int axis = 0; axis < 3; ++axis)
+    rounding.spacing[axis] = float_spacing(std::max(-box.low[axis], box.high[axis]));
+  const double round_unit = 2 * std::ranges::max(rounding.spacing);
+  for (const Mesh::Triangle& triangle : mesh.triangles) {
+    for (std::size_t n = 0; n < 9; ++n) {
+      const double units = triangle[n / 3][n % 3] / round_unit;
+      if (units != std::trunc(units)) return rounding;
+    }
+  }
+  return {};
+}
+
 Mesh parse_binary(std::string_view bytes, std::string_view path) {
   if (bytes.size() < header_bytes) {
     refuse(path, "it is truncated in its header, at byte {}", bytes.size());
@@ -72,6 +90,7 @@ Mesh parse_binary(std::string_view bytes, std::string_view path) {
       mesh.triangles[k][n / 3][n % 3] = x;
     }
   }
+  mesh.rounding = rounding_of(mesh);
   return mesh;
 }
 
@@ -197,6 +216,14 @@ class TextParser {
 };
 
 }  // namespace
+
+double float_spacing(double place) {
+  return std::ldexp(double{FLT_EPSILON}, std::ilogb(std::max(std::abs(place), double{FLT_MIN})));
+}
+
+double diagonal_of(const Mesh::Box& box) {
+  return std::hypot(box.high[0] - box.low[0], box.high[1] - box.low[1], box.high[2] - box.low[2]);
+}
 
 Mesh parse_stl(std::string_view bytes, std::string_view path) {
   if (!has_claimed_size(bytes)) refuse_wrapped(bytes, path);

@@ -1,13 +1,13 @@
 // The triangles are sorted into bodies. Rays run through the cells' centres along each axis, and
 // vote on each cell.
 #include <algorithm>
-#include <cfloat>
 #include <heddle/io/stl.hpp>
 
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "io/cells.hpp"
 #include "io/solids/fill.hpp"
+#include "io/stl_format.hpp"
 
 namespace heddle {
 namespace detail::solids {
@@ -33,11 +33,27 @@ Points corners_in_cells(const Mesh& mesh, const Geometry& geometry, Where where)
   return corners;
 }
 
+void check_rounding(const Mesh& mesh, const Geometry& geometry, Where where) {
+  const auto& [spacing, diagonal] = mesh.rounding;
+  if (diagonal == 0) return;
+  // A mesh that has shrunk has changed its units. One that has grown may only have more parts.
+  const double scale = std::min(1.0, diagonal_of(mesh.bounds()) / diagonal);
+  for (int axis = 0; axis < 3; ++axis) {
+    const double cells = scale * spacing[axis] / geometry.spacing[axis];
+    if (cells <= 0.5) continue;
+    fail(where,
+         "voxelise: the mesh has lost digits: it lay so far from the origin along axis {} that the "
+         "floats of its binary STL file are {} apart, which is {:.3g} cells. Export it as ASCII "
+         "with all digits, or nearer to the origin",
+         axis, spacing[axis], cells);
+  }
+}
+
 /// Far from 0, the floats of a binary file may round both sides of a wall to the same place.
 void check_flattened(const Measures& body, const Geometry& geometry, Where where) {
   for (int axis = 0; axis < 3; ++axis) {
     const double place = geometry.origin[axis] + body.low[axis] * geometry.spacing[axis];
-    const double step = std::ldexp(FLT_EPSILON, std::ilogb(std::max(std::abs(place), 1e-30)));
+    const double step = float_spacing(place);
     if (body.low[axis] == body.high[axis] && body.area > 0 && step > geometry.spacing[axis] / 10) {
       fail(where,
            "voxelise: a closed body has no thickness at {:.9g} along axis {}, where the floats of "
@@ -55,10 +71,16 @@ void check_bodies(const Bodies& bodies, const Geometry& geometry, Where where) {
          "voxelise: the mesh is not closed: it is a sheet that encloses nothing, so give it a "
          "thickness");
   }
-  const auto is_speck = [](const Body& body) { return body.measures.longest_side() < 0.5; };
-  if (bodies.list.size() == 1 && is_speck(bodies.list[0])) {
+  Measures all = bodies.list[0].measures;
+  for (const Body& body : bodies.list) {
+    for (int axis = 0; axis < 3; ++axis) {
+      all.low[axis] = std::min(all.low[axis], body.measures.low[axis]);
+      all.high[axis] = std::max(all.high[axis], body.measures.high[axis]);
+    }
+  }
+  if (all.longest_side() < 0.5) {
     fail(where, "voxelise: the mesh is {:.3g} cells long, too small for this grid: check its units",
-         bodies.list[0].measures.longest_side());
+         all.longest_side());
   }
 }
 
@@ -79,6 +101,7 @@ void check_leaks(std::span<const std::vector<Ray>> rays, Where where) {
 
 std::vector<std::uint8_t> solid_cells(const Mesh& mesh, const Geometry& geometry,
                                       const Extents& shape, Where where) {
+  check_rounding(mesh, geometry, where);
   const Bodies bodies = bodies_of(corners_in_cells(mesh, geometry, where));
   check_bodies(bodies, geometry, where);
   const std::array rays{cast_rays(bodies, shape, 0), cast_rays(bodies, shape, 1),

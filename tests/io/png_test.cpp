@@ -1,4 +1,5 @@
 // tests/io_exchange has masks of every colour type and depth, and reads the pictures with Pillow.
+#include <boost/algorithm/hex.hpp>
 #include <cmath>
 
 #include "io/picture/colour_map.hpp"
@@ -16,6 +17,27 @@ TEST_F(Png, APictureReadsBackAsAMask) {
   const auto mask = load_png_mask(device(), path("u.png"));
   EXPECT_THAT(mask.shape(), ::testing::ElementsAre(2, 3));
   EXPECT_THAT(mask.read(), ::testing::ElementsAre(true, true, false, false, false, false));
+}
+
+TEST_F(Png, AWhiteShapeOnATransparentGroundIsRefused) {
+  // Each has two pixels of grey and alpha.
+  const auto load = [&](const std::string& chunks) {
+    const std::string bytes = "\x89PNG\r\n\x1a\n" + boost::algorithm::unhex(chunks);
+    return load_png_mask(device(), file_with("shape.png", bytes)).read();
+  };
+  const char* const white_and_clear =
+      "0000000d49484452000000020000000108040000005e2bb7010000000d494441"
+      "54789c63f8ff9f81010006fe01fff58255e50000000049454e44ae426082";
+  const char* const black_and_clear =
+      "0000000d49484452000000020000000108040000005e2bb7010000000d494441"
+      "54789c6360f8cfc0000003020100999b3b940000000049454e44ae426082";
+  const char* const all_white =
+      "0000000d49484452000000020000000108040000005e2bb7010000000b494441"
+      "54789c63f80f040009fb03fdfb5e6b2b0000000049454e44ae426082";
+  EXPECT_TRUE(
+      throws_with([&] { load(white_and_clear); }, "shape.png", "transparent", "png_test.cpp:"));
+  EXPECT_THAT(load(black_and_clear), ::testing::ElementsAre(true, false));
+  EXPECT_THAT(load(all_white), ::testing::ElementsAre(false, false));
 }
 
 TEST_F(Png, AnyRangeCanBeDrawn) {

@@ -286,6 +286,20 @@ TEST(Voxelise, AThinPlateOrWireTakesTheNearestCells) {
       });
 }
 
+TEST(Voxelise, ABodyBetweenTheCentresTakesTheNearestCells) {
+  const auto expect_beside_block = [](const Mesh& small, Point from, Point to) {
+    expect_mask(block + small, [&](int x, int y, int z) {
+      return in_block(x, y, z) || in_box(from, to)(x, y, z);
+    });
+  };
+  expect_beside_block(box({11.1, 3.3, 4.6}, {11.4, 3.6, 4.9}), {10, 2, 4}, {12, 4, 6});
+  expect_beside_block(box({9.7, 3.9, 3.9}, {9.9, 4.1, 4.1}), {9, 3, 3}, {11, 5, 5});
+  expect_beside_block(octahedron({11.4, 9.4, 0.4}, 0.55, 1), {10, 8, -1}, {12, 10, 1});
+  expect_beside_block(box({11.02, 9.02, 0.5}, {11.92, 9.92, 30}), {10, 8, 0}, {12, 10, 30});
+  expect_mask(block + box({-0.9, 3.1, 4.1}, {-0.6, 3.4, 4.4}), in_block);
+  expect_mask(block + box({-9, -9, 1}, {-0.1, -0.1, 8}), in_block);
+}
+
 TEST(Voxelise, AThinPlateAtASlantHasNoGaps) {
   Field<bool, 3> mask(device(), shape);
   voxelise(mask, moved(box({-30, -30, 4.1}, {30, 30, 4.3}), [](Point p) { return turned(p, 1); }));
@@ -317,6 +331,56 @@ TEST(Voxelise, MapCoordinatesKeepTheirPrecision) {
   EXPECT_TRUE(throws_with([&] { voxelise(mask, in_floats, map); }, "no thickness", "binary STL"));
 }
 
+class BinaryStl : public Scratch {
+ protected:
+  Mesh saved(const Mesh& mesh) const {
+    std::string bytes(84, '\0');
+    for (const auto& triangle : mesh.triangles) {
+      std::vector<float> numbers(3);
+      for (const Point& corner : triangle) {
+        for (const double x : corner) numbers.push_back(static_cast<float>(x));
+      }
+      bytes += bytes_of(numbers) + std::string(2, '\0');
+    }
+    return load_stl(file_with("mesh.stl", bytes));
+  }
+
+  const Geometry map{.origin = {500000.05, 5400000.05, 0.05}, .spacing = {0.1, 0.1, 0.1}};
+};
+
+TEST_F(BinaryStl, ThatHasLostDigitsIsRefused) {
+  Field<bool, 3> mask(device(), shape);
+  const auto refuses = [&](const Mesh& mesh, const Geometry& geometry) {
+    return throws_with([&] { voxelise(mask, mesh, geometry); }, "binary STL", "voxelise_test.cpp:");
+  };
+  for (int k = 0; k < 10; ++k) {
+    const double x = 500000 + 0.1 * k, y = 5400000 + 0.1 * k;
+    EXPECT_TRUE(refuses(saved(box({500000, y, 0}, {500001, y + 0.4, 1})), map)) << k;
+    const Mesh along_y = saved(box({x, y, 0}, {x + 0.4, y + 1, 1}));
+    EXPECT_TRUE(refuses(along_y, map)) << k;
+    const auto to_origin = [](Point p) { return Point{p[0] - 500000, p[1] - 5400000, p[2]}; };
+    EXPECT_TRUE(refuses(moved(along_y, to_origin), {.spacing = map.spacing})) << k;
+  }
+}
+
+TEST_F(BinaryStl, ThatIsFineEnoughOrExactIsTaken) {
+  expect_mask(saved(box({500000, 5400000, 0}, {500001, 5400001, 1})),
+              in_box({-1, -1, -1}, {10, 10, 10}), map);
+  const Mesh half_metre = box({500000, 5400000, 0}, {500001, 5400000.5, 1});
+  expect_mask(half_metre, in_box({-1, -1, -1}, {10, 5, 10}), map);
+  Mesh vouched_for = saved(half_metre);
+  vouched_for.rounding = {};
+  expect_mask(vouched_for, in_box({-1, -1, -1}, {10, 5, 10}), map);
+  expect_mask(saved(box({500003.1, 5400003.1, 0.15}, {500009.1, 5400009.1, 0.45})),
+              in_box({1, 1, 1}, {5, 5, 5}),
+              {.origin = {500000, 5400000, 0}, .spacing = {2, 2, 0.1}});
+  const auto scaled = [](const Mesh& mesh, double by) {
+    return moved(mesh, [&](Point p) { return Point{by * p[0], by * p[1], by * p[2]}; });
+  };
+  expect_mask(scaled(saved(scaled(block, 1.1)), 1e-9 / 1.1), in_block,
+              {.spacing = {1e-9, 1e-9, 1e-9}});
+}
+
 TEST(Voxelise, RefusesWhatEnclosesNothingAndWrongUnits) {
   Field<bool, 3> mask(device(), shape);
   const auto refuses = [&](const Mesh& mesh, const Geometry& geometry, const char* cause) {
@@ -324,6 +388,7 @@ TEST(Voxelise, RefusesWhatEnclosesNothingAndWrongUnits) {
   };
   EXPECT_TRUE(refuses(block, {.spacing = {1e-6, 1, 1}}, "units"));
   EXPECT_TRUE(refuses(block, {.spacing = {1e3, 1e3, 1e3}}, "units"));
+  EXPECT_TRUE(refuses(block + box({11, 1, 1}, {12, 2, 2}), {.spacing = {1e3, 1e3, 1e3}}, "units"));
   const Mesh sheet = only_face(block, 5);
   EXPECT_TRUE(refuses(sheet, {}, "encloses nothing"));
   EXPECT_TRUE(refuses(sheet + inside_out(sheet), {}, "encloses nothing"));

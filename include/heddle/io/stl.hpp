@@ -4,6 +4,15 @@
 #include <heddle/io/named.hpp>
 
 namespace heddle {
+namespace detail {
+
+/// How coarse the floats of a binary file are.
+struct FileRounding {
+  std::array<double, 3> spacing = {};  // along each axis, or 0 if the corners are exact
+  double diagonal = 0;                 // of the mesh as it was loaded
+};
+
+}  // namespace detail
 
 struct Mesh {
   using Point = std::array<double, 3>;
@@ -13,6 +22,8 @@ struct Mesh {
   };
 
   std::vector<Triangle> triangles;
+  /// What a binary file may have lost, for `voxelise`. Assign `{}` to take the corners as exact.
+  detail::FileRounding rounding = {};
 
   /// The smallest box around the triangles.
   Box bounds() const;

@@ -18,6 +18,7 @@ class Filler {
         shape_(shape),
         rays_(rays),
         is_cavity_(find_cavities(bodies.list, rays)),
+        is_met_(bodies.list.size()),
         cells_(shape[0] * shape[1] * shape[2]) {}
 
   std::vector<std::uint8_t> fill() && {
@@ -28,7 +29,7 @@ class Filler {
       for (const Ray& ray : rays_[axis]) keep_walls(ray, axis);
     }
     for (std::size_t k = 0; k < bodies_.list.size(); ++k) {
-      if (!is_cavity_[k]) keep_wire(bodies_.list[k]);
+      if (!is_cavity_[k] && slips_between_rays(k)) keep_edges(bodies_.list[k]);
     }
     for (std::uint8_t& cell : cells_) cell = cell > tie;
     return std::move(cells_);
@@ -91,18 +92,29 @@ class Filler {
     };
     for_each_stretch(ray, [&](const Passage& entry, const Passage& exit) {
       const std::int64_t next = first_cell_from(entry.depth);
-      if (next != first_cell_from(exit.depth) || holds_centre(next - 1) || holds_centre(next))
-        return;
+      const bool is_thin = next == first_cell_from(exit.depth);
+      if (is_thin && !is_wall(entry, exit, axis)) return;
+      for (const Passage& passage : std::span(&entry, &exit + 1)) is_met_[passage.body] = true;
+      if (!is_thin || holds_centre(next - 1) || holds_centre(next)) return;
       std::uint8_t* const nearest =
           cell((std::int64_t{entry.depth} + exit.depth + units_per_cell) >> (fraction_bits + 1));
-      if (nearest != nullptr && is_wall(entry, exit, axis)) *nearest = kept;
+      if (nearest != nullptr) *nearest = kept;
     });
   }
 
-  /// Rays miss a body that is thin along two axes, so it takes the cells along its edges.
-  void keep_wire(const Body& body) {
-    const double longest = body.measures.longest_side();
-    if (longest < 2 || body.measures.area > 3 * longest) return;
+  /// Whether it is a wire, a speck, or anything else that is too thin to have got a cell.
+  bool slips_between_rays(std::size_t body) const {
+    const Measures& size = bodies_.list[body].measures;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (size.high[axis] < -1 || size.low[axis] > static_cast<double>(shape_[axis])) return false;
+    }
+    const double longest = size.longest_side();
+    if (longest >= 2 && size.area <= 3 * longest) return true;
+    return bodies_.list[body].is_closed &&
+           (longest < 1 || (!is_met_[body] && 3 * std::abs(size.volume) < size.area));
+  }
+
+  void keep_edges(const Body& body) {
     for (const auto uses : EdgeList(body.faces)) {
       const Point from = bodies_.points[uses[0].edge.from];
       const Point along = bodies_.points[uses[0].edge.to] - from;
@@ -113,14 +125,15 @@ class Filler {
     }
   }
 
-  void keep_cell_at(const Point& point, const Measures& wire) {
+  /// The nearest cell within the body's box, or to its middle where that is thinner than a cell.
+  void keep_cell_at(const Point& point, const Measures& body) {
     std::int64_t cell = 0;
     for (int axis = 0; axis < 3; ++axis) {
-      const std::int64_t k = std::llround(point[axis]);
-      const auto centre = static_cast<double>(k);
-      const bool is_beyond_end = wire.high[axis] - wire.low[axis] >= 1 &&
-                                 (centre < wire.low[axis] || centre >= wire.high[axis]);
-      if (k < 0 || k >= shape_[axis] || is_beyond_end) return;
+      const double low = body.low[axis], high = body.high[axis];
+      const std::int64_t k = std::llround(
+          high - low < 1 ? (low + high) / 2
+                         : std::min(std::max(point[axis], std::ceil(low)), std::ceil(high) - 1));
+      if (k < 0 || k >= shape_[axis]) return;
       cell += k * stride_of(shape_, axis);
     }
     cells_[cell] = kept;
@@ -130,6 +143,7 @@ class Filler {
   Extents shape_;
   std::span<const std::vector<Ray>> rays_;
   std::vector<bool> is_cavity_;
+  std::vector<bool> is_met_;  // by a ray, in a wall or in a stretch that holds a centre
   std::vector<std::uint8_t> cells_;
 };
 
