@@ -2,8 +2,7 @@
 // that is: fma(a, a, -(b * b)) is not 0 where a == b. So a product stays by itself wherever the
 // other side of the sum might hold its equal.
 //
-// `summands` counts the terms of a sum, and `products` has a bit for each sort of product among
-// them. Neither looks at a number's value, so a statement rounds alike in a Program and outside it.
+// Nothing here looks at a number's value, so a statement rounds alike in a Program and outside it.
 #include "elements/contraction.hpp"
 
 #include <algorithm>
@@ -21,29 +20,31 @@ const Node* scaled_by(const Node& product) {
   return is_one_value(a) == is_one_value(b) ? nullptr : is_one_value(a) ? &b : &a;
 }
 
-/// Weights on sums of different lengths, as in `0.4 * u + 0.1 * ring`, are different sorts.
-std::uint32_t sort_of(const Node& product) {
-  const auto by_length = [](int summands) { return 1U << std::min(summands, 31); };
-  if (const Node* scaled = scaled_by(product)) return by_length(scaled->summands);
-  return 1U | by_length(std::max(product.operands[0]->summands, product.operands[1]->summands));
+/// Alike for sums and products that differ only in their leaves, signs, shifts and order.
+std::uint8_t form_of(const Node& arithmetic) {
+  const auto [low, high] =
+      std::minmax(arithmetic.operands[0]->sum.form, arithmetic.operands[1]->sum.form);
+  const unsigned kind = arithmetic.op == Op::multiply ? 1 : 2;
+  return static_cast<std::uint8_t>((kind << 16 | unsigned{low} << 8 | high) * 0x9e3779b1U >> 26);
 }
 
 bool may_cancel(const Node& product, const Node& other, Op sum) {
-  if (sum == Op::subtract ? other.products != 0 : (other.products & sort_of(product)) != 0)
-    return true;
+  if ((other.products >> product.sum.form & 1) != 0) return true;
+  if (sum == Op::subtract && other.sum.is_all_products) return true;
   // As in `ring - 6 * u`.
   const Node* scaled = scaled_by(product);
-  return scaled != nullptr && other.summands >= 3 * scaled->summands;
+  return scaled != nullptr && other.sum.terms >= 3 * scaled->sum.terms;
 }
 
-void plan_sum(Node& sum) {
-  const Node &a = *sum.operands[0], &b = *sum.operands[1];
-  sum.summands = static_cast<std::uint8_t>(std::min(a.summands + b.summands, max_summands));
+void plan_sum(Node& node) {
+  const Node &a = *node.operands[0], &b = *node.operands[1];
+  node.sum = {static_cast<std::uint8_t>(std::min(a.sum.terms + b.sum.terms, max_summands)),
+              form_of(node), a.sum.is_all_products && b.sum.is_all_products};
   for (const int operand : {0, 1}) {
-    const Node& product = under_shifts(*sum.operands[operand]);
+    const Node& product = under_shifts(*node.operands[operand]);
     if (product.op == Op::multiply &&
-        (sum.bits == nothing_to_cancel || !may_cancel(product, operand == 0 ? b : a, sum.op))) {
-      sum.fused_operand = static_cast<std::int8_t>(operand);
+        (node.bits == nothing_to_cancel || !may_cancel(product, operand == 0 ? b : a, node.op))) {
+      node.fused_operand = static_cast<std::int8_t>(operand);
     }
   }
 }
@@ -62,15 +63,17 @@ bool passes_on(Op op) {
 void plan_contraction(Node& node) {
   if (node.op == Op::multiply && is_floating(node.type)) {
     const Node* scaled = scaled_by(node);
-    node.products = sort_of(node) | (scaled != nullptr ? scaled->products : 0);
+    node.sum = {1, form_of(node), true};
+    node.products = std::uint64_t{1} << node.sum.form | (scaled != nullptr ? scaled->products : 0);
     return;
   }
   if (node.operands.empty() || !passes_on(node.op)) return;
-  for (const NodeRef& operand : node.operands) {
-    node.products |= operand->products;
-    if (is_floating(node.type)) node.summands = std::max(node.summands, operand->summands);
-  }
-  if ((node.op == Op::add || node.op == Op::subtract) && is_floating(node.type)) plan_sum(node);
+  for (const NodeRef& operand : node.operands) node.products |= operand->products;
+  if (!is_floating(node.type)) return;
+  if (node.op == Op::add || node.op == Op::subtract) return plan_sum(node);
+  node.sum = std::ranges::max(node.operands, {}, [](const NodeRef& operand) {
+               return std::pair(operand->sum.terms, operand->sum.form);
+             })->sum;
 }
 
 }  // namespace heddle::detail

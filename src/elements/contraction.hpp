@@ -4,7 +4,7 @@
 
 namespace heddle::detail {
 
-/// Sets `summands`, `products` and `fused_operand` from the operands.
+/// Sets `sum`, `products` and `fused_operand` from the operands.
 void plan_contraction(Node& node);
 
 }  // namespace heddle::detail

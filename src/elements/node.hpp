@@ -87,8 +87,12 @@ struct Node {
   bool has_read = false;
   std::uint8_t faults = 0;       // that may spoil its value
   std::uint8_t shift_depth = 0;  // of shifts inside shifts, up to 2
-  std::uint8_t summands = 1;     // these two are explained in contraction.cpp
-  std::uint32_t products = 0;
+  struct {
+    std::uint8_t terms = 1;
+    std::uint8_t form = 0;  // a digest, below 64
+    bool is_all_products = false;
+  } sum;                       // a floating value, seen as one
+  std::uint64_t products = 0;  // among those terms: a bit for each form
   std::uint64_t origin = reads_nothing;
   std::uint64_t scope = 0;  // the innermost block of a kernel on which it depends
 

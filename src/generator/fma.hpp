@@ -16,12 +16,13 @@ struct FusedProduct {
   bool negate_addend = false;
 };
 
-/// Whether it is a product by a baked power of two, which an fma rounds as the plain sum does.
+/// Whether it is a product by a baked power of two or 0, which an fma rounds as the plain sum does.
 inline bool is_exact_product(const Node& node, const Context& context) {
   return node.op == Op::multiply && std::ranges::any_of(node.operands, [&](const NodeRef& factor) {
            int exponent = 0;
-           return is_literal(factor->op) && context.argument_of(*factor) < 0 &&
-                  std::abs(std::frexp(floating_value(node.type, factor->bits), &exponent)) == 0.5;
+           if (!is_literal(factor->op) || context.argument_of(*factor) >= 0) return false;
+           const double fraction = std::frexp(floating_value(node.type, factor->bits), &exponent);
+           return fraction == 0 || std::abs(fraction) == 0.5;
          });
 }
 

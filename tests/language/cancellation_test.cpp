@@ -77,6 +77,7 @@ TEST(Cancellation, LeavesOtherProductsFused) {
   EXPECT_EQ(count_in([&] { return u * v - u; }), 1);
   EXPECT_EQ(count_in([&] { return 0.6 * u + 0.1 * ring(); }), 1);
   EXPECT_EQ(count_in([&] { return u + 0.1 * (ring() - 4 * u); }), 2);
+  EXPECT_EQ(count_in([&] { return v - 1.5 * (u * u) + u * (3 + 4.5 * u); }), 3);
   EXPECT_EQ(count_in([&] { return ((0.1 * u + 0.2) * u + 0.3) * u + 0.4; }), 3);
 }
 

@@ -174,7 +174,9 @@ TEST_P(Shifts, FollowEachBoundaryRuleHoweverFarTheyReach) {
     check(fixed(5)(-5), counting(n));
     check((nearest(2) + 1)(-1), tabulate(n, [&](int i) { return std::min(i + 1, n - 1) + 1; }));
     check((2 * fixed + 1)(-n), Ints(n, -13));
-    check(periodic.index(0)(-2), counting<std::int64_t>(n, -2));
+    check(nearest.index(0)(-2), counting<std::int64_t>(n, -2));
+    check(periodic.index(0)(-2),
+          tabulate<std::int64_t>(n, [&](int i) { return wrapped(i - 2, n); }));
   });
 }
 
