@@ -1,5 +1,5 @@
 // An expression `s` is taken for a stage of the field `u` if it is u plus something, and either
-//  - that something is made of stencils on u, which are applied to s as well; or
+//  - that something is made of stencils on u or on the target, which are applied to s as well; or
 //  - the statement's value is s plus something in turn, as in a predictor and its corrector.
 // A value on the faces between cells is neither: other stencils make it than use it, and only its
 // differences reach the result.
@@ -25,9 +25,9 @@ using Definitions = Callback<const Node*(const Node&)>;
 
 class StageSearch {
  public:
-  StageSearch(const Node& root, Definitions definition_of, Where where)
-      : root_(root), where_(where) {
-    tree_.add(root);
+  StageSearch(const FieldAssignment& assignment, Definitions definition_of, Where where)
+      : root_(*assignment.value), target_(*assignment.target), where_(where) {
+    tree_.add(root_);
     find_reaches();
     for (std::size_t k = 0, own = tree_.order.size(); k < own; ++k) {
       const Node& node = *tree_.order[k];
@@ -55,7 +55,10 @@ class StageSearch {
              "one is a stage of a time step: write stage(e, u) or extended(e) for them",
              describe(field));
       }
-      if (!is_corrected(*node, *own) && !repeats_stencils(*node, *own)) continue;
+      if (!is_corrected(*node, *own) && !repeats_stencils(*node, *own, field) &&
+          (is_same_field(field, target_) || !repeats_stencils(*node, *own, target_))) {
+        continue;
+      }
       for (const Face& face : faces) {
         if (!meanings_agree(*node, field, face)) refuse(field, face);
       }
@@ -105,7 +108,7 @@ class StageSearch {
     return terms.contains(&stage);
   }
 
-  /// A node's form, in which `stage` stands for its field, and so do other fields' stages.
+  /// A node's form, in which `stage` stands for `field`, and other fields' stages for theirs.
   struct Form {
     std::size_t digest = 0;
     std::size_t as_operand = 0;
@@ -127,15 +130,17 @@ class StageSearch {
       }
       form.as_operand = form.digest;
       const FieldWeight* main = tree_.main_field(*node);
-      if (main != nullptr && (node == &stage || !is_same_field(*main->field, field)))
+      if (main != nullptr && !is_same_field(*main->field, *tree_.main_field(stage)->field))
         form.as_operand = digest_of(*main->field);
+      if (node == &stage) form.as_operand = digest_of(field);
       forms.emplace(node, form);
     }
     return forms;
   }
 
-  bool repeats_stencils(const Node& stage, const FieldWeight& own) const {
-    const auto forms = forms_with(stage, *own.field);
+  /// Whether it adds only stencils on `source` that are applied to it as well.
+  bool repeats_stencils(const Node& stage, const FieldWeight& own, const View& source) const {
+    const auto forms = forms_with(stage, source);
     std::unordered_set<std::size_t> on_stage;
     for (const auto& [node, form] : forms) {
       // A shift alone is no stencil.
@@ -174,6 +179,7 @@ class StageSearch {
   }
 
   const Node& root_;
+  const View& target_;
   Where where_;
   FieldWeights tree_;
   std::unordered_map<const Node*, Reach> reaches_;
@@ -197,7 +203,7 @@ void refuse_unclear_stages(std::span<const Statement> statements, bool is_progra
     if (assignment == nullptr) continue;
     const Node& value = *assignment->value;
     if (value.shift_depth > (has_stored_stencil ? 0 : 1) && value.shaped->shape.cells() > 0)
-      StageSearch(value, definition_of, statements[time].where).search();
+      StageSearch(*assignment, definition_of, statements[time].where).search();
     if (!is_program || assignment->reduction) continue;
     assigned[digest_of(*assignment->target)].push_back(time);
     has_stored_stencil = has_stored_stencil || value.shift_depth > 0;
