@@ -75,6 +75,34 @@ TEST_P(Guarded, AReadThatIsThrownAwayIsNoFailure) {
   EXPECT_TRUE(wait_throws(device(), "\"order\" (19) is read out of range, at index (19)"));
 }
 
+TEST(Guards, FindAStrayReadInAnyRoundOfALoop) {
+  Field<int, 2> u(device(), {4, 3});
+  Array<int> ends(device(), Ints{2, 4}), totals(device(), 2);
+  u = 1;
+  for (const bool returns : {false, true}) {
+    std::string line;
+    const Program program([&] {
+      for_each(2, [&](Index i) {
+        for_(0, 3, [&](Index y) {
+          for_(0, ends[i], [&](Index x) {
+            line = next_line();
+            totals[i] += u.at(select(y == 1, x, 0), y);
+          });
+          if (returns) if_(y == 1, [&] { return_(); });
+        });
+      });
+    });
+    ends.write({2, 4});
+    program.run();
+    EXPECT_NO_THROW(device().wait());
+    ends.write({2, 5});
+    totals = 0;
+    program.run();
+    EXPECT_TRUE(wait_throws(device(), "is read out of range, at index (4, 1)", line));
+    EXPECT_EQ(totals.read(), returns ? (Ints{4, 9}) : (Ints{6, 14}));
+  }
+}
+
 TEST(Guards, AreLeftOutWhereRangesProveThemOrOnRequest) {
   const Device offline = Device::offline();
   Array<int> a(offline, 100), b(offline, 100);

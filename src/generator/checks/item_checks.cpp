@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace heddle::detail {
 namespace {
@@ -44,6 +45,43 @@ bool ItemChecks::is_news(Value fails) {
   return true;
 }
 
+void ItemChecks::report_stray(const Node& load, Value fails, const Values& subscripts) {
+  if (block_around_loops_ < 0 || load.bounds().cells() == 0)
+    return reporter_.report(fails, stray(load, load_lines_.at(&load)), subscripts);
+  KeptStray& kept = kept_.emplace_back(KeptStray{&load, {}});
+  for (const Value wide : subscripts) {
+    const Value subscript = b_.narrowed(wide);
+    const int variable = b_.declare_in(block_around_loops_, "stray", b_[subscript].type);
+    b_.set(variable, b_.select(fails, subscript, b_.get(variable)));
+    kept.variables.push_back(variable);
+  }
+}
+
+void ItemChecks::around_loop(const Action& loop, Callback<void()> emit) {
+  bool returns = false;
+  for_each_action(loop.body, [&](const Action& action) {
+    returns = returns || (action.kind == Action::Kind::jump && action.jump == Jump::return_item);
+  });
+  const bool is_outermost = block_around_loops_ < 0 && width_ == 1 && !returns;
+  if (is_outermost) block_around_loops_ = b_.present_block();
+  const std::size_t known = kept_.size();
+  emit();
+  // Copies of a guarded body cost a GPU more than they save, where the data sets the rounds.
+  Instruction& made = b_.kernel().instructions.back();
+  if (kept_.size() > known && context_.target.architecture == Architecture::gpu &&
+      made.code == Code::loop && !made.operands.empty() && !b_.literal(made.operands[2])) {
+    made.bits = static_cast<std::uint64_t>(LoopHint::keep_rolled);
+  }
+  if (!is_outermost) return;
+  block_around_loops_ = -1;
+  for (const auto& [load, variables] : std::exchange(kept_, {})) {
+    Values subscripts;
+    for (const int variable : variables)
+      subscripts.push_back(b_.convert(Type::i64, b_.get(variable)));
+    report_stray(*load, b_.negation(is_in_range(*load, subscripts)), subscripts);
+  }
+}
+
 void ItemChecks::expect(std::span<const Action> actions) {
   expected_ = {};
   const auto user = std::ranges::find_if_not(actions, is_load);
@@ -65,7 +103,7 @@ void ItemChecks::check_use(const Node& value, Value mask, Where where, ValueOfNo
     if (node->op == Op::load) {
       Values subscripts;
       for (const NodeRef& each : node->operands) subscripts.push_back(value_of(*each));
-      reporter_.report(fails, stray(*node, load_lines_.at(node)), subscripts);
+      report_stray(*node, fails, subscripts);
     } else if (node->op == Op::require) {
       reporter_.report(
           fails, {message_of(static_cast<Requirement>(node->bits), node->type), 0, where}, {});

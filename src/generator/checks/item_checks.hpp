@@ -37,6 +37,10 @@ class ItemChecks {
   };
   void learn(Value condition, bool holds) { known_.learn(condition, holds); }
 
+  /// `emit` makes the loop. Its stray reads are kept in variables and reported after it, since a
+  /// GPU pays for every branch in its body.
+  void around_loop(const Action& loop, Callback<void()> emit);
+
   /// Looks ahead from the loads that the actions start with. One that their statement is sure to
   /// use is checked where it stands, which lets the driver's compiler test its subscripts only
   /// once.
@@ -49,6 +53,13 @@ class ItemChecks {
                  ValueOfNode value_of);
 
  private:
+  /// The subscripts of a load's last failure, which are 0 until it has one.
+  struct KeptStray {
+    const Node* load = nullptr;
+    std::vector<int> variables;
+  };
+
+  void report_stray(const Node& load, Value fails, const Values& subscripts);
   Value is_in_range(const Node& node, const Values& operands);
   Value load(const Node& node, const Values& operands, Value mask, Value fits, Where where,
              ValueOfNode value_of);
@@ -72,6 +83,8 @@ class ItemChecks {
   std::unordered_set<Value> reported_;
   Values reported_in_order_;
   std::unordered_map<const Node*, Where> load_lines_;
+  int block_around_loops_ = -1;  // while strays are kept
+  std::vector<KeptStray> kept_;
 };
 
 }  // namespace heddle::detail

@@ -191,6 +191,14 @@ int Builder::declare(std::string name, int lanes, Value initial) {
   return variable;
 }
 
+int Builder::declare_in(int block, std::string name, Type type) {
+  const Value zero = constant(type, 0);
+  open_.push_back({block});
+  const int variable = declare(std::move(name), 1, zero);
+  open_.pop_back();
+  return variable;
+}
+
 Value Builder::get(int variable) { return load(variable, no_value, memory(variable).lanes); }
 
 void Builder::set(int variable, Value value) {
@@ -258,8 +266,9 @@ void Builder::loop(Value begin, Value end, Value step, std::string name, Callbac
   const bool rises = by.high > 0 && first.low < last.high;
   const bool falls = by.low < 0 && first.high > last.low;
   if (!rises && !falls) return;
-  Facts facts{falls ? std::min(first.low, last.low + 1) : first.low,
-              rises ? std::max(first.high, last.high - 1) : first.high,
+  const Facts up{first.low, last.high - 1}, down{last.low + 1, first.high};
+  Facts facts{std::min((rises ? up : down).low, (falls ? down : up).low),
+              std::max((rises ? up : down).high, (falls ? down : up).high),
               std::min(first.zero_bits, by.zero_bits)};
   const Facts stepped{facts.low + std::min<Wide>(by.low, 0),
                       facts.high + std::max<Wide>(by.high, 0)};

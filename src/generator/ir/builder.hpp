@@ -85,6 +85,9 @@ class Builder {
   void store(int to, Value index_value, Value value, int lanes = 1, bool aligned = false);
   Value atomic(AtomicKind kind, int at, Value index_value, const Values& operands);
   int declare(std::string name, int lanes, Value initial);
+  int present_block() const { return open_.back().block; }
+  /// A scalar that starts at 0, before the branch or loop of that outer block which is being made.
+  int declare_in(int block, std::string name, Type type);
   Value get(int variable);
   void set(int variable, Value value);
   Value text(Code code, Type type, KernelText text, Values operands);

@@ -47,7 +47,7 @@ enum class Code : std::uint8_t {
   jump,     // bits: the Jump
 };
 
-enum class LoopHint : std::uint8_t { none, unroll, pipeline };
+enum class LoopHint : std::uint8_t { none, unroll, pipeline, keep_rolled };
 
 constexpr bool has_effect(Code code) { return code >= Code::declare; }
 

@@ -195,7 +195,7 @@ class ItemLowering {
     switch (action.kind) {
       case Action::Kind::evaluate: return evaluate(*action.node, mask);
       case Action::Kind::branch: return emit_branch(action, mask);
-      case Action::Kind::loop: return emit_loop(action, mask);
+      case Action::Kind::loop: return checks_.around_loop(action, [&] { emit_loop(action, mask); });
       case Action::Kind::jump: return emit_jump(action.jump, mask);
     }
   }

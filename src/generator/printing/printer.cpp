@@ -285,7 +285,9 @@ class KernelPrinter {
   }
 
   void print_loop(const Instruction& loop) {
-    if (const auto hint = static_cast<LoopHint>(loop.bits); hint != LoopHint::none) {
+    if (const auto hint = static_cast<LoopHint>(loop.bits); hint == LoopHint::keep_rolled) {
+      line("#pragma unroll 1");
+    } else if (hint != LoopHint::none) {
       for (const std::string& text : spelling_.hint(hint, updated_buffers())) line("{}", text);
     }
     if (loop.operands.empty()) {
