@@ -12,7 +12,7 @@ namespace heddle::detail {
 
 /// What a rank tells another apart from their common calls.
 struct Notice {
-  enum class Kind : std::uint8_t { waiting, parted, thrown, back, given_up, left };
+  enum class Kind : std::uint8_t { waiting, parted, thrown, made, given_up, left };
   Kind kind = Kind::waiting;
   int from = 0;
   std::uint64_t calls = 0;   // that the sender has begun

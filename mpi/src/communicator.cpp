@@ -4,7 +4,8 @@
 //
 // But a rank that has thrown a failed check may have skipped calls on its way to the handler. Then
 // the others give up the call that it does not come to, by throwing too. At their next call all
-// regroup: they clear away the messages that are left, and start their histories anew.
+// regroup: they clear away the messages that are left, and start their histories anew. So that it
+// has done nothing meanwhile, it passes no message until another rank has made the same call.
 #include "communicator.hpp"
 
 #include <algorithm>
@@ -70,11 +71,12 @@ class Communicator final : public Ranks {
   }
 
   bool pass(std::span<const Message> messages, Purpose purpose) override {
-    if (!begin(purpose)) return false;
+    if (!begin(purpose) || (has_just_thrown_ && !await_witness())) return false;
     // Ranks that have parted ways do not take each other's messages.
-    channel_.start_passing(messages, static_cast<int>(era_.history.back() % highest_tag));
+    channel_.start_passing(messages, static_cast<int>(history() % highest_tag));
     if (!wait()) return false;
-    if (std::exchange(has_just_thrown_, false)) tell_all(notice_of(Kind::back, era_.calls, 0));
+    if (std::exchange(has_just_thrown_, false))
+      tell_all(notice_of(Kind::made, era_.calls, era_.past.back().identity));
     return true;
   }
 
@@ -109,22 +111,35 @@ class Communicator final : public Ranks {
     Report report;
   };
 
+  struct Call {
+    std::uint64_t history = 0;
+    std::uint64_t identity = 0;  // the same with its line
+  };
+
   /// The time since the ranks last regrouped.
   struct Era {
     std::uint64_t calls = 0;
-    std::deque<std::uint64_t> history{0};
+    std::deque<Call> past{Call{}};
     std::uint64_t compared_at = 0;
     Notice waiting;                // the last from the rank before
     std::optional<Notice> parted;  // from a rank that has found histories to differ
 
-    std::uint64_t met_at = 0;                // the last gather at which all agreed
-    std::optional<std::uint64_t> thrown_at;  // the most calls that a rank had made when it threw
-    std::map<int, std::uint64_t> absent;     // likewise, for each that has made none since
-    std::optional<std::uint64_t> broken_at;  // the first call that a rank has broken off
+    std::uint64_t met_at = 0;                 // the last gather at which all agreed
+    std::optional<std::uint64_t> thrown_at;   // the most calls that a rank had made when it threw
+    std::map<int, std::uint64_t> absent;      // likewise, for each that has made none since
+    std::map<int, std::uint64_t> unanswered;  // likewise, until it is told which call came next
+    std::uint64_t sure_calls = 0;             // up to the last that did not follow a throw
+    std::map<std::uint64_t, std::uint64_t> witnessed;  // the identities of others' calls, by number
+    std::optional<std::uint64_t> broken_at;            // the first call that a rank has broken off
     bool has_given_up = false;
     std::set<std::uint64_t> given_up;  // the calls that others have
 
     bool has_thrown() const { return thrown_at && *thrown_at >= met_at; }
+    /// None if it is yet to come, or forgotten.
+    const Call* call(std::uint64_t number) const {
+      if (number > calls || calls - number >= past.size()) return nullptr;
+      return &past[past.size() - 1 - (calls - number)];
+    }
   };
 
   void tell_all(const Notice& notice) {
@@ -142,6 +157,13 @@ class Communicator final : public Ranks {
 
   void listen() override {
     while (const auto notice = channel_.receive()) take(*notice);
+    std::erase_if(era_.unanswered, [&](const auto& other) {
+      const std::uint64_t next = other.second + 1;
+      if (next > era_.sure_calls) return false;
+      if (const Call* call = era_.call(next))
+        channel_.send(notice_of(Kind::made, next, call->identity), other.first);
+      return true;
+    });
   }
 
   void take(const Notice& notice) {
@@ -149,10 +171,14 @@ class Communicator final : public Ranks {
       case Kind::waiting: era_.waiting = notice; break;
       case Kind::parted: era_.parted = notice; break;
       case Kind::left: left_after_ = notice.calls; break;
-      case Kind::back: era_.absent.erase(notice.from); break;
+      case Kind::made:
+        if (era_.absent.contains(notice.from) && era_.absent[notice.from] < notice.calls)
+          era_.absent.erase(notice.from);
+        era_.witnessed.emplace(notice.calls, notice.figure);
+        break;
       case Kind::thrown:
         era_.thrown_at = std::max(era_.thrown_at.value_or(0), notice.calls);
-        era_.absent[notice.from] = notice.calls;
+        era_.absent[notice.from] = era_.unanswered[notice.from] = notice.calls;
         hear({notice.figure, notice.user_calls, notice.text.data()});
         break;
       case Kind::given_up:
@@ -161,9 +187,11 @@ class Communicator final : public Ranks {
     }
   }
 
+  std::uint64_t history() const { return era_.past.back().history; }
+
   std::uint64_t history_after(Purpose purpose) const {
     return fingerprint(std::array{static_cast<std::int64_t>(changes)},
-                       fingerprint_of_bytes(purpose.what, era_.history.back() + purpose.detail));
+                       fingerprint_of_bytes(purpose.what, history() + purpose.detail));
   }
 
   std::string text_of(Purpose purpose) const {
@@ -180,9 +208,11 @@ class Communicator final : public Ranks {
   bool begin(Purpose purpose) {
     if (is_closed) fail("a distributed device cannot be used after MPI_Finalize");
     purpose_ = purpose;
-    era_.history.push_back(history_after(purpose));
-    if (era_.history.size() > remembered_calls) era_.history.pop_front();
+    const std::uint64_t after = history_after(purpose);
+    era_.past.push_back({after, after + line_.value_or(Where{}).line()});
+    if (era_.past.size() > remembered_calls) era_.past.pop_front();
     ++era_.calls;
+    if (!has_just_thrown_) era_.sure_calls = era_.calls;
     if (era_.has_thrown()) listen();
     if (!is_hopeless({})) return true;
     break_off();
@@ -191,11 +221,35 @@ class Communicator final : public Ranks {
 
   /// Likewise.
   bool wait() {
+    return wait_for([&] { return channel_.requests_left(); });
+  }
+
+  /// Likewise. Messages would not show that no call was skipped: this rank's neighbours may have
+  /// thrown too, and it may need none.
+  bool await_witness() {
+    const auto has_witness = [&] { return era_.witnessed.contains(era_.calls); };
+    const auto threw_here = [&](const auto& other) { return other.second + 1 == era_.calls; };
+    // Ranks that need nothing from this one may have gone on to the program's own MPI call.
+    const auto deadline = Clock::now() + until_giving_up;
+    const auto count_left = [&]() -> std::size_t {
+      listen();
+      if (has_witness() || Clock::now() > deadline) return 0;
+      return count - 1 - std::ranges::count_if(era_.absent, threw_here);
+    };
+    if (!wait_for(count_left)) return false;
+    const bool has_skipped =
+        has_witness() && era_.witnessed[era_.calls] != era_.past.back().identity;
+    if (!has_skipped && !is_hopeless({})) return true;
+    break_off();
+    return false;
+  }
+
+  bool wait_for(Callback<std::size_t()> count_left) {
     const auto stops = [&](Clock::duration waited) {
       listen();
       return is_hopeless(waited) || (waited > until_comparing && has_parted());
     };
-    if (poll([&] { return channel_.requests_left(); }, stops)) return true;
+    if (poll(count_left, stops)) return true;
     break_off();
     return false;
   }
@@ -214,15 +268,12 @@ class Communicator final : public Ranks {
 
   bool has_parted() {
     if (std::exchange(era_.compared_at, era_.calls) != era_.calls) {
-      channel_.send(notice_of(Kind::waiting, era_.calls, era_.history.back(), text_of(purpose_)),
+      channel_.send(notice_of(Kind::waiting, era_.calls, history(), text_of(purpose_)),
                     (rank + 1) % count);
     }
     const Notice& heard = era_.waiting;
-    const std::uint64_t age = era_.calls - heard.calls;
-    if (heard.calls > era_.calls || age >= era_.history.size() ||
-        era_.history.rbegin()[static_cast<std::ptrdiff_t>(age)] == heard.figure) {
-      return false;
-    }
+    const Call* const own = era_.call(heard.calls);
+    if (own == nullptr || own->history == heard.figure) return false;
     if (!era_.has_thrown()) {
       era_.parted = heard;
       tell_all(notice_of(Kind::parted, era_.calls, 0, text_of(purpose_)));
@@ -234,8 +285,8 @@ class Communicator final : public Ranks {
     std::vector<Record> records(count);
     for (bool have_met = false; !have_met;) {
       if (!begin(purpose)) continue;
-      const Record own{era_.history.back(), present_call(),   ledger_.digest(),
-                       era_.has_thrown(),   has_just_thrown_, report};
+      const Record own{history(),         present_call(),   ledger_.digest(),
+                       era_.has_thrown(), has_just_thrown_, report};
       channel_.start_gathering(std::as_bytes(std::span(&own, 1)));
       if (!wait()) continue;
       std::memcpy(records.data(), channel_.gathered().data(), channel_.gathered().size());
@@ -325,12 +376,15 @@ class Communicator final : public Ranks {
                     text_of(purpose_), era_.parted->from, era_.parted->text.data());
     const bool has_failed = !purpose_.failure.empty();
     std::string cause;
+    Clock::duration patience = 500ms;
     if (await_all([](Clock::duration waited) { return waited > until_aborting; })) {
       start_era();
       cause = compare_ledgers(are_in_step);
       const auto is_leaving = [](const Report& each) { return each.words[0] != 0; };
-      const bool can_throw =
-          std::ranges::none_of(gather_reports({{is_leaving_}}, {"comparing numbers"}), is_leaving);
+      const auto has_error = [](const Report& each) { return each.words[1] != 0; };
+      const auto reports = gather_reports({{is_leaving_, has_failed}}, {"comparing numbers"});
+      const bool can_throw = std::ranges::none_of(reports, is_leaving);
+      if (std::ranges::any_of(reports, has_error)) patience = until_aborting;
       if (are_in_step && is_leaving_) {
         if (rank == 0 && !cause.empty()) warn(cause);
         return;
@@ -342,7 +396,7 @@ class Communicator final : public Ranks {
       if (can_throw && !cause.empty()) throw JointError(cause);
     }
     // One that has an error to tell goes first.
-    if (!has_failed) std::this_thread::sleep_for(500ms);
+    if (!has_failed) std::this_thread::sleep_for(patience);
     abort(parting + (cause.empty() ? "One of them has met an error, or made a call on a "
                                      "distributed device that the other has not"
                                    : "Before that, " + cause));

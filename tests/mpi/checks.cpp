@@ -129,6 +129,19 @@ class OneRankFails : public testing::Test {
     divisor.write(std::vector(cells, 1));
   }
 
+  std::vector<int> errors_in_three_rounds() {
+    std::vector<int> errors;
+    for (int k = 0; k < 3; ++k) {
+      const std::string message = message_of([&] {
+        step.run(8);
+        device.wait();
+        u.read();
+      });
+      errors.push_back(message.empty() ? 0 : 1);
+    }
+    return errors;
+  }
+
   static bool is_failing() { return test::rank() == test::ranks() - 1; }
   static constexpr int cells = 40;
   static constexpr const char* failure = R"(division by zero for field "u" (40), at (39))";
@@ -148,7 +161,6 @@ TEST_F(OneRankFails, AndAllThrowWhereTheyNextMeet) {
 
 TEST_F(OneRankFails, AndGoesOnWithTheOthers) {
   step.run();
-  MPI_Barrier(MPI_COMM_WORLD);
   EXPECT_EQ(message_of([&] { device.wait(); }).empty(), !is_failing());
   const std::string second = message_of([&] { u.read(); });
   if (is_failing()) {
@@ -183,11 +195,22 @@ TEST_F(OneRankFails, AndSkipsAReadForTheNextOne) {
 }
 
 TEST_F(OneRankFails, AndSkipsAReadForMoreSteps) {
+  EXPECT_EQ(errors_in_three_rounds(), (std::vector{1, 0, 0}));
+}
+
+TEST_F(OneRankFails, AndSoDoesItsNeighbour) {
+  mpi::write_local(divisor, std::vector<int>(mpi::local_box(divisor).size(),
+                                             test::rank() >= test::ranks() - 2 ? 0 : 1));
+  EXPECT_EQ(errors_in_three_rounds(), (std::vector{1, 0, 0}));
+}
+
+TEST_F(OneRankFails, AndSkipsStepsForOthersLikeThem) {
   std::vector<int> errors;
   for (int k = 0; k < 3; ++k) {
     const std::string message = message_of([&] {
       step.run(8);
       device.wait();
+      step.run(8);
       u.read();
     });
     errors.push_back(message.empty() ? 0 : 1);
@@ -209,7 +232,6 @@ TEST_F(OneRankFails, AndSkipsStepsForTheProgramsOwnMpiCall) {
 
 TEST_F(OneRankFails, AndComesToACallThatTheOthersHaveGivenUp) {
   step.run();
-  MPI_Barrier(MPI_COMM_WORLD);  // so that no other rank hears of it before its wait
   message_of([&] { device.wait(); });
   if (is_failing()) MPI_Barrier(MPI_COMM_WORLD);
   EXPECT_TRUE(throws_with([&] { u.read(); }, failure));
@@ -221,7 +243,6 @@ TEST_F(OneRankFails, AndNoFileIsWritten) {
   const std::filesystem::path folder = fmt::format("failed_state_{}", test::ranks());
   std::filesystem::create_directory(folder);
   step.run();
-  MPI_Barrier(MPI_COMM_WORLD);  // so that no other rank hears of it before its wait
   message_of([&] { device.wait(); });
   EXPECT_TRUE(throws_with([&] { save_vti(folder / "u.pvti", {{"u", u}}); }, failure));
   MPI_Barrier(MPI_COMM_WORLD);

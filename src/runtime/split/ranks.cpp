@@ -30,7 +30,6 @@ void Ranks::share_failure(std::span<const Report> reports, DeviceState& state) {
   thrown_elsewhere_ = std::max(thrown_elsewhere_, most.thrown);
   if (heard_ && heard_->number <= thrown_elsewhere_) heard_.reset();
   calls_ = 1;
-  overdue_after_ = 0;
   // One that has been thrown came before any that has not.
   const auto precedence = [](const Report& report) {
     return std::tuple(~report.found, ~report.thrown, report.order);
@@ -61,7 +60,6 @@ void Ranks::hold_what_is_heard() {
   std::optional<Throw> heard = std::exchange(heard_, {});
   if (!heard || heard->number <= thrown_) return;
   thrown_elsewhere_ = std::max(thrown_elsewhere_, heard->number);
-  overdue_after_ = heard->calls;
   device.lock()->check_results().hold({std::move(heard->failure)});
 }
 
@@ -69,7 +67,6 @@ void Ranks::start_epoch() {
   ++epoch;
   changes = 0;
   calls_ = 1;
-  overdue_after_ = 0;
   if (heard_) heard_->calls = 0;
   has_just_thrown_ = false;
 }
@@ -89,7 +86,7 @@ void Ranks::throw_failure() {
 }
 
 void Ranks::throw_if_overdue() {
-  if (!is_in_call() && thrown_elsewhere_ > thrown_ && calls_ > overdue_after_) throw_failure();
+  if (!is_in_call() && thrown_elsewhere_ > thrown_) throw_failure();
 }
 
 void Ranks::require_no_failure() {
@@ -105,7 +102,7 @@ void Ranks::call(Where where, Callback<void()> work) {
   const std::unique_ptr<std::optional<Where>, decltype(end)> scope(&line_, end);
   work();
   if (!is_closed) listen();
-  if (heard_ && heard_->calls <= calls_) hold_what_is_heard();
+  if (heard_ && heard_->calls < calls_) hold_what_is_heard();
 }
 
 void Ranks::note(Ledger::Topic topic, std::uint64_t digest) {

@@ -114,7 +114,7 @@ class Ranks {
 
   struct Throw {
     std::uint64_t number = 0;
-    std::uint64_t calls = 0;  // that came before it. No other rank throws it from one of those.
+    std::uint64_t calls = 0;  // that came before it. Others throw it only after one more.
     std::string failure;
   };
 
@@ -139,7 +139,6 @@ class Ranks {
 
   std::uint64_t calls_ = 1;  // of the user's, from the one in which the ranks last met
   std::optional<Throw> heard_;
-  std::uint64_t overdue_after_ = 0;
 
   // A failure is numbered by how many were thrown before it. Those of one number, which ranks
   // have found independently, count as one.
