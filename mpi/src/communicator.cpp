@@ -116,6 +116,11 @@ class Communicator final : public Ranks {
     std::uint64_t identity = 0;  // the same with its line
   };
 
+  struct Absence {
+    std::uint64_t calls = 0;  // that the rank had made when it threw
+    Clock::time_point since;
+  };
+
   /// The time since the ranks last regrouped.
   struct Era {
     std::uint64_t calls = 0;
@@ -126,8 +131,8 @@ class Communicator final : public Ranks {
 
     std::uint64_t met_at = 0;                 // the last gather at which all agreed
     std::optional<std::uint64_t> thrown_at;   // the most calls that a rank had made when it threw
-    std::map<int, std::uint64_t> absent;      // likewise, for each that has made none since
-    std::map<int, std::uint64_t> unanswered;  // likewise, until it is told which call came next
+    std::map<int, Absence> absent;            // those that have made none since
+    std::map<int, std::uint64_t> unanswered;  // each one's count, until told which call came next
     std::uint64_t sure_calls = 0;             // up to the last that did not follow a throw
     std::map<std::uint64_t, std::uint64_t> witnessed;  // the identities of others' calls, by number
     std::optional<std::uint64_t> broken_at;            // the first call that a rank has broken off
@@ -172,13 +177,14 @@ class Communicator final : public Ranks {
       case Kind::parted: era_.parted = notice; break;
       case Kind::left: left_after_ = notice.calls; break;
       case Kind::made:
-        if (era_.absent.contains(notice.from) && era_.absent[notice.from] < notice.calls)
+        if (era_.absent.contains(notice.from) && era_.absent[notice.from].calls < notice.calls)
           era_.absent.erase(notice.from);
         era_.witnessed.emplace(notice.calls, notice.figure);
         break;
       case Kind::thrown:
         era_.thrown_at = std::max(era_.thrown_at.value_or(0), notice.calls);
-        era_.absent[notice.from] = era_.unanswered[notice.from] = notice.calls;
+        era_.absent[notice.from] = {notice.calls, Clock::now()};
+        era_.unanswered[notice.from] = notice.calls;
         hear({notice.figure, notice.user_calls, notice.text.data()});
         break;
       case Kind::given_up:
@@ -228,7 +234,7 @@ class Communicator final : public Ranks {
   /// thrown too, and it may need none.
   bool await_witness() {
     const auto has_witness = [&] { return era_.witnessed.contains(era_.calls); };
-    const auto threw_here = [&](const auto& other) { return other.second + 1 == era_.calls; };
+    const auto threw_here = [&](const auto& other) { return other.second.calls + 1 == era_.calls; };
     // Ranks that need nothing from this one may have gone on to the program's own MPI call.
     const auto deadline = Clock::now() + until_giving_up;
     const auto count_left = [&]() -> std::size_t {
@@ -260,7 +266,8 @@ class Communicator final : public Ranks {
     if (era_.parted || is_deserted()) return true;
     if (era_.broken_at && (has_just_thrown_ || era_.calls >= *era_.broken_at)) return true;
     const auto may_skip_it = [&](const auto& other) {
-      return other.second >= era_.met_at && other.second < era_.calls;
+      const auto [calls, since] = other.second;
+      return calls >= era_.met_at && calls < era_.calls && Clock::now() - since > until_giving_up;
     };
     return waited > until_giving_up && !has_just_thrown_ && !is_leaving_ &&
            std::ranges::any_of(era_.absent, may_skip_it);
