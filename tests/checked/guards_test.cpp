@@ -126,7 +126,7 @@ TEST(Guards, AreLeftOutWhereRangesProveThemOrOnRequest) {
 }
 
 /// Each cell counts down by one a step, and two statements divide by the counts.
-void check_tiles(const Device& on, const Boundary& rule) {
+void check_tiles(const Device& on, const Boundary& rule, bool names_step) {
   constexpr int nx = 37, ny = 23;
   Field<int, 2> left(on, {nx, ny}, rule), total(on, {nx, ny});
   Scalar<int> fuel(on, 100), share(on, 0);
@@ -155,7 +155,7 @@ void check_tiles(const Device& on, const Boundary& rule) {
   left.view({22, 10}, {23, 11}) = 2;
   step.run(3);
   EXPECT_TRUE(wait_throws(on, "division by zero", "total", "at (19, 9)", line));
-  if (on.info().dialect == Dialect::opencl) {
+  if (names_step) {
     left = 2;
     step.run(3);
     EXPECT_TRUE(wait_throws(on, "in step 10 "));
@@ -170,8 +170,8 @@ TEST(Guards, KeepFusionAndTimeTiles) {
   SKIP_IF_LOOPS_ARE_CUT();
   for (const auto architecture : {detail::Architecture::cpu, detail::Architecture::gpu}) {
     const Device on = detail::reopen(device(), [&](auto& to) { to.architecture = architecture; });
-    check_tiles(on, Boundary::periodic());
-    check_tiles(on, Boundary::nearest());
+    for (const Boundary& rule : {Boundary::periodic(), Boundary::nearest()})
+      check_tiles(on, rule, architecture == detail::Architecture::cpu);
   }
 }
 

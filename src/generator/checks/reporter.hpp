@@ -10,8 +10,8 @@ class Reporter {
   Reporter(Builder& builder, KernelOperands& operands, const Context& context)
       : builder_(builder),
         operands_(operands),
-        // Launches that differ in their step cannot be replayed as a graph.
-        names_step_(context.options.checked || context.target.dialect != Dialect::cuda) {}
+        // A GPU launches faster, or as a graph, if no argument changes.
+        names_step_(context.options.checked || context.target.architecture != Architecture::gpu) {}
 
   /// Where `fails` holds in any lane, reports the first such lane's `coordinates`, which are i64.
   /// A kernel that does several steps counts them from 0.
