@@ -27,6 +27,10 @@ TEST(Cancellation, OfEqualProductsIsExact) {
         (1 + x * y) - (1 + y * x),
         (2 * x) * (2 * x) - 4 * x * y,
         abs(x * y) + -x * y,
+        x * x / 2 - 0.5 * y * y,
+        sqrt(pow(x, 2) - y * y),
+        (x * y + 0.3 * x * x) - (0.3 * x * x + x * y),
+        -2e6 * x + 1e6 * (x + y),
         min(x * 0.7 - floor(x * 0.7), 0),
         cross(vec(x, 3 * x), vec(y, 3 * y)) - cross(vec(y, 3 * y), vec(x, 3 * x))};
   };
@@ -40,6 +44,15 @@ TEST(Cancellation, OfEqualProductsIsExact) {
   Real all;
   for (const Real& each : differences(a, b)) all = all + abs(each);
   EXPECT_EQ(max(all).get(), 0);
+}
+
+TEST(Cancellation, OfASquareThatTheHostHasTaken) {
+  Array<float> a(device(), 1);
+  for (const float radius : {0.1F, 0.3F, 0.7F, 1.1F}) {
+    a = radius;
+    a = sqrt(radius * radius - a * a);
+    EXPECT_EQ(a.read()[0], 0) << radius;
+  }
 }
 
 TEST(Cancellation, LeavesAUniformFieldAtRest) {
