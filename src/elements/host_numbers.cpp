@@ -25,9 +25,9 @@ double narrowed(long double value) {
 NodeRef make_host_number(Type type, Number value) {
   if (!is_floating(type)) return make_number(type, value);
   auto node = new_node(Op::number, loaded_type(type), nearest_literal(type, value));
-  node->written = type == Type::f16 ? floating_value(Type::f32, node->bits) : double_of(value);
+  node->payload = type == Type::f16 ? floating_value(Type::f32, node->bits) : double_of(value);
   if (is_out_of_range(type, value)) {
-    node->misfit = node->written = double_of(value);
+    node->payload = node->misfit = double_of(value);
     node->misfit_type = type;
   }
   return share(std::move(node));
@@ -45,7 +45,7 @@ NodeRef for_storing(Type stored, NodeRef value) {
   if (stored != Type::f16) return value;
   std::unordered_map<const Node*, NodeRef> rebuilt;
   const auto is_done = [&](const Node& node) {
-    return (node.op != Op::select && node.written == 0) || node.type != Type::f32 ||
+    return (node.op != Op::select && node.written() == 0) || node.type != Type::f32 ||
            rebuilt.contains(&node);
   };
   const auto latest = [&](const NodeRef& node) {
@@ -55,7 +55,7 @@ NodeRef for_storing(Type stored, NodeRef value) {
   visit_operands_first(*value, is_done, [&](const Node& node) {
     NodeRef result(&node);
     if (node.op != Op::select) {
-      result = make_host_number(stored, Number(node.written));
+      result = make_host_number(stored, Number(node.written()));
     } else if (NodeRef a = latest(node.operands[1]), b = latest(node.operands[2]);
                a.get() != node.operands[1].get() || b.get() != node.operands[2].get()) {
       result = make_op(Op::select, node.type, node.operands[0], std::move(a), std::move(b));

@@ -71,7 +71,8 @@ class Walk {
              "Program::run(steps) or for_",
              max_nodes);
       }
-      note(node.op, node.type, node.faults, static_cast<std::uint16_t>(node.operands.size()));
+      note(node.op, node.type, node.faults, node.fused_operand,
+           static_cast<std::uint16_t>(node.operands.size()));
       add_contents(node);
       for (std::size_t i = node.operands.size(); i-- > 0;)
         pending.push_back(node.operands[i].get());
@@ -88,7 +89,7 @@ class Walk {
     } else {
       note(node.bits);
     }
-    note(static_cast<std::uint8_t>(node.payload.index()));
+    if (!is_literal(node.op)) note(static_cast<std::uint8_t>(node.payload.index()));
     if (const auto* offsets = std::get_if<Coordinates>(&node.payload)) {
       note(*offsets);
     } else if (const ViewRef* view = node.view()) {

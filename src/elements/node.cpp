@@ -171,7 +171,7 @@ NodeRef retype(Type type, const NodeRef& untyped) {
     pending.pop_back();
     if (is_literal(node.op)) {
       rebuilt[&node] = make_host_number(
-          type, node.written != 0 ? Number(node.written) : number_of(node.type, node.bits));
+          type, node.written() != 0 ? Number(node.written()) : number_of(node.type, node.bits));
     } else if (!is_open) {
       rebuilt[&node] = make_convert(type, NodeRef(&node));
     } else {

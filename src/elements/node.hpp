@@ -75,10 +75,9 @@ struct Node {
   /// coordinate, item_id, group_id: the axis.
   /// convert: a packed Conversion. atomic: the AtomicKind.
   std::uint64_t bits = 0;
-  double written = 0;  // a floating number of the user's, before it was rounded to `type`
   /// shift: Coordinates. read, coordinate: a view. load, store, atomic: a view or scratch.
-  /// print, raw: text.
-  std::variant<std::monostate, Coordinates, ViewRef, ScratchRef, TextRef> payload;
+  /// print, raw: text. number: what `written` gives.
+  std::variant<std::monostate, Coordinates, ViewRef, ScratchRef, TextRef, double> payload;
 
   // Summaries of the tree below, so that each check on a new node or statement takes constant time.
   const View* shaped = nullptr;  // a view that gives the tree its shape, unless it is one value
@@ -86,7 +85,7 @@ struct Node {
   Type misfit_type = Type::f32;
   bool has_read = false;
   std::uint8_t faults = 0;       // that may spoil its value
-  std::uint8_t shift_depth = 0;  // of shifts inside shifts, up to 2
+  std::uint8_t shift_depth = 0;  // 1 if it shifts leaves, and 2 if it shifts a formula
   struct {
     std::uint8_t terms = 1;
     std::uint8_t form = 0;  // a digest, below 64
@@ -102,6 +101,11 @@ struct Node {
     return found != nullptr ? found->get() : nullptr;
   }
   const Text& text() const { return *std::get<TextRef>(payload); }
+  /// A floating number of the user's, before it was rounded to `type`; otherwise 0.
+  double written() const {
+    const auto* found = std::get_if<double>(&payload);
+    return found != nullptr ? *found : 0;
+  }
   /// What the subscripts of a load, store or atomic must lie in. Otherwise it has no axes.
   Shape bounds() const;
   bool is_sound() const { return op != Op::atomic && bits == sound_access; }

@@ -35,7 +35,7 @@ NodeRef share(std::unique_ptr<Node> node) {
   node->faults = faults_of(*node);
   for (const NodeRef& operand : node->operands)
     node->shift_depth = std::max(node->shift_depth, operand->shift_depth);
-  if (node->op == Op::shift && node->shift_depth < 2) ++node->shift_depth;
+  if (node->op == Op::shift) node->shift_depth = node->operands[0]->operands.empty() ? 1 : 2;
   plan_contraction(*node);
   return NodeRef(node.release());
 }
