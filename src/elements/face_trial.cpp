@@ -48,6 +48,16 @@ double beyond(const Grid& grid, int axis, std::int64_t at, Callback<double(std::
 
 class Trial {
  public:
+  explicit Trial(double scalar) : scalar_(scalar) {}
+
+  double field_at(const View& view, const Coordinates& cell) {
+    Coordinates in_grid{};
+    std::ranges::transform(view.placement.axes, in_grid.begin(), [&](const AxisMap& map) {
+      return map.origin + (map.source < 0 ? 0 : map.step * cell[map.source]);
+    });
+    return read(view, in_grid, view.grid->shape.rank - 1);
+  }
+
   /// `cell` counts from the corner of the expression's shape.
   double value_at(const Node& root, const Coordinates& cell) {
     std::vector<Place> path{{&root, cell}};
@@ -82,14 +92,8 @@ class Trial {
   double compute(const Node& node, const Coordinates& cell, const std::array<double, 3>& operands) {
     if (node.op == Op::shift) return operands[0];
     if (node.op == Op::coordinate) return static_cast<double>(cell[node.bits]);
-    if (node.op != Op::read || node.shaped == nullptr) return trial_value(node, operands);
-    const View& view = **node.view();
-    Coordinates in_grid{};
-    std::ranges::transform(view.placement.axes, in_grid.begin(), [&](const AxisMap& map) {
-      return map.origin + (map.source < 0 ? 0 : map.step * cell[map.source]);
-    });
-    const double value = read(view, in_grid, view.grid->shape.rank - 1);
-    return node.type == Type::boolean ? 1 : value;
+    if (node.op != Op::read || node.shaped == nullptr) return trial_value(node, operands, scalar_);
+    return node.type == Type::boolean ? 1 : field_at(**node.view(), cell);
   }
 
   double read(const View& view, Coordinates cell, int axis) {
@@ -103,6 +107,7 @@ class Trial {
     });
   }
 
+  double scalar_;
   std::map<Place, double> values_;
   std::map<const Grid*, std::size_t> grids_;
 };
@@ -140,35 +145,44 @@ std::vector<Face> faces_passed(const View& field, const Reach& reach) {
   return faces;
 }
 
-bool meanings_agree(const Node& value, const View& field, const Face& face) {
+bool meanings_agree(const Node& value, const FieldWeight& field, const Face& face) {
   constexpr std::int64_t max_depth = 3;
-  const Grid& grid = *field.grid;
-  const AxisMap map = field.placement.axes[face.axis];
-  Trial trial;
-  const auto formula_at = [&](std::int64_t at) {
+  const View& view = *field.field;
+  const AxisMap map = view.placement.axes[face.axis];
+  const auto cell_at = [&](std::int64_t at) {
     Coordinates cell{};
-    for (int axis = 0; axis < field.shape.rank; ++axis) cell[axis] = field.shape[axis] / 2;
+    for (int axis = 0; axis < view.shape.rank; ++axis) cell[axis] = view.shape[axis] / 2;
     cell[map.source] = at - map.origin;
-    return trial.value_at(value, cell);
+    return cell;
   };
-  // Weights that should add up to 1 have been rounded.
-  const double tolerance = value.type == Type::f64 ? 1e-12 : 1e-6;
-  for (std::int64_t depth = 0; depth < std::min(face.depth, max_depth); ++depth) {
-    const std::int64_t ghost = face.side == Side::low ? -1 - depth : grid.shape[face.axis] + depth;
-    const double extended = formula_at(ghost), staged = beyond(grid, face.axis, ghost, formula_at);
-    if (std::abs(extended - staged) > tolerance * (1 + std::abs(staged))) return false;
+  // Weights that should add up to 1 may have been rounded.
+  const double excess = std::abs(field.weight - 1),
+               rounding = 1e-14 + (excess < 1e-6 ? 8 * excess : 0);
+  // In physical units a large time step may make up for tiny weights.
+  for (const double scalar : {typical_scalar, 1e9}) {
+    Trial trial(scalar);
+    const auto formula_at = [&](std::int64_t at) { return trial.value_at(value, cell_at(at)); };
+    for (std::int64_t depth = 0; depth < std::min(face.depth, max_depth); ++depth) {
+      const std::int64_t ghost =
+          face.side == Side::low ? -1 - depth : view.grid->shape[face.axis] + depth;
+      const double extended = formula_at(ghost),
+                   staged = beyond(*view.grid, face.axis, ghost, formula_at);
+      const double start = trial.field_at(view, cell_at(ghost));
+      const double change = std::abs(extended - start) + std::abs(staged - start);
+      if (std::abs(extended - staged) > 1e-4 * change + rounding * (4 + std::abs(start)))
+        return false;
+    }
   }
   return true;
 }
 
-double trial_value(const Node& node, const std::array<double, 3>& operands) {
-  constexpr double small = 0.013;
+double trial_value(const Node& node, const std::array<double, 3>& operands, double scalar) {
   const auto [a, b, c] = operands;
   switch (node.op) {
     case Op::constant:
-    case Op::number: return node.is_argument ? small : as_double(number_of(node.type, node.bits));
+    case Op::number: return node.is_argument ? scalar : as_double(number_of(node.type, node.bits));
     case Op::read:
-    case Op::step_index: return small;
+    case Op::step_index: return scalar;
     case Op::convert:
     case Op::require:
     case Op::to_half:

@@ -2,7 +2,7 @@
 // fields.
 #pragma once
 
-#include "elements/node.hpp"
+#include "elements/field_weights.hpp"
 
 namespace heddle::detail {
 
@@ -26,9 +26,12 @@ std::vector<Face> faces_passed(const View& field, const Reach& reach);
 
 /// Whether the formula of `value` on the ghost cells gives what the rule of `field` makes of its
 /// values inside. A symmetric stencil between mirrors does, say.
-bool meanings_agree(const Node& value, const View& field, const Face& face);
+bool meanings_agree(const Node& value, const FieldWeight& field, const Face& face);
 
-/// Of any node but a field's read, a coordinate or a shift. A Scalar is small, as a time step is.
-double trial_value(const Node& node, const std::array<double, 3>& operands);
+/// What a Scalar is taken to hold: something small, as a time step usually is.
+inline constexpr double typical_scalar = 0.013;
+/// Of any node but a field's read, a coordinate or a shift.
+double trial_value(const Node& node, const std::array<double, 3>& operands,
+                   double scalar = typical_scalar);
 
 }  // namespace heddle::detail

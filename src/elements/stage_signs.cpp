@@ -39,28 +39,17 @@ class StageSearch {
   }
 
   void search() {
-    std::size_t visits = 0;
     for (const Node* node : tree_.order) {
       const auto reach = reaches_.find(node);
       const FieldWeight* own = tree_.main_field(*node);
       if (reach == reaches_.end() || own == nullptr || node->op == Op::shift ||
-          !is_floating(node->type))
-        continue;
-      const View& field = *own->field;
-      const std::vector<Face> faces = faces_passed(field, reach->second);
-      if (faces.empty() || !has_stencil(*node)) continue;
-      if (visits += tree_.order.size(); visits > max_visits) {
-        fail(where_,
-             "this statement shifts too many large expressions beyond a face of {} to tell whether "
-             "one is a stage of a time step: write stage(e, u) or extended(e) for them",
-             describe(field));
-      }
-      if (!is_corrected(*node, *own) && !repeats_stencils(*node, *own, field) &&
-          (is_same_field(field, target_) || !repeats_stencils(*node, *own, target_))) {
+          node->op == Op::read || !is_floating(node->type) || !whole_sums_.contains(node)) {
         continue;
       }
+      const std::vector<Face> faces = faces_passed(*own->field, reach->second);
+      if (faces.empty() || !is_stage(*node, *own)) continue;
       for (const Face& face : faces) {
-        if (!meanings_agree(*node, field, face)) refuse(field, face);
+        if (!meanings_agree(*node, *own, face)) refuse(*own->field, face);
       }
     }
   }
@@ -85,13 +74,23 @@ class StageSearch {
       for (const NodeRef& operand : node.operands) {
         const auto [entry, is_new] = reaches_.try_emplace(operand.get(), reach);
         if (!is_new) entry->second.include(reach);
+        if (!is_new || (node.op != Op::add && node.op != Op::subtract))
+          whole_sums_.insert(operand.get());
       }
     }
   }
 
-  /// Its own, or in a field that it reads.
-  bool has_stencil(const Node& stage) const {
-    return stage.shift_depth > 0 || (!definitions_.empty() && stage.op != Op::read);
+  bool is_stage(const Node& node, const FieldWeight& own) {
+    if (is_corrected(node, own)) return true;
+    if (node.shift_depth == 0 && definitions_.empty()) return false;
+    if (visits_ += tree_.order.size(); visits_ > max_visits) {
+      fail(where_,
+           "this statement shifts too many large expressions beyond a face of {} to tell whether "
+           "one is a stage of a time step: write stage(e, u) or extended(e) for them",
+           describe(*own.field));
+    }
+    return repeats_stencils(node, own, *own.field) ||
+           (!is_same_field(*own.field, target_) && repeats_stencils(node, own, target_));
   }
 
   bool is_corrected(const Node& stage, const FieldWeight& own) const {
@@ -99,7 +98,7 @@ class StageSearch {
       const FieldWeight* weight = tree_.weight_in(node, *own.field);
       return weight != nullptr && weight->is_unshifted && std::abs(weight->weight - 1) < 0.5;
     };
-    if (stage.shift_depth == 0 || !is_update(stage) || !is_update(root_)) return false;
+    if (!is_update(stage) || !is_update(root_)) return false;
     std::unordered_set<const Node*> terms;
     const auto is_done = [&](const Node& node) {
       return tree_.weight_in(node, *own.field) == nullptr || terms.contains(&node);
@@ -114,23 +113,42 @@ class StageSearch {
     std::size_t as_operand = 0;
     bool holds_stage = false;
     bool holds_shift = false;
+    bool holds_field = false;  // the stage's own, or the one that it stands for
   };
+
+  /// Sums are alike in any order.
+  static std::size_t digest_with(const Node& node,
+                                 const std::unordered_map<const Node*, Form>& forms) {
+    // Sources may differ in their times, and stages in their weights.
+    if (node.shaped == nullptr) return 0;
+    std::size_t digest = digest_of_leaf(node);
+    const auto of = [&](std::size_t operand) {
+      return forms.at(node.operands[operand].get()).as_operand;
+    };
+    if (node.op == Op::add) return of(0) + of(1);
+    if (node.op == Op::subtract) return of(0) - of(1);
+    if (node.op == Op::multiply) return (2 * of(0) + 1) * (2 * of(1) + 1);
+    for (std::size_t operand = 0; operand < node.operands.size(); ++operand)
+      boost::hash_combine(digest, of(operand));
+    return digest;
+  }
 
   std::unordered_map<const Node*, Form> forms_with(const Node& stage, const View& field) const {
     std::unordered_map<const Node*, Form> forms;
+    const View& own = *tree_.main_field(stage)->field;
     for (const Node* node : tree_.order) {
-      Form form{.holds_shift = node->op == Op::shift};
-      // Sources may differ in their times, and stages in their weights.
-      if (node->shaped != nullptr) form.digest = digest_of_leaf(*node);
+      Form form{.digest = digest_with(*node, forms), .holds_shift = node->op == Op::shift};
+      form.holds_field = node->op == Op::read && (is_same_field(**node->view(), field) ||
+                                                  is_same_field(**node->view(), own));
       for (const NodeRef& operand : node->operands) {
         const Form& below = forms.at(operand.get());
-        if (node->shaped != nullptr) boost::hash_combine(form.digest, below.as_operand);
+        form.holds_field = form.holds_field || below.holds_field;
         form.holds_stage = form.holds_stage || below.holds_stage || operand.get() == &stage;
         form.holds_shift = form.holds_shift || (below.holds_shift && operand.get() != &stage);
       }
       form.as_operand = form.digest;
       const FieldWeight* main = tree_.main_field(*node);
-      if (main != nullptr && !is_same_field(*main->field, *tree_.main_field(stage)->field))
+      if (main != nullptr && !is_same_field(*main->field, own))
         form.as_operand = digest_of(*main->field);
       if (node == &stage) form.as_operand = digest_of(field);
       forms.emplace(node, form);
@@ -164,7 +182,8 @@ class StageSearch {
       } else if (const auto parts = linear_operands(*term);
                  !parts.empty() && term->op != Op::shift) {
         for (const Node* part : parts) terms.emplace_back(part, is_stored);
-      } else if (!is_stored && (term->shift_depth > 0 || own.weight < 0)) {
+      } else if (!is_stored && forms.at(term).holds_field &&
+                 (term->shift_depth > 0 || std::abs(own.weight - 1) >= 0.5)) {
         return false;  // a limited slope, say, or a chemical potential
       }
     }
@@ -183,6 +202,8 @@ class StageSearch {
   Where where_;
   FieldWeights tree_;
   std::unordered_map<const Node*, Reach> reaches_;
+  std::unordered_set<const Node*> whole_sums_;  // that are more than the start of one longer sum
+  std::size_t visits_ = 0;
   std::unordered_map<const Node*, const Node*> definitions_;
 };
 
@@ -197,16 +218,14 @@ void refuse_unclear_stages(std::span<const Statement> statements, bool is_progra
     const std::size_t latest = *std::prev(std::ranges::lower_bound(times->second, read.bits));
     return std::get<FieldAssignment>(statements[latest].action).value.get();
   };
-  bool has_stored_stencil = false;
   for (std::size_t time = 0; time < statements.size(); ++time) {
     const auto* assignment = std::get_if<FieldAssignment>(&statements[time].action);
     if (assignment == nullptr) continue;
     const Node& value = *assignment->value;
-    if (value.shift_depth > (has_stored_stencil ? 0 : 1) && value.shaped->shape.cells() > 0)
+    if (value.shift_depth > 1 && value.shaped->shape.cells() > 0)
       StageSearch(*assignment, definition_of, statements[time].where).search();
-    if (!is_program || assignment->reduction) continue;
-    assigned[digest_of(*assignment->target)].push_back(time);
-    has_stored_stencil = has_stored_stencil || value.shift_depth > 0;
+    if (is_program && !assignment->reduction)
+      assigned[digest_of(*assignment->target)].push_back(time);
   }
 }
 

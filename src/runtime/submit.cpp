@@ -59,6 +59,11 @@ void run_now(std::span<const Statement> statements) {
     return run_on_ranks(statements, inventory, *device);
   }
   append_lines(statements, inventory.key);
+  // With a time step of 0, no stage has two meanings.
+  const auto* first = std::get_if<FieldAssignment>(&statements.front().action);
+  if (first != nullptr && first->value->shift_depth > 1) {
+    for (const Node* number : inventory.numbers) inventory.key += number->bits == 0 ? '0' : '1';
+  }
   auto guard = device->lock();
   auto executable = device->plans().find(inventory.key);
   if (!executable) {

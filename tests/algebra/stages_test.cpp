@@ -122,6 +122,19 @@ TEST(UnclearStage, IsRefusedInEverySpelling) {
         u += dt * central(v1);
         v += dt * central(u1);
       },
+      [](auto& u) {  // in physical units
+        const Scalar<float> seconds(u.device(), 2.5e15);
+        u += seconds * laplacian(u + 0.5 * seconds * laplacian(u, 1e8), 1e8);
+      },
+      [](auto& u) {  // in another order, and driven by another field
+        const auto p = u.clone();
+        const Real s = u + 0.5 * dt * (u(-1) - 2 * u + u(1)) - central(p) * p(1);
+        u += dt * (s(1) - 2 * s + s(-1));
+      },
+      [](auto& u) {  // a reaction, and then diffusion
+        const Real s = u + dt * (2 - u * u);
+        u = s + dt * second_difference(s);
+      },
       [](auto& u) {  // MacCormack's
         const Real predicted = u - dt * (u(1) - u);
         u = 0.5 * (u + predicted - dt * (predicted - predicted(-1)));
@@ -158,6 +171,9 @@ TEST(FaceValues, KeepTheirFormulaOnTheGhostCells) {
       },
       [](const Real& u) { return u + dt * muscl(u); },
       [](const Real& u) { return u - 0.0625 * laplacian(laplacian(u)); },
+      [](const Real& c) {
+        return c + 0.0625 * laplacian(4 * c * c * c - 6 * c * c + 2 * c - 0.5 * laplacian(c));
+      },
       [](const Real& c) { return c + 0.0625 * laplacian(c * c * c - c - 0.5 * laplacian(c)); }};
   const Floats cells{0.5, 0.25, 1, 0.75, 0, 0.125};
   Floats padded{1, 1, 0.5, 0.25, 1, 0.75, 0, 0.125, 0.125, 0};  // fixed(1), and then a mirror
