@@ -103,6 +103,19 @@ TEST(Guards, FindAStrayReadInAnyRoundOfALoop) {
   }
 }
 
+TEST(Guards, EndASearchThatLeavesItsArray) {
+  Array<int> keys(device(), Ints{1, 2, 3}), found(device(), 1);
+  const auto search = [&](Index i) {
+    Var<int> j = 0;
+    while_([&] { return keys[j] < 5; }, [&] { j += 1; });
+    found[i] = j;
+  };
+  for (const int width : {1, 4}) {
+    Program([&] { for_each(1, search); }, {.vector_width = width}).run();
+    EXPECT_TRUE(wait_throws(device(), "is read out of range, at index (3)"));
+  }
+}
+
 TEST(Guards, AreLeftOutWhereRangesProveThemOrOnRequest) {
   const Device offline = Device::offline();
   Array<int> a(offline, 100), b(offline, 100);

@@ -58,14 +58,17 @@ void ItemChecks::report_stray(const Node& load, Value fails, const Values& subsc
 }
 
 void ItemChecks::around_loop(const Action& loop, Callback<void()> emit) {
-  bool returns = false;
+  bool returns = false, waits = false;
   for_each_action(loop.body, [&](const Action& action) {
+    waits = waits || (action.kind == Action::Kind::evaluate && action.node->op == Op::barrier);
     returns = returns || (action.kind == Action::Kind::jump && action.jump == Jump::return_item);
   });
   const bool is_outermost = block_around_loops_ < 0 && width_ == 1 && !returns;
   if (is_outermost) block_around_loops_ = b_.present_block();
   const std::size_t known = kept_.size();
+  const bool outer = std::exchange(faults_end_loop_, !loop.node && !waits);
   emit();
+  faults_end_loop_ = outer;
   // Copies of a guarded body cost a GPU more than they save, where the data sets the rounds.
   Instruction& made = b_.kernel().instructions.back();
   if (kept_.size() > known && context_.target.architecture == Architecture::gpu &&
@@ -111,6 +114,7 @@ void ItemChecks::check_use(const Node& value, Value mask, Where where, ValueOfNo
       const auto rank = static_cast<int>(item_.size());
       reporter_.report(fails, {"an integer division by zero, in work-item", rank, where}, item_);
     }
+    if (faults_end_loop_) b_.branch(b_.any_lane(fails), [&] { b_.jump(Jump::break_loop); });
   }
 }
 

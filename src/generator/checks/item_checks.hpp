@@ -83,7 +83,8 @@ class ItemChecks {
   std::unordered_set<Value> reported_;
   Values reported_in_order_;
   std::unordered_map<const Node*, Where> load_lines_;
-  int block_around_loops_ = -1;  // while strays are kept
+  bool faults_end_loop_ = false;  // since a search that reads zeros might go on for ever
+  int block_around_loops_ = -1;   // while strays are kept
   std::vector<KeptStray> kept_;
 };
 
