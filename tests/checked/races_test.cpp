@@ -37,6 +37,7 @@ TEST_F(ProvenRaces, AreRefusedWithTheLine) {
            move_up, [&](Index i) { if_(i > 0 && i < n - 1, [&] { a[i] = a[i - 1] + a[i + 1]; }); },
            [&](Index i) { a[(i + 1) % n] = a[i]; }, [&](Index i) { a[i] = a[n - 1 - i]; },
            [&](Index i) { if_(i < 300, [&] { a[2 * i + 346] = a[2 * i]; }); },
+           [&](Index i) { if_(i % 40 > 5 && i >= 40 && i < n - 40, [&] { a[i] = a[i - 40]; }); },
            [&](Index i) { a[0] += b[i]; }, [&](Index i) { a[i % 333] = b[i]; },
            [&](Index i) { a[i & 63] += 1; }, [&](Index i) { a[i / 2] = b[i]; },
            [&](Index i) { a.view(1, n)[i] = a[i]; },

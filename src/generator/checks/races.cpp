@@ -42,7 +42,10 @@ class RaceSearch {
 
   void search() {
     if (std::ranges::min(items_.extents) == 0 || std::ranges::min(groups_.extents) == 0) return;
-    for (int axis = 0; axis < kernel_.rank; ++axis) aim_along(axis);
+    // The items at the ends may do nothing. Odd fractions keep clear of the ends of rows too.
+    for (const double fraction : {0.0, 0.383, 0.617}) {
+      for (int axis = 0; axis < kernel_.rank; ++axis) aim_along(axis, fraction);
+    }
     for (const Coordinates& group : near_ends(groups_, 2)) {
       for (const Coordinates& item : near_ends(items_, kernel_.rank == 1 ? 4 : 2))
         follow({group, item});
@@ -94,9 +97,13 @@ class RaceSearch {
   }
 
   /// Takes each access as linear in the id, and follows the items at which it meets another.
-  void aim_along(int axis) {
+  void aim_along(int axis, double fraction) {
     ItemIds here;
-    for (int each = 0; each < kernel_.rank; ++each) here.item[each] = items_[each] > 2 ? 1 : 0;
+    for (int each = 0; each < kernel_.rank; ++each) {
+      if (items_[each] > 2)
+        here.item[each] =
+            1 + static_cast<std::int64_t>(fraction * static_cast<double>(items_[each] - 2));
+    }
     ItemIds next = here;
     if (++next.item[axis] == items_[axis]) return;
     const std::vector<Touch>&first = follow(here), &second = follow(next);
