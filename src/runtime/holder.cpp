@@ -132,9 +132,10 @@ class Move {
   bool move_without_programs() {
     const bool is_observed = from_.is_observed(), has_programs = !to_.programs().empty();
     const bool is_fresh_clone = from_.storage().ties.has_cloned_traits &&
-                                !to_.storage().ties.has_cloned_traits && !is_observed &&
-                                !from_.holding.was_moved;
+                                (from_.holding.is_new() || !to_.storage().ties.has_cloned_traits) &&
+                                !is_observed && !from_.holding.was_moved;
     if (is_fresh_clone) return fill();
+    tick_tie_clock();  // so that a clone among the members that follow is not new
     if (!are_alike()) {
       const bool must_stay =
           has_programs || to_.storage().home || (!is_observed && to_.is_observed());
@@ -224,6 +225,20 @@ void depart_from_former(const Holding& former, const std::string& cause) {
   }
 }
 
+/// They would follow their fields, where the user most likely means two buffers to trade places.
+void stop_programs_of_both(const Holding& former, const Held& next) {
+  const ViewRef view = former.parts.front().view.lock();
+  if (!view || std::ranges::count(next.grids, view->grid) > 0) return;
+  const TiedPrograms programs = next.programs();
+  for (const auto& program : ties_of(*view->grid).live_programs()) {
+    if (std::ranges::count(programs, program) == 0) continue;
+    program->failure = fmt::format(
+        "it uses both {} and {}, and one was moved into the other's handle; to exchange their "
+        "contents, call swap(u, v) on the fields",
+        describe(*view), describe(next.view()));
+  }
+}
+
 }  // namespace
 
 Holder::Holder(std::span<const ViewRef> views) : holding_(std::make_shared<Holding>()) {
@@ -265,6 +280,8 @@ bool Holder::move_from(Holder& other, Callback<void()> copy_values) {
     Held(*holding_).depart("which was assigned a field or scalar that had been moved from");
   } else if (former_ && other.holding_ && other.holding_->is_new()) {
     depart_from_former(*former_, "which was moved out of its handle, and replaced there");
+  } else if (former_ && other.holding_) {
+    stop_programs_of_both(*former_, Held(*other.holding_));
   }
   take(other);
   if (!holding_) return true;

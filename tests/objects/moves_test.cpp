@@ -175,6 +175,27 @@ TEST(Resets, LeaveAProgramItsFieldWhileAnotherHandleSeesIt) {
   EXPECT_TRUE(throws_with([&] { other.run(); }, "replaced"));
 }
 
+TEST(Moves, OfACloneIntoACloneLeaveItsRules) {
+  const Array<int> walled = line({0, 0, 0}, Boundary::fixed(9));
+  const Array<int> ring = line({1, 2, 3}, Boundary::periodic());
+  Array<int> w = walled.clone();
+  w = ring.clone();
+  w = w(1);
+  EXPECT_EQ(w.read(), (Ints{2, 3, 9}));
+}
+
+TEST(Moves, ThatExchangeTwoBuffersOfOneProgramStopIt) {
+  struct State {
+    Array<int> cells;
+  };
+  State now{line({1, 2})}, next{line({0, 0})};
+  const Program step([&] { next.cells = now.cells + 1; });
+  step.run();
+  std::swap(now, next);
+  EXPECT_EQ(now.cells.read(), (Ints{2, 3}));
+  EXPECT_TRUE(throws_with([&] { step.run(); }, "swap(u, v)"));
+}
+
 TEST(Resets, ReachCompoundFieldsAndTheValuesOfFaces) {
   OfVectors<Storage::interleaved> s({device()});
   s.u.reset(s.old);
