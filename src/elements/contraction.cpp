@@ -84,12 +84,10 @@ bool passes_on(Op op) {
   return ops[static_cast<std::size_t>(op)];
 }
 
-/// Also a power, and a quotient by one value, since a product may equal those.
+/// Also a quotient by one value, since a product may equal that.
 void plan_product(Node& node) {
-  const Node &a = *node.operands[0], &b = *node.operands[1];
-  const bool is_power = node.op == Op::pow || node.op == Op::pown;
-  const Node* scaled = is_power ? nullptr : scaled_by(node);
-  node.sum = {1, form_of(Op::multiply, a, is_power ? a : b), true};
+  const Node* scaled = scaled_by(node);
+  node.sum = {1, form_of(Op::multiply, *node.operands[0], *node.operands[1]), true};
   node.products = std::uint64_t{1} << node.sum.form | (scaled != nullptr ? scaled->products : 0);
 }
 
@@ -97,8 +95,7 @@ void plan_product(Node& node) {
 
 void plan_contraction(Node& node) {
   if (is_floating(node.type) &&
-      (node.op == Op::multiply || node.op == Op::pow || node.op == Op::pown ||
-       (node.op == Op::divide && is_one_value(*node.operands[1])))) {
+      (node.op == Op::multiply || (node.op == Op::divide && is_one_value(*node.operands[1])))) {
     return plan_product(node);
   }
   if (node.operands.empty() || !passes_on(node.op)) return;

@@ -102,6 +102,11 @@ void set_argument(const NodeRef& argument, Number value) {
 }
 
 NodeRef make_op(Op op, Type result, NodeRef a, NodeRef b, NodeRef c) {
+  // A driver's pow is not rounded as the product is, so it would not cancel one.
+  if ((op == Op::pow || op == Op::pown) && is_literal(b->op) && !b->is_argument &&
+      double_of(number_of(b->type, b->bits)) == 2) {
+    return make_op(Op::multiply, result, a, a);
+  }
   auto node = new_node(op, result);
   for (NodeRef* operand : {&a, &b, &c}) {
     if (*operand) add_operand(*node, std::move(*operand));
