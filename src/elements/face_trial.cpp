@@ -18,12 +18,6 @@ double made_up(const Parts&... parts) {
   return 1 + static_cast<double>(bits()) / std::minstd_rand::max();
 }
 
-double as_double(Number number) {
-  if (number.type == Type::f64) return std::bit_cast<double>(number.bits);
-  return number.type == Type::i64 ? static_cast<double>(static_cast<std::int64_t>(number.bits))
-                                  : static_cast<double>(number.bits);
-}
-
 /// `inside` gives the value at a coordinate along the face's axis.
 double beyond(const Grid& grid, int axis, std::int64_t at, Callback<double(std::int64_t)> inside) {
   const std::int64_t n = grid.shape[axis];
@@ -33,7 +27,7 @@ double beyond(const Grid& grid, int axis, std::int64_t at, Callback<double(std::
   const auto at_depth = [&](std::int64_t depth) {
     return inside(std::clamp<std::int64_t>(at < 0 ? depth : n - 1 - depth, 0, n - 1));
   };
-  const double given = rule.value ? 0.7 : as_double(rule.number);
+  const double given = rule.value ? 0.7 : double_of(rule.number);
   switch (rule.kind) {
     case BoundaryKind::periodic: return inside(floor_mod(at, n));
     case BoundaryKind::mirror: return at_depth(distance);
@@ -41,7 +35,7 @@ double beyond(const Grid& grid, int axis, std::int64_t at, Callback<double(std::
     case BoundaryKind::dirichlet: return 2 * given - at_depth(distance);
     case BoundaryKind::neumann:
       return at_depth(distance) +
-             given * as_double(rule.spacing) * static_cast<double>(2 * distance + 1);
+             given * double_of(rule.spacing) * static_cast<double>(2 * distance + 1);
     default: return at_depth(0);
   }
 }
@@ -180,7 +174,7 @@ double trial_value(const Node& node, const std::array<double, 3>& operands, doub
   const auto [a, b, c] = operands;
   switch (node.op) {
     case Op::constant:
-    case Op::number: return node.is_argument ? scalar : as_double(number_of(node.type, node.bits));
+    case Op::number: return node.is_argument ? scalar : double_of(number_of(node.type, node.bits));
     case Op::read:
     case Op::step_index: return scalar;
     case Op::convert:

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
 #include <cmath>
+#include <ranges>
 #include <unordered_set>
 
 #include "elements/face_trial.hpp"
@@ -66,8 +67,8 @@ class StageSearch {
   /// How far each node is shifted, by the shifts above it up to any `extended`.
   void find_reaches() {
     reaches_[&root_] = {};
-    for (auto each = tree_.order.rbegin(); each != tree_.order.rend(); ++each) {
-      const Node& node = **each;
+    for (const Node* each : std::views::reverse(tree_.order)) {
+      const Node& node = *each;
       const bool is_extended = node.op == Op::shift && node.bits == extends_formula;
       Reach reach = is_extended ? Reach{} : reaches_.at(&node);
       if (const auto* offsets = std::get_if<Coordinates>(&node.payload)) reach.move(*offsets);

@@ -117,9 +117,9 @@ class ItemReplay final : public Replay {
 
   /// Where a kernel asks for no groups, OpenCL may choose their size. It is 1 here.
   Value launch_query(std::string_view call) const {
-    const Value item = apply_infix("+", {self_.item, Type::i64}, long_constant(self_.items_before));
-    const Value group = self_.group ? Value{self_.group, Type::i64} : item;
-    const Value local = self_.group ? item : long_constant(0);
+    Value item = apply_infix("+", {self_.item, Type::i64}, long_constant(self_.items_before));
+    Value group = self_.group ? Value{self_.group, Type::i64} : item;
+    Value local = self_.group ? item : long_constant(0);
     const std::int64_t size = self_.group ? self_.items : 1;
     const std::int64_t groups = self_.group ? self_.groups : self_.launch_items;
     if (call == "get_group_id(0)") return group;

@@ -84,8 +84,8 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
     return std::move(element);
   }
   template <class... Subscript>
-  const Expr<CompoundValue> at(
-      const Subscript&... subscripts) const {  // NOLINT(readability-const-return-type)
+  // NOLINTNEXTLINE(readability-const-return-type)
+  const Expr<CompoundValue> at(const Subscript&... subscripts) const {
     return {detail::Inside{}, loads(subscripts...)};
   }
   template <class Subscript>
@@ -93,8 +93,8 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
     return at(i);
   }
   template <class Subscript>
-  const Expr<CompoundValue> operator[](
-      const Subscript& i) const {  // NOLINT(readability-const-return-type)
+  // NOLINTNEXTLINE(readability-const-return-type)
+  const Expr<CompoundValue> operator[](const Subscript& i) const {
     return at(i);
   }
 

@@ -22,8 +22,8 @@ class KernelArray {
     return element_of<T>(handle_, i);
   }
   template <class Subscript>
-  const Expr<Loaded<T>> operator[](
-      const Subscript& i) const {  // NOLINT(readability-const-return-type)
+  // NOLINTNEXTLINE(readability-const-return-type)
+  const Expr<Loaded<T>> operator[](const Subscript& i) const {
     return element_of<T>(handle_, i);
   }
 
@@ -78,8 +78,8 @@ class Table {
   std::int64_t size() const { return size_; }
 
   template <class Subscript>
-  const Expr<detail::Loaded<T>> operator[](
-      const Subscript& i) const {  // NOLINT(readability-const-return-type)
+  // NOLINTNEXTLINE(readability-const-return-type)
+  const Expr<detail::Loaded<T>> operator[](const Subscript& i) const {
     return detail::element_of<T>(handle_, i);
   }
 

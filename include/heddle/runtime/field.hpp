@@ -68,8 +68,8 @@ class Field : public detail::FieldBase<Field<T, N>, T, N>,
     return element(subscripts...);
   }
   template <class... Subscript>
-  const Expr<Value> at(
-      const Subscript&... subscripts) const {  // NOLINT(readability-const-return-type)
+  // NOLINTNEXTLINE(readability-const-return-type)
+  const Expr<Value> at(const Subscript&... subscripts) const {
     return element(subscripts...);
   }
   template <class Subscript>

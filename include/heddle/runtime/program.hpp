@@ -24,6 +24,7 @@ class Program {
   Program& operator=(Program&& other);  // NOLINT(performance-noexcept-move-constructor)
   /// A second handle to one program.
   Program(Program&) = default;
+  // NOLINTNEXTLINE(performance-move-constructor-init)
   Program(const Program&& other) noexcept : handle_(other.handle_) {}
   // The copy of a struct would have a Program that uses the fields and scalars of the original.
   Program(const Program&, detail::MoveItOrTakeAReference = {}) = delete;
