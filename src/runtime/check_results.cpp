@@ -95,7 +95,7 @@ void CheckResults::wait_and_throw() {
 CheckResults::Mark CheckResults::mark() {
   const auto guard = device_.lock();
   if (failure_ || launched_.empty()) {
-    const auto known = failure_ ? std::optional(failure_->message) : std::nullopt;
+    auto known = failure_ ? std::optional(failure_->message) : std::nullopt;
     return {[known] { return known; }, failures_told_};
   }
   const std::shared_ptr<void> copy = device_.staging(sizeof(CheckRecord));

@@ -1,6 +1,7 @@
 // Races that the indices prove are refused, and checked mode finds the others.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <heddle/heddle.hpp>
 
 #include "support/device.hpp"

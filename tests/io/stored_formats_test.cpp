@@ -1,4 +1,6 @@
 // Each file in samples/ was written by the release that brought its format.
+#include <fmt/format.h>
+
 #include "io/scratch.hpp"
 
 #ifdef HEDDLE_HAS_HDF5

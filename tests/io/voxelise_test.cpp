@@ -58,7 +58,8 @@ void expect_mask(const Mesh& mesh, const Inside& inside, const Geometry& geometr
   voxelise(mask, mesh, geometry);
   std::vector<bool> expected;
   for (int k = 0; k < mask.size(); ++k) {
-    expected.push_back(inside(k % shape[0], k / shape[0] % shape[1], k / shape[0] / shape[1]));
+    const std::int64_t row = k / shape[0], plane = row / shape[1];
+    expected.push_back(inside(k % shape[0], row % shape[1], plane));
   }
   EXPECT_GT(std::ranges::count(expected, true), 0);
   EXPECT_EQ(mask.read(), expected);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "elements/fail.hpp"
 #include "generator/checks/check.hpp"
@@ -117,9 +118,9 @@ class Outliner {
 
   void count_rounds() {
     outline_.parts.back().rounds = 1;
-    for (auto part = outline_.parts.rbegin(); part != outline_.parts.rend(); ++part) {
-      for (const auto [callee, steps] : part->callees)
-        outline_.parts[callee].rounds += part->rounds * static_cast<double>(steps);
+    for (const auto& part : std::views::reverse(outline_.parts)) {
+      for (const auto [callee, steps] : part.callees)
+        outline_.parts[callee].rounds += part.rounds * static_cast<double>(steps);
     }
   }
 
