@@ -37,10 +37,6 @@ NodeRef chosen(const NodeRef& choice, const NodeRef& a, const NodeRef& b) {
 /// Here null stands for true.
 NodeRef provided(const NodeRef& a, const NodeRef& b) { return !a ? b : !b ? a : both(a, b); }
 
-bool is_logic(const Node& node) {
-  return node.type == Type::boolean && (node.op == Op::bit_and || node.op == Op::bit_or);
-}
-
 /// When that side of `&&` or `||` leaves the result to the other.
 NodeRef leaves_open(const Node& logic, std::size_t side) {
   return logic.op == Op::bit_and ? logic.operands[side] : negation(logic.operands[side]);

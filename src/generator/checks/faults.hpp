@@ -9,6 +9,11 @@
 
 namespace heddle::detail {
 
+/// Whether it is `&&` or `||`.
+inline bool is_logic(const Node& node) {
+  return node.type == Type::boolean && (node.op == Op::bit_and || node.op == Op::bit_or);
+}
+
 /// Its conditions are bool trees, which last as long as it does.
 class Faults {
  public:

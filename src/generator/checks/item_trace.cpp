@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "generator/checks/faults.hpp"
 #include "generator/ir/facts.hpp"
 
 namespace heddle::detail {
@@ -47,8 +48,6 @@ class Tracer {
   std::vector<Touch> touches;
 
  private:
-  using Element = std::tuple<const void*, Coordinates, std::int64_t>;
-
   Flow run(const Action& action) {
     --budget_;
     if (action.kind == Action::Kind::jump) {
@@ -119,13 +118,8 @@ class Tracer {
     return touch;
   }
 
-  static Element element_of(const Touch& touch) {
-    const ViewRef* view = touch.access->view();
-    return {memory_of(*touch.access), touch.cell, view ? (*view)->placement.byte_offset : 0};
-  }
-
   Symbolised held_at(const Touch& touch) const {
-    const Element element = element_of(touch);
+    const Touch::Element element = touch.element();
     if (const auto own = written_.find(element); own != written_.end()) return own->second;
     const Scratch* scratch = touch.access->scratch();
     if (scratch == nullptr) return digest_of(element, phase_);
@@ -156,14 +150,14 @@ class Tracer {
     if (!touch) return {};
     const Symbolised held = held_at(*touch);
     if (node.op == Op::load) {
-      if (!written_.contains(element_of(*touch))) unused_.emplace(&node, *touch);
+      if (!written_.contains(touch->element())) unused_.emplace(&node, *touch);
       return held;
     }
     if (node.op == Op::store) {
       if (last.digest && last.digest == held.digest) return {};  // it changes nothing
       touch->value = last.digest;
     }
-    written_[element_of(*touch)] = node.op == Op::store ? last : Symbolised{};
+    written_[touch->element()] = node.op == Op::store ? last : Symbolised{};
     touches.push_back(*touch);
     return {};
   }
@@ -187,12 +181,10 @@ class Tracer {
   }
 
   Symbolised compute(const Node& node, bool is_used, int depth) {
-    const bool is_logic =
-        node.type == Type::boolean && (node.op == Op::bit_and || node.op == Op::bit_or);
     std::vector<Facts> facts;
     std::optional<std::size_t> digest = digest_of(node.op, node.type, node.bits).digest;
     for (const NodeRef& operand : node.operands) {
-      const Symbolised value = value_of(*operand, is_used && !is_logic, depth);
+      const Symbolised value = value_of(*operand, is_used && !is_logic(node), depth);
       if (node.op == Op::select && facts.empty()) {
         if (value.number)
           return value_of(*node.operands[*value.number != 0 ? 1 : 2], is_used, depth);
@@ -215,7 +207,7 @@ class Tracer {
   Where line_;
   std::unordered_map<const Node*, Symbolised> pinned_;
   std::unordered_map<const Scratch*, Symbolised> variables_;
-  std::map<Element, Symbolised> written_;  // by this item, since the last barrier
+  std::map<Touch::Element, Symbolised> written_;  // by this item, since the last barrier
   std::unordered_map<const Node*, Touch> unused_;
   std::array<std::unordered_map<const Node*, Symbolised>, 2> evaluated_;  // for the action in hand
 };

@@ -1,6 +1,8 @@
 // What one work-item does to shared memory, as far as that does not depend on data.
 #pragma once
 
+#include <tuple>
+
 #include "elements/statement.hpp"
 
 namespace heddle::detail {
@@ -21,6 +23,13 @@ struct Touch {
   /// Of a store: equal for values that are computed alike, or nothing if that cannot be told.
   std::optional<std::size_t> value;
   Where where;
+
+  /// The memory, the cell and the member.
+  using Element = std::tuple<const void*, Coordinates, std::int64_t>;
+  Element element() const {
+    const ViewRef* view = access->view();
+    return {memory_of(*access), cell, view ? (*view)->placement.byte_offset : 0};
+  }
 };
 
 /// Takes one from `budget` for each node that it evaluates, and stops early when that runs out.

@@ -126,10 +126,8 @@ class RaceSearch {
     if (!is_new) return trace->second;
     trace->second = trace_item(kernel_, ids, where_, budget_);
     for (const Touch& touch : trace->second) {
-      const ViewRef* view = touch.access->view();
       std::vector<Mark>& marks =
-          marks_[{memory_of(*touch.access), touch.cell, view ? (*view)->placement.byte_offset : 0,
-                  view ? Coordinates{} : ids.group}];
+          marks_[{touch.element(), touch.access->view() ? Coordinates{} : ids.group}];
       const Mark mark{ids, touch};
       for (const Mark& other : marks) {
         check(mark, other);
@@ -170,9 +168,8 @@ class RaceSearch {
   Shape items_, groups_;
   std::int64_t budget_ = budget;
   std::map<ItemIds, std::vector<Touch>> traces_;
-  /// By memory, cell, member and, for a local array, group.
-  std::map<std::tuple<const void*, Coordinates, std::int64_t, Coordinates>, std::vector<Mark>>
-      marks_;
+  /// By element and, for a local array, group.
+  std::map<std::pair<Touch::Element, Coordinates>, std::vector<Mark>> marks_;
 };
 
 }  // namespace
