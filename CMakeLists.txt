@@ -34,28 +34,13 @@ find_package(Threads REQUIRED)
 set(heddle_opencl_definitions
   CL_HPP_TARGET_OPENCL_VERSION=120 CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_TARGET_OPENCL_VERSION=120)
 
-file(GLOB_RECURSE heddle_sources CONFIGURE_DEPENDS src/*.cpp include/*.hpp)
-add_library(heddle ${heddle_sources})
-add_library(heddle::heddle ALIAS heddle)
-set_target_properties(heddle PROPERTIES
-  LINKER_LANGUAGE CXX
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_features(heddle PUBLIC cxx_std_20)
-target_compile_definitions(heddle PRIVATE ${heddle_opencl_definitions})
-target_include_directories(heddle
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE src)
-target_link_libraries(heddle
-  PRIVATE OpenCL::OpenCL fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Boost::headers>)
-target_precompile_headers(heddle PRIVATE
-  <algorithm> <array> <bit> <cmath> <filesystem> <functional> <map> <memory> <mutex> <optional> <set>
-  <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
+include(cmake/layers.cmake)
 include(cmake/file_formats.cmake)
-include(acl/acl.cmake)
-include(mpi/mpi.cmake)
+add_subdirectory(elements)
+add_subdirectory(generator)
+add_subdirectory(runtime)
+add_subdirectory(acl)
+include(runtime/distributed/mpi/mpi.cmake)
 
 if(HEDDLE_INSTALL)
   include(cmake/install.cmake)
@@ -65,13 +50,13 @@ if(HEDDLE_BUILD_TOOLS OR HEDDLE_BUILD_EXAMPLES OR HEDDLE_BUILD_BENCH)
   find_package(CLI11 2.1 CONFIG REQUIRED)
 endif()
 if(HEDDLE_BUILD_TOOLS)
-  add_subdirectory(tools)
+  add_subdirectory(runtime/cli tools)
 endif()
 if(HEDDLE_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
 if(HEDDLE_BUILD_BENCH)
-  add_subdirectory(bench)
+  add_subdirectory(tests/bench bench)
 endif()
 
 if(HEDDLE_INSTALL)

@@ -1,4 +1,5 @@
 # Part of cmake/install.cmake, whose variables it uses.
+set(acl_include_dir ${CMAKE_INSTALL_INCLUDEDIR}/heddle-acl)
 install(TARGETS heddle-acl EXPORT heddle-targets)
 install(DIRECTORY ${CMAKE_CURRENT_LIST_DIR}/include/ DESTINATION ${acl_include_dir})
 

@@ -8,12 +8,9 @@ if(HEDDLE_WITH_PNG)
   find_package(PNG 1.6.22)
   if(PNG_FOUND)
     set(HEDDLE_HAS_PNG ON)
-    target_link_libraries(heddle PRIVATE PNG::PNG)
   endif()
 endif()
 
-set(checkpoint_sources
-  src/io/checkpoint.cpp src/io/checkpoint_reader.cpp src/io/checkpoint_writer.cpp src/io/hdf5.cpp)
 # CMake's own FindHDF5 needs a C compiler, here and in every project that uses a static Heddle.
 set(HEDDLE_HAS_HDF5 OFF)
 if(HEDDLE_WITH_HDF5)
@@ -31,11 +28,6 @@ if(HEDDLE_WITH_HDF5)
       LINK_LIBRARIES ${HEDDLE_HDF5_LIBRARY})
     set(HEDDLE_HAS_HDF5 $CACHE{HEDDLE_HAS_HDF5})
   endif()
-  if(HEDDLE_HAS_HDF5)
-    target_link_libraries(heddle PRIVATE ${HEDDLE_HDF5_LIBRARY} ZLIB::ZLIB)
-    set_property(SOURCE ${checkpoint_sources}
-      APPEND PROPERTY COMPILE_OPTIONS -isystem${HEDDLE_HDF5_INCLUDE_DIR})
-  endif()
 endif()
 
 set(heddle_file_formats "")
@@ -46,5 +38,3 @@ foreach(format PNG HDF5)
     message(STATUS "Heddle is built without ${format}")
   endif()
 endforeach()
-set_property(SOURCE ${checkpoint_sources} src/io/png_format.cpp
-  APPEND PROPERTY COMPILE_DEFINITIONS ${heddle_file_formats})

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS heddle EXPORT heddle-targets)
-install(DIRECTORY include/heddle TYPE INCLUDE)
+install(DIRECTORY elements/include/heddle runtime/include/heddle TYPE INCLUDE)
 
 get_target_property(heddle_library_type heddle TYPE)
 
@@ -57,7 +57,7 @@ cmake_path(APPEND pc_includedir "\${prefix}" ${CMAKE_INSTALL_INCLUDEDIR})
 configure_file(cmake/heddle.pc.in package/heddle.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/heddle.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 include(acl/install.cmake)
-include(mpi/install.cmake)
+include(runtime/distributed/mpi/install.cmake)
 
 # A program's own search path does not reach the libraries that these layers need.
 if(BUILD_SHARED_LIBS AND NOT DEFINED CMAKE_INSTALL_RPATH)

@@ -14,6 +14,15 @@ include(${testing_dir}/python.cmake)
 
 add_test(NAME layering
   COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+# These link only if a layer calls nothing in those that come after it.
+file(CONFIGURE OUTPUT empty_main.cxx CONTENT "int main() {}\n")
+set(layers "")
+foreach(layer elements generator)
+  list(APPEND layers heddle-${layer})
+  add_executable(${layer}_links_alone ${CMAKE_CURRENT_BINARY_DIR}/empty_main.cxx)
+  target_link_libraries(${layer}_links_alone PRIVATE ${layers})
+  add_dependencies(tests ${layer}_links_alone)
+endforeach()
 
 find_path(HEDDLE_CUDA_HEADERS cuda.h HINTS ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
 if(HEDDLE_CUDA_HEADERS)
@@ -21,13 +30,13 @@ if(HEDDLE_CUDA_HEADERS)
 endif()
 
 target_compile_definitions(io_tests PRIVATE ${heddle_file_formats})
-add_subdirectory(io_exchange)
+add_subdirectory(runtime/io_exchange)
 
 # Open MPI refuses to run as root, or on more ranks than cores, unless it is told to.
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 if(HEDDLE_HAS_MPI)
-  add_subdirectory(mpi)
+  add_subdirectory(runtime/distributed)
 else()
   add_test(NAME mpi.cases COMMAND ${CMAKE_COMMAND} -E echo "Heddle is built without MPI")
   set_tests_properties(mpi.cases PROPERTIES SKIP_REGULAR_EXPRESSION "without MPI")

@@ -1,4 +1,4 @@
-# Each tests/compile_errors/*.cpp holds cases that start `#if CASE == n  // expect: REGEX`. The file
+# Each tests/elements/compile_errors/*.cpp holds cases that start `#if CASE == n  // expect: REGEX`. The file
 # must compile with CASE=0, and give a short error that matches REGEX for each n.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(no_quotations -fno-diagnostics-show-caret)
@@ -6,7 +6,7 @@ else()
   set(no_quotations -fno-caret-diagnostics)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS compile_errors/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS elements/compile_errors/*.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
@@ -21,7 +21,7 @@ foreach(source IN LISTS sources)
   foreach(case IN LISTS cases)
     add_test(NAME compile_errors.${name}.${case}
       COMMAND ${CMAKE_COMMAND} -D compiler=${CMAKE_CXX_COMPILER} -D no_quotations=${no_quotations}
-              -D include_dir=${PROJECT_SOURCE_DIR}/include -D source=${source} -D case=${case}
+              -D root=${PROJECT_SOURCE_DIR} -D source=${source} -D case=${case}
               -P ${testing_dir}/check_compile_error.cmake)
   endforeach()
 endforeach()

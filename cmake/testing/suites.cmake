@@ -1,9 +1,9 @@
-# Each folder tests/NAME that holds a *_test.cpp becomes the GoogleTest binary NAME_tests.
+# Each folder NAME under tests/ that holds a *_test.cpp becomes the GoogleTest binary NAME_tests.
 find_package(GTest CONFIG REQUIRED)
 
 add_library(test_dependencies INTERFACE)
 target_include_directories(test_dependencies
-  INTERFACE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  INTERFACE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_dependencies INTERFACE HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_dependencies
   INTERFACE heddle::heddle GTest::gmock fmt::fmt Boost::headers OpenCL::OpenCL Threads::Threads)
@@ -25,17 +25,18 @@ target_compile_options(test_headers PRIVATE $<$<CONFIG:Release>:-O0>)
 target_link_libraries(test_headers PRIVATE test_dependencies GTest::gmock_main)
 target_precompile_headers(test_headers PRIVATE <fmt/core.h> <gmock/gmock.h> <heddle/heddle.hpp>)
 
-file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
-list(TRANSFORM suites REPLACE "/.*" "")
-list(REMOVE_DUPLICATES suites)
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS *_test.cpp)
+list(TRANSFORM folders REPLACE "/[^/]*$" "")
+list(REMOVE_DUPLICATES folders)
 
 set(results_dir ${CMAKE_CURRENT_BINARY_DIR}/results)
 set(registration "
 set(environment [[${test_environment}]])
 set(results_dir [[${results_dir}]])
 include([[${testing_dir}/register_suite.cmake]])\n")
-foreach(suite IN LISTS suites)
-  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+foreach(folder IN LISTS folders)
+  cmake_path(GET folder FILENAME suite)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(REMOVE_ITEM sources ${support_sources} "")
   add_executable(${suite}_tests ${sources})
   target_compile_options(${suite}_tests PRIVATE $<$<CONFIG:Release>:-O0>)

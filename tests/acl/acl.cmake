@@ -1,5 +1,5 @@
 # Links the ACL suites, and offers `acl-on-libasl`, which runs this folder's on ASL's own library.
-foreach(suite acl acl_changes)
+foreach(suite acl changes)
   target_link_libraries(${suite}_tests PRIVATE heddle::acl)
 endforeach()
 

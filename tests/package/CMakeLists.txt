@@ -1,4 +1,4 @@
-# Uses Heddle from outside: the programs in tests/programs are built against an installed copy.
+# Uses Heddle from outside: the programs in tests/package/programs are built against an installed copy.
 if(NOT HEDDLE_INSTALL)
   return()
 endif()

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "runtime/cuda/compiler.hpp"
+#include "runtime/backends/cuda/compiler.hpp"
 #include "support/device.hpp"
 
 namespace heddle::test {

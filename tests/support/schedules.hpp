@@ -6,7 +6,7 @@
 #include <array>
 #include <ostream>
 
-#include "runtime/introspection.hpp"
+#include "runtime/device/introspection.hpp"
 #include "support/checks.hpp"
 
 namespace heddle::test {

@@ -1,0 +1,85 @@
+#include "generator/graph/access.hpp"
+
+#include <algorithm>
+
+#include "elements/types.hpp"
+
+namespace heddle::detail {
+namespace {
+
+Fold fold_of(BoundaryKind kind) {
+  switch (kind) {
+    case BoundaryKind::periodic: return Fold::wrap;
+    case BoundaryKind::nearest: return Fold::clamp;
+    case BoundaryKind::mirror:
+    case BoundaryKind::dirichlet:
+    case BoundaryKind::neumann: return Fold::mirror;
+    default: return Fold::any;
+  }
+}
+
+bool is_inside(Interval reach, std::int64_t extent) {
+  return reach.begin >= 0 && reach.end <= extent;
+}
+
+/// The cells along an axis that the access may touch once it is folded.
+Interval touched(const Access& access, int axis, const Box& box) {
+  const std::int64_t extent = access.grid->shape[axis];
+  const Interval reach = access.reach(axis, box);
+  if (is_inside(reach, extent)) return reach;
+  const auto goes_far = [](Fold fold) { return fold == Fold::wrap || fold == Fold::mirror; };
+  if (std::ranges::any_of(access.folds[axis], goes_far)) return {0, extent};
+  return {std::clamp<std::int64_t>(reach.begin, 0, extent - 1),
+          std::clamp<std::int64_t>(reach.end, 1, extent)};
+}
+
+}  // namespace
+
+Box box_of(const Shape& shape) {
+  Box box;
+  for (int axis = 0; axis < max_rank; ++axis) box[axis] = {0, shape[axis]};
+  return box;
+}
+
+Interval Access::reach(int axis, const Box& box) const {
+  const AxisMap& map = placement.axes[axis];
+  if (map.source < 0) return {map.origin, map.origin + 1};
+  const Interval cells = box[map.source];
+  return {map.origin + map.step * cells.begin, map.origin + map.step * (cells.end - 1) + 1};
+}
+
+double Access::bytes_per_cell(const Shape& shape) const {
+  double bytes = size_of(placement.type);
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    if (std::ranges::count(placement.axes, axis, &AxisMap::source) > 0) continue;
+    bytes /= static_cast<double>(std::max<std::int64_t>(shape[axis], 1));
+  }
+  return bytes;
+}
+
+Access access_to(const View& view, Content content) {
+  Access access{view.grid.get(), content, view.placement, {}};
+  for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
+    access.folds[axis] = {fold_of(view.grid->rule(axis, Side::low).kind),
+                          fold_of(view.grid->rule(axis, Side::high).kind)};
+  }
+  return access;
+}
+
+bool may_overlap(const Access& a, const Access& b, const Box& box) {
+  const auto ends_before = [](const Placement& first, const Placement& second) {
+    return first.byte_offset + size_of(first.type) <= second.byte_offset;
+  };
+  if (ends_before(a.placement, b.placement) || ends_before(b.placement, a.placement)) return false;
+  for (int axis = 0; axis < a.grid->shape.rank; ++axis) {
+    const Interval first = touched(a, axis, box), second = touched(b, axis, box);
+    if (first.end <= second.begin || second.end <= first.begin) return false;
+    const AxisMap &p = a.placement.axes[axis], &q = b.placement.axes[axis];
+    const bool unfolded = first == a.reach(axis, box) && second == b.reach(axis, box);
+    const bool interleave = p.step == q.step && p.step > 1 && (p.origin - q.origin) % p.step != 0;
+    if (unfolded && interleave) return false;
+  }
+  return true;
+}
+
+}  // namespace heddle::detail

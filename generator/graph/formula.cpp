@@ -1,0 +1,105 @@
+#include "generator/graph/formula.hpp"
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+
+#include "elements/op_table.hpp"
+
+namespace heddle::detail {
+
+std::size_t Formula::Hash::operator()(const Term& term) const {
+  std::size_t hash = boost::hash_value(std::tuple(term.op, term.type, term.bits));
+  boost::hash_range(hash, term.operands.begin(), term.operands.end());
+  return hash;
+}
+
+std::size_t Formula::Hash::operator()(const Access& access) const {
+  std::size_t hash = boost::hash_value(std::tuple(access.content, access.placement.byte_offset));
+  for (const AxisMap& map : access.placement.axes) boost::hash_combine(hash, map.origin);
+  return hash;
+}
+
+TermId Formula::add(const Term& term) {
+  TermId& id = term_ids_.entry(Hash()(term), term.operands,
+                               [&](TermId known) { return terms_[known] == term; });
+  if (id == no_term) {
+    id = size();
+    terms_.push_back(term);
+  }
+  return id;
+}
+
+TermId Formula::apply(Op op, TermId a, TermId b) {
+  return add({op, is_comparison(op) ? Type::boolean : terms_[a].type, {a, b}});
+}
+
+TermId Formula::select(TermId condition, TermId if_true, TermId if_false) {
+  return add({Op::select, terms_[if_true].type, {condition, if_true, if_false}});
+}
+
+TermId Formula::constant(Type type, Number value) {
+  return add({Op::constant, type, {}, literal_of(type, value)});
+}
+
+TermId Formula::read(const Access& access) {
+  const auto [entry, is_new] = read_ids_.try_emplace(access, size());
+  if (is_new) {
+    terms_.push_back({Op::read, bits_type(access.placement.type), {}, accesses_.size()});
+    accesses_.push_back(access);
+  }
+  return entry->second;
+}
+
+TermId Formula::coordinate(const AxisMap& map) {
+  const TermId origin = constant(Type::i64, Number(map.origin));
+  if (map.source < 0) return origin;
+  const TermId cell = add({Op::coordinate, Type::i64, {}, static_cast<std::uint64_t>(map.source)});
+  return apply(Op::add, apply(Op::multiply, cell, constant(Type::i64, Number(map.step))), origin);
+}
+
+TermId Formula::decode(TermId bits, Type stored) {
+  if (stored == Type::f16) return add({Op::from_half, Type::f32, {bits}});
+  return stored == Type::boolean ? apply(Op::not_equal, bits, constant(Type::u8, {})) : bits;
+}
+
+TermId Formula::encode(TermId value, Type stored) {
+  if (stored == Type::f16) return add({Op::to_half, Type::u16, {value}});
+  return stored == Type::boolean ? add({Op::convert, Type::u8, {value}}) : value;
+}
+
+void Formula::replace_with_read(TermId term, const Access& access) {
+  terms_[term] = {Op::read, terms_[term].type, {}, accesses_.size()};
+  accesses_.push_back(access);
+}
+
+int Formula::operations(std::span<const TermId> terms) const {
+  std::vector<bool> has_data(terms_.size());
+  int count = 0;
+  for (const TermId id : terms) {
+    const Term& term = terms_[id];
+    if (term.op == Op::read) {
+      has_data[id] = access(id).grid == nullptr || access(id).grid->shape.rank > 0;
+    } else if (std::ranges::any_of(term.operands, [&](TermId each) { return has_data[each]; })) {
+      has_data[id] = true;
+      // A choice by coordinates is made only near an edge.
+      count += term.op != Op::select || has_data[term.operands[0]] ? 1 : 0;
+    }
+  }
+  return count;
+}
+
+std::vector<TermId> Formula::needed_by(std::span<const TermId> roots) const {
+  std::vector<bool> is_needed(terms_.size());
+  for (const TermId root : roots) is_needed[root] = true;
+  for (TermId term = size(); term-- > 0;) {
+    if (!is_needed[term]) continue;
+    for (const TermId operand : terms_[term].operands) is_needed[operand] = true;
+  }
+  std::vector<TermId> needed;
+  for (TermId term = 0; term < size(); ++term) {
+    if (is_needed[term]) needed.push_back(term);
+  }
+  return needed;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,75 @@
+// The values of a stage: a flat list in which equal subexpressions are one term, every shift has
+// reached the leaves, and operands come before their users.
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+#include <unordered_map>
+#include <vector>
+
+#include "elements/types.hpp"
+#include "generator/graph/access.hpp"
+#include "generator/ir/operation_table.hpp"
+
+namespace heddle::detail {
+
+using TermId = int;
+inline constexpr TermId no_term = -1;
+using TermIds = boost::container::static_vector<TermId, 3>;
+
+struct Term {
+  /// constant, number, read, coordinate, step_index, or element-wise.
+  Op op = Op::constant;
+  /// A read has the type of the bits in memory; see `bits_type`.
+  Type type = Type::boolean;
+  TermIds operands = {};
+  /// As in a node, except for read (its access) and number (its place in the inventory).
+  std::uint64_t bits = 0;
+
+  bool operator==(const Term&) const = default;
+};
+
+/// The type in which a kernel moves a stored `type`.
+constexpr Type bits_type(Type type) {
+  return type == Type::f16 ? Type::u16 : type == Type::boolean ? Type::u8 : type;
+}
+
+class Formula {
+ public:
+  const Term& operator[](TermId term) const { return terms_[term]; }
+  int size() const { return static_cast<int>(terms_.size()); }
+  std::size_t reads() const { return accesses_.size(); }
+  const Access& access(TermId read) const { return accesses_[terms_[read].bits]; }
+
+  TermId add(const Term& term);
+  /// Where the result is a bool or has the type of the first operand.
+  TermId apply(Op op, TermId a, TermId b);
+  TermId select(TermId condition, TermId if_true, TermId if_false);
+  TermId constant(Type type, Number value);
+  TermId index(std::int64_t value) { return constant(Type::i64, Number(value)); }
+  TermId read(const Access& access);
+  /// `origin + step * cell[source]`, as an i64.
+  TermId coordinate(const AxisMap& map);
+  /// Between a value and the bits that memory of type `stored` holds for it.
+  TermId decode(TermId bits, Type stored);
+  TermId encode(TermId value, Type stored);
+
+  /// Makes `term` a read, for everything that uses it.
+  void replace_with_read(TermId term, const Access& access);
+  /// How many of the terms compute with data, as opposed to coordinates and single values.
+  int operations(std::span<const TermId> terms) const;
+  /// The terms that the roots need, in order.
+  std::vector<TermId> needed_by(std::span<const TermId> roots) const;
+
+ private:
+  struct Hash {
+    std::size_t operator()(const Term& term) const;
+    std::size_t operator()(const Access& access) const;
+  };
+
+  std::vector<Term> terms_;
+  std::vector<Access> accesses_;
+  OperationTable term_ids_;
+  std::unordered_map<Access, TermId, Hash> read_ids_;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,22 @@
+// Maps the items of a `for_each` to the device's work-items, a vector of them to each.
+#pragma once
+
+#include "elements/statement.hpp"
+#include "generator/lower/operands.hpp"
+
+namespace heddle::detail {
+
+struct ItemLaunch {
+  Geometry geometry;
+  std::array<Value, 3> groups{};
+  /// Along x, that of the first lane.
+  std::array<Value, 3> items{};
+  std::array<Value, 3> item_counts{};
+  std::string summary;
+};
+
+/// Throws if a group is too large for the device.
+ItemLaunch launch_items(const ItemKernel& kernel, int width, Builder& builder,
+                        KernelOperands& operands, const Context& context, Where where);
+
+}  // namespace heddle::detail

@@ -1,0 +1,67 @@
+// Loads, stores and other effects of a kernel written for one work-item, for a vector of items.
+// Each takes a mask of the lanes that are active, of which at least one is.
+#pragma once
+
+#include "generator/graph/history.hpp"
+#include "generator/lower/operands.hpp"
+
+namespace heddle::detail {
+
+class ItemMemory {
+ public:
+  ItemMemory(Builder& builder, KernelOperands& operands, const History& history,
+             const Context& context, int statement, int width)
+      : builder_(builder),
+        operands_(operands),
+        history_(history),
+        context_(context),
+        statement_(statement),
+        width_(width) {}
+
+  /// A Scalar, as it was where the expression was written.
+  Value read(const Node& node);
+  /// A pinned node, given the values of its operands. Returns its value, if it has one. A load
+  /// gives 0 and reads nothing where `fits` is false.
+  Value evaluate(const Node& node, const Values& operands, Value mask, Value fits);
+
+  struct Place {
+    int memory = -1;
+    Value index = no_value;
+    Type stored = Type::u8;
+  };
+  Place place_of(const Node& node, const Values& operands);
+
+  /// What the kernel's arrays in this space take, before any padding.
+  std::int64_t declared_bytes(Space space) const { return bytes_[static_cast<std::size_t>(space)]; }
+
+ private:
+  struct Variable {
+    int memory = -1;
+    Value declared_under = no_value;  // the mask
+  };
+
+  Access current(const View& view) const;
+  int memory_of(const Scratch& scratch);
+  Value decode(Value bits, Type stored);
+  Value encode(Value value, Type stored);
+  /// The index of the first lane, and whether the access is aligned, if the lanes are neighbours.
+  std::optional<std::pair<Value, bool>> as_vector(const Place& place);
+  Value load(const Place& place, Value mask, Value fits);
+  void store(const Place& place, Value bits, Value mask);
+  void assign(const Scratch& scratch, Value value, Value mask);
+  Value text(const Node& node, const Values& operands, Value mask);
+  /// Runs `effect` for each active lane in turn, and gathers its results if `type` is given.
+  Value lane_by_lane(Value mask, std::optional<Type> type, Callback<Value(int)> effect);
+
+  Builder& builder_;
+  KernelOperands& operands_;
+  const History& history_;
+  const Context& context_;
+  int statement_;
+  int width_;
+  std::unordered_map<const Scratch*, int> arrays_;
+  std::unordered_map<const Scratch*, Variable> variables_;
+  std::array<std::int64_t, 5> bytes_{};
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,164 @@
+#include "generator/lower/loop_nest.hpp"
+
+#include <algorithm>
+
+#include "generator/lower/parts.hpp"
+
+namespace heddle::detail {
+namespace {
+
+constexpr std::array<const char*, max_rank> axis_names{"x", "y", "z", "w"};
+
+}  // namespace
+
+LoopNest::LoopNest(Builder& builder, const Sweep& sweep, const Schedule& schedule)
+    : builder_(builder), sweep_(sweep), schedule_(schedule) {
+  for (int axis = 0; axis < max_rank; ++axis) loops_[axis] = loop_of(axis);
+  // Guards go outside loops, and the loop along x goes innermost.
+  for (const bool is_loop : {false, true}) {
+    for (int axis = max_rank; axis-- > 0;) {
+      const bool loops = schedule.span[axis] > 1 || (axis == 0 && schedule.march_axis < 0);
+      if (axis != schedule.march_axis && loops == is_loop) order_.push_back(axis);
+    }
+  }
+}
+
+Geometry LoopNest::geometry() const {
+  Geometry geometry;
+  for (int axis = 0; axis < 3; ++axis) {
+    geometry[axis] = {schedule_.group[axis], schedule_.groups(sweep_, axis)};
+  }
+  geometry[2].count *= schedule_.groups(sweep_, 3);
+  return geometry;
+}
+
+Value LoopNest::launch_id(Code code, int axis) {
+  const std::int64_t groups = code == Code::local_id ? 1 : schedule_.groups(sweep_, axis);
+  const std::int64_t count = groups * (code == Code::group_id ? 1 : schedule_.group[axis]);
+  if (axis < 2 || sweep_.rank < 4 || count == 1) return builder_.id(code, axis, count);
+  // The third and fourth axes share one dimension, in groups of one.
+  const Value both = builder_.id(code, 2, geometry()[2].count);
+  return builder_.apply(axis == 2 ? Op::modulo : Op::divide, both,
+                        builder_.index(schedule_.groups(sweep_, 2)));
+}
+
+void LoopNest::skip_part(const Coordinates& rim) {
+  if (rim == Coordinates{}) return;
+  Parts parts(builder_, rim);
+  for (int axis = 0; axis < max_rank; ++axis) {
+    const Value begin = builder_.times(launch_id(Code::group_id, axis), schedule_.block(axis));
+    parts.add_axis(axis, sweep_.cells[axis], begin, builder_.plus(begin, schedule_.block(axis)));
+  }
+  parts.skip();
+}
+
+Value LoopNest::group_number() {
+  Value number = builder_.index(0);
+  for (int axis = 3; axis-- > 0;) {
+    const std::int64_t count = geometry()[axis].count;
+    const Value before = builder_.times(number, count);
+    number = builder_.apply(Op::add, before, builder_.id(Code::group_id, axis, count));
+  }
+  return number;
+}
+
+Value LoopNest::item_number() {
+  Value number = builder_.index(0);
+  for (int axis = 3; axis-- > 0;) {
+    const Value before = builder_.times(number, schedule_.group[axis]);
+    number = builder_.apply(Op::add, before, launch_id(Code::local_id, axis));
+  }
+  return builder_.named(number, "item");
+}
+
+LoopNest::Loop LoopNest::loop_of(int axis) {
+  Builder& b = builder_;
+  const std::int64_t unit = axis == 0 ? schedule_.width : 1;
+  const std::string name = axis_names[axis];
+  if (schedule_.span[axis] == 1) {
+    return {b.named(b.times(launch_id(Code::global_id, axis), unit), name), no_value, unit};
+  }
+  // The items of a group take turns, so that they stay side by side.
+  const Value block = b.times(launch_id(Code::group_id, axis), schedule_.block(axis));
+  const Value begin = b.apply(Op::add, block, b.times(launch_id(Code::local_id, axis), unit));
+  return {b.named(begin, name + "_begin"), b.plus(block, schedule_.block(axis)),
+          unit * schedule_.group[axis]};
+}
+
+Interval LoopNest::interior() const {
+  Interval cells = sweep_.cells[0];
+  const auto keep_within = [&](Interval other) {
+    cells = {std::max(cells.begin, other.begin), std::min(cells.end, other.end)};
+  };
+  for (const Access* access : sweep_.field_accesses()) {
+    const std::int64_t origin = access->placement.axes[0].origin;
+    if (is_contiguous(*access)) keep_within({-origin, access->grid->shape[0] - origin});
+  }
+  const std::int64_t width = schedule_.width;
+  return {round_up(cells.begin, width), floor_div(cells.end, width) * width};
+}
+
+void LoopNest::emit_axis(int axis, Interval positions, Callback<void(Value)> body) {
+  Builder& b = builder_;
+  const Loop& loop = loops_[axis];
+  const Range range{positions.begin, positions.end - 1};
+  if (range.empty()) return;
+  if (loop.end == no_value) {
+    return b.branch(b.is_within(loop.begin, range), [&] { body(b.refine(loop.begin, range)); });
+  }
+  const Value begin = b.apply(Op::max, loop.begin, b.index(positions.begin));
+  const Value end = b.apply(Op::min, loop.end, b.index(positions.end));
+  if (schedule_.group[axis] == 1 && positions.size() <= loop.step) {
+    const Value only = b.index(positions.begin);
+    const Value has_started = b.apply(Op::less_equal, loop.begin, only);
+    return b.branch(b.both(has_started, b.apply(Op::less, only, loop.end)), [&] { body(only); });
+  }
+  b.loop(begin, b.named(end, std::string(axis_names[axis]) + "_end"), b.index(loop.step),
+         axis_names[axis], body, range);
+}
+
+void LoopNest::emit_row(Callback<void(Value)> body) {
+  const Interval row{0, sweep_.extents[0]}, inner = interior();
+  const bool splits = inner.size() > 0 && inner != row;
+  if (splits && schedule_.edges == Schedule::Edges::own_loops) {
+    for (const Interval part : {Interval{0, inner.begin}, inner, Interval{inner.end, row.end}}) {
+      emit_axis(0, part, body);
+    }
+  } else if (splits && schedule_.edges == Schedule::Edges::own_branch) {
+    const Range range{inner.begin, inner.end - 1};
+    emit_axis(0, row, [&](Value x) {
+      builder_.branch(
+          builder_.is_within(x, range), [&] { body(builder_.refine(x, range)); }, [&] { body(x); });
+    });
+  } else {
+    emit_axis(0, row, body);
+  }
+}
+
+void LoopNest::emit_from(std::size_t level, Position position,
+                         Callback<void(const Position&)> body) {
+  if (level == order_.size()) return body(position);
+  const int axis = order_[level];
+  const auto inner = [&](Value at) {
+    position[axis] = at;
+    emit_from(level + 1, position, body);
+  };
+  if (axis == 0) return emit_row(inner);
+  emit_axis(axis, {0, sweep_.extents[axis]}, inner);
+}
+
+void LoopNest::emit(Callback<void(const Position&)> body) {
+  Position first{};
+  for (int axis = 0; axis < max_rank; ++axis) first[axis] = loops_[axis].begin;
+  emit_from(0, first, body);
+}
+
+void LoopNest::march(Position position, Callback<void(const Position&)> step) {
+  const int axis = schedule_.march_axis;
+  emit_axis(axis, {0, sweep_.extents[axis]}, [&](Value at) {
+    position[axis] = at;
+    step(position);
+  });
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,47 @@
+// The ids, guards and loops that take a work-item to each of its vectors of cells.
+#pragma once
+
+#include "generator/lower/cells.hpp"
+
+namespace heddle::detail {
+
+class LoopNest {
+ public:
+  LoopNest(Builder& builder, const Sweep& sweep, const Schedule& schedule);
+
+  /// Comes first; see `Parts`.
+  void skip_part(const Coordinates& rim);
+  /// Calls `body` for each stretch of code that needs one. If the schedule marches, the position
+  /// along that axis is the item's first, and `body` goes on with `march`.
+  void emit(Callback<void(const Position&)> body);
+  void march(Position position, Callback<void(const Position&)> step);
+
+  Geometry geometry() const;
+  /// Counted over all axes.
+  Value group_number();
+  Value item_number();
+
+ private:
+  struct Loop {
+    Value begin = no_value;
+    Value end = no_value;
+    std::int64_t step = 1;
+  };
+
+  Value launch_id(Code code, int axis);
+  Loop loop_of(int axis);
+  /// The positions along x at which every lane is inside every grid and box.
+  Interval interior() const;
+  void emit_from(std::size_t level, Position position, Callback<void(const Position&)> body);
+  void emit_row(Callback<void(Value)> body);
+  /// The item's part of `positions`.
+  void emit_axis(int axis, Interval positions, Callback<void(Value)> body);
+
+  Builder& builder_;
+  const Sweep& sweep_;
+  const Schedule& schedule_;
+  std::vector<int> order_;  // outermost first
+  std::array<Loop, max_rank> loops_;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,76 @@
+#include "generator/lower/operands.hpp"
+
+#include <fmt/core.h>
+
+#include "generator/graph/formula.hpp"
+#include "generator/lower/block_index.hpp"
+#include "generator/print/names.hpp"
+
+namespace heddle::detail {
+
+const std::string& KernelOperands::name_of(const Grid& grid) {
+  const auto [entry, is_new] = names_.try_emplace(&grid);
+  if (is_new) {
+    const char letter = grid.shape.rank == 0 ? 's' : 'f';
+    entry->second = grid.name.empty() ? fmt::format("{}{}", letter, names_.size() - 1)
+                                      : identifier_for(grid.name);
+  }
+  return entry->second;
+}
+
+int KernelOperands::memory(const Access& access, bool is_written, std::string_view name_suffix) {
+  const Key key = key_of(access);
+  const auto [entry, is_new] = memories_.try_emplace(key, -1);
+  if (is_new) {
+    entry->second = builder_.add_memory({.type = bits_type(access.placement.type),
+                                         .name = name_of(*access.grid) + std::string(name_suffix),
+                                         .argument = {Argument::Kind::slot, key.first},
+                                         .alignment = access.grid->layout.base_alignment,
+                                         .written = is_written});
+  }
+  return entry->second;
+}
+
+Value KernelOperands::element_index(const Access& access, std::span<const Value> coordinates) {
+  const Grid& grid = *access.grid;
+  const int size = size_of(access.placement.type);
+  const std::int64_t per_cell = grid.cell_bytes / size;
+  Value index = builder_.index(0);
+  for (int axis = grid.shape.rank; axis-- > 0;) {
+    if (coordinates[axis] == no_value) continue;
+    const Value place = axis == 0 && grid.layout.is_blocked()
+                            ? BlockIndex(builder_, grid.layout.blocks).slot_of(coordinates[0])
+                            : coordinates[axis];
+    const Value term = builder_.times(place, grid.layout.strides[axis] * per_cell);
+    index = builder_.apply(Op::add, index, term);
+  }
+  return builder_.plus(index, grid.layout.offset * per_cell + access.placement.byte_offset / size);
+}
+
+Value KernelOperands::number(int place, Type type) {
+  const Type passed = bits_type(type);
+  Value value = no_value;
+  if (std::ssize(context_.numbers) <= max_number_arguments) {
+    value = builder_.argument({Argument::Kind::number, place}, passed, fmt::format("c{}", place));
+  } else {
+    if (number_table_ < 0) {
+      number_table_ = builder_.add_memory({.type = Type::u64,
+                                           .name = "numbers",
+                                           .argument = {Argument::Kind::number_table},
+                                           .is_invariant = true});
+    }
+    const Value bits = builder_.load(number_table_, builder_.index(place));
+    value = builder_.apply(Op::bit_cast, passed,
+                           {builder_.convert(integer_type(size_of(passed), false), bits)});
+  }
+  return passed == type ? value
+                        : builder_.apply(Op::not_equal, value, builder_.constant(passed, 0));
+}
+
+Value KernelOperands::step_index() {
+  // Leaves room for arithmetic that is known not to overflow; no run lasts that long.
+  const Value step = builder_.argument({Argument::Kind::step_index}, Type::i64, "step_index");
+  return builder_.assume(step, {0, std::int64_t{1} << 53});
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,46 @@
+// A kernel's link to the world: buffers, host numbers and the step. Both kinds of kernel use it.
+#pragma once
+
+#include <map>
+
+#include "generator/context.hpp"
+#include "generator/graph/access.hpp"
+#include "generator/ir/builder.hpp"
+
+namespace heddle::detail {
+
+/// The slot that holds each content while a kernel runs. A content that is overwritten in place
+/// shares its slot with the one that replaces it.
+using Slots = std::unordered_map<Content, int>;
+
+class KernelOperands {
+ public:
+  KernelOperands(Builder& builder, const Context& context, const Slots& slots)
+      : builder_(builder), context_(context), slots_(slots) {}
+
+  /// The memory that an access reaches. Its first use says whether the kernel writes it.
+  int memory(const Access& access, bool is_written = false, std::string_view name_suffix = "");
+  /// An identifier: the user's name for the grid, or one by order of first use.
+  const std::string& name_of(const Grid& grid);
+  /// The index of the element at these coordinates of the grid. An axis may be left out with
+  /// `no_value`.
+  Value element_index(const Access& access, std::span<const Value> coordinates);
+
+  Value number(int place, Type type);
+  Value step_index();
+
+ private:
+  using Key = std::pair<int, Type>;
+  Key key_of(const Access& access) const {
+    return {slots_.at(access.content), access.placement.type};
+  }
+
+  Builder& builder_;
+  const Context& context_;
+  const Slots& slots_;
+  std::map<Key, int> memories_;
+  std::map<const Grid*, std::string> names_;
+  int number_table_ = -1;
+};
+
+}  // namespace heddle::detail

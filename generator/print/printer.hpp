@@ -1,0 +1,27 @@
+// Prints kernels as one program in the target's dialect. The text depends only on the kernels.
+#pragma once
+
+#include <map>
+
+#include "generator/print/spelling.hpp"
+#include "generator/target.hpp"
+
+namespace heddle::detail {
+
+class ProgramPrinter {
+ public:
+  ProgramPrinter(std::string_view name, const Target& target);
+
+  /// Adds the kernel, unless an equal one is there. Throws if it needs what the target lacks.
+  LaunchStep add(const Kernel& kernel, Where where);
+  std::string text() const;
+
+ private:
+  std::string name_;
+  const Target& target_;
+  std::unique_ptr<Spelling> spelling_;
+  std::string kernels_;
+  std::map<std::string, std::string> name_by_text_;
+};
+
+}  // namespace heddle::detail

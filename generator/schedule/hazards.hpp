@@ -1,0 +1,18 @@
+// Keeps "read before write": decides, for each grid that a stage changes, where the writes go.
+#pragma once
+
+#include "generator/graph/history.hpp"
+#include "generator/schedule/stage.hpp"
+
+namespace heddle::detail {
+
+/// Whether one work-item might read what another overwrites, if `store` were done in place.
+bool clashes(const Store& store, Content before, std::span<const Access> reads, const Shape& shape);
+
+/// Whether the store is so small a part of its grid that a copy of the whole would cost more.
+bool is_small_part(const Store& store, const Shape& shape);
+
+/// Sets the mode of each output.
+void choose_output_modes(Stage& stage, const History& history);
+
+}  // namespace heddle::detail

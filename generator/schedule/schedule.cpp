@@ -1,0 +1,228 @@
+#include "generator/schedule/schedule.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "generator/lower/fpga/fpga_target.hpp"
+
+namespace heddle::detail {
+namespace {
+
+std::int64_t power_of_two_at_least(std::int64_t value) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
+}
+
+std::int64_t power_of_two_at_most(std::int64_t value) {
+  return static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(value, 1))));
+}
+
+std::int64_t cells_of(const Sweep& sweep) { return Shape{sweep.rank, sweep.extents}.cells(); }
+
+int widest_access(const Sweep& sweep) {
+  int bytes = 1;
+  for (const Access* access : sweep.field_accesses()) {
+    bytes = std::max(bytes, size_of(access->placement.type));
+  }
+  return bytes;
+}
+
+bool can_align(const Sweep& sweep, int width) {
+  return std::ranges::all_of(sweep.field_accesses(), [&](const Access* access) {
+    return !moves_along(*access, 0) || has_aligned_rows(*access, width);
+  });
+}
+
+/// The greatest distance between two reads of one content that differ only along `axis`.
+std::int64_t reach_along(const Sweep& sweep, int axis) {
+  std::map<Coordinates, std::vector<std::pair<Access, Interval>>> by_origins;
+  std::int64_t reach = 0;
+  for (const Sweep::Read& read : sweep.reads) {
+    Access column = read.access;
+    std::int64_t at = 0;
+    for (AxisMap& map : column.placement.axes) {
+      if (map.source == axis) at = std::exchange(map.origin, 0);
+    }
+    Coordinates origins{};
+    std::ranges::transform(column.placement.axes, origins.begin(), &AxisMap::origin);
+    auto& columns = by_origins[origins];
+    auto found = std::ranges::find(columns, column, &std::pair<Access, Interval>::first);
+    if (found == columns.end()) found = columns.insert(found, {column, {at, at}});
+    Interval& ends = found->second;
+    ends = {std::min(ends.begin, at), std::max(ends.end, at)};
+    reach = std::max(reach, ends.size());
+  }
+  return reach;
+}
+
+/// Whether each field is read at one place a row, inside its grid, as through a view at an offset.
+bool only_moves_rows(const Sweep& sweep) {
+  std::set<Content> seen;
+  return std::ranges::all_of(sweep.reads, [&](const Sweep::Read& read) {
+    const Interval reach = read.access.reach(0, sweep.cells);
+    return seen.insert(read.access.content).second && reach.begin >= 0 &&
+           reach.end <= read.access.grid->shape[0];
+  });
+}
+
+// A GPU needs many bytes in flight: 16 a load, fewer where so many streams would spill registers.
+int gpu_width(const Sweep& sweep) {
+  constexpr std::size_t many_streams = 12;
+  const int bytes = sweep.writes.size() > many_streams ? 8 : 16;
+  int width = std::min(bytes / widest_access(sweep), 8);
+  if (sweep.field_accesses().empty()) width = 1;
+  // A store beside the vector goes lane by lane, and each lane costs the cache a whole write.
+  const auto is_skewed = [&](const Sweep::Write& write) {
+    return skew_of(write.target, width) != skew_of(sweep.writes.front().target, width);
+  };
+  if (std::ranges::count_if(sweep.writes, is_skewed) > 2) width = std::min(width, 2);
+  while (width > 1 && (2 * width > sweep.extents[0] || !can_align(sweep, width))) width /= 2;
+  return width;
+}
+
+// A CPU takes a cache line at a time.
+int cpu_width(const Sweep& sweep) {
+  const std::int64_t lanes = std::min(64 / widest_access(sweep), 16);
+  return static_cast<int>(std::min(lanes, power_of_two_at_most(sweep.extents[0])));
+}
+
+std::string_view why_narrow(const Sweep& sweep, int width, bool on_gpu) {
+  const auto is_scattered = [](const Access* access) {
+    return moves_along(*access, 0) && !is_contiguous(*access);
+  };
+  if (std::ranges::any_of(sweep.field_accesses(), is_scattered)) {
+    return "Not vectorised: a strided view, an interleaved component or a block's arithmetic takes "
+           "cells one by one.";
+  }
+  if (width > 1) return {};
+  return on_gpu && !can_align(sweep, 2)
+             ? "Not vectorised: the rows are not aligned; try Layout::aligned()."
+             : "Not vectorised: the rows are too short, or the cells too large.";
+}
+
+/// The largest power of two up to `limit` that leaves few items idle at the end of a row.
+std::int64_t fitting_group(std::int64_t items, std::int64_t limit, std::int64_t smallest) {
+  std::int64_t size = std::min(power_of_two_at_least(items), power_of_two_at_most(limit));
+  while (size > smallest && 8 * (round_up(items, size) - items) > items) size /= 2;
+  return size;
+}
+
+void shape_gpu_groups(const Sweep& sweep, const Target& target, Schedule& schedule) {
+  constexpr std::int64_t wavefront = 32;
+  std::int64_t left = std::min<std::int64_t>(target.max_chosen_group(), 256);
+  for (int axis = 0; axis < std::min(sweep.rank, 3); ++axis) {
+    // The third and fourth axes share one dimension of the launch.
+    if (axis == schedule.march_axis || (axis == 2 && sweep.rank == 4)) continue;
+    // Rows that share a group share their neighbours' cache lines.
+    const bool stacks_rows = axis == 0 && schedule.march_axis > 1 && sweep.extents[1] >= 8;
+    const std::int64_t limit =
+        std::min({left, target.max_group_extents[axis], stacks_rows ? wavefront : left});
+    const std::int64_t items = ceil_div(sweep.extents[axis], axis == 0 ? schedule.width : 1);
+    schedule.group[axis] = fitting_group(items, limit, axis == 0 ? wavefront : 1);
+    left /= schedule.group[axis];
+  }
+}
+
+void pin_gpu_groups(const Stage& stage, const Sweep& sweep, const Options& options,
+                    Schedule& schedule) {
+  if (options.group == std::array<int, 2>{}) return;
+  schedule.group = {1, 1, 1, 1};
+  for (int axis = 0; axis < std::min(sweep.rank, 2); ++axis) {
+    if (axis == schedule.march_axis) continue;
+    const std::int64_t size = std::max(options.group[axis], 1);
+    // A reduction's tree halves the group.
+    schedule.group[axis] = stage.reductions.empty() ? size : power_of_two_at_most(size);
+  }
+}
+
+void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context,
+                  Schedule& schedule) {
+  constexpr std::int64_t items_per_unit = 2048, max_march = 64, max_terms = 64;
+  const int last = sweep.rank - 1;
+  if (stage.owns_rows) {
+    schedule.owns_rows = true;
+    schedule.group[0] = ceil_div(sweep.extents[0], schedule.width);
+    return;
+  }
+  const bool takes_whole_vectors = context.options.vector_width > 1 && only_moves_rows(sweep);
+  if (context.options.unaligned || takes_whole_vectors || !can_align(sweep, schedule.width)) {
+    schedule.prefers_unaligned = true;
+    schedule.edges = Schedule::Edges::own_branch;
+  }
+  // How many vectors an item can take while the device still has two rounds of items.
+  const std::int64_t spare = power_of_two_at_most(
+      cells_of(sweep) / schedule.width / (2 * items_per_unit * context.target.compute_units));
+  const Options& options = context.options;
+  // The planes that a march loads before its first step should be few beside the rest.
+  const std::int64_t wanted = std::min(spare, std::min(8 * reach_along(sweep, last), max_march));
+  const std::int64_t march = options.march > 0 ? options.march : wanted;
+  if (last > 0 && march > 1 && sweep.extents[last] > 2) {
+    schedule.march_axis = last;
+    schedule.span[last] = std::min(march, sweep.extents[last]);
+  }
+  shape_gpu_groups(sweep, context.target, schedule);
+  if (!stage.finishes_reductions) pin_gpu_groups(stage, sweep, options, schedule);
+
+  if (stage.finishes_reductions) {
+    schedule.span[0] = ceil_div(sweep.extents[0], schedule.block(0));
+  } else if (!stage.reductions.empty() && schedule.march_axis < 0) {
+    // Fewer groups leave fewer trees to climb and fewer partial results.
+    std::int64_t terms = std::min(2 * spare, max_terms);
+    for (int axis = 0; axis <= last; ++axis) {
+      schedule.span[axis] = std::min(terms, schedule.groups(sweep, axis));
+      terms /= schedule.span[axis];
+    }
+  }
+}
+
+void schedule_cpu(const Stage& stage, const Sweep& sweep, const Context& context,
+                  Schedule& schedule) {
+  // Less is not worth waking a core for. More would cost a sum its accuracy.
+  constexpr std::int64_t min_cells = 4096, max_vectors = 8192;
+  constexpr std::int64_t cache_bytes = std::int64_t{128} << 10;
+  schedule.prefers_unaligned = true;
+  schedule.edges = Schedule::Edges::own_loops;
+  const std::int64_t share = cells_of(sweep) / (std::int64_t{8} * context.target.compute_units);
+  std::int64_t left = std::max(share, min_cells) / schedule.width;
+  if (!stage.reductions.empty()) left = std::min(left, max_vectors);
+  if (stage.finishes_reductions) left = sweep.extents[0];
+
+  for (int axis = 0; axis < sweep.rank; ++axis) {
+    const std::int64_t steps = ceil_div(sweep.extents[axis], axis == 0 ? schedule.width : 1);
+    std::int64_t limit = left;
+    // A tile of few rows keeps the planes that it reads again in the cache.
+    if (axis == 1 && sweep.rank > 2 && reach_along(sweep, 2) > 0) {
+      limit = std::min(limit, cache_bytes / (sweep.extents[0] * widest_access(sweep)));
+    }
+    if (axis > 0 && axis == sweep.rank - 1 && context.options.march > 0 &&
+        stage.reductions.empty()) {
+      limit = context.options.march;
+    }
+    const std::int64_t pieces = ceil_div(steps, std::max<std::int64_t>(limit, 1));
+    schedule.span[axis] = ceil_div(steps, pieces);
+    left /= schedule.span[axis];
+  }
+}
+
+}  // namespace
+
+ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
+  const bool on_gpu = context.target.architecture != Architecture::cpu;
+  Schedule schedule;
+  Sweep sweep = sweep_of(stage, 1);
+  if (stage.shape.rank == 0 || stage.shape.cells() == 0) return {std::move(sweep), schedule};
+  if (context.target.is_pipelined()) return schedule_pipeline(stage, context.options);
+
+  schedule.width = stage.finishes_reductions ? 0 : context.options.vector_width;
+  if (schedule.width == 0) schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);
+  while (stage.owns_rows && stage.shape[0] > max_row_items * schedule.width) schedule.width *= 2;
+  sweep = sweep_of(stage, schedule.width);
+  if (context.options.vector_width == 0 && !stage.finishes_reductions) {
+    schedule.why_narrow = why_narrow(sweep, schedule.width, on_gpu);
+  }
+  (on_gpu ? schedule_gpu : schedule_cpu)(stage, sweep, context, schedule);
+  return {std::move(sweep), schedule};
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,74 @@
+// A stage is one sweep over a shape: the work of one kernel, before it is given to work-items.
+#pragma once
+
+#include <heddle/elements/op.hpp>
+
+#include "generator/graph/check.hpp"
+#include "generator/graph/formula.hpp"
+
+namespace heddle::detail {
+
+/// The content of `target` is the one that the stage produces.
+struct Store {
+  Access target;
+  TermId bits = no_term;
+};
+
+struct Reduction {
+  ReductionKind kind = ReductionKind::sum;
+  TermId value = no_term;
+  std::vector<Access> targets;
+};
+
+struct CellCheck {
+  TermId fails = no_term;
+  Check check;
+};
+
+/// A grid that the stage changes.
+struct Output {
+  enum class Mode : std::uint8_t {
+    in_place,
+    /// Into a second buffer. Cells that no store covers are carried over.
+    separate,
+    /// In place, after the old content has been copied to where its readers will find it.
+    after_copy,
+  };
+  const Grid* grid = nullptr;
+  Content before = no_content;  // none for a temporary
+  Content after = no_content;
+  Mode mode = Mode::in_place;
+};
+
+/// Of a stage that owns rows; an unaligned start may add one. More would run short of registers.
+inline constexpr std::int64_t max_row_items = 256;
+
+struct Stage {
+  Shape shape;
+  Formula formula;
+  std::vector<Store> stores;
+  std::vector<Reduction> reductions;
+  std::vector<CellCheck> checks;
+  std::vector<Output> outputs;
+  int first_statement = 0;
+  int last_statement = 0;
+  /// It adds up the partial results of the stage before it.
+  bool finishes_reductions = false;
+  /// It overwrites what other cells of a row read, so a group must take each row and wait in
+  /// between.
+  bool owns_rows = false;
+  Where where;
+  std::string why_it_ends;  // if another assignment follows
+
+  /// In order, the terms that its stores, reductions and checks need.
+  std::vector<TermId> needed_terms() const {
+    std::vector<TermId> roots;
+    roots.reserve(stores.size() + reductions.size() + checks.size());
+    for (const Store& store : stores) roots.push_back(store.bits);
+    for (const Reduction& reduction : reductions) roots.push_back(reduction.value);
+    for (const CellCheck& each : checks) roots.push_back(each.fails);
+    return formula.needed_by(roots);
+  }
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,43 @@
+// Plans several steps of a Program as one kernel.
+#pragma once
+
+#include "generator/planner.hpp"
+#include "generator/schedule/tile_model.hpp"
+
+namespace heddle::detail {
+
+class Tiler {
+ public:
+  /// `sweeps` is the Program's plan for one step. The request's statements must outlive this.
+  Tiler(const PlanRequest& request, const Target& target, const Plan& sweeps);
+
+  /// Why the Program cannot be tiled; or empty.
+  const std::string& obstacle() const { return stencils_.obstacle(); }
+
+  /// The tiles of that many steps, best first.
+  std::vector<RatedTile> tiles(int depth) const;
+  /// The best tile of any depth, or of the pinned one; none if sweeps are about as fast. Throws if
+  /// the device cannot run what is pinned.
+  std::optional<TileShape> choose() const;
+  /// The same for exactly `depth` steps, and only if it saves enough to be worth a build.
+  std::optional<TileShape> choose(int depth) const;
+  /// Whether the fields are so small that only a long run repays a build.
+  bool saves_little() const;
+
+  /// Throws if the device cannot run it.
+  Plan plan(const TileShape& shape) const;
+
+  /// The depths that are worth trying.
+  static constexpr std::array depths{2, 3, 4, 5, 6, 8, 12, 16};
+
+ private:
+  std::optional<TileShape> if_faster(const std::vector<RatedTile>& tiles) const;
+
+  PlanRequest request_;
+  Context context_;
+  Stencils stencils_;
+  double sweep_cycles_ = 0;
+  double sweep_bytes_ = 0;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,86 @@
+#include "generator/schedule/tiles.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "generator/cuda_limits.hpp"
+
+namespace heddle::detail {
+
+TileAxis::TileAxis(const Cascade& cascade, int axis, std::int64_t tile_size, std::int64_t unit)
+    : extent(cascade.domain[axis]), wraps(cascade.wraps[axis]), size(tile_size) {
+  if (wraps || size < extent) {
+    for (const Cascade::Level& level : cascade.levels) {
+      halo_before = std::max(halo_before, round_up(level.halo_before[axis], unit));
+      halo_after = std::max(halo_after, round_up(level.halo_after[axis], unit));
+    }
+  }
+  stride = size - halo_before - halo_after;
+  // Where the domain ends, the first and last tile need no outer halo.
+  const std::int64_t covered = wraps ? extent : extent - halo_before - halo_after;
+  if (stride > 0) count = std::max<std::int64_t>(ceil_div(covered, stride), 1);
+}
+
+Timing::Timing(const Cascade& cascade, int phases, int prefetch)
+    : lags(cascade.levels.size()),
+      phase_of(cascade.levels.size(), -1),
+      oldest(cascade.values.size(), -1) {
+  const auto exchanges = [&](const Cascade::Level& level) {
+    return std::ranges::any_of(level.reads, [&](auto& read) { return cascade.is_sideways(read); });
+  };
+  const auto exchanging = static_cast<int>(std::ranges::count_if(cascade.levels, exchanges));
+  phase_count = std::min(phases, exchanging);
+  const int axis = cascade.stream_axis(), count = static_cast<int>(cascade.levels.size());
+  const auto source_of = [&](const Cascade::Read& read) {
+    return cascade.values[read.value].level;
+  };
+
+  // Each level runs as early as it can, and then each load as late.
+  for (int level = 0, seen = 0, phase = -1; level < count; ++level) {
+    if (exchanges(cascade.levels[level])) phase = seen++ * phase_count / exchanging;
+    phase_of[level] = phase;
+    std::optional<std::int64_t> lag;
+    for (const Cascade::Read& read : cascade.levels[level].reads) {
+      const int source = source_of(read);
+      if (cascade.levels[source].is_load) continue;
+      const bool is_too_new = cascade.is_sideways(read) && phase_of[source] == phase;
+      const std::int64_t earliest = lags[source] + read.offsets[axis] + (is_too_new ? 1 : 0);
+      lag = std::max(lag.value_or(earliest), earliest);
+    }
+    lags[level] = lag.value_or(0);
+  }
+  std::vector<bool> is_placed(count);
+  for (int level = 0; level < count; ++level) {
+    for (const Cascade::Read& read : cascade.levels[level].reads) {
+      const int source = source_of(read);
+      if (!cascade.levels[source].is_load) continue;
+      const std::int64_t latest = lags[level] - read.offsets[axis] - prefetch;
+      lags[source] = is_placed[source] ? std::min(lags[source], latest) : latest;
+      is_placed[source] = true;
+    }
+  }
+
+  first = std::numeric_limits<std::int64_t>::max();
+  last = std::numeric_limits<std::int64_t>::min();
+  for (int level = 0; level < count; ++level) {
+    first = std::min(first, lags[level] - cascade.levels[level].halo_before[axis]);
+    last = std::max(last, lags[level] + cascade.levels[level].halo_after[axis]);
+    for (const Cascade::Read& read : cascade.levels[level].reads) {
+      oldest[read.value] = std::max(oldest[read.value], age(cascade, level, read));
+    }
+  }
+}
+
+bool can_shuffle(const Target& target, int items_x) {
+  return target.dialect == Dialect::cuda && cuda_warp_size % items_x == 0;
+}
+
+Tiles::Tiles(const Cascade& of, const TileShape& tile, const Target& target)
+    : cascade(of),
+      shape(tile),
+      x(of, 0, std::int64_t{tile.items_x} * tile.width, tile.width),
+      y(of, of.domain.rank == 3 ? 1 : 3, std::int64_t{tile.items_y} * tile.rows, 1),
+      timing(of, tile.phases, tile.prefetch),
+      shuffles(can_shuffle(target, tile.items_x)) {}
+
+}  // namespace heddle::detail

@@ -1,0 +1,155 @@
+#include "generator/transform/streaming.hpp"
+
+#include <algorithm>
+
+namespace heddle::detail {
+namespace {
+
+struct Stream {
+  Output* output = nullptr;
+  Store* store = nullptr;
+  TermId read = no_term;
+  Access source =
+      {};  // wrapping round, whatever the rules: beyond a fixed face, nothing uses the value
+  Access twisted = {};  // where the opposite field's values wait
+  const Stream* opposite = nullptr;
+};
+
+bool is_plain_shift(const Access& access, const Shape& shape) {
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    const auto [source, origin, step] = access.placement.axes[axis];
+    const Fold fold = access.folds[axis][origin < 0 ? 0 : 1];
+    if (source != axis || step != 1 || std::abs(origin) >= shape[axis]) return false;
+    if (origin != 0 && fold != Fold::wrap && fold != Fold::any) return false;
+  }
+  return access.grid->shape == shape && access.grid->cell_bytes == size_of(access.placement.type) &&
+         !access.grid->layout.is_blocked();
+}
+
+std::optional<Stream> stream_of(Stage& stage, const std::vector<TermId>& terms, Output& output,
+                                History& history) {
+  if (output.mode != Output::Mode::separate || output.grid->shape.rank == 0) return std::nullopt;
+  const std::vector<int>& users = history.users_of(*output.grid);
+  if (users.front() < stage.first_statement || users.back() > stage.last_statement)
+    return std::nullopt;
+  Stream stream{&output};
+  for (Store& store : stage.stores) {
+    if (store.target.grid == output.grid) stream.store = &store;
+  }
+  for (const TermId term : terms) {
+    if (stage.formula[term].op != Op::read || stage.formula.access(term).grid != output.grid)
+      continue;
+    if (stream.read != no_term) return std::nullopt;
+    stream.read = term;
+    stream.source = stage.formula.access(term);
+  }
+  if (stream.read == no_term || !is_plain_shift(stream.source, stage.shape) ||
+      !is_plain_shift(stream.store->target, stage.shape)) {
+    return std::nullopt;
+  }
+  stream.source.folds.fill({Fold::wrap, Fold::wrap});
+  return stream;
+}
+
+bool are_opposite(const Access& a, const Access& b) {
+  for (int axis = 0; axis < max_rank; ++axis) {
+    if (a.placement.axes[axis].origin != -b.placement.axes[axis].origin) return false;
+  }
+  return a.placement.type == b.placement.type;
+}
+
+bool can_own_rows(const Stage& stage, Type stored, const Context& context) {
+  // Ranks trade twisted rows, while each has its own device and tuning.
+  if (context.is_share) return false;
+  const Options& options = context.options;
+  const Target& target = context.target;
+  const int width =
+      options.vector_width > 0 ? options.vector_width : std::max(8 / size_of(stored), 1);
+  return target.architecture == Architecture::gpu && stage.reductions.empty() &&
+         options.march == 0 && options.group == std::array<int, 2>{} &&
+         stage.shape[0] >= target.wavefront && stage.shape[0] <= max_row_items * width &&
+         std::min(target.max_chosen_group(), target.max_group_extents[0]) > max_row_items;
+}
+
+Access with_content(Access access, Content content) {
+  access.content = content;
+  return access;
+}
+
+/// Each value that a scatter step put in the opposite field trades places with the one in its own.
+void untwist(Stage& stage, const std::vector<Stream>& streams) {
+  Formula formula;
+  std::vector<Store> stores;
+  std::vector<Output> outputs;
+  for (const Stream& stream : streams) {
+    if (stream.opposite == nullptr) continue;
+    outputs.push_back(*stream.output);
+    if (stream.opposite < &stream) continue;
+    const Access &own = stream.store->target, &other = stream.opposite->twisted;
+    stores.push_back({own, formula.read(other)});
+    stores.push_back({with_content(other, stream.opposite->output->after),
+                      formula.read(with_content(own, stream.output->before))});
+  }
+  stage.formula = std::move(formula);
+  stage.stores = std::move(stores);
+  stage.outputs = std::move(outputs);
+  stage.reductions.clear();
+  stage.checks.clear();
+}
+
+}  // namespace
+
+std::vector<const Grid*> stream_in_place(Stage& stage, Streaming phase, const Context& context,
+                                         History& history) {
+  const std::vector<TermId> terms = stage.needed_terms();
+  std::vector<Stream> streams;
+  for (Output& output : stage.outputs) {
+    // A sweep that is wider than the stage would read what other items write.
+    const bool widens = output.mode == Output::Mode::separate && output.grid->shape.rank > 0 &&
+                        output.grid->shape != stage.shape;
+    if (widens) return {};
+    if (const auto stream = stream_of(stage, terms, output, history)) streams.push_back(*stream);
+  }
+  std::vector<const Grid*> streamed;
+  for (auto a = streams.begin(); a != streams.end(); ++a) {
+    for (auto b = a + 1; b != streams.end() && a->opposite == nullptr; ++b) {
+      if (b->opposite != nullptr || !are_opposite(a->source, b->source)) continue;
+      a->opposite = &*b;
+      b->opposite = &*a;
+    }
+    if (a->opposite == nullptr) continue;
+    streamed.push_back(a->output->grid);
+    a->output->mode = Output::Mode::in_place;
+  }
+  if (streamed.empty()) return {};
+  stage.owns_rows = can_own_rows(stage, streams.front().source.placement.type, context);
+  for (Stream& stream : streams) {
+    stream.twisted = stream.source;
+    if (stage.owns_rows) stream.twisted.placement.axes[0].origin = 0;
+  }
+  if (phase == Streaming::untwist) {
+    untwist(stage, streams);
+    return streamed;
+  }
+  for (const Stream& stream : streams) {
+    if (stream.opposite == nullptr) continue;
+    const Stream& opposite = *stream.opposite;
+    if (phase == Streaming::gather) {
+      Access waiting = with_content(opposite.store->target, opposite.output->before);
+      waiting.placement.axes[0].origin =
+          stage.owns_rows ? stream.source.placement.axes[0].origin : 0;
+      waiting.folds = stream.source.folds;
+      stage.formula.replace_with_read(stream.read, waiting);
+    } else {
+      stage.formula.replace_with_read(stream.read, stream.source);
+      stream.store->target = with_content(opposite.twisted, opposite.output->after);
+    }
+  }
+  // Rows start where the first store is aligned.
+  std::ranges::stable_sort(stage.stores, {}, [](const Store& store) {
+    return store.target.placement.axes[0].origin != 0;
+  });
+  return streamed;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,157 @@
+#include <cmath>
+#include <heddle/algebra/stencils.hpp>
+
+#include "elements/fail.hpp"
+#include "runtime/algebra/term.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// The weight of `u(k) - u(-k)` in a first derivative that reaches `m` cells:
+/// (-1)^(k+1) m!^2 / (k (m-k)! (m+k)!). That of `u(k) + u(-k)` in a second is 2 / k times as much.
+double first_weight(int k, int m) {
+  double above = k % 2 == 1 ? 1 : -1, below = k;
+  for (int j = 1; j <= k; ++j) {
+    above *= m - k + j;
+    below *= m + j;
+  }
+  return above / below;
+}
+
+/// As `accumulate`, for a term that is 0 by itself where the field is uniform.
+void add_difference(NodeRef& sum, const NodeRef& term) {
+  if (!sum) return accumulate(sum, term);
+  auto node = new_node(Op::add, term->type, nothing_to_cancel);
+  add_operand(*node, sum);
+  add_operand(*node, term);
+  sum = share(std::move(node));
+}
+
+/// The differences of the leaves of one value.
+class Stencil {
+ public:
+  /// `axes` is the number that the caller needs, or 0 if any will do.
+  Stencil(const Nodes& values, int axes, const Differences& rule)
+      : steps_(rule.spacing.steps), reach_(rule.order / 2), where_(rule.where) {
+    if (rule.order < 2 || rule.order > 8 || rule.order % 2 != 0) {
+      fail(where_, "the order of a difference is 2, 4, 6 or 8, not {}", rule.order);
+    }
+    for (const NodeRef& value : values) {
+      if (value->shaped != nullptr) shaped_ = value->shaped;
+    }
+    if (shaped_ == nullptr)
+      fail(where_, "a difference needs an expression with a whole field in it");
+    if (axes != 0 && axes != rank()) {
+      fail(where_, "this difference is over {} axes, but {} has {}", axes, describe(*shaped_),
+           rank());
+    }
+    if (steps_.size() != 1 && std::ssize(steps_) != rank()) {
+      fail(where_, "there are {} spacings, but {} has {} axes", steps_.size(), describe(*shaped_),
+           rank());
+    }
+    for (const double step : steps_) {
+      if (!std::isfinite(step) || step <= 0) fail(where_, "a spacing is positive, not {}", step);
+    }
+  }
+
+  NodeRef derivative(const NodeRef& u, int axis) const {
+    if (axis < 0 || axis >= rank()) fail(where_, "{} has no axis {}", describe(*shaped_), axis);
+    const double step = steps_[axis % steps_.size()];
+    NodeRef sum;
+    for (int k = reach_; k >= 1; --k) {
+      add_difference(sum, scaled(first_weight(k, reach_) / step, at(u, axis, k) - at(u, axis, -k)));
+    }
+    return sum;
+  }
+
+  NodeRef laplacian(const NodeRef& u) const {
+    if (steps_.size() == 1) return second_derivatives(u, 0, rank());
+    NodeRef sum;
+    for (int axis = 0; axis < rank(); ++axis) accumulate(sum, second_derivatives(u, axis, 1));
+    return sum;
+  }
+
+ private:
+  int rank() const { return shaped_->shape.rank; }
+
+  NodeRef at(const NodeRef& u, int axis, int distance) const {
+    Coordinates offsets{};
+    offsets[axis] = distance;
+    return make_shift(u, std::span(offsets).first(rank()));
+  }
+
+  /// The factor is a host number, so a changing spacing builds no new kernel.
+  NodeRef scaled(double factor, const NodeRef& value) const {
+    if (!std::isnormal(floating_value(value->type, floating_literal(value->type, factor)))) {
+      fail(where_, "this spacing gives the weight {}, which {} does not hold", factor,
+           name_of(value->type));
+    }
+    return make_number(value->type, Number(factor)) * value;
+  }
+
+  /// Their sum over `count` axes with one spacing. The centre is taken from each ring before the
+  /// weight is applied, so that rounded weights do not act as a source.
+  NodeRef second_derivatives(const NodeRef& u, int first_axis, int count) const {
+    const double step = steps_[first_axis];
+    const NodeRef centre = constant_like(u, 2 * count) * u;
+    NodeRef sum;
+    for (int k = reach_; k >= 1; --k) {
+      NodeRef ring;
+      for (int axis = first_axis; axis < first_axis + count; ++axis) {
+        accumulate(ring, at(u, axis, -k) + at(u, axis, k));
+      }
+      add_difference(sum, scaled(2 * first_weight(k, reach_) / (k * step * step), ring - centre));
+    }
+    return sum;
+  }
+
+  const std::vector<double>& steps_;
+  int reach_;
+  Where where_;
+  const View* shaped_ = nullptr;
+};
+
+}  // namespace
+
+Nodes derivatives(const Nodes& values, int axis, const Differences& rule) {
+  const Stencil stencil(values, 0, rule);
+  Nodes result;
+  for (const NodeRef& value : values) result.push_back(stencil.derivative(value, axis));
+  return result;
+}
+
+Nodes gradients(const Nodes& values, int axes, const Differences& rule) {
+  const Stencil stencil(values, axes, rule);
+  Nodes result;
+  for (const NodeRef& value : values) {
+    for (int axis = 0; axis < axes; ++axis) result.push_back(stencil.derivative(value, axis));
+  }
+  return result;
+}
+
+Nodes divergences(const Nodes& values, int axes, const Differences& rule) {
+  const Stencil stencil(values, axes, rule);
+  Nodes result(values.size() / axes);
+  for (int k = 0; k < std::ssize(values); ++k) {
+    accumulate(result[k / axes], stencil.derivative(values[k], k % axes));
+  }
+  return result;
+}
+
+Nodes curl_of(const Nodes& vector, const Differences& rule) {
+  const Stencil stencil(vector, static_cast<int>(vector.size()), rule);
+  const auto circulation = [&](int i, int j) {
+    return stencil.derivative(vector[j], i) - stencil.derivative(vector[i], j);
+  };
+  if (vector.size() == 2) return {circulation(0, 1)};
+  return {circulation(1, 2), circulation(2, 0), circulation(0, 1)};
+}
+
+Nodes laplacians(const Nodes& values, const Differences& rule) {
+  const Stencil stencil(values, 0, rule);
+  Nodes result;
+  for (const NodeRef& value : values) result.push_back(stencil.laplacian(value));
+  return result;
+}
+
+}  // namespace heddle::detail

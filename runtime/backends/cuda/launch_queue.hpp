@@ -1,0 +1,42 @@
+// Holds launches back, a batch at a time. A batch that keeps coming back, with the same kernels and
+// arguments, becomes a CUDA graph, which costs far less than its launches.
+#pragma once
+
+#include <exception>
+#include <mutex>
+
+#include "runtime/backends/cuda/context.hpp"
+#include "runtime/cache/recent_cache.hpp"
+
+namespace heddle::detail::cu {
+
+/// Any thread may call it.
+class LaunchQueue {
+ public:
+  explicit LaunchQueue(ContextRef context);
+
+  const ContextRef& context() const { return context_; }
+  void add(CudaFunction& function, const LaunchSize& size);
+  /// Sends what is held back, and gives the compute stream for a command that follows it.
+  Stream flushed();
+  /// The same for a destructor. A failure is kept for the next call of `flushed`.
+  Stream flushed_quietly();
+
+ private:
+  struct Graph;
+
+  void append(const CudaFunction& function, const KernelNode& node, std::int64_t first_y,
+              std::int64_t first_z);
+  void send();
+
+  ContextRef context_;
+  std::mutex mutex_;
+  /// For each launch a `Header` and its arguments, in words. It is also the graph's key.
+  std::string batch_;
+  int launches_ = 0;
+  std::exception_ptr failure_;
+  std::vector<std::shared_ptr<const CudaModule>> modules_;  // of the batch
+  RecentCache<Graph> graphs_;
+};
+
+}  // namespace heddle::detail::cu

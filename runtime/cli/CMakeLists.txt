@@ -1,0 +1,13 @@
+add_executable(heddle-command main.cpp cache.cpp devices.cpp)
+target_include_directories(heddle-command PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(heddle-command PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(heddle-command PRIVATE heddle::heddle CLI11::CLI11 fmt::fmt)
+set_target_properties(heddle-command PROPERTIES OUTPUT_NAME heddle)
+
+if(HEDDLE_INSTALL)
+  if(BUILD_SHARED_LIBS AND NOT DEFINED CMAKE_INSTALL_RPATH)
+    file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(heddle-command PROPERTIES INSTALL_RPATH $ORIGIN/${to_library})
+  endif()
+  install(TARGETS heddle-command)
+endif()

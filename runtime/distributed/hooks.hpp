@@ -1,0 +1,40 @@
+// Where the runtime hands work on a distributed device to this folder. Every rank calls each of
+// these functions together.
+#pragma once
+
+#include "runtime/memory/storage.hpp"
+
+namespace heddle::detail {
+
+inline bool is_split(const Grid& grid) { return storage_of(grid).split != nullptr; }
+
+/// While one exists, the fields and Programs that its thread makes are this rank's alone.
+class LocalFields {
+ public:
+  LocalFields();
+  ~LocalFields();
+  LocalFields(const LocalFields&) = delete;
+  LocalFields& operator=(const LocalFields&) = delete;
+
+  static bool are_wanted();
+};
+
+/// Whether statements on it go through `run_on_ranks`, as those on a Scalar must too.
+inline bool is_on_ranks(const Grid& grid) {
+  return is_split(grid) || (storage_of(grid).device->ranks && !LocalFields::are_wanted());
+}
+
+/// Gives a grid its memory.
+void split_among_ranks(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where);
+
+/// Whether statements that run now concern other ranks.
+bool need_ranks(std::span<const Statement> statements, const Inventory& inventory,
+                const DeviceState& device);
+void run_on_ranks(std::span<const Statement> statements, const Inventory& inventory,
+                  DeviceState& device);
+
+// These deal in the whole view on every rank.
+void read_split(const ViewRef& view, void* cells, Where where);
+void write_split(const ViewRef& view, const void* cells, Where where);
+
+}  // namespace heddle::detail

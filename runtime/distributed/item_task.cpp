@@ -1,0 +1,72 @@
+#include "elements/fail.hpp"
+#include "runtime/distributed/hooks.hpp"
+#include "runtime/distributed/rewriter.hpp"
+#include "runtime/distributed/scalars.hpp"
+#include "runtime/distributed/task.hpp"
+
+namespace heddle::detail {
+namespace {
+
+class ItemTask final : public Task {
+ public:
+  using Task::Task;
+
+ private:
+  void plan_fetches() override {
+    wholes_.clear();
+    for (const auto& entry : inventory_.grids) {
+      WindowRef& whole = wholes_.emplace_back();
+      if (!is_split(*entry.grid)) continue;
+      Boxes boxes(ranks_.count);
+      boxes[0] = box_of(entry.grid->shape);
+      try {
+        whole = make_window(*entry.grid, boxes);
+        fetches_.emplace_back(entry.grid, whole, std::vector<Boxes>{boxes}).reserve();
+      } catch (const Error& error) {
+        fail(statements_[0].where,
+             "a for_each runs on rank 0 with the whole of each field; write it as whole-field "
+             "statements: {}",
+             error.what());
+      }
+    }
+  }
+
+  Segment local_statements(std::optional<std::uint64_t> now) const override {
+    if (ranks_.rank != 0) return {};
+    const auto local = [&](const ViewRef& view) {
+      const WindowRef& whole = wholes_[inventory_.place_of(*view->grid)];
+      return whole ? whole->view(*view, box_of(view->shape)) : view;
+    };
+    const auto leaf = [&](const Node& node, const Coordinates& /*offsets*/) {
+      return leaf_like(node, node.op == Op::read ? now.value_or(0) : node.bits,
+                       local(*node.view()));
+    };
+    return {Rewriter(leaf, local).rewrite(statements_[0])};
+  }
+
+  /// Rank 0 alone may fail, as with raw text that does not compile.
+  void guard(Callback<void()> work) override { ranks_.together("running a for_each", work); }
+
+  void share_results() override {
+    std::vector<Fetch*> returning;
+    for (Fetch& fetch : fetches_) {
+      if (!inventory_.grids[inventory_.place_of(*fetch.source())].written) continue;
+      fetch.start(true);
+      returning.push_back(&fetch);
+    }
+    complete(returning, ranks_);
+    for (const auto& entry : inventory_.grids) {
+      if (entry.written && !is_split(*entry.grid)) take_from_first_rank(entry.grid, ranks_);
+    }
+  }
+
+  std::vector<WindowRef> wholes_;  // by the inventory's places
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_item_task(Segment statements, DeviceState& device) {
+  return std::make_unique<ItemTask>(std::move(statements), device);
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <cmath>
+#include <heddle/mpi.hpp>
+
+#include "communicator.hpp"
+#include "elements/fail.hpp"
+#include "runtime/device/device_state.hpp"
+
+namespace heddle::mpi {
+namespace {
+
+using detail::fail;
+using detail::Ranks;
+
+void check_communicator(MPI_Comm communicator) {
+  int is_started = 0, is_over = 0, joins_groups = 0;
+  MPI_Initialized(&is_started);
+  MPI_Finalized(&is_over);
+  if (is_started == 0 || is_over != 0) fail("call distribute() between MPI_Init and MPI_Finalize");
+  if (communicator == MPI_COMM_NULL) fail("distribute() was given MPI_COMM_NULL");
+  MPI_Comm_test_inter(communicator, &joins_groups);
+  if (joins_groups != 0) fail("distribute() takes an intracommunicator");
+}
+
+void check_options(const Device& device, const Options& options, int count) {
+  if (detail::state_of(device).ranks) fail("{} is distributed already", device.name());
+  if (!std::isfinite(options.weight) || options.weight <= 0) {
+    fail("a rank's weight is a positive number, not {}", options.weight);
+  }
+  double pinned = 1;
+  for (const int ranks : options.ranks_along) pinned *= ranks == 0 ? 1 : ranks;
+  const bool has_free_axis = std::ranges::count(options.ranks_along, 0) > 0;
+  if (std::ranges::min(options.ranks_along) < 0 ||
+      (has_free_axis ? std::fmod(count, pinned) != 0 : pinned != count)) {
+    const auto [x, y, z] = options.ranks_along;
+    fail("{} ranks cannot lie {} x {} x {}; 0 leaves an axis to the library", count, x, y, z);
+  }
+}
+
+void share_options(Ranks& ranks, const Options& options, bool checks_all) {
+  const auto [x, y, z] = options.ranks_along;
+  const auto lattice = detail::fingerprint(std::array<std::int64_t, 3>{x, y, z});
+  ranks.along = options.ranks_along;
+  for (const Ranks::Words& theirs : ranks.gather(
+           {lattice, std::bit_cast<std::uint64_t>(options.weight), checks_all}, {"distribute()"})) {
+    if (theirs[0] != lattice) fail("the ranks disagree on ranks_along");
+    if ((theirs[2] != 0) != checks_all) fail("the ranks disagree on HEDDLE_CHECK: set it for all");
+    ranks.weights.push_back(std::bit_cast<double>(theirs[1]));
+  }
+}
+
+/// Ranks that have chosen different devices keep them.
+Device spread(MPI_Comm communicator, const Device& device) {
+  std::vector<Device> alike = Device::all();
+  std::erase_if(alike, [&](const Device& other) {
+    return other.name() != device.name() || other.info().platform != device.info().platform;
+  });
+  const auto place = static_cast<int>(std::ranges::find(alike, device) - alike.begin());
+  MPI_Comm machine = MPI_COMM_NULL;
+  MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  int neighbour = 0;
+  std::array extremes{place, -place};
+  MPI_Comm_rank(machine, &neighbour);
+  MPI_Allreduce(MPI_IN_PLACE, extremes.data(), 2, MPI_INT, MPI_MAX, machine);
+  MPI_Comm_free(&machine);
+  if (extremes[0] != -extremes[1] || place == std::ssize(alike)) return device;
+  return alike[(place + neighbour) % alike.size()];
+}
+
+}  // namespace
+
+Device distribute(MPI_Comm communicator, const Device& device, const Options& options) {
+  check_communicator(communicator);
+  std::shared_ptr<Ranks> ranks = detail::ranks_in(communicator);
+  ranks->together("distribute()", [&] { check_options(device, options, ranks->count); });
+  const Device distributed = detail::reopen(spread(communicator, device), [](detail::Target&) {});
+  share_options(*ranks, options, detail::state_of(distributed).checks_all());
+  ranks->device = detail::Inside::handle(distributed);
+  detail::state_of(distributed).ranks = std::move(ranks);
+  return distributed;
+}
+
+Traffic traffic(const Device& device) {
+  detail::DeviceState& state = detail::state_of(device);
+  const auto guard = state.lock();
+  return state.ranks ? Traffic{state.ranks->exchanges, state.ranks->bytes_sent} : Traffic{};
+}
+
+}  // namespace heddle::mpi

@@ -1,0 +1,53 @@
+// A grid on a distributed device. It has no buffer: each rank holds its own box and a halo, which
+// grows when a statement first needs more.
+#pragma once
+
+#include "runtime/distributed/partition.hpp"
+#include "runtime/distributed/window.hpp"
+
+namespace heddle::detail {
+
+struct Halo {
+  Coordinates depth{};  // on both sides
+  /// Whether it goes on round the ends of an axis that has no rules, as it does if periodic.
+  std::array<bool, max_rank> wraps{};
+
+  void include(const Halo& other);
+  bool operator==(const Halo&) const = default;
+};
+
+struct SplitGrid {
+  Partition partition;
+  std::uint64_t number = 0;  // by which all ranks know it
+  Halo halo = {};
+  WindowRef window = {};
+  /// The grid's revision when the window was made.
+  std::optional<std::uint64_t> revision = {};
+  /// Counts changes of its values.
+  std::uint64_t version = 0;
+  /// The bytes of a cell that belong to no member.
+  std::vector<std::int64_t> gaps = {};
+};
+
+inline SplitGrid& split_of(const Grid& grid) { return *storage_of(grid).split; }
+inline Ranks& ranks_of(const Grid& grid) { return *storage_of(grid).device->ranks; }
+inline const Box& own_box(const Grid& grid) {
+  return split_of(grid).partition.boxes()[ranks_of(grid).rank];
+}
+
+/// Of which cells it has, and not of whose.
+std::uint64_t fingerprint_of(const View& view, std::uint64_t seed);
+
+/// Whether the grid has no rule on either face of the axis.
+bool is_open(const Grid& grid, int axis);
+/// Each rank's own box with that halo.
+Boxes boxes_with(const Grid& grid, const Halo& halo);
+
+// Every rank calls these together.
+
+/// The window, with the grid's present name and rules and at least this halo.
+const WindowRef& window_of(const Grid& grid, const Halo& halo = {});
+/// Puts in order a window that a Program has left streaming in place.
+void settle_window(const Grid& grid);
+
+}  // namespace heddle::detail

@@ -1,0 +1,222 @@
+#include "runtime/distributed/split_program.hpp"
+
+#include <fmt/core.h>
+
+#include "elements/fail.hpp"
+#include "runtime/distributed/hooks.hpp"
+#include "runtime/memory/grid_use.hpp"
+#include "runtime/program/program_state.hpp"
+#include "runtime/program/submit.hpp"
+
+namespace heddle::detail {
+namespace {
+
+bool is_item_kernel(const Statement& statement) {
+  return std::holds_alternative<ItemKernel>(statement.action);
+}
+
+bool has_only_scalars(std::span<const Statement> statements, const Inventory& inventory) {
+  const auto is_scalar = [](const Inventory::Entry& entry) { return entry.grid->shape.rank == 0; };
+  return !is_item_kernel(statements[0]) && std::ranges::all_of(inventory.grids, is_scalar);
+}
+
+void run_on_own_scalars(Segment statements) {
+  const LocalFields local_fields;
+  const auto* only = std::get_if<FieldAssignment>(&statements[0].action);
+  // This way a number needs no kernel.
+  if (only != nullptr && statements.size() == 1 && !only->reduction)
+    return assign(only->target, only->value, statements[0].where);
+  submit(statements);
+}
+
+ProgramState& program_of(const Call& call) { return static_cast<ProgramState&>(*call.program); }
+
+}  // namespace
+
+SplitProgram::SplitProgram(std::span<const Statement> statements, std::shared_ptr<Passes> whole,
+                           std::string name)
+    : statements_(statements),
+      whole_(std::move(whole)),
+      device_(*whole_->device()),
+      name_(std::move(name)),
+      passed_(statements) {
+  passed_.note_statements(*device_.ranks);
+  for (Segment& segment : cut_into_segments(statements)) {
+    if (const auto* call = std::get_if<Call>(&segment[0].action)) {
+      parts_.push_back({nullptr, *call});
+    } else if (is_item_kernel(segment[0])) {
+      parts_.push_back({make_item_task(std::move(segment), device_)});
+    } else {
+      parts_.push_back({make_sweep_task(std::move(segment), device_, true)});
+    }
+  }
+}
+
+void SplitProgram::plan_deep_steps() {
+  const int pinned = whole_->options().tile_depth;
+  const std::optional<TileShape> tile = whole_->choices().tile;
+  std::uint64_t steps = tile ? tile->depth : 1;
+  for (const Ranks::Words& theirs : device_.ranks->gather({steps}, {"choosing a schedule"})) {
+    steps = std::min(steps, theirs[0]);
+  }
+  const DeepHalos halos =
+      steps > 1 ? deep_halos(statements_, static_cast<int>(steps), pinned == 0) : DeepHalos{};
+  deep_steps_ = halos.steps;
+  if (deep_steps_ == 1) return;
+  deep_ = make_deep_task({statements_.begin(), statements_.end()}, device_, halos);
+}
+
+Options SplitProgram::options_for(const Task& task) const {
+  Options options = whole_->options();
+  if (&task != deep_.get()) options.tile_depth = std::min(options.tile_depth, 1);
+  // Another segment would have the fields put in order at every step.
+  if (parts_.size() > 1) options.in_place = false;
+  return options;
+}
+
+std::vector<Task*> SplitProgram::prepare(std::int64_t steps) {
+  if (steps > 1 && deep_steps_ == 0) plan_deep_steps();
+  std::vector<Task*> tasks;
+  if (deep_ && steps >= deep_steps_) tasks.push_back(deep_.get());
+  if (!deep_ || steps % deep_steps_ != 0) {
+    for (const Part& part : parts_) {
+      if (part.task) tasks.push_back(part.task.get());
+    }
+  }
+  if (std::ranges::all_of(tasks, &Task::is_built)) return tasks;
+  while (std::ranges::count_if(tasks, &Task::fit) > 0) {
+  }
+  std::vector<Task*> unbuilt = tasks;
+  std::erase_if(unbuilt, std::mem_fn(&Task::is_built));
+  try {
+    for (Task* task : unbuilt) task->build(options_for(*task), name_);
+    // So that no build fails in the middle of a step.
+    device_.ranks->together("building kernels", [&] {
+      for (const Task* task : tasks)
+        task->local_program().build(task == deep_.get() ? deep_steps_ : 1);
+    });
+  } catch (const Error&) {
+    for (Task* task : unbuilt) task->discard_build();
+    throw;
+  }
+  return tasks;
+}
+
+void SplitProgram::run(Task& task, std::int64_t step_index, std::int64_t steps) {
+  // A Program that this one calls may have widened a halo.
+  if (!task.is_built()) {
+    task.fit();
+    task.build(options_for(task), name_);
+  }
+  task.run(step_index, steps);
+}
+
+void SplitProgram::note_run(std::int64_t steps, std::int64_t step_index, Where where) {
+  Ranks& ranks = *device_.ranks;
+  std::uint64_t digest = digest_;
+  for (const Node* argument : whole_->inventory().numbers)
+    digest = fingerprint(std::array{static_cast<std::int64_t>(argument->bits)}, digest);
+  ranks.note({"Programs to run, or numbers in one", where}, digest);
+  ranks.note({"counts of steps to run", where}, steps);
+  if (passed_.uses_step_index())
+    ranks.note({"counts of steps run so far, which set_steps_run() sets", where}, step_index);
+  passed_.note_scalars(ranks);
+}
+
+void SplitProgram::run(std::int64_t steps, std::int64_t& step_index, Where where) {
+  const auto work = [&] {
+    for (const auto& [task, call] : parts_) {
+      if (!task) program_of(call).run(0);  // which only builds
+    }
+    prepare(std::max<std::int64_t>(steps, 1));
+    for (; deep_ && steps >= deep_steps_; steps -= deep_steps_, step_index += deep_steps_) {
+      run(*deep_, step_index, deep_steps_);
+    }
+    for (; steps > 0; --steps, ++step_index) {
+      for (const auto& [task, call] : parts_) {
+        task ? run(*task, step_index, 1) : program_of(call).run(call.steps);
+      }
+    }
+  };
+  device_.ranks->call(where, [&] {
+    note_run(steps, step_index, where);
+    use_grids(device_, whole_->inventory().grids, work);
+  });
+  device_.ranks->throw_if_overdue();
+}
+
+std::vector<Task*> SplitProgram::prepare_trials() {
+  if (deep_steps_ == 0) plan_deep_steps();
+  for (const auto& entry : whole_->inventory().grids) {
+    if (is_split(*entry.grid)) settle_window(*entry.grid);
+  }
+  return prepare(deep_steps_);
+}
+
+void SplitProgram::tune(double seconds) {
+  device_.ranks->call({}, [&] {
+    const std::vector<Task*> tasks = prepare_trials();
+    const LocalFields local_fields;
+    device_.ranks->together("tuning", [&] {
+      for (Task* task : tasks)
+        task->local_program().tune(seconds / static_cast<double>(tasks.size()));
+    });
+  });
+}
+
+std::string SplitProgram::report() {
+  Ranks& ranks = *device_.ranks;
+  std::vector<Task*> tasks;
+  ranks.call({}, [&] { tasks = prepare_trials(); });
+  std::int64_t bytes = 0;
+  for (const Task* task : tasks) bytes += task->bytes_sent(whole_->inventory());
+  std::string text =
+      fmt::format("Rank {} of {} sends {} bytes every {}.\n", ranks.rank, ranks.count, bytes,
+                  deep_ ? fmt::format("{} steps", deep_steps_) : "step");
+  if (std::ranges::any_of(statements_, is_item_kernel)) {
+    text += "Not distributed: rank 0 runs each for_each, on the whole of its fields.\n";
+  }
+  const LocalFields local_fields;
+  ranks.call({}, [&] {
+    ranks.together("reporting", [&] {
+      for (Task* task : tasks) text += task->local_program().report();
+    });
+  });
+  return text;
+}
+
+bool need_ranks(std::span<const Statement> statements, const Inventory& inventory,
+                const DeviceState& device) {
+  const auto is_shared = [](const Inventory::Entry& entry) { return is_split(*entry.grid); };
+  if (!device.ranks) return false;
+  return std::ranges::any_of(inventory.grids, is_shared) ||
+         (!LocalFields::are_wanted() &&
+          (is_item_kernel(statements[0]) || has_only_scalars(statements, inventory)));
+}
+
+void run_on_ranks(std::span<const Statement> statements, const Inventory& inventory,
+                  DeviceState& device) {
+  const auto guard = device.lock();
+  Ranks& ranks = *device.ranks;
+  const Passed passed(statements);
+  Segment segment(statements.begin(), statements.end());
+  if (has_only_scalars(statements, inventory))
+    return passed.run_on_scalars(ranks, [&] { run_on_own_scalars(std::move(segment)); });
+  // Planning for one device finds the user's mistakes, and finds the same on every rank.
+  if (const std::string key = "whole" + inventory.key; !device.plans().find(key)) {
+    const PlanRequest request{statements, &inventory, true, "statement", {}};
+    device.plans().insert(key,
+                          std::make_shared<Executable>(make_plan(request, device.target()), ""));
+  }
+  const auto task = is_item_kernel(statements[0])
+                        ? make_item_task(std::move(segment), device)
+                        : make_sweep_task(std::move(segment), device, false);
+  // What it hears of is left for the next wait, since one call of the user's may be many of these.
+  ranks.call(statements[0].where, [&] {
+    passed.note_statements(ranks);
+    passed.note_scalars(ranks);
+    use_grids(device, inventory.grids, [&] { task->run_now(); });
+  });
+}
+
+}  // namespace heddle::detail

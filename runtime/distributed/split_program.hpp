@@ -1,0 +1,48 @@
+// A Program on a distributed device. Every rank calls each function together.
+#pragma once
+
+#include "runtime/distributed/passed.hpp"
+#include "runtime/distributed/task.hpp"
+#include "runtime/program/passes.hpp"
+
+namespace heddle::detail {
+
+class SplitProgram {
+ public:
+  /// `whole` is the Program as one device would run it. The statements must outlive this.
+  SplitProgram(std::span<const Statement> statements, std::shared_ptr<Passes> whole,
+               std::string name);
+
+  const std::shared_ptr<Passes>& whole() const { return whole_; }
+  void run(std::int64_t steps, std::int64_t& step_index, Where where);
+  void tune(double seconds);
+  std::string report();
+
+ private:
+  struct Part {
+    std::unique_ptr<Task> task;
+    Call call = {};  // if there is no task
+  };
+
+  void note_run(std::int64_t steps, std::int64_t step_index, Where where);
+  void plan_deep_steps();
+  /// Those of a run of this length, built.
+  std::vector<Task*> prepare(std::int64_t steps);
+  /// Those of a long run, with their fields in order.
+  std::vector<Task*> prepare_trials();
+  Options options_for(const Task& task) const;
+  void run(Task& task, std::int64_t step_index, std::int64_t steps);
+
+  std::span<const Statement> statements_;
+  std::shared_ptr<Passes> whole_;
+  DeviceState& device_;
+  std::string name_;
+  Passed passed_;
+  std::uint64_t digest_ = passed_.digest();
+  std::vector<Part> parts_;  // of one step
+  /// Steps between exchanges in a long run; 0 until one is asked for.
+  int deep_steps_ = 0;
+  std::unique_ptr<Task> deep_;
+};
+
+}  // namespace heddle::detail

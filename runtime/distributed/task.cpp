@@ -1,0 +1,156 @@
+#include "runtime/distributed/task.hpp"
+
+#include "elements/fail.hpp"
+#include "runtime/distributed/hooks.hpp"
+#include "runtime/memory/grid_use.hpp"
+#include "runtime/program/program_state.hpp"
+#include "runtime/program/submit.hpp"
+
+namespace heddle::detail {
+
+Task::Task(Segment statements, DeviceState& device)
+    : statements_(std::move(statements)),
+      inventory_(inventory_of_program(statements_)),
+      device_(device),
+      ranks_(*device.ranks) {}
+
+std::vector<WindowRef> Task::windows() const {
+  std::vector<WindowRef> all;
+  all.reserve(inventory_.grids.size());
+  for (const auto& entry : inventory_.grids) {
+    all.push_back(is_split(*entry.grid) ? split_of(*entry.grid).window : nullptr);
+  }
+  return all;
+}
+
+bool Task::fit() {
+  const std::vector<WindowRef> before = windows();
+  const std::vector<Halo> wanted = halos();
+  for (std::size_t place = 0; place < wanted.size(); ++place) {
+    if (before[place]) window_of(*inventory_.grids[place].grid, wanted[place]);
+  }
+  return windows() != before;
+}
+
+bool Task::is_built() const { return local_ && built_for_ == windows(); }
+
+void Task::make_local_program(const Options& options, const std::string& name) {
+  local_ = std::make_shared<ProgramState>(local_statements({}), options, name, rim());
+}
+
+/// It changes what the ranks exchange, so all do it alike or none does.
+void Task::agree_on_streaming(Options options, const std::string& name) {
+  if (const auto passes = local_->passes(); passes->device() && passes->streams_in_place()) {
+    for (const int local_place : passes->streamed()) {
+      const GridRef& cells = passes->inventory().grids[local_place].grid;
+      const auto holds = [&](const WindowRef& window) { return window && window->cells == cells; };
+      streamed_.push_back(std::ranges::find_if(built_for_, holds) - built_for_.begin());
+    }
+  }
+  // A halo that the step has not written must not go back over its owner's cells.
+  const auto has_one_halo = [&](std::int64_t place) {
+    return is_read_one_way(*inventory_.grids[place].grid);
+  };
+  if (!std::ranges::all_of(streamed_, has_one_halo)) streamed_.clear();
+  const auto all = ranks_.gather({fingerprint(streamed_)}, {"choosing a schedule"});
+  if (std::ranges::count(all, all.front()) != ranks_.count) streamed_.clear();
+  options.in_place = !streamed_.empty();
+  ranks_.together("planning a Program", [&] { make_local_program(options, name); });
+}
+
+void Task::build(const Options& options, const std::string& name) {
+  const LocalFields local_fields;
+  local_.reset();
+  fetches_.clear();
+  streamed_.clear();
+  built_for_ = windows();
+  restatement_ = nullptr;
+  try {
+    Options own = options;
+    if (!can_stream_in_place()) own.in_place = false;
+    ranks_.together("planning a Program", [&] {
+      plan_fetches();
+      make_local_program(own, name);
+    });
+    if (own.in_place != false) agree_on_streaming(own, name);
+  } catch (const Error&) {
+    local_.reset();
+    throw;
+  }
+}
+
+bool Task::is_streamed(const Grid& grid) const {
+  return !streamed_.empty() && std::ranges::count(streamed_, inventory_.place_of(grid)) > 0;
+}
+
+/// A step that streams in place writes where it has read, so the next needs those halos sent back.
+std::function<void()> Task::start_fetches(bool is_twisted) {
+  std::vector<Fetch*> started;
+  bool are_all_halos = true;
+  for (Fetch& fetch : fetches_) {
+    const bool backwards = is_twisted && is_streamed(*fetch.source());
+    if (!backwards && fetch.is_fresh()) continue;
+    ranks_.or_abort([&] { fetch.start(backwards); });
+    started.push_back(&fetch);
+    are_all_halos = are_all_halos && fetch.is_of_halo();
+  }
+  // No kernel may run meanwhile if the exchange might have to begin again.
+  if (are_all_halos && !started.empty() && !ranks_.has_just_thrown())
+    return [this, started] { complete(started, ranks_); };
+  bool is_done = false;
+  ranks_.or_abort([&] { is_done = complete(started, ranks_); });
+  return is_done ? std::function<void()>() : start_fetches(is_twisted);
+}
+
+void Task::compute(Callback<void()> work) {
+  CheckResults& results = device_.check_results();
+  results.restatement = [this] {
+    if (!restatement_) restatement_ = restatement_for(shares(), ranks_.rank);
+    return restatement_;
+  };
+  const auto end = [](CheckResults* of) { of->restatement = nullptr; };
+  const std::unique_ptr<CheckResults, decltype(end)> scope(&results, end);
+  guard(work);
+  ranks_.or_abort([&] { share_results(); });
+  for (const auto& entry : inventory_.grids) {
+    if (!entry.written || !is_split(*entry.grid)) continue;
+    ++split_of(*entry.grid).version;
+    ++ranks_.changes;
+  }
+}
+
+void Task::run(std::int64_t step_index, std::int64_t steps) {
+  const LocalFields local_fields;
+  compute([&] {
+    for (const auto& entry : inventory_.grids) {
+      if (is_split(*entry.grid) && !is_streamed(*entry.grid)) settle_window(*entry.grid);
+    }
+    local_->set_steps_run(step_index);
+    local_->run(steps, [&](bool is_twisted) { return start_fetches(is_twisted); });
+  });
+}
+
+void Task::run_now() {
+  fit();
+  const LocalFields local_fields;
+  for (const auto& entry : inventory_.grids) {
+    if (is_split(*entry.grid)) ranks_.or_abort([&] { settle_window(*entry.grid); });
+  }
+  guard([&] { plan_fetches(); });
+  compute([&] {
+    if (const auto await = start_fetches(false)) await();
+    Segment local = local_statements(change_clock());
+    submit(local);
+  });
+}
+
+std::int64_t Task::bytes_sent(const Inventory& program) const {
+  std::int64_t bytes = 0;
+  for (const Fetch& fetch : fetches_) {
+    const int place = program.place_of(*fetch.source());
+    if (place < 0 || program.grids[place].written) bytes += fetch.bytes_sent();
+  }
+  return bytes;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,147 @@
+#include "runtime/export/outline.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "elements/fail.hpp"
+#include "generator/graph/check.hpp"
+#include "generator/planner.hpp"
+#include "generator/print/names.hpp"
+#include "runtime/export/dense_copy.hpp"
+#include "runtime/memory/storage.hpp"
+#include "runtime/program/program_state.hpp"
+
+namespace heddle::detail {
+namespace {
+
+std::shared_ptr<Passes> passes_of(Recording& program) {
+  return static_cast<ProgramState&>(program).passes();
+}
+
+class Outliner {
+ public:
+  Outliner(const Program& program, Dialect dialect)
+      : dialect_(dialect),
+        passes_(passes_of(recording_of(program))),
+        dense_(recording_of(program)) {
+    outline_.name = identifier_for(program.name());
+    add_grids(passes_->inventory());
+    add_part(recording_of(program), outline_.name);
+    add_scratch();
+    count_rounds();
+    outline_.probe_limit = probe_limit_of(recording_of(program));
+  }
+
+  Outline take() { return std::move(outline_); }
+
+ private:
+  void add_grids(const Inventory& inventory) {
+    std::vector<Outline::Slot> arguments, own;
+    for (const auto& [grid, written, is_private] : inventory.grids) {
+      const GridRef& copy = dense_.copy_of(*grid);
+      if (grid->name.empty() && written && storage_of(*grid).is_made_in_program) {
+        own.push_back({"", copy->bytes(), copy});
+        continue;
+      }
+      if (grid->layout.is_blocked()) {
+        fail("{} is blocked, so it has no strides: export needs another layout", describe(*grid));
+      }
+      const char* unnamed = grid->shape.rank == 0 ? "scalar" : "field";
+      arguments.push_back({identifier_for(grid->name.empty() ? unnamed : grid->name), copy->bytes(),
+                           copy, dense_.members_of(*grid)});
+    }
+    std::ranges::stable_sort(arguments, {}, &Outline::Slot::name);
+    Names names;
+    for (const char* taken : {"program", "steps", "run"}) names.claim(taken);
+    for (Outline::Slot& argument : arguments) argument.name = names.claim(argument.name);
+    outline_.arguments = static_cast<int>(arguments.size());
+    outline_.slots = std::move(arguments);
+    outline_.slots.insert(outline_.slots.end(), own.begin(), own.end());
+    add_spare(sizeof(CheckRecord));
+    outline_.grids = static_cast<int>(outline_.slots.size());
+  }
+
+  int add_spare(std::int64_t bytes) {
+    outline_.slots.push_back({"", bytes});
+    return static_cast<int>(outline_.slots.size()) - 1;
+  }
+
+  int add_part(Recording& recording, const std::string& name) {
+    const std::shared_ptr<Passes> passes = passes_of(recording);
+    Inventory inventory = passes->inventory();
+    if (!inventory.numbers.empty())
+      fail("a Program with host arguments cannot be exported: use Scalars");
+    for (auto& entry : inventory.grids) entry.grid = dense_.copy_of(*entry.grid);
+    Options options = passes->options();
+    options.checked = options.check_nan = false;
+    const PlanRequest request{dense_.copy_of(recording)->statements, &inventory, false, name,
+                              options};
+    const Target target =
+        target_in(dialect_, passes->device() ? passes->device()->target() : Target{});
+    if (target.architecture == Architecture::cpu) outline_.is_for_cpu = true;
+    Outline::Part part{name, make_plan(request, target), {}, {}};
+    for (const auto& entry : inventory.grids) {
+      const auto found = std::ranges::find(outline_.slots, entry.grid, &Outline::Slot::grid);
+      if (found == outline_.slots.end())
+        internal_error("a callee has a grid that its caller lacks");
+      part.slots.push_back(static_cast<int>(found - outline_.slots.begin()));
+    }
+    for (const std::int64_t bytes : part.plan.spare_bytes) part.slots.push_back(add_spare(bytes));
+    for (const Step& step : part.plan.steps) {
+      const auto* call_step = std::get_if<CallStep>(&step);
+      if (call_step == nullptr) continue;
+      const Call& call = std::get<Call>(recording.statements[call_step->statement].action);
+      const auto [entry, is_new] = parts_.try_emplace(call.program.get());
+      if (is_new)
+        entry->second =
+            add_part(*call.program, fmt::format("{}_part{}", outline_.name, parts_.size()));
+      part.callees.push_back({entry->second, call.steps});
+    }
+    outline_.parts.push_back(std::move(part));
+    return static_cast<int>(outline_.parts.size()) - 1;
+  }
+
+  /// Two grids that have traded buffers need a third to trade back.
+  void add_scratch() {
+    for (const Outline::Part& part : outline_.parts) {
+      for (const Step& step : part.plan.steps) {
+        const auto* exchange = std::get_if<ExchangeStep>(&step);
+        if (exchange == nullptr) continue;
+        for (const int slot : {part.slots[exchange->a], part.slots[exchange->b]}) {
+          const int scratch = spare_of(outline_.slots[slot].bytes);
+          outline_.slots[slot].scratch = scratch;
+        }
+      }
+    }
+  }
+
+  void count_rounds() {
+    outline_.parts.back().rounds = 1;
+    for (const auto& part : std::views::reverse(outline_.parts)) {
+      for (const auto [callee, steps] : part.callees)
+        outline_.parts[callee].rounds += part.rounds * static_cast<double>(steps);
+    }
+  }
+
+  int spare_of(std::int64_t bytes) {
+    for (int slot = outline_.grids; slot < std::ssize(outline_.slots); ++slot) {
+      if (outline_.slots[slot].bytes == bytes) return slot;
+    }
+    return add_spare(bytes);
+  }
+
+  Dialect dialect_;
+  std::shared_ptr<Passes> passes_;
+  DenseCopy dense_;
+  Outline outline_;
+  std::map<const Recording*, int> parts_;
+};
+
+}  // namespace
+
+Outline outline_of(const Program& program, Dialect dialect) {
+  return Outliner(program, dialect).take();
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,140 @@
+#include <heddle/io/npy.hpp>
+#include <optional>
+
+#include "elements/types.hpp"
+#include "runtime/io/cells.hpp"
+#include "runtime/io/extensions.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/io/npy_format.hpp"
+#include "runtime/io/numbers.hpp"
+#include "runtime/io/pending_file.hpp"
+#include "runtime/io/ranks.hpp"
+
+namespace heddle {
+namespace detail {
+namespace {
+
+constexpr const char* struct_advice =
+    "a struct with numbers of several types needs a file for each u.member(&S::name)";
+
+/// The array that holds such a field. NumPy has complex numbers of float and double only.
+NpyArray array_for(const Dimensions& extents, const CellForm& form) {
+  NpyArray array;
+  array.type = form.types.front();
+  array.is_complex = form.is_complex && array.type >= Type::f32;
+  array.shape = array_shape(extents, form);
+  if (array.is_complex) array.shape.pop_back();
+  if (form.is_struct) array.shape.push_back(std::ssize(form.types));
+  return array;
+}
+
+void check_type(const std::string& path, const NpyArray& found, const NpyArray& wanted,
+                Convert convert) {
+  const bool same_kind = found.is_complex == wanted.is_complex;
+  if (same_kind && (found.type == wanted.type || convert == Convert::yes)) return;
+  refuse(path, "it holds {}, not {}{}", dtype_name(found.type, found.is_complex),
+         dtype_name(wanted.type, wanted.is_complex),
+         same_kind ? ": pass Convert::yes, or convert the array with astype" : "");
+}
+
+std::string converted(const std::string& path, std::string_view numbers, Type from, Type to) {
+  const std::size_t count = numbers.size() / size_of(from);
+  std::string result(count * size_of(to), '\0');
+  for (std::size_t k = 0; k < count; ++k) {
+    const long double value = load_number(from, &numbers[k * size_of(from)]);
+    if (!store_number(to, &result[k * size_of(to)], value)) {
+      refuse(path, "its number {} is {}, which {} cannot hold", k, static_cast<double>(value),
+             dtype_name(to));
+    }
+  }
+  return result;
+}
+
+/// As the field holds them. They lie in `copy` if the file holds them in another way.
+std::string_view numbers_for(const Named& field, const InputFile& file, const std::string& path,
+                             Convert convert, std::string& copy) {
+  const NpyArray found = parse_npy(file.bytes(), path);
+  const NpyArray wanted = array_for(extents_of(field), field.form);
+  check_type(path, found, wanted, convert);
+  if (found.shape != wanted.shape) {
+    const bool reversed = found.shape == Dimensions(wanted.shape.rbegin(), wanted.shape.rend());
+    refuse(path, "its shape is {}, and {} needs {}{}", tuple_text(found.shape), label_of(field),
+           tuple_text(wanted.shape),
+           reversed ? ": x is NumPy's last axis, so transpose the array" : "");
+  }
+  std::string_view numbers = found.data;
+  if (found.fortran_order || found.big_endian) numbers = copy = native_numbers(found);
+  if (found.type != wanted.type) numbers = copy = converted(path, numbers, found.type, wanted.type);
+  return numbers;
+}
+
+WriteFile begin_npy(const Path& path, const Named& field, Where where) {
+  check_extension(path.text, "npy");
+  if (mixes_types(field.form)) cannot_write(path.text, "{}", struct_advice);
+  const std::string header = npy_header(array_for(extents_of(field), field.form));
+  const auto append = [](OutputFile& file, Snapshot& cells) {
+    cells.stream([&](std::string_view piece) { file.write(piece); });
+  };
+  if (Ranks* ranks = ranks_of(FieldList{field})) {
+    FirstRank first(*ranks, where);
+    std::optional<OutputFile> file;
+    first.attempt([&] { file.emplace(path.text).write(header); });
+    first.stream(field, [&](Snapshot& cells) { append(*file, cells); });
+    first.attempt([&] { file->commit(); });
+    first.finish();
+    return {};
+  }
+  return [=, snapshot = Snapshot(field, where)]() mutable {
+    OutputFile file(path.text);
+    file.write(header);
+    append(file, snapshot);
+    file.commit();
+  };
+}
+
+std::array<std::int64_t, max_rank> extents_in(const Path& path, const CellForm& form, int rank) {
+  if (mixes_types(form)) refuse(path.text, "{}", struct_advice);
+  const InputFile file(path.text);
+  const NpyArray found = parse_npy(file.bytes(), path.text);
+  const NpyArray wanted = array_for(Dimensions(rank), form);
+  check_type(path.text, found, wanted, Convert::yes);
+  if (found.shape.size() != wanted.shape.size()) {
+    refuse(path.text, "its shape is {}, and the field needs an array of {} axes",
+           tuple_text(found.shape), wanted.shape.size());
+  }
+  std::array<std::int64_t, max_rank> extents{};
+  for (int axis = 0; axis < rank; ++axis) extents[axis] = found.shape[rank - 1 - axis];
+  return extents;
+}
+
+}  // namespace
+
+PendingFileRef pending_npy(const Path& path, const Named& field, Where where) {
+  return pending(path, FieldList{field}, where, [&] { return begin_npy(path, field, where); });
+}
+
+std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm& form, int rank,
+                                               Where where) {
+  std::array<std::int64_t, max_rank> extents{};
+  at_line(where, [&] { extents = extents_in(path, form, rank); });
+  return extents;
+}
+
+}  // namespace detail
+
+void load_npy(const detail::Path& path, const detail::Named& field, Convert convert,
+              detail::Where where) {
+  using namespace detail;
+  std::optional<InputFile> file;
+  std::string copy;
+  std::string_view numbers;
+  at_line(where, [&] {
+    if (mixes_types(field.form)) refuse(path.text, "{}", struct_advice);
+    on_every_rank(ranks_of(FieldList{field}), "reading an NPY file", [&] {
+      numbers = numbers_for(field, file.emplace(path.text), path.text, convert, copy);
+    });
+  });
+  write_packed(field, numbers, where);
+}
+
+}  // namespace heddle

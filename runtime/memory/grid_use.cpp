@@ -1,0 +1,108 @@
+#include "runtime/memory/grid_use.hpp"
+
+#include <utility>
+
+#include "elements/fail.hpp"
+
+namespace heddle::detail {
+namespace {
+
+using Grids = std::span<const Inventory::Entry>;
+
+void check_usable(const Grid& grid, bool writes) {
+  const Storage& storage = storage_of(grid);
+  if (storage.is_edited_on_host || (writes && storage.host_readers > 0)) {
+    fail("{} is open in a HostView: use it after that function has returned", describe(grid));
+  }
+  if (writes && storage.is_read_only) {
+    fail("{} cannot be written: its buffer was made with CL_MEM_READ_ONLY", describe(grid));
+  }
+}
+
+void settle(Grid& grid) {
+  Storage& storage = storage_of(grid);
+  const std::uint64_t edited_at = grid.changed_at;
+  std::function<void()> repair = std::exchange(storage.settle, {});
+  // It changes no value, so it disturbs no reader.
+  const int readers = std::exchange(storage.host_readers, 0);
+  try {
+    repair();
+  } catch (const Error&) {
+    storage.settle = std::move(repair);
+    storage.host_readers = readers;
+    throw;
+  }
+  storage.host_readers = readers;
+  grid.changed_at = edited_at;
+}
+
+/// A driver may keep its own copy of the user's memory. Where it does not, this moves nothing.
+MarkerRef mirror_host_cells(DeviceState& device, const Storage& storage, Queue direction) {
+  const Rows all{0, storage.home->bytes()};
+  return device.queues().transfer_in_order(*storage.home,
+                                           {direction, {&all, 1}, storage.host_cells});
+}
+
+/// Swaps and second buffers move buffers about, so one grid's home may hold another's values.
+void bring_home(DeviceState& device, Grids grids) {
+  for (const auto& entry : grids) {
+    Storage& storage = storage_of(*entry.grid);
+    if (!storage.buffer->shared_cells || storage.buffer == storage.home) continue;
+    BufferRef own = device.borrow(storage.buffer->bytes());
+    try {
+      device.copy(*storage.buffer, *own);
+    } catch (const Error&) {
+      device.release(std::move(own), true);
+      throw;
+    }
+    storage.buffer = std::move(own);
+  }
+  MarkerRef last;
+  for (const auto& entry : grids) {
+    Storage& storage = storage_of(*entry.grid);
+    if (storage.home && storage.buffer != storage.home) {
+      device.copy(*storage.buffer, *storage.home);
+      device.release(std::exchange(storage.buffer, storage.home), true);
+    }
+    if (storage.host_cells == nullptr) continue;
+    last = entry.written ? mirror_host_cells(device, storage, Queue::download)
+                         : device.queues().mark_compute();
+  }
+  // The user may touch host memory as soon as the call returns.
+  if (last) last->wait();
+}
+
+}  // namespace
+
+void use_grids(DeviceState& device, Grids grids, Callback<void()> work, const void* user) {
+  bool has_homes = false;
+  for (const auto& [grid, written, is_private] : grids) {
+    check_usable(*grid, written);
+    has_homes = has_homes || storage_of(*grid).home;
+  }
+  for (const auto& [grid, written, is_private] : grids) {
+    Storage& storage = storage_of(*grid);
+    storage.unread_samples.clear();
+    if (storage.settle && (user == nullptr || storage.unsettled_by != user)) settle(*grid);
+    if (storage.host_cells != nullptr) mirror_host_cells(device, storage, Queue::upload);
+    if (written) mark_changed(*grid);
+  }
+  try {
+    work();
+  } catch (const Error&) {
+    if (has_homes) bring_home(device, grids);
+    throw;
+  }
+  if (has_homes) bring_home(device, grids);
+  device.queues().end_run();
+}
+
+void use_view(const View& view, bool writes, Callback<void()> work) {
+  UnreadSamples& unread = storage_of(*view.grid).unread_samples;
+  UnreadSamples elsewhere = unread;
+  elsewhere.remove(view);
+  use_grid(view.grid, writes, work);
+  unread = std::move(elsewhere);
+}
+
+}  // namespace heddle::detail

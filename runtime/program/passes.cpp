@@ -1,0 +1,218 @@
+#include "runtime/program/passes.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "elements/stage_signs.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// Fewer or smaller fields than this gain more from tiles, or from one plain kernel, than a copy
+/// costs.
+constexpr std::size_t min_streamed_fields = 4;
+constexpr std::int64_t min_streamed_bytes = std::int64_t{16} << 20;
+/// On small fields, a shorter run than this does not repay building a tile.
+constexpr std::int64_t min_small_run = 32;
+
+std::int64_t sum_of(const std::vector<std::int64_t>& bytes) {
+  return std::accumulate(bytes.begin(), bytes.end(), std::int64_t{0});
+}
+
+std::int64_t launches_of(const Plan& plan) {
+  return std::ranges::count_if(
+      plan.steps, [](const Step& step) { return std::holds_alternative<LaunchStep>(step); });
+}
+
+}  // namespace
+
+std::vector<Executable*> Route::executables() const {
+  std::vector<Executable*> all{legs[0].executable, legs[1].executable, scatter, gather, untwist};
+  std::erase(all, nullptr);
+  return all;
+}
+
+void Route::prepare(DeviceState& device) const {
+  for (Executable* each : {legs[0].executable, legs[1].executable, scatter, gather, untwist}) {
+    if (each != nullptr) each->prepare(device);
+  }
+}
+
+Passes::Passes(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
+               std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning,
+               std::int64_t kernel_group_size)
+    : name_(request.name),
+      inventory_(std::move(inventory)),
+      device_(std::move(device)),
+      target_(device_ ? device_->target() : Target{}),
+      request_(request),
+      tuning_(tuning) {
+  target_.kernel_group_size = kernel_group_size;
+  request_.name = name_;
+  request_.inventory = inventory_.get();
+  if (!tuning_ && !request_.is_share) refuse_unclear_stages(request_.statements, true);
+  Plan plan = make_plan(sweep_request(Streaming::off), target_);
+  if (request_.wants_analysis) {
+    sweeps_ = executable_of(plan);
+    if (std::string note = why_not_tiled(); !note.empty()) plan.notes.push_back(std::move(note));
+  }
+  sweeps_ = executable_of(std::move(plan));
+  // What is pinned, or stored, is checked at once.
+  if (options().tile_depth > 1 || (tuning_ && tuning_->tile)) tiles_of(main_tile());
+}
+
+std::shared_ptr<Passes> Passes::variant(const std::optional<Tuning>& tuning,
+                                        bool wants_analysis) const {
+  PlanRequest request = request_;
+  request.wants_analysis = request.wants_analysis || wants_analysis;
+  return std::make_shared<Passes>(request, inventory_, device_, tuning, target_.kernel_group_size);
+}
+
+std::shared_ptr<Passes> Passes::fitted_to(const GroupTooLarge& error) const {
+  if (error.limit >= target_.kernel_group_size) throw error;
+  return std::make_shared<Passes>(request_, inventory_, device_, tuning_, error.limit);
+}
+
+PlanRequest Passes::sweep_request(Streaming streaming) const {
+  PlanRequest request = request_;
+  request.streaming = streaming;
+  if (tuning_) {
+    request.options.vector_width = tuning_->vector_width;
+    request.options.group = tuning_->group;
+    request.options.march = tuning_->march;
+  }
+  return request;
+}
+
+std::unique_ptr<Executable> Passes::executable_of(Plan plan) const {
+  // A tuner builds many on purpose.
+  const bool is_asked_for = !tuning_ && !request_.statements.empty();
+  return std::make_unique<Executable>(
+      std::move(plan), name_,
+      is_asked_for ? std::optional(request_.statements.front().where) : std::nullopt);
+}
+
+const Tiler& Passes::tiler() {
+  if (!tiler_) tiler_.emplace(request_, target_, sweeps_->plan());
+  return *tiler_;
+}
+
+std::string Passes::why_not_tiled() {
+  if (!tiler().obstacle().empty()) return "Not tiled in time: " + tiler().obstacle() + '.';
+  if (options().tile_depth == 1) return "Not tiled in time: Options::tile_depth is 1.";
+  if (main_tile()) return "";
+  return tuning_ ? "Not tiled in time: the tuner found sweeps faster."
+                 : "Not tiled in time: the fields fit the cache, or a tile's halo costs more than "
+                   "it saves.";
+}
+
+bool Passes::can_stream_in_place() {
+  if (sweeps_->plan().spare_bytes.size() < 2 || target_.architecture > Architecture::cpu ||
+      options().checked)
+    return false;
+  if (!in_place_[0]) {
+    Plan plan = make_plan(sweep_request(Streaming::scatter), target_);
+    plan.notes.emplace_back("Streams in place: the first of two steps.");
+    in_place_[0] = executable_of(std::move(plan));
+  }
+  return !streamed().empty();
+}
+
+bool Passes::streams_in_place() {
+  if (streams_in_place_) return *streams_in_place_;
+  const std::optional<bool> wish = tuning_ ? tuning_->in_place : options().in_place;
+  const bool is_worth_it =
+      options().tile_depth <= 1 && sum_of(sweeps_->plan().spare_bytes) >= min_streamed_bytes;
+  const bool does = wish.value_or(is_worth_it) && can_stream_in_place() &&
+                    (wish || streamed().size() >= min_streamed_fields);
+  if (does) {
+    Plan second = make_plan(sweep_request(Streaming::gather), target_);
+    second.notes.emplace_back("Streams in place: the second of two steps.");
+    in_place_[1] = executable_of(std::move(second));
+    Plan repair = make_plan(sweep_request(Streaming::untwist), target_);
+    repair.notes.emplace_back(
+        "Streams in place: puts the fields in order, if they are used after an odd number of "
+        "steps.");
+    in_place_[2] = executable_of(std::move(repair));
+  }
+  return *(streams_in_place_ = does);
+}
+
+const std::optional<TileShape>& Passes::main_tile() {
+  if (!main_tile_)
+    main_tile_ = !tiler().obstacle().empty() ? std::nullopt
+                 : tuning_                   ? tuning_->tile
+                                             : tiler().choose();
+  return *main_tile_;
+}
+
+Executable* Passes::tiles_of(const std::optional<TileShape>& shape) {
+  if (!shape) return nullptr;
+  std::unique_ptr<Executable>& tiles = tiles_[*shape];
+  if (!tiles) tiles = executable_of(tiler().plan(*shape));
+  // Sweeps may need fewer second buffers.
+  return device_->has_room_for(sum_of(tiles->plan().spare_bytes)) ? tiles.get() : nullptr;
+}
+
+Executable* Passes::tiles_for_rest(std::int64_t steps) {
+  if (steps == 0 || (tuning_ && !tuning_->tile) || steps > Tiler::depths.back()) return nullptr;
+  const auto [entry, is_new] = rest_tiles_.try_emplace(steps);
+  // One step gains only if it is several sweeps.
+  if (is_new && (steps > 1 || launches_of(sweeps_->plan()) > 1))
+    entry->second = tiler().choose(static_cast<int>(steps));
+  return tiles_of(entry->second);
+}
+
+Route Passes::route(std::int64_t steps) {
+  Route route{.steps = steps};
+  if (!device_ || steps == 0) return route;
+  if (streams_in_place()) {
+    route.scatter = in_place_[0].get();
+    route.gather = in_place_[1].get();
+    route.untwist = in_place_[2].get();
+    return route;
+  }
+  const bool is_chosen = options().tile_depth > 1 || tuning_;
+  if (steps > 1 && (is_chosen || steps >= min_small_run || !tiler().saves_little())) {
+    if (const auto& shape = main_tile(); shape && steps >= shape->depth) {
+      if (Executable* tiles = tiles_of(shape)) {
+        route.legs[0] = {tiles, steps / shape->depth};
+        steps %= shape->depth;
+      }
+    }
+  }
+  if (Executable* tiles = tiles_for_rest(steps)) {
+    route.legs[1] = {tiles, 1};
+  } else if (steps > 0) {
+    route.legs[1] = {sweeps_.get(), steps};
+  }
+  return route;
+}
+
+Tuning Passes::choices() {
+  const Options sweeps = sweep_request(Streaming::off).options;
+  const bool in_place = streams_in_place();
+  return {sweeps.vector_width, sweeps.group, sweeps.march, in_place,
+          in_place ? std::nullopt : main_tile()};
+}
+
+void Passes::run(const Route& route, std::int64_t& step_index, bool& is_twisted,
+                 Callback<void(int)> call, HaloWait* halos) const {
+  for (const auto& [executable, passes] : route.legs) {
+    if (executable != nullptr)
+      executable->run(*device_, *inventory_, passes, step_index, call, halos);
+  }
+  for (std::int64_t step = 0; route.scatter != nullptr && step < route.steps; ++step) {
+    (is_twisted ? route.gather : route.scatter)
+        ->run(*device_, *inventory_, 1, step_index, call, halos);
+    is_twisted = !is_twisted;
+  }
+}
+
+void Passes::untwist(bool& is_twisted) const {
+  std::int64_t step_index = 0;
+  if (is_twisted) in_place_[2]->run(*device_, *inventory_, 1, step_index, [](int) {});
+  is_twisted = false;
+}
+
+}  // namespace heddle::detail

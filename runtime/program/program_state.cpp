@@ -1,0 +1,438 @@
+#include "runtime/program/program_state.hpp"
+
+#include <algorithm>
+
+#include "elements/fail.hpp"
+#include "elements/private_grids.hpp"
+#include "elements/recorder.hpp"
+#include "runtime/device/exit.hpp"
+#include "runtime/distributed/hooks.hpp"
+#include "runtime/distributed/split_program.hpp"
+#include "runtime/memory/grid_use.hpp"
+#include "runtime/program/joined_source.hpp"
+#include "runtime/program/report.hpp"
+#include "runtime/program/spares.hpp"
+#include "runtime/tuning/rehearsal.hpp"
+#include "runtime/tuning/tuner.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// Planning, running and freeing each recurse once for each level.
+constexpr int max_call_depth = 64;
+
+std::uint64_t revision_of(const Inventory& inventory) {
+  std::uint64_t sum = 0;
+  for (const auto& entry : inventory.grids) sum += entry.grid->revision;
+  return sum;
+}
+
+/// Makes the device's buffers hold the grids' values, and changes none of those.
+void settle(const Passes& passes) {
+  std::vector<Inventory::Entry> grids = passes.inventory().grids;
+  for (auto& entry : grids) entry.written = false;
+  const auto guard = passes.device()->lock();
+  use_grids(*passes.device(), grids, [] {});
+}
+
+}  // namespace
+
+ProgramState::ProgramState(Callback<void()> body, const Options& options) : options_(options) {
+  const std::uint64_t older = Storage::last_serial;
+  StepUses uses;
+  statements = record_program([&] {
+    body();
+    uses = step_uses();
+  });
+  watch.start(*this, std::move(uses));
+  // A field from before the body has values from then, or memory that the user reaches.
+  private_grids_ = private_grids(statements);
+  std::erase_if(private_grids_,
+                [&](const Grid* grid) { return storage_of(*grid).serial <= older; });
+  made_at = tick_tie_clock();
+  set_up();
+}
+
+ProgramState::ProgramState(std::shared_ptr<ProgramState> original, bool checks_nan)
+    : options_(original->options_),
+      private_grids_(original->private_grids_),
+      original_(std::move(original)),
+      name_(original_->name_) {
+  statements = original_->statements;
+  made_at = original_->made_at;
+  options_.checked = true;
+  options_.check_nan = options_.check_nan || checks_nan;
+  set_up();
+}
+
+void ProgramState::set_up() {
+  for (int statement = 0; statement < std::ssize(statements); ++statement) {
+    const auto* call = std::get_if<Call>(&statements[statement].action);
+    if (call == nullptr) continue;
+    calls_.push_back(statement);
+    callees_.push_back(static_cast<ProgramState&>(*call->program).with_checks_of(options_));
+    call_depth_ = std::max(call_depth_, callee_of(statement).call_depth_ + 1);
+    if (call_depth_ > max_call_depth) {
+      fail(statements[statement].where,
+           "Programs run each other more than {} deep: record the statements in one",
+           max_call_depth);
+    }
+  }
+  plan({});
+  if (passes_->device() && passes_->device()->ranks && !LocalFields::are_wanted()) {
+    distributed_on_ = passes_->device();
+  }
+}
+
+ProgramState::ProgramState(std::vector<Statement> share, const Options& options, std::string name,
+                           const Coordinates& rim)
+    : options_(options), rim_(rim), name_(std::move(name)) {
+  statements = std::move(share);
+  plan({});
+}
+
+void ProgramState::tie() {
+  tie_program(shared_from_this(), passes_->inventory());
+  departure_ = departure_from(passes_->inventory(), *this);
+}
+
+std::shared_ptr<ProgramState> ProgramState::with_checks_of(const Options& caller) {
+  const bool has_them =
+      options_.check_nan || (!caller.check_nan && (options_.checked || !caller.checked));
+  if (has_them) return shared_from_this();
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<ProgramState> form = checked_forms_[caller.check_nan].lock();
+  if (!form) {
+    checked_forms_[caller.check_nan] = form =
+        std::make_shared<ProgramState>(shared_from_this(), caller.check_nan);
+    form->tie();
+  }
+  return form;
+}
+
+ProgramState::~ProgramState() {
+  if (!passes_->device()) return;
+  if (!rim_) untie_program(*this, passes_->inventory());
+  const auto guard = passes_->device()->lock();
+  try {
+    if (!is_exiting()) untwist();
+  } catch (const Error& error) {
+    // The fields outlive this, so whoever uses them next is told.
+    for (const int place : twisted_by_->streamed()) {
+      storage_of(*twisted_by_->inventory().grids[place].grid).settle = [error] { throw error; };
+    }
+    return;
+  }
+  take_twist();
+}
+
+void ProgramState::plan(std::optional<Tuning> tuning) {
+  auto inventory = std::make_shared<Inventory>(inventory_of_program(statements));
+  for (auto& entry : inventory->grids)
+    entry.is_private = std::ranges::count(private_grids_, entry.grid.get()) > 0;
+  const auto device = statements.empty() ? nullptr : device_of(*inventory, statements.back().where);
+  const std::uint64_t revision = revision_of(*inventory);
+  const Options options = device ? device->with_checks(options_) : options_;
+  const PlanRequest request{.statements = statements,
+                            .name = name_,
+                            .options = options,
+                            .wants_analysis = is_profiling(),
+                            .rim = rim_.value_or(Coordinates{}),
+                            .is_share = rim_.has_value()};
+  passes_ = std::make_shared<Passes>(request, std::move(inventory), device);
+  revision_ = revision;
+  if (!rim_ && !weak_from_this().expired()) tie();  // a new rule may read another field
+  try {
+    if (const auto chosen = tuning ? tuning : stored_tuning(*passes_))
+      passes_ = passes_->variant(chosen);
+  } catch (const Error&) {
+    // A stored tuning that does not fit is as good as none.
+  }
+}
+
+void ProgramState::plan_again_if_changed() {
+  if (revision_of(passes_->inventory()) != revision_) plan(passes_->tuning());
+}
+
+void ProgramState::begin_run(Where where) {
+  plan_again_if_changed();
+  TiedProgram& own = original_ ? *original_ : *this;
+  if (std::min<std::uint64_t>(own.moved_at, own.left_behind_at) > own.ran_at &&
+      own.failure.empty()) {
+    own.failure =
+        "it was moved, but one of its fields stayed and gave its values to another that it uses";
+  }
+  if (const std::string& cause = own.failure.empty() ? departure_ : own.failure; !cause.empty())
+    fail(where, "the Program \"{}\" must be made again: {}", name_, cause);
+  own.ran_at.store(tie_clock(), std::memory_order_relaxed);
+}
+
+ProgramState& ProgramState::callee_of(int statement) {
+  return *callees_[std::ranges::lower_bound(calls_, statement) - calls_.begin()];
+}
+
+std::shared_ptr<Passes> ProgramState::passes() {
+  const std::scoped_lock lock(mutex_);
+  plan_again_if_changed();
+  return passes_;
+}
+
+std::string ProgramState::source(std::optional<std::int64_t> steps,
+                                 std::optional<Dialect> dialect) {
+  JoinedSource text;
+  add_source(text, steps, dialect);
+  return text.text();
+}
+
+void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> steps,
+                              std::optional<Dialect> dialect) {
+  if (steps == 0 || !text.is_first_visit(this, steps.value_or(0))) return;
+  if (dialect) {
+    text.add(plan_in(*dialect));
+  } else if (!steps) {
+    text.add(passes()->sweeps().plan());
+  } else {
+    const std::scoped_lock lock(mutex_);
+    plan_again_if_changed();
+    for (const Executable* each : passes_->route(*steps).executables()) text.add(each->plan());
+  }
+  for (const int statement : calls_) {
+    const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
+    callee_of(statement).add_source(text, steps ? std::optional(own_steps) : steps, dialect);
+  }
+}
+
+Plan ProgramState::plan_in(Dialect dialect) {
+  const std::shared_ptr<Passes> current = passes();
+  const Target target =
+      target_in(dialect, current->device() ? current->device()->target() : Target{});
+  return make_plan({statements, &current->inventory(), false, name(), current->options()}, target);
+}
+
+std::string ProgramState::name() {
+  const std::scoped_lock lock(mutex_);
+  return name_;
+}
+
+void ProgramState::set_name(std::string_view name) {
+  std::unique_lock lock(mutex_);
+  name_ = name;
+  plan(passes_->tuning());
+  const auto forms = checked_forms_;
+  lock.unlock();
+  for (const auto& each : forms) {
+    if (const auto form = each.lock()) form->set_name(name);
+  }
+}
+
+std::int64_t ProgramState::steps_run() {
+  const auto device = passes()->device();
+  const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
+  return step_count();
+}
+
+void ProgramState::set_steps_run(std::int64_t steps) {
+  const auto device = passes()->device();
+  const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
+  step_count() = steps;
+}
+
+/// Builds this Program and all that it calls, so that no build fails in the middle of a step.
+ProgramState::Prepared ProgramState::prepare(std::int64_t steps, Where where) {
+  const std::scoped_lock lock(mutex_);
+  begin_run(where);
+  Prepared prepared{this, passes_, passes_->route(steps)};
+  while (passes_->device()) {
+    try {
+      prepared.route.prepare(*passes_->device());
+      break;
+    } catch (const GroupTooLarge& error) {
+      prepared.passes = passes_ = passes_->fitted_to(error);
+      prepared.route = passes_->route(steps);
+    }
+  }
+  for (const int statement : calls_) {
+    const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
+    prepared.callees.emplace_back(callee_of(statement).prepare(own_steps, where)).statement =
+        statement;
+  }
+  return prepared;
+}
+
+/// Borrows second buffers as the run will, and gives them back for it to find, so that no
+/// allocation fails in the middle of a step.
+void ProgramState::Prepared::reserve_spares() const {
+  for (const Executable* executable : route.executables()) {
+    Spares spares(*passes->device());
+    spares.borrow(executable->plan());
+    for (const Prepared& callee : callees) {
+      if (callee.passes->device()) callee.reserve_spares();
+    }
+  }
+}
+
+void ProgramState::Prepared::run(bool& is_twisted, HaloWait* halos) const {
+  passes->run(
+      route, program->step_count(), is_twisted,
+      [&](int called) {
+        const Prepared& callee =
+            *std::ranges::lower_bound(callees, called, {}, &Prepared::statement);
+        bool leaves_twisted = false;
+        callee.run(leaves_twisted);
+        callee.passes->untwist(leaves_twisted);
+      },
+      halos);
+}
+
+SplitProgram& ProgramState::split_program() {
+  if (const std::shared_ptr<Passes> whole = passes(); !split_ || split_->whole() != whole) {
+    split_.reset();
+    split_statements_ = statements;
+    for (std::size_t k = 0; k < calls_.size(); ++k)
+      std::get<Call>(split_statements_[calls_[k]].action).program = callees_[k];
+    split_ = std::make_unique<SplitProgram>(split_statements_, whole, name());
+  }
+  return *split_;
+}
+
+void ProgramState::run(std::int64_t steps, Where where) {
+  if (!distributed_on_)
+    return run(
+        steps, [](bool /*is_twisted*/) { return HaloWait(); }, where);
+  const auto guard = distributed_on_->lock();
+  std::unique_lock lock(mutex_);
+  begin_run(where);
+  lock.unlock();
+  split_program().run(steps, step_count(), where);
+}
+
+void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, Where where) {
+  const Prepared prepared = prepare(std::max<std::int64_t>(steps, 1), where);  // so run(0) builds
+  DeviceState* device = prepared.passes->device().get();
+  if (steps == 0) return;
+  if (device == nullptr) {
+    // A rank with nothing to compute may still have cells that others need.
+    if (const HaloWait halos = send_halos(false)) halos();
+    return;
+  }
+  const auto guard = device->lock();
+  const auto work = [&] {
+    const auto& [first, second] = prepared.route.legs;
+    if (!prepared.callees.empty() || (first.passes > 0 && second.passes > 0))
+      prepared.reserve_spares();
+    bool is_twisted = take_twist();
+    try {
+      HaloWait halos = send_halos(is_twisted);
+      prepared.run(is_twisted, &halos);
+    } catch (const Error&) {
+      if (is_twisted) leave_twisted(prepared.passes);
+      throw;
+    }
+    if (is_twisted) leave_twisted(prepared.passes);
+  };
+  use_grids(*device, prepared.passes->inventory().grids, work, prepared.passes.get());
+}
+
+/// The next run goes on from there, and anything else that uses the fields first puts them in
+/// order.
+void ProgramState::leave_twisted(const std::shared_ptr<Passes>& passes) {
+  twisted_by_ = passes;
+  bool is_shared = false;
+  for (const int place : passes->streamed()) {
+    Storage& storage = storage_of(*passes->inventory().grids[place].grid);
+    storage.settle = [this] { untwist(); };
+    storage.unsettled_by = passes.get();
+    is_shared = is_shared || storage.home;
+  }
+  if (is_shared) untwist();
+}
+
+bool ProgramState::take_twist() {
+  const std::shared_ptr<Passes> passes = std::exchange(twisted_by_, nullptr);
+  if (!passes) return false;
+  for (const int place : passes->streamed()) {
+    Storage& storage = storage_of(*passes->inventory().grids[place].grid);
+    storage.settle = nullptr;
+    storage.unsettled_by = nullptr;
+  }
+  return true;
+}
+
+void ProgramState::untwist() {
+  bool is_twisted = twisted_by_ != nullptr;
+  if (is_twisted) twisted_by_->untwist(is_twisted);
+  take_twist();
+}
+
+bool ProgramState::may_repeat_steps() const {
+  return std::ranges::none_of(statements, [](const Statement& each) {
+    return std::holds_alternative<ItemKernel>(each.action);
+  });
+}
+
+void ProgramState::tune(double seconds) {
+  for (const int statement : calls_)
+    callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
+  if (distributed_on_) {
+    const auto guard = distributed_on_->lock();
+    return split_program().tune(seconds);
+  }
+  const std::shared_ptr<Passes> untuned = passes()->variant({});
+  if (untuned->options().checked || !can_rehearse(statements) ||
+      untuned->sweeps().source().empty() || !untuned->device()->may_tune())
+    return;
+  settle(*untuned);
+  const Tuning tuning = detail::tune(*untuned, {seconds, steps_run(), may_repeat_steps()});
+  store_tuning(*untuned, tuning);
+  const std::scoped_lock lock(mutex_);
+  plan(tuning);
+}
+
+std::string ProgramState::report() {
+  if (distributed_on_) {
+    const auto guard = distributed_on_->lock();
+    std::string text = split_program().report();
+    for (const int statement : calls_) text += callee_of(statement).report();
+    return text;
+  }
+  const std::shared_ptr<Passes> current = passes(),
+                                analysed = current->variant(current->tuning(), true);
+  if (!analysed->device()) return "";
+  DeviceState& device = *analysed->device();
+  const Tuning choices = analysed->choices();
+  // Long enough to be tiled, and to warm the device up.
+  const std::int64_t steps = choices.tile ? choices.tile->depth * ceil_div(32, choices.tile->depth)
+                             : may_repeat_steps() ? 4
+                                                  : 1;
+  const Route route = analysed->route(steps);
+  const bool is_checked = analysed->options().checked;
+  const bool is_timed = device.backend().can_run() && can_rehearse(statements) && !is_checked;
+  if (is_timed) measured_bandwidth(device);
+  std::vector<std::shared_ptr<PlanTimes>> times;
+  const auto start_timing = [&] {
+    times.clear();
+    for (Executable* each : route.executables()) times.push_back(each->start_timing(device));
+  };
+  start_timing();
+  if (is_timed) {
+    route.prepare(device);
+    settle(*analysed);
+    Rehearsal rehearsal(*analysed, steps_run());
+    rehearsal.run(*analysed, route);
+    start_timing();
+    rehearsal.run(*analysed, route);
+  }
+  std::string text;
+  for (const auto& each : times) text += report_of(*each);
+  if (is_checked) {
+    text += "  Not timed: it is checked.\n";
+  } else if (!can_rehearse(statements) && calls_.empty()) {
+    text +=
+        "  Not timed: a trial step could print, or take a subscript out of range. HEDDLE_PROFILE=1 "
+        "times real runs.\n";
+  }
+  for (const int statement : calls_) text += callee_of(statement).report();
+  return text;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,208 @@
+// Where every statement goes: into a Program, or at once to the device.
+#include "runtime/program/submit.hpp"
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <heddle/runtime/for_each.hpp>
+#include <heddle/runtime/view_ref.hpp>
+
+#include "elements/fail.hpp"
+#include "elements/host_numbers.hpp"
+#include "elements/kernel_recorder.hpp"
+#include "elements/recorder.hpp"
+#include "elements/stage_signs.hpp"
+#include "generator/graph/races.hpp"
+#include "generator/planner.hpp"
+#include "runtime/distributed/hooks.hpp"
+#include "runtime/memory/grid_use.hpp"
+#include "runtime/program/executable.hpp"
+
+namespace heddle::detail {
+namespace {
+
+constexpr const char* statement_name = "statement";
+
+/// A plan's checks name the user's lines, so it serves no others.
+void append_lines(std::span<const Statement> statements, std::string& key) {
+  const auto append = [&](Where where) {
+    const std::array<std::uintptr_t, 2> line{std::bit_cast<std::uintptr_t>(where.file_name()),
+                                             where.line()};
+    key.append(reinterpret_cast<const char*>(line.data()), sizeof line);
+  };
+  for (const Statement& statement : statements) {
+    append(statement.where);
+    if (const auto* kernel = std::get_if<ItemKernel>(&statement.action))
+      for_each_action(kernel->body, [&](const Action& action) { append(action.where); });
+  }
+}
+
+/// Searches again only when the kernel's form or one of its integers has changed.
+void refuse_new_races(const ItemKernel& kernel, const Inventory& inventory, Where where) {
+  if (stores_that_may_race(kernel).empty()) return;
+  thread_local std::array<std::size_t, 256> cleared{};
+  std::size_t digest = std::hash<std::string>()(inventory.key);
+  for (const Node* number : inventory.numbers) {
+    if (!is_floating(number->type)) boost::hash_combine(digest, number->bits);
+  }
+  if (cleared[digest % cleared.size()] != digest) refuse_races(kernel, where);
+  cleared[digest % cleared.size()] = digest;
+}
+
+void run_now(std::span<const Statement> statements) {
+  Inventory inventory = inventory_of_immediate(statements);
+  const Where where = statements.front().where;
+  const auto device = device_of(inventory, where);
+  if (const auto* kernel = std::get_if<ItemKernel>(&statements.front().action))
+    refuse_new_races(*kernel, inventory, where);
+  if (need_ranks(statements, inventory, *device)) {
+    refuse_unclear_stages(statements, false);
+    return run_on_ranks(statements, inventory, *device);
+  }
+  append_lines(statements, inventory.key);
+  // With a time step of 0, no stage has two meanings.
+  const auto* first = std::get_if<FieldAssignment>(&statements.front().action);
+  if (first != nullptr && first->value->shift_depth > 1) {
+    for (const Node* number : inventory.numbers) inventory.key += number->bits == 0 ? '0' : '1';
+  }
+  auto guard = device->lock();
+  auto executable = device->plans().find(inventory.key);
+  if (!executable) {
+    guard.unlock();
+    refuse_unclear_stages(statements, false);
+    const PlanRequest request{
+        statements,     &inventory,    true, statement_name, device->with_checks(),
+        Streaming::off, is_profiling()};
+    // One statement on split fields may need many kernels, which is no reason for a warning.
+    const auto origin = LocalFields::are_wanted() ? std::nullopt : std::optional(where);
+    for (Target target = device->target();;) {
+      executable = std::make_shared<Executable>(make_plan(request, target), statement_name, origin);
+      // An offline device still dumps its kernels, and nothing can read what they would have done.
+      if (!device->backend().can_run()) return dump_source(executable->source(), statement_name);
+      try {
+        executable->prepare(*device);
+        break;
+      } catch (const GroupTooLarge& error) {
+        if (error.limit >= target.kernel_group_size) throw;
+        target.kernel_group_size = error.limit;
+      }
+    }
+    guard.lock();
+    device->plans().insert(inventory.key, executable);
+  }
+  std::int64_t step_index = 0;
+  use_grids(*device, inventory.grids,
+            [&] { executable->run(*device, inventory, 1, step_index, [](int) {}); });
+}
+
+/// A number reaches a Scalar without a kernel.
+void set_scalar(const View& scalar, const Node& number) {
+  std::uint64_t bits = number.bits;
+  const Type type = scalar.placement.type;
+  if (type == Type::f16) bits = half(static_cast<float>(floating_value(Type::f32, bits))).bits();
+  Storage& storage = storage_of(*scalar.grid);
+  const auto guard = storage.device->lock();
+  storage.device->queues().use(*storage.buffer, true);
+  storage.device->backend().set(*storage.buffer,
+                                std::as_bytes(std::span(&bits, 1)).first(size_of(type)));
+  storage.device->count_queued();
+  mark_changed(*scalar.grid);
+}
+
+/// For fields whose layouts differ, so that neither can take the other's buffer.
+void swap_values(const ViewRef& a, const ViewRef& b, Where where) {
+  const std::vector<ViewRef> first = words_of(a), second = words_of(b);
+  std::vector<Assignment> copies;
+  for (std::size_t word = 0; word < first.size(); ++word) {
+    copies.push_back({first[word], make_read(second[word])});
+    copies.push_back({second[word], make_read(first[word])});
+  }
+  assign(copies, where);
+}
+
+Shape shape_of(const Counts& counts, std::int64_t least, const char* what, Where where) {
+  Shape shape{static_cast<int>(counts.rank)};
+  std::copy_n(counts.values.begin(), counts.rank, shape.extents.begin());
+  if (std::ranges::min(shape.used()) < least) {
+    fail(where, "{} must be at least {}, not {}", what, least, describe(shape));
+  }
+  return shape;
+}
+
+}  // namespace
+
+void submit(std::span<Statement> statements) {
+  if (statements.empty()) return;
+  if (!is_recording_program()) return run_now(statements);
+  for (Statement& statement : statements) append_statement(std::move(statement));
+}
+
+void assign(std::span<const Assignment> assignments, Where where) {
+  std::vector<Statement> statements;
+  statements.reserve(assignments.size());
+  for (const auto& [target, value, reduction] : assignments) {
+    const Type stored = live(target, where).placement.type;
+    FieldAssignment assignment{target, reduction ? value : for_storing(stored, value), reduction};
+    check_assignment(assignment, where);
+    statements.push_back({std::move(assignment), where});
+  }
+  submit(statements);
+}
+
+void assign(const ViewRef& target, NodeRef value, Where where) {
+  value = for_storing(live(target, where).placement.type, std::move(value));
+  Statement statement{FieldAssignment{target, std::move(value), std::nullopt}, where};
+  const auto& assignment = std::get<FieldAssignment>(statement.action);
+  check_assignment(assignment, where);
+  if (target->grid->shape.rank == 0 && is_literal(assignment.value->op) &&
+      !is_recording_program() && !is_on_ranks(*target->grid)) {
+    return set_scalar(*target, *assignment.value);
+  }
+  submit({&statement, 1});
+}
+
+void swap_contents(const ViewRef& a, const ViewRef& b, Where where) {
+  if (current_scope() != 0) fail(where, "fields cannot be swapped inside a for_each");
+  const View &first = live(a, where), &second = live(b, where);
+  for (const View* view : {&first, &second}) {
+    if (!view->is_whole_grid()) {
+      fail(where, "swap exchanges whole fields, not {}", describe(*view));
+    }
+  }
+  if (first.shape != second.shape) {
+    fail(where, "swap needs equal shapes, not {} and {}", describe(first), describe(second));
+  }
+  check_same_device(*first.grid, *second.grid, where);
+  if (first.grid == second.grid) return;
+  if (!first.grid->is_laid_out_like(*second.grid)) return swap_values(a, b, where);
+  if (is_recording_program() || is_on_ranks(*first.grid)) {
+    Statement statement{Exchange{first.grid, second.grid}, where};
+    return submit({&statement, 1});
+  }
+  Storage &left = storage_of(*first.grid), &right = storage_of(*second.grid);
+  const std::array<Inventory::Entry, 2> both{{{first.grid, true}, {second.grid, true}}};
+  const auto guard = left.device->lock();
+  use_grids(*left.device, both, [&] { std::swap(left.buffer, right.buffer); });
+}
+
+void submit_items(const Counts& count, const Counts* group_size, std::size_t arity,
+                  Callback<void(std::span<const NodeRef>)> body, Where where) {
+  const Shape counts = shape_of(count, 0, "the count of a for_each", where);
+  std::optional<Shape> size;
+  if (group_size != nullptr) {
+    size = shape_of(*group_size, 1, "the size of a group", where);
+    if (size->rank != counts.rank) {
+      fail(where, "{} groups cannot have the size {}: give both the same axes", describe(counts),
+           describe(*size));
+    }
+  }
+  if (const std::size_t needed = count.rank * (size ? 2 : 1); arity != needed) {
+    fail(where, "over {} the body takes {} Index parameters, not {}", describe(counts), needed,
+         arity);
+  }
+  Statement statement{record_kernel(counts, size, body, where), where};
+  const auto& kernel = std::get<ItemKernel>(statement.action);
+  if (is_recording_program() && !stores_that_may_race(kernel).empty()) refuse_races(kernel, where);
+  submit({&statement, 1});
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,56 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "elements/op_table.hpp"
+#include "runtime/tuning/rehearsal.hpp"
+
+namespace heddle::detail {
+namespace {
+
+class Safety {
+ public:
+  bool holds_for(const Actions& actions) {
+    return std::ranges::all_of(actions, [&](const Action& action) {
+      return (!action.node || holds_for(*action.node)) && holds_for(action.body) &&
+             holds_for(action.otherwise);
+    });
+  }
+
+ private:
+  bool holds_for(const Node& node) {
+    if (node.op == Op::print || node.op == Op::raw) return false;
+    if (!is_pinned(node.op) || node.op == Op::barrier) return true;
+    const Scratch* scratch = node.scratch();
+    const int subscripts = scratch == nullptr                       ? (*node.view())->shape.rank
+                           : scratch->kind == ScratchKind::variable ? 0
+                                                                    : 1;
+    return std::none_of(node.operands.begin(), node.operands.begin() + subscripts,
+                        [&](const NodeRef& subscript) { return changes_with_steps(*subscript); });
+  }
+
+  bool changes_with_steps(const Node& root) {
+    visit_operands_first(
+        root, [&](const Node& node) { return changes_.contains(&node); },
+        [&](const Node& node) {
+          changes_[&node] = is_pinned(node.op) || node.op == Op::read ||
+                            node.op == Op::step_index ||
+                            std::ranges::any_of(
+                                node.operands, [&](auto& each) { return changes_.at(each.get()); });
+        });
+    return changes_.at(&root);
+  }
+
+  std::unordered_map<const Node*, bool> changes_;
+};
+
+}  // namespace
+
+bool can_rehearse(std::span<const Statement> statements) {
+  return std::ranges::all_of(statements, [](const Statement& statement) {
+    const auto* kernel = std::get_if<ItemKernel>(&statement.action);
+    return !std::holds_alternative<Call>(statement.action) &&
+           (kernel == nullptr || Safety().holds_for(kernel->body));
+  });
+}
+
+}  // namespace heddle::detail
