@@ -9,8 +9,8 @@
 #include "generator/lower/rings.hpp"
 #include "generator/schedule/fuse.hpp"
 #include "generator/transform/blocks.hpp"
-#include "generator/transform/sinking.hpp"
-#include "generator/transform/streaming.hpp"
+#include "generator/transform/in_place.hpp"
+#include "generator/transform/reorder.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -36,7 +36,7 @@ void check_options(const Options& options, const Target& target) {
   if (on_gpu) check_range("the size of the group", items, target.max_group_size);
 }
 
-/// Walks the statements, keeping track of which slot holds which content.
+/// Walks the statements, keeping track of which slot holds which version.
 class Planner {
  public:
   Planner(const PlanRequest& request, const Target& target)
@@ -47,7 +47,7 @@ class Planner {
         statements_(ordering_.statements.empty()
                         ? request.statements
                         : std::span<const Statement>(ordering_.statements)),
-        streaming_(request.streaming),
+        in_place_phase_(request.in_place_phase),
         history_(statements_, *request.inventory, request.is_immediate, ordering_.recorded_at),
         kernels_(request, target),
         homes_(static_cast<int>(request.inventory->grids.size())) {
@@ -60,31 +60,32 @@ class Planner {
   Plan plan() {
     while (statement_ < std::ssize(statements_)) {
       const auto& next = statements_[statement_].action;
-      if (streaming_ != Streaming::untwist || std::holds_alternative<FieldAssignment>(next)) {
+      if (in_place_phase_ != InPlacePhase::restore_order ||
+          std::holds_alternative<FieldAssignment>(next)) {
         std::visit([this](const auto& action) { add(action); }, next);
       }
       ++statement_;
     }
     plan_.source = kernels_.text();
-    if (streaming_ == Streaming::untwist) plan_.depth = 0;
+    if (in_place_phase_ == InPlacePhase::restore_order) plan_.depth = 0;
     return std::move(plan_);
   }
 
  private:
-  void put(Content content, int slot) {
-    held_[slot] = content;
-    slots_[content] = slot;
+  void put(Version version, int slot) {
+    held_[slot] = version;
+    slots_[version] = slot;
   }
 
   void exchange(int a, int b) {
     plan_.steps.emplace_back(ExchangeStep{a, b});
-    const Content was_in_a = held_[a];
+    const Version was_in_a = held_[a];
     put(held_[b], a);
     put(was_in_a, b);
   }
 
-  /// Puts `content` in a spare slot. Until the statement ends, nothing else will get that slot.
-  int claim_spare(const Grid& grid, Content content) {
+  /// Puts `version` in a spare slot. Until the statement ends, nothing else will get that slot.
+  int claim_spare(const Grid& grid, Version version) {
     int slot = homes_;
     for (; slot < std::ssize(held_); ++slot) {
       const Spare& spare = spares_[slot - homes_];
@@ -94,18 +95,18 @@ class Planner {
       }
     }
     if (slot == std::ssize(held_)) {
-      held_.push_back(no_content);
+      held_.push_back(no_version);
       spares_.push_back({&grid});
       plan_.spare_bytes.push_back(grid.bytes());
     }
     spares_[slot - homes_].claimed_at = statement_;
-    put(content, slot);
+    put(version, slot);
     return slot;
   }
 
   /// Leaves the grid's own slot free to be overwritten.
-  void copy_away(const Grid& grid, Content content) {
-    plan_.steps.emplace_back(CopyStep{history_.place_of(grid), claim_spare(grid, content)});
+  void copy_away(const Grid& grid, Version version) {
+    plan_.steps.emplace_back(CopyStep{history_.place_of(grid), claim_spare(grid, version)});
   }
 
   void launch(const Kernel& kernel, Where where) {
@@ -124,10 +125,10 @@ class Planner {
            max_nodes);
     }
     std::vector<const Grid*> streamed;
-    if (streaming_ != Streaming::off && stages.size() == 1)
-      streamed = stream_in_place(stages[0], streaming_, context_, history_);
+    if (in_place_phase_ != InPlacePhase::off && stages.size() == 1)
+      streamed = stream_in_place(stages[0], in_place_phase_, context_, history_);
     for (const Grid* grid : streamed) plan_.streamed.push_back(history_.place_of(*grid));
-    if (streaming_ == Streaming::untwist && streamed.empty()) stages.clear();
+    if (in_place_phase_ == InPlacePhase::restore_order && streamed.empty()) stages.clear();
     for (Stage& stage : stages) {
       // A sweep over blocks also computes on their rings, where a check could fail for nothing.
       if (stage.checks.empty()) refresh_rings(sweep_blocks(stage, history_), stage.where);
@@ -140,7 +141,7 @@ class Planner {
     std::vector<Access> stale;
     for (const Access& read : reads) {
       const auto [entry, is_new] = fresh_rings_.try_emplace(
-          {read.content, read.placement.byte_offset, read.placement.type}, read.folds[0]);
+          {read.version, read.placement.byte_offset, read.placement.type}, read.folds[0]);
       if (is_new || entry->second != read.folds[0]) stale.push_back(read);
       entry->second = read.folds[0];
     }
@@ -164,7 +165,7 @@ class Planner {
         finish.outputs.push_back(*output);
         stage.outputs.erase(output);
       }
-      stage.outputs.push_back({partial.grid, no_content, partial.content});
+      stage.outputs.push_back({partial.grid, no_version, partial.version});
     }
     return finish;
   }
@@ -177,7 +178,7 @@ class Planner {
       finish = split_reductions(stage, groups);
     }
     for (const Output& output : stage.outputs) {
-      if (output.before == no_content || output.mode == Output::Mode::separate) {
+      if (output.before == no_version || output.mode == Output::Mode::separate) {
         claim_spare(*output.grid, output.after);
         continue;
       }
@@ -197,9 +198,9 @@ class Planner {
   /// For a statement that changes grids in place, by means that the plan does not look into.
   void overwrite_in_place() {
     for (const Grid* grid : history_.written_by(statement_)) {
-      const Content before = history_.content_at(*grid, statement_);
+      const Version before = history_.version_at(*grid, statement_);
       if (history_.last_read(before) > statement_) copy_away(*grid, before);
-      put(history_.content_at(*grid, statement_ + 1), history_.place_of(*grid));
+      put(history_.version_at(*grid, statement_ + 1), history_.place_of(*grid));
     }
   }
 
@@ -211,7 +212,7 @@ class Planner {
     const Access zeros =
         history_.add_temporary(std::move(name), Type::u32, stage.shape, statement_);
     stage.stores = {{zeros, stage.formula.constant(Type::u32, {})}};
-    stage.outputs = {{zeros.grid, no_content, zeros.content}};
+    stage.outputs = {{zeros.grid, no_version, zeros.version}};
     add_stage(stage);
     return zeros;
   }
@@ -239,14 +240,14 @@ class Planner {
   Context context_;
   Ordering ordering_;
   std::span<const Statement> statements_;
-  Streaming streaming_;
+  InPlacePhase in_place_phase_;
   History history_;
   KernelList kernels_;
   int homes_;  // the slots that are grids' own
   int statement_ = 0;
   std::size_t terms_ = 0;
   Plan plan_;
-  std::vector<Content> held_;
+  std::vector<Version> held_;
   Slots slots_;
   struct Spare {
     /// It serves only grids laid out like this one, so that a simulator's buffer keeps its gaps.
@@ -254,8 +255,8 @@ class Planner {
     int claimed_at = 0;
   };
   std::vector<Spare> spares_;
-  /// For each member of a content whose rings are fresh, the folds that filled them.
-  std::map<std::tuple<Content, std::int64_t, Type>, std::array<Fold, 2>> fresh_rings_;
+  /// For each member of a version whose rings are fresh, the folds that filled them.
+  std::map<std::tuple<Version, std::int64_t, Type>, std::array<Fold, 2>> fresh_rings_;
 };
 
 }  // namespace

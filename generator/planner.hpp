@@ -10,8 +10,8 @@
 
 namespace heddle::detail {
 
-/// Fields that stream in place take turns between two arrangements; see stages/streaming.hpp.
-enum class Streaming : std::uint8_t { off, scatter, gather, untwist };
+/// Fields that stream in place take turns between two arrangements; see transform/in_place.hpp.
+enum class InPlacePhase : std::uint8_t { off, scatter, gather, restore_order };
 
 struct PlanRequest {
   std::span<const Statement> statements;
@@ -20,7 +20,7 @@ struct PlanRequest {
   bool is_immediate = false;
   std::string_view name;
   Options options;
-  Streaming streaming = Streaming::off;
+  InPlacePhase in_place_phase = InPlacePhase::off;
   bool wants_analysis = false;
   /// The cells at each end of an axis that may need a halo from another rank. If there are any,
   /// the first kernel can be launched in two parts.

@@ -57,8 +57,8 @@ double Access::bytes_per_cell(const Shape& shape) const {
   return bytes;
 }
 
-Access access_to(const View& view, Content content) {
-  Access access{view.grid.get(), content, view.placement, {}};
+Access access_to(const View& view, Version version) {
+  Access access{view.grid.get(), version, view.placement, {}};
   for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
     access.folds[axis] = {fold_of(view.grid->rule(axis, Side::low).kind),
                           fold_of(view.grid->rule(axis, Side::high).kind)};

@@ -5,9 +5,9 @@
 
 namespace heddle::detail {
 
-/// One state of one grid's values. Every write makes a new content, and a swap moves two.
-using Content = int;
-inline constexpr Content no_content = -1;
+/// One state of one grid's values. Every write makes a new version, and a swap moves two.
+using Version = int;
+inline constexpr Version no_version = -1;
 
 /// Where a coordinate beyond a face goes. After `any`, the value is thrown away.
 enum class Fold : std::uint8_t { any, wrap, clamp, mirror };
@@ -25,7 +25,7 @@ Box box_of(const Shape& shape);
 
 struct Access {
   const Grid* grid = nullptr;
-  Content content = no_content;
+  Version version = no_version;
   /// With every shift added to its origins.
   Placement placement;
   std::array<std::array<Fold, 2>, max_rank> folds{};
@@ -37,7 +37,7 @@ struct Access {
   bool operator==(const Access&) const = default;
 };
 
-Access access_to(const View& view, Content content);
+Access access_to(const View& view, Version version);
 
 /// Whether the two, over the cells of `box`, might touch the same number.
 bool may_overlap(const Access& a, const Access& b, const Box& box);

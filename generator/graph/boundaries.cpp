@@ -40,7 +40,7 @@ class BoundedRead {
         offsets_(offsets),
         source_(source),
         where_(where),
-        access_(access_to(view, source.content(grid_))) {
+        access_(access_to(view, source.version(grid_))) {
     for (int axis = 0; axis < grid_.shape.rank; ++axis) {
       AxisMap& map = access_.placement.axes[axis];
       if (map.source < 0) continue;
@@ -128,7 +128,7 @@ class BoundedRead {
 
   /// A Scalar, or a field over the other axes.
   TermId face_value(const View& face, int axis) {
-    Access access = access_to(face, source_.content(*face.grid));
+    Access access = access_to(face, source_.version(*face.grid));
     for (int along = 0; along < face.shape.rank; ++along) {
       const int other = along < axis ? along : along + 1;
       AxisMap& map = access.placement.axes[along] = access_.placement.axes[other];

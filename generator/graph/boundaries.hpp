@@ -6,8 +6,8 @@
 namespace heddle::detail {
 
 struct ReadSource {
-  /// The content of a grid that the read sees.
-  Callback<Content(const Grid&)> content;
+  /// The version of a grid that the read sees.
+  Callback<Version(const Grid&)> version;
   /// The bits at an access.
   Callback<TermId(const Access&)> bits;
 };

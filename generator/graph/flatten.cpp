@@ -63,11 +63,11 @@ TermId Flattener::compute(Formula& formula, const Shifted& shifted, const TermId
 TermId Flattener::flatten(Formula& formula, const Node& root,
                           Callback<TermId(const Access&)> bits_at, Where where) {
   const auto read = [&](const Shifted& shifted) {
-    const auto content = [&](const Grid& grid) {
-      return history_.content_seen(*shifted.node, grid);
+    const auto version = [&](const Grid& grid) {
+      return history_.version_seen(*shifted.node, grid);
     };
     return read_with_boundaries(formula, **shifted.node->view(), shifted.offsets,
-                                {content, bits_at}, where);
+                                {version, bits_at}, where);
   };
   struct Open {
     Shifted shifted;

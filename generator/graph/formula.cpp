@@ -14,7 +14,7 @@ std::size_t Formula::Hash::operator()(const Term& term) const {
 }
 
 std::size_t Formula::Hash::operator()(const Access& access) const {
-  std::size_t hash = boost::hash_value(std::tuple(access.content, access.placement.byte_offset));
+  std::size_t hash = boost::hash_value(std::tuple(access.version, access.placement.byte_offset));
   for (const AxisMap& map : access.placement.axes) boost::hash_combine(hash, map.origin);
   return hash;
 }

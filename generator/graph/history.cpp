@@ -14,7 +14,7 @@ History::History(std::span<const Statement> statements, const Inventory& invento
       written_(statements.size()) {
   for (const auto& entry : inventory.grids) {
     places_.emplace(entry.grid.get(), static_cast<int>(changes_.size()));
-    changes_.push_back({{0, new_content()}});
+    changes_.push_back({{0, new_version()}});
   }
   for (std::size_t position = 0; position < statements.size(); ++position) {
     add_writes(statements[position], position,
@@ -23,19 +23,19 @@ History::History(std::span<const Statement> statements, const Inventory& invento
   find_last_reads(statements);
 }
 
-Content History::new_content(int last_read) {
+Version History::new_version(int last_read) {
   last_read_.push_back(last_read);
-  return static_cast<Content>(last_read_.size()) - 1;
+  return static_cast<Version>(last_read_.size()) - 1;
 }
 
 void History::add_writes(const Statement& statement, std::size_t position,
                          std::size_t recorded_at) {
-  const auto change = [&](const Grid& grid, Content content) {
-    changes_[place_of(grid)].push_back({position + 1, content, recorded_at + 1});
+  const auto change = [&](const Grid& grid, Version version) {
+    changes_[place_of(grid)].push_back({position + 1, version, recorded_at + 1});
   };
   std::vector<const Grid*>& written = written_[position];
   if (const auto* exchange = std::get_if<Exchange>(&statement.action)) {
-    const Content a = content_at(*exchange->a, position), b = content_at(*exchange->b, position);
+    const Version a = version_at(*exchange->a, position), b = version_at(*exchange->b, position);
     change(*exchange->a, b);
     change(*exchange->b, a);
   } else if (const auto* assignment = std::get_if<FieldAssignment>(&statement.action)) {
@@ -45,7 +45,7 @@ void History::add_writes(const Statement& statement, std::size_t position,
       if (entry.written) written.push_back(entry.grid.get());
     }
   }
-  for (const Grid* grid : written) change(*grid, new_content());
+  for (const Grid* grid : written) change(*grid, new_version());
 }
 
 void History::find_last_reads(std::span<const Statement> statements) {
@@ -53,7 +53,7 @@ void History::find_last_reads(std::span<const Statement> statements) {
   NodeWalk nodes;
   for (auto position = static_cast<int>(statements.size()); position-- > 0;) {
     const auto note_read = [&](const Node& read, const Grid& grid) {
-      int& last = last_read_[content_seen(read, grid)];
+      int& last = last_read_[version_seen(read, grid)];
       last = std::max(last, position);
     };
     const auto visit = [&](const Node& node) {
@@ -73,22 +73,22 @@ void History::find_last_reads(std::span<const Statement> statements) {
   }
 }
 
-Content History::content_at(const Grid& grid, std::size_t time) const {
+Version History::version_at(const Grid& grid, std::size_t time) const {
   const auto& changes = changes_[place_of(grid)];
-  return std::prev(std::ranges::upper_bound(changes, time, {}, &Change::time))->content;
+  return std::prev(std::ranges::upper_bound(changes, time, {}, &Change::time))->version;
 }
 
-Content History::content_seen(const Node& read, const Grid& grid) const {
+Version History::version_seen(const Node& read, const Grid& grid) const {
   const auto& changes = changes_[place_of(grid)];
   const std::size_t time = simultaneous_ ? 0 : read.bits;
-  return std::prev(std::ranges::upper_bound(changes, time, {}, &Change::recorded_time))->content;
+  return std::prev(std::ranges::upper_bound(changes, time, {}, &Change::recorded_time))->version;
 }
 
 bool History::is_unseen_after(const Grid& grid, int statement) {
   const bool changes_later =
       changes_[place_of(grid)].back().time > static_cast<std::size_t>(statement) + 1;
   if (simultaneous_ || !(changes_later || is_private(grid))) return false;
-  // What another assignment reads is a content, and has its own last read.
+  // What another assignment reads is a version, and has its own last read.
   const std::vector<int>& users = list_users(direct_users_, false)[place_of(grid)];
   const auto user = std::ranges::upper_bound(users, statement);
   if (user == users.end()) return is_private(grid);
@@ -142,7 +142,7 @@ Access History::add_temporary(std::string name, Type type, const Shape& shape, i
   grid->shape = shape;
   grid->layout = address_cells(shape, grid->cell_bytes);
   grid->name = std::move(name);
-  return access_to(*whole_view(grid, type), new_content(statement));
+  return access_to(*whole_view(grid, type), new_version(statement));
 }
 
 }  // namespace heddle::detail

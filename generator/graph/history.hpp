@@ -1,4 +1,4 @@
-// Numbers the contents that grids take as statements run, and finds how long each is needed.
+// Numbers the versions that grids take as statements run, and finds how long each is needed.
 #pragma once
 
 #include <unordered_map>
@@ -10,18 +10,18 @@ namespace heddle::detail {
 
 class History {
  public:
-  /// The first content of each grid is its place in the inventory. Statements that run now are
-  /// simultaneous: all of them read the first contents. Statements that have been moved need
+  /// The first version of each grid is its place in the inventory. Statements that run now are
+  /// simultaneous: all of them read the first versions. Statements that have been moved need
   /// their places as recorded.
   History(std::span<const Statement> statements, const Inventory& inventory, bool simultaneous,
           std::span<const int> recorded_at = {});
 
   /// What `grid` holds before statement `time`.
-  Content content_at(const Grid& grid, std::size_t time) const;
+  Version version_at(const Grid& grid, std::size_t time) const;
   /// What a read node sees of `grid`, which is its own or one that its boundary rules use.
-  Content content_seen(const Node& read, const Grid& grid) const;
-  /// The last statement that needs the content, or -1.
-  int last_read(Content content) const { return last_read_[content]; }
+  Version version_seen(const Node& read, const Grid& grid) const;
+  /// The last statement that needs the version, or -1.
+  int last_read(Version version) const { return last_read_[version]; }
   /// The grid's place in the inventory, or -1 for a temporary.
   int place_of(const Grid& grid) const;
   bool is_private(const Grid& grid) const { return inventory_.grids[place_of(grid)].is_private; }
@@ -34,13 +34,13 @@ class History {
 
   /// The same memory as a blocked grid, with each slot of a row as a cell.
   const Grid& slots_of(const Grid& blocked);
-  /// A grid that belongs to the plan, for one content that `statement` reads.
+  /// A grid that belongs to the plan, for one version that `statement` reads.
   Access add_temporary(std::string name, Type type, const Shape& shape, int statement);
 
  private:
   struct Change {
     std::size_t time = 0;
-    Content content = no_content;
+    Version version = no_version;
     std::size_t recorded_time = 0;
   };
 
@@ -48,7 +48,7 @@ class History {
 
   /// Fills in `users` if it is empty.
   const Users& list_users(Users& users, bool with_operands) const;
-  Content new_content(int last_read = -1);
+  Version new_version(int last_read = -1);
   void add_writes(const Statement& statement, std::size_t position, std::size_t recorded_at);
   void find_last_reads(std::span<const Statement> statements);
 

@@ -22,7 +22,7 @@ Type held_type(const Scratch& scratch) {
 }  // namespace
 
 Access ItemMemory::current(const View& view) const {
-  return access_to(view, history_.content_at(*view.grid, statement_));
+  return access_to(view, history_.version_at(*view.grid, statement_));
 }
 
 Value ItemMemory::decode(Value bits, Type stored) {
@@ -38,7 +38,7 @@ Value ItemMemory::encode(Value value, Type stored) {
 
 Value ItemMemory::read(const Node& node) {
   const View& view = **node.view();
-  const Access access = access_to(view, history_.content_seen(node, *view.grid));
+  const Access access = access_to(view, history_.version_seen(node, *view.grid));
   const int memory = operands_.memory(access);
   builder_.memory(memory).is_invariant = true;
   const Value bits = builder_.load(memory, builder_.index(0));

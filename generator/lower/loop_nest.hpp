@@ -1,7 +1,7 @@
 // The ids, guards and loops that take a work-item to each of its vectors of cells.
 #pragma once
 
-#include "generator/lower/cells.hpp"
+#include "generator/lower/vector_access.hpp"
 
 namespace heddle::detail {
 

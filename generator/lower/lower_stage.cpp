@@ -227,7 +227,7 @@ class StageLowering {
   Architecture architecture_;
   Builder builder_;
   KernelOperands operands_;
-  CellAccess cells_;
+  VectorAccess cells_;
   LoopNest nest_;
   Reporter reporter_;
   bool checks_nan_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generator/lower/operands.hpp"
-#include "generator/schedule/schedule.hpp"
+#include "generator/schedule/work_items.hpp"
 
 namespace heddle::detail {
 

@@ -9,9 +9,9 @@
 
 namespace heddle::detail {
 
-/// The slot that holds each content while a kernel runs. A content that is overwritten in place
+/// The slot that holds each version while a kernel runs. A version that is overwritten in place
 /// shares its slot with the one that replaces it.
-using Slots = std::unordered_map<Content, int>;
+using Slots = std::unordered_map<Version, int>;
 
 class KernelOperands {
  public:
@@ -32,7 +32,7 @@ class KernelOperands {
  private:
   using Key = std::pair<int, Type>;
   Key key_of(const Access& access) const {
-    return {slots_.at(access.content), access.placement.type};
+    return {slots_.at(access.version), access.placement.type};
   }
 
   Builder& builder_;

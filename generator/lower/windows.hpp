@@ -3,13 +3,13 @@
 
 #include <map>
 
-#include "generator/lower/cells.hpp"
+#include "generator/lower/vector_access.hpp"
 
 namespace heddle::detail {
 
 class Windows {
  public:
-  Windows(Builder& builder, KernelOperands& operands, CellAccess& cells, int axis)
+  Windows(Builder& builder, KernelOperands& operands, VectorAccess& cells, int axis)
       : builder_(builder), operands_(operands), cells_(cells), axis_(axis) {}
 
   /// Before the loop: notes a piece that each step will load.
@@ -50,7 +50,7 @@ class Windows {
 
   Builder& builder_;
   KernelOperands& operands_;
-  CellAccess& cells_;
+  VectorAccess& cells_;
   int axis_;
   std::map<Column, Window> windows_;
 };

@@ -8,7 +8,7 @@
 #include "generator/graph/flatten.hpp"
 #include "generator/schedule/hazards.hpp"
 #include "generator/schedule/recompute.hpp"
-#include "generator/schedule/split.hpp"
+#include "generator/schedule/spill.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -52,8 +52,8 @@ class Fuser {
     box_ = box_of(shape);
     std::vector<CellCheck> checks;
     const View& target = *assignment.target;
-    Write write{access_to(target, history_.content_at(*target.grid, statement + 1)),
-                history_.content_at(*target.grid, statement), no_term, assignment.reduction};
+    Write write{access_to(target, history_.version_at(*target.grid, statement + 1)),
+                history_.version_at(*target.grid, statement), no_term, assignment.reduction};
     if (const Write* original = reduction_copied_by(assignment)) {
       write.term = original->term;
       write.reduction = original->reduction;
@@ -62,7 +62,7 @@ class Fuser {
       checks = checks_.of(assignment, where, stage_.formula,
                           [&](const Node& node) { return term_of(node, where); });
     }
-    buffers_.emplace(write.target.content, target.placement.type);
+    buffers_.emplace(write.target.version, target.placement.type);
 
     const bool needs_temporary = clashes_in_small_part(write, shape);
     const bool is_too_large = std::ssize(buffers_) > context_.max_buffers();
@@ -93,14 +93,14 @@ class Fuser {
     if (stage_.outputs.empty()) return {};
     for (const Output& output : stage_.outputs) {
       for (Store& store : stage_.stores) {
-        if (store.target.grid == output.grid) store.target.content = output.after;
+        if (store.target.grid == output.grid) store.target.version = output.after;
       }
     }
     std::vector<Stage> stages;
     if (is_too_large_) {
       // The value and each check may read different buffers.
       const int share = (context_.max_buffers() - 2) / static_cast<int>(1 + stage_.checks.size());
-      stages = split_to_fit(stage_, stage_.checks.empty() ? share : std::max(share, 3), history_);
+      stages = spill_to_fit(stage_, stage_.checks.empty() ? share : std::max(share, 3), history_);
     }
     if (needs_temporary_) {
       Store& store = stage_.stores.front();
@@ -116,7 +116,7 @@ class Fuser {
  private:
   struct Write {
     Access target;
-    Content before = no_content;
+    Version before = no_version;
     TermId term = no_term;
     std::optional<ReductionKind> reduction;
   };
@@ -138,9 +138,9 @@ class Fuser {
     if (value.op != Op::read || assignment.reduction || assignment.target->shape.rank > 0) {
       return nullptr;
     }
-    const Content content = history_.content_seen(value, *(*value.view())->grid);
+    const Version version = history_.version_seen(value, *(*value.view())->grid);
     const auto found = std::ranges::find_if(writes_, [&](const Write& write) {
-      return write.reduction && write.target.content == content &&
+      return write.reduction && write.target.version == version &&
              write.target.placement == assignment.target->placement;
     });
     return found != writes_.end() ? &*found : nullptr;
@@ -164,7 +164,7 @@ class Fuser {
   TermId read(Access access) {
     for (std::size_t i = writes_.size(); i-- > 0;) {
       const Write& write = writes_[i];
-      if (write.target.content != access.content) continue;
+      if (write.target.version != access.version) continue;
       if (!write.reduction && write.target.placement == access.placement) return write.term;
       if (write.reduction) {
         blocked_by_ = "needs the result of a reduction";
@@ -175,7 +175,7 @@ class Fuser {
         if (again != no_term) return again;
         blocked_by_ = "reads neighbouring cells of a field that this kernel writes";
       }
-      access.content = write.before;
+      access.version = write.before;
     }
     return read_memory(access);
   }
@@ -184,19 +184,19 @@ class Fuser {
     const int known_terms = stage_.formula.size();
     const TermId term = stage_.formula.read(access);
     if (term >= known_terms) reads_.push_back(access);
-    buffers_.emplace(access.content, access.placement.type);
+    buffers_.emplace(access.version, access.placement.type);
     return term;
   }
 
-  Content content_before_stage(const Write& write) const {
-    return history_.content_at(*write.target.grid, stage_.first_statement);
+  Version version_before_stage(const Write& write) const {
+    return history_.version_at(*write.target.grid, stage_.first_statement);
   }
 
   bool clashes_in_small_part(const Write& added, const Shape& shape) const {
     const auto clash = [&](const Write& write) {
       const Store store{write.target, write.term};
       return is_small_part(store, shape) &&
-             clashes(store, content_before_stage(write), reads_, shape);
+             clashes(store, version_before_stage(write), reads_, shape);
     };
     return clash(added) || std::ranges::any_of(writes_, clash);
   }
@@ -207,7 +207,7 @@ class Fuser {
       if (write.target.grid != added.target.grid) return false;
       // What lies between two writes never reaches memory.
       return write.reduction || added.reduction ||
-             history_.last_read(write.target.content) > statement ||
+             history_.last_read(write.target.version) > statement ||
              (write.target.placement != added.target.placement &&
               may_overlap(write.target, added.target, box_));
     });
@@ -218,9 +218,9 @@ class Fuser {
     const Grid* grid = write.target.grid;
     const auto output = std::ranges::find(stage_.outputs, grid, &Output::grid);
     if (output != stage_.outputs.end()) {
-      output->after = write.target.content;
+      output->after = write.target.version;
     } else {
-      stage_.outputs.push_back({grid, write.before, write.target.content});
+      stage_.outputs.push_back({grid, write.before, write.target.version});
     }
     if (write.reduction) {
       auto same = std::ranges::find_if(stage_.reductions, [&](const Reduction& each) {
@@ -247,7 +247,7 @@ class Fuser {
   Box box_;
   std::vector<Write> writes_;
   std::vector<Access> reads_;
-  std::set<std::pair<Content, Type>> buffers_;
+  std::set<std::pair<Version, Type>> buffers_;
   const char* blocked_by_ = nullptr;  // set if a read needs what another work-item writes
   // Only a stage of one statement has either of these.
   bool needs_temporary_ = false;

@@ -36,11 +36,11 @@ bool fill_a_box(const Stores& stores, const Shape& shape) {
 
 }  // namespace
 
-bool clashes(const Store& store, Content before, std::span<const Access> reads,
+bool clashes(const Store& store, Version before, std::span<const Access> reads,
              const Shape& shape) {
   const bool one_item_each = store.target.grid->shape.rank > 0 || shape.rank == 0;
   return std::ranges::any_of(reads, [&](const Access& read) {
-    return read.content == before && may_overlap(read, store.target, box_of(shape)) &&
+    return read.version == before && may_overlap(read, store.target, box_of(shape)) &&
            !(one_item_each && read.placement == store.target.placement);
   });
 }
@@ -54,20 +54,20 @@ void choose_output_modes(Stage& stage, const History& history) {
   for (const TermId term : stage.needed_terms()) {
     if (stage.formula[term].op == Op::read) reads.push_back(stage.formula.access(term));
   }
-  const auto keep_old_content = [&](Output& output) {
+  const auto keep_old_version = [&](Output& output) {
     const bool can_separate = fill_a_box(stores_to(stage, output), stage.shape);
     output.mode = can_separate ? Output::Mode::separate : Output::Mode::after_copy;
   };
 
   bool is_widened = false;
   for (Output& output : stage.outputs) {
-    if (output.before == no_content) continue;
+    if (output.before == no_version) continue;
     const auto is_hazard = [&](const Store* store) {
       return clashes(*store, output.before, reads, stage.shape);
     };
     if (history.last_read(output.before) > stage.last_statement ||
         std::ranges::any_of(stores_to(stage, output), is_hazard)) {
-      keep_old_content(output);
+      keep_old_version(output);
     }
     is_widened = is_widened || (output.mode == Output::Mode::separate &&
                                 output.grid->shape.rank > 0 && output.grid->shape != stage.shape);
@@ -75,8 +75,8 @@ void choose_output_modes(Stage& stage, const History& history) {
   if (!is_widened) return;
   // The cells that are only carried over read too, and not their own part of other grids.
   for (Output& output : stage.outputs) {
-    if (std::ranges::find(reads, output.before, &Access::content) != reads.end()) {
-      keep_old_content(output);
+    if (std::ranges::find(reads, output.before, &Access::version) != reads.end()) {
+      keep_old_version(output);
     }
   }
 }

@@ -7,7 +7,7 @@
 namespace heddle::detail {
 
 /// Whether one work-item might read what another overwrites, if `store` were done in place.
-bool clashes(const Store& store, Content before, std::span<const Access> reads, const Shape& shape);
+bool clashes(const Store& store, Version before, std::span<const Access> reads, const Shape& shape);
 
 /// Whether the store is so small a part of its grid that a copy of the whole would cost more.
 bool is_small_part(const Store& store, const Shape& shape);

@@ -8,7 +8,7 @@
 
 namespace heddle::detail {
 
-/// The content of `target` is the one that the stage produces.
+/// The version of `target` is the one that the stage produces.
 struct Store {
   Access target;
   TermId bits = no_term;
@@ -31,12 +31,12 @@ struct Output {
     in_place,
     /// Into a second buffer. Cells that no store covers are carried over.
     separate,
-    /// In place, after the old content has been copied to where its readers will find it.
+    /// In place, after the old version has been copied to where its readers will find it.
     after_copy,
   };
   const Grid* grid = nullptr;
-  Content before = no_content;  // none for a temporary
-  Content after = no_content;
+  Version before = no_version;  // none for a temporary
+  Version after = no_version;
   Mode mode = Mode::in_place;
 };
 

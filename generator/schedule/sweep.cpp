@@ -17,7 +17,7 @@ Sweep::Write write_of(const Stage& stage, const Store& store) {
       write.box[axis] = {-origin, grid.shape[axis] - origin};
     }
     write.carried = store.target;
-    write.carried->content = output.before;
+    write.carried->version = output.before;
   }
   return write;
 }

@@ -84,7 +84,7 @@ Plan Tiler::plan(const TileShape& shape) const {
   if (const std::string problem = tile_problem(cascade, shape, context_.target); !problem.empty()) {
     fail("{}", problem);
   }
-  const int spares = cascade.first_value_content;
+  const int spares = cascade.first_value_version;
   Slots slots;
   for (int slot = 0; slot < spares + std::ssize(cascade.results); ++slot) slots[slot] = slot;
   const bool on_gpu = context_.target.architecture == Architecture::gpu;
@@ -97,7 +97,7 @@ Plan Tiler::plan(const TileShape& shape) const {
   plan.steps.emplace_back(kernels.add(kernel, {}));
   for (const Cascade::Result& result : cascade.results) {
     plan.spare_bytes.push_back(result.target.grid->bytes());
-    plan.steps.emplace_back(ExchangeStep{result.place, result.target.content});
+    plan.steps.emplace_back(ExchangeStep{result.place, result.target.version});
   }
   plan.source = kernels.text();
   return plan;

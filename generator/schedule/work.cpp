@@ -29,9 +29,9 @@ KernelWork work_of(const Stage& stage) {
   const std::vector<TermId> terms = stage.needed_terms();
   work.operations_per_cell =
       stage.formula.operations(terms) + static_cast<double>(stage.reductions.size());
-  std::set<std::pair<Content, std::int64_t>> streams;
+  std::set<std::pair<Version, std::int64_t>> streams;
   const auto add = [&](const Access& access) {
-    const bool is_new = streams.emplace(access.content, access.placement.byte_offset).second;
+    const bool is_new = streams.emplace(access.version, access.placement.byte_offset).second;
     if (is_new && access.grid->shape.rank > 0)
       work.bytes_per_cell += access.bytes_per_cell(stage.shape);
   };

@@ -35,7 +35,7 @@ bool can_sweep(const Stage& stage, const std::vector<Access>& accesses, std::int
   const auto is_near = [&](const Access& access) {
     // A ring holds what one set of rules gives.
     const auto has_other_rules = [&](const Access& other) {
-      return other.content == access.content && other.folds[0] != access.folds[0];
+      return other.version == access.version && other.folds[0] != access.folds[0];
     };
     const AxisMap& map = access.placement.axes[0];
     return access.grid->layout.blocks == first.layout.blocks && map.source == 0 && map.step == 1 &&
@@ -107,7 +107,7 @@ class BlockSweep {
     const Access target = in_slots(store.target);
     if (stage_.shape[0] == grid_.shape[0]) return {target, bits};
     Access old = target;
-    old.content = std::ranges::find(stage_.outputs, store.target.grid, &Output::grid)->before;
+    old.version = std::ranges::find(stage_.outputs, store.target.grid, &Output::grid)->before;
     return {target, formula_.select(is_in_box_, bits, formula_.read(old))};
   }
 

@@ -10,8 +10,8 @@ namespace heddle::detail {
 
 std::optional<Cascade::Read> Cascade::read_of(TermId read) const {
   const Access& access = formula.access(read);
-  if (access.content < first_value_content) return std::nullopt;
-  Read result{access.content - first_value_content};
+  if (access.version < first_value_version) return std::nullopt;
+  Read result{access.version - first_value_version};
   for (int axis = 0; axis < domain.rank; ++axis)
     result.offsets[axis] = access.placement.axes[axis].origin;
   return result;
@@ -19,13 +19,13 @@ std::optional<Cascade::Read> Cascade::read_of(TermId read) const {
 
 KernelWork Cascade::work() const {
   KernelWork work{domain.cells(), steps};
-  std::set<Content> inputs;
+  std::set<Version> inputs;
   for (const Level& level : levels) {
     work.operations_per_cell += formula.operations(level.terms);
     for (const TermId term : level.terms) {
       if (formula[term].op != Op::read || read_of(term)) continue;
       const Access& input = formula.access(term);
-      if (input.grid->shape.rank > 0 && inputs.insert(input.content).second)
+      if (input.grid->shape.rank > 0 && inputs.insert(input.version).second)
         work.bytes_per_cell += input.bytes_per_cell(domain);
     }
   }
@@ -43,16 +43,16 @@ class Stencils::Unroller {
     cascade_.domain = stencils.domain_;
     cascade_.wraps = stencils.wraps_;
     cascade_.interior = stencils.interior_;
-    cascade_.first_value_content = grids_;
+    cascade_.first_value_version = grids_;
     for (int place = 0; place < grids_; ++place) held_[place] = {place};
   }
 
   Cascade unroll() {
     for (step_ = 0; step_ < cascade_.steps; ++step_) {
       for (const Update& update : stencils_.updates_) add(update);
-      std::map<Content, Held> next;
+      std::map<Version, Held> next;
       for (int place = 0; place < grids_; ++place) {
-        next[place] = held_.at(stencils_.history_.content_at(grid_at(place), stencils_.end_));
+        next[place] = held_.at(stencils_.history_.version_at(grid_at(place), stencils_.end_));
       }
       held_ = std::move(next);
     }
@@ -62,7 +62,7 @@ class Stencils::Unroller {
   }
 
  private:
-  /// A content: as it is in a grid's memory, or a value, or a Scalar's term.
+  /// A version: as it is in a grid's memory, or a value, or a Scalar's term.
   struct Held {
     int input = -1;
     int value = -1;
@@ -72,8 +72,8 @@ class Stencils::Unroller {
 
   const Grid& grid_at(int place) const { return *stencils_.inventory_.grids[place].grid; }
 
-  static Access whole(const Grid& grid, Content content, Type stored) {
-    Access access{&grid, content, {.axes = {}, .type = stored}, {}};
+  static Access whole(const Grid& grid, Version version, Type stored) {
+    Access access{&grid, version, {.axes = {}, .type = stored}, {}};
     for (int axis = 0; axis < grid.shape.rank; ++axis) {
       access.placement.axes[axis] = {axis, 0, 1};
     }
@@ -169,7 +169,7 @@ class Stencils::Unroller {
   }
 
   TermId translate_read(const Access& original, const Update& update) {
-    const Held& held = held_.at(original.content);
+    const Held& held = held_.at(original.version);
     if (held.bits != no_term) return held.bits;
     Access access = in_grid(original, update);
     if (access.grid->shape.rank == 0)
@@ -210,7 +210,7 @@ class Stencils::Unroller {
     return std::ranges::any_of(update.terms, [&](TermId term) {
       if (stencils_.formula_[term].op != Op::read) return false;
       const Access& access = stencils_.formula_.access(term);
-      const int value = held_.at(access.content).value;
+      const int value = held_.at(access.version).value;
       if (value < 0 || cascade_.values[value].level != open_level_) return false;
       // At no offset, a read of a smaller field may still pass a face and fold back.
       const Access moved = in_grid(access, update);
@@ -221,7 +221,7 @@ class Stencils::Unroller {
   void add(const Update& update) {
     const Type stored = update.target.placement.type;
     if (update.shape.rank == 0) {
-      held_[update.target.content] = {.bits = translate(update, cascade_.scalar_checks),
+      held_[update.target.version] = {.bits = translate(update, cascade_.scalar_checks),
                                       .stored = stored};
       return;
     }
@@ -244,7 +244,7 @@ class Stencils::Unroller {
       }
       bits = formula_.select(is_inside, bits, read(value_of(held_.at(update.before), stored), {}));
     }
-    held_[update.target.content] = {.value = add_value(bits, open_level_), .stored = stored};
+    held_[update.target.version] = {.value = add_value(bits, open_level_), .stored = stored};
   }
 
   void add_results() {
@@ -255,8 +255,8 @@ class Stencils::Unroller {
       // What only a swap has moved is copied as bits.
       const Type stored =
           held.input < 0 ? held.stored : integer_type(static_cast<int>(grid.cell_bytes), false);
-      const Content content = grids_ + static_cast<int>(cascade_.results.size());
-      Cascade::Result result{place, whole(grid, content, stored), -1, held.bits};
+      const Version version = grids_ + static_cast<int>(cascade_.results.size());
+      Cascade::Result result{place, whole(grid, version, stored), -1, held.bits};
       if (grid.shape.rank > 0) {
         result.value = value_of(held, stored);
       } else if (held.input >= 0) {
@@ -311,7 +311,7 @@ class Stencils::Unroller {
   Formula& formula_ = cascade_.formula;
   int step_ = 0;
   int open_level_ = -1;
-  std::map<Content, Held> held_;
+  std::map<Version, Held> held_;
   std::map<TermId, int> loads_;
 };
 

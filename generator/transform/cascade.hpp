@@ -16,7 +16,7 @@
 namespace heddle::detail {
 
 struct Cascade {
-  /// One content of one field.
+  /// One version of one field.
   struct Value {
     TermId bits = no_term;
     int level = 0;
@@ -55,9 +55,9 @@ struct Cascade {
   std::array<bool, max_rank> wraps{};
   /// The cells at which no view ends and no read meets a boundary, as far as that is a box.
   Box interior;
-  /// A read's content is a grid's place in the inventory; or, counting on from those, a value.
+  /// A read's version is a grid's place in the inventory; or, counting on from those, a value.
   Formula formula;
-  int first_value_content = 0;
+  int first_value_version = 0;
   std::vector<Value> values;
   std::vector<Level> levels;  // in the order that they run, loads first
   std::vector<Result> results;
@@ -88,7 +88,7 @@ class Stencils {
   class Unroller;
   struct Update {
     Access target;
-    Content before = no_content;
+    Version before = no_version;
     Shape shape;
     TermId bits = no_term;
     std::vector<CellCheck> checks = {};

@@ -149,8 +149,8 @@ std::string Stencils::find_obstacle(std::span<const Statement> statements, const
     };
     const TermId value = term_of(*assignment->value);
     if (formula_.size() > max_terms) return "it has too many operations";
-    Update update{access_to(target, history_.content_at(*target.grid, time + 1)),
-                  history_.content_at(*target.grid, time), target.shape,
+    Update update{access_to(target, history_.version_at(*target.grid, time + 1)),
+                  history_.version_at(*target.grid, time), target.shape,
                   formula_.encode(value, target.placement.type)};
     update.checks = checks.of(*assignment, statements[time].where, formula_, term_of);
     std::vector<TermId> roots{update.bits};

@@ -4,7 +4,7 @@
 #include <heddle/runtime/algorithms/axis_reductions.hpp>
 
 #include "elements/fail.hpp"
-#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/distributed/hooks.hpp"
 
@@ -26,7 +26,7 @@ struct Fold {
   ReductionKind kind;
   Type type;
   int axis;
-  Cells source;
+  CellReader source;
   std::int64_t length;
 
   /// Reduces the cells that lie a multiple of `stride` beyond `cell`.
@@ -71,12 +71,12 @@ void reduce_by_halves(ReductionKind kind, const ViewRef& result, const NodeRef& 
 
 void reduce_axis(ReductionKind kind, const ViewRef& result, const NodeRef& values, int axis,
                  Where where) {
-  if (is_split(*result->grid) && values->shaped->shape[axis] > 0) {
+  if (is_distributed(*result->grid) && values->shaped->shape[axis] > 0) {
     return reduce_by_halves(kind, result, values, axis, where);
   }
   Shape shape = values->shaped->shape;
-  Fold fold{kind, values->type, axis, Cells(values, *result, Cells::Writes::any_cell, where),
-            shape[axis]};
+  Fold fold{kind, values->type, axis,
+            CellReader(values, *result, CellReader::Writes::any_cell, where), shape[axis]};
   while (fold.length > max_terms) {
     constexpr std::int64_t widest_vector = 16;
     const std::int64_t stride =
@@ -87,7 +87,7 @@ void reduce_axis(ReductionKind kind, const ViewRef& result, const NodeRef& value
       Memory(partial).store(cell, fold.from(cell, stride));
     };
     for_each_cell(shape, shorten, where);
-    fold.source = Cells(partial);
+    fold.source = CellReader(partial);
     fold.length = stride;
   }
   const auto finish = [&](const Values& cell) {

@@ -1,6 +1,6 @@
 #include <heddle/runtime/algorithms/extremes.hpp>
 
-#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/ordering.hpp"
 
 namespace heddle::detail {

@@ -7,7 +7,7 @@
 #include "elements/fail.hpp"
 #include "elements/kernel_recorder.hpp"
 #include "elements/node_walk.hpp"
-#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/algorithms/warps.hpp"
 

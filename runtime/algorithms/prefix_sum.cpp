@@ -1,7 +1,7 @@
 #include <heddle/runtime/algorithms/prefix_sum.hpp>
 
 #include "elements/fail.hpp"
-#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/algorithms/floating_scan.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
@@ -10,7 +10,7 @@
 namespace heddle::detail {
 
 void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& values, Where where) {
-  using algorithms::Cells;
+  using algorithms::CellReader;
   using algorithms::Value;
   const View& target = algorithms::writable(result, where);
   if (algorithms::shape_of(values, "a prefix sum", where) != target.shape) {
@@ -19,7 +19,7 @@ void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& valu
   }
   if (target.shape[0] == 0) return;
 
-  const Cells terms(values, target, Cells::Writes::same_cell, where);
+  const CellReader terms(values, target, CellReader::Writes::same_cell, where);
   const auto term = [&](const Value& i) { return terms.at({i}); };
   if (is_floating(values->type)) {
     return algorithms::submit_floating_scan(
@@ -35,7 +35,7 @@ void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& valu
 ViewRef submit_compaction(const ViewRef& result, const NodeRef& values, const NodeRef& keep,
                           Where where) {
   using algorithms::argument;
-  using algorithms::Cells;
+  using algorithms::CellReader;
   using algorithms::Memory;
   using algorithms::Value;
   const View& target = algorithms::writable(result, where);
@@ -51,8 +51,8 @@ ViewRef submit_compaction(const ViewRef& result, const NodeRef& values, const No
     return count;
   }
 
-  const Cells kept(keep, target, Cells::Writes::any_cell, where);
-  const Cells source(values, target, Cells::Writes::any_cell, where, keep);
+  const CellReader kept(keep, target, CellReader::Writes::any_cell, where);
+  const CellReader source(values, target, CellReader::Writes::any_cell, where, keep);
   const Type counter = algorithms::counter_type(shape.cells());
   const auto cell = [&](const Value& i) { return algorithms::cell_at(i, shape.used()); };
   const auto term = [&](const Value& i) { return kept.at(cell(i)).as(counter); };

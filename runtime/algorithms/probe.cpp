@@ -2,7 +2,7 @@
 
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
-#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/distributed/hooks.hpp"
 
 namespace heddle::detail {
@@ -64,21 +64,21 @@ NodeRef collected(const ViewRef& field, Integers cells, const Shape& shape, Wher
 }  // namespace algorithms
 
 void submit_probe(const ViewRef& series, const NodeRef& values, Where where) {
-  using algorithms::Cells;
+  using algorithms::CellReader;
   const Shape shape = algorithms::sample_shape(series, where);
   const Shape given = values->shaped != nullptr ? values->shaped->shape : Shape{};
   if (given != shape) {
     fail(where, "shapes differ: {} holds {} for each step, but the probe gives {}",
          describe(*series), describe(shape), describe(given));
   }
-  if (is_split(*series->grid)) return algorithms::record_on_ranks(series, values, where);
-  const Cells source(values, *series, Cells::Writes::any_cell, where);
+  if (is_distributed(*series->grid)) return algorithms::record_on_ranks(series, values, where);
+  const CellReader source(values, *series, CellReader::Writes::any_cell, where);
   const auto sample = [&](const algorithms::Values& cell) { return source.at(cell); };
   algorithms::record_samples(series, sample, where);
 }
 
 void submit_cell_probe(const ViewRef& series, const ViewRef& field, Integers cells, Where where) {
-  using algorithms::Cells;
+  using algorithms::CellReader;
   using algorithms::Values;
   const Shape shape = algorithms::sample_shape(series, where);
   const Shape& bounds = live(field, where).shape;
@@ -94,7 +94,7 @@ void submit_cell_probe(const ViewRef& series, const ViewRef& field, Integers cel
     }
   }
 
-  if (is_split(*series->grid)) {
+  if (is_distributed(*series->grid)) {
     // One cell for each step is a series of one row.
     const ViewRef rows =
         shape.rank > 0 ? series
@@ -103,7 +103,7 @@ void submit_cell_probe(const ViewRef& series, const ViewRef& field, Integers cel
     return algorithms::record_on_ranks(rows, algorithms::collected(field, cells, shape, where),
                                        where);
   }
-  const Cells source(make_read(field), *series, Cells::Writes::any_cell, where);
+  const CellReader source(make_read(field), *series, CellReader::Writes::any_cell, where);
   const auto sample = [&](const Values& which) {
     if (which.empty()) return source.at(Values(cells.begin(), cells.end()));
     const algorithms::Memory table = make_table(Type::i64, std::as_bytes(cells));

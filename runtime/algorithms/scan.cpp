@@ -7,7 +7,7 @@
 #include <heddle/runtime/algorithms/group.hpp>
 #include <heddle/runtime/for_each.hpp>
 
-#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/group.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
 

@@ -6,7 +6,7 @@
 #include <heddle/runtime/for_each.hpp>
 
 #include "elements/fail.hpp"
-#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/group.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
 #include "runtime/algorithms/ordering.hpp"

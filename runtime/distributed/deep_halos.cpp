@@ -74,7 +74,7 @@ DeepHalos deep_halos(std::span<const Statement> statements, int steps, bool is_t
   const std::vector<Footprint> footprints(statements.begin(), statements.end());
   const std::vector<const Grid*> grids = stepped_grids(statements, footprints);
   if (grids.empty() || grids[0]->shape.cells() == 0) return {};
-  const Partition& partition = split_of(*grids[0]).partition;
+  const Partition& partition = distribution_of(*grids[0]).partition;
   std::array<std::vector<std::int64_t>, max_rank> creeps;
   for (int axis = 0; axis < max_rank; ++axis) {
     if (!partition.splits(axis)) continue;

@@ -36,7 +36,7 @@ Fetch::Fetch(GridRef source, WindowRef target, const std::vector<Boxes>& needs)
   const auto add_pieces = [&](int owner, int receiver, bool is_owned) {
     Images images;
     for (const Boxes& need : needs) {
-      add_images(need[receiver], split_of(*source_).partition.boxes()[owner], source_->shape,
+      add_images(need[receiver], distribution_of(*source_).partition.boxes()[owner], source_->shape,
                  images);
     }
     if (owner == receiver && &home == target_.get()) images.erase(Coordinates{});
@@ -51,7 +51,7 @@ Fetch::Fetch(GridRef source, WindowRef target, const std::vector<Boxes>& needs)
     add_pieces(ranks.rank, peer, true);
     add_pieces(peer, ranks.rank, false);
   }
-  key_ = split_of(*source_).number;
+  key_ = distribution_of(*source_).number;
   for (const Boxes& need : needs) {
     for (const Box& box : need) {
       for (const auto [begin, end] : box) key_ = fingerprint(std::array{begin, end}, key_);
@@ -68,11 +68,12 @@ std::int64_t Fetch::bytes_sent() const {
 }
 
 bool Fetch::is_fresh() const {
-  return std::ranges::count(target_->fetched, std::pair(mark(), split_of(*source_).version)) > 0;
+  return std::ranges::count(target_->fetched,
+                            std::pair(mark(), distribution_of(*source_).version)) > 0;
 }
 
 void Fetch::copy_pieces(Queue direction) {
-  const Nameless source(*split_of(*source_).window), target(*target_);
+  const Nameless source(*distribution_of(*source_).window), target(*target_);
   for (const Piece& piece : pieces_) {
     if (leaves(piece) != (direction == Queue::download)) continue;
     void* const host = static_cast<std::byte*>(memory_.get()) + piece.offset;
@@ -107,7 +108,7 @@ void Fetch::list_messages(std::vector<Message>& messages) {
 void Fetch::finish() {
   copy_pieces(Queue::upload);
   if (backwards_) return;
-  const std::uint64_t version = split_of(*source_).version;
+  const std::uint64_t version = distribution_of(*source_).version;
   std::erase_if(target_->fetched, [&](const auto& mark) { return mark.second != version; });
   target_->fetched.emplace_back(mark(), version);
 }

@@ -1,8 +1,8 @@
-// Brings cells of a split grid from their owners into each rank's window. They pass through pinned
-// host memory on the device's transfer queues, so a kernel can run meanwhile.
+// Brings cells of a distributed grid from their owners into each rank's window. They pass through
+// pinned host memory on the device's transfer queues, so a kernel can run meanwhile.
 #pragma once
 
-#include "runtime/distributed/split_grid.hpp"
+#include "runtime/distributed/distribution.hpp"
 
 namespace heddle::detail {
 
@@ -13,7 +13,7 @@ class Fetch {
 
   const GridRef& source() const { return source_; }
   std::uint64_t key() const { return key_ + (backwards_ ? 1 : 0); }
-  bool is_of_halo() const { return target_ == split_of(*source_).window; }
+  bool is_of_halo() const { return target_ == distribution_of(*source_).window; }
   /// What this rank sends to others.
   std::int64_t bytes_sent() const;
   /// It is the same on every rank.

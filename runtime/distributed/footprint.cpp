@@ -38,8 +38,8 @@ Interval folded(Interval reach, const Grid& grid, int axis) {
 /// Sets the rank's cells, and returns their turns.
 Coordinates find_cells(Reading& reading, const Box& part, std::size_t rank) {
   const Grid& grid = *reading.view.grid;
-  const Partition& partition = split_of(grid).partition;
-  const Access access = access_to(reading.view, no_content);
+  const Partition& partition = distribution_of(grid).partition;
+  const Access access = access_to(reading.view, no_version);
   Box& cells = reading.cells[rank] = box_of(grid.shape);
   Coordinates turns{};
   for (int axis = 0; axis < grid.shape.rank; ++axis) {
@@ -67,7 +67,7 @@ void measure(Reading& reading, const Boxes& parts) {
     if (is_empty(parts[rank])) continue;
     const Coordinates turns = find_cells(reading, parts[rank], rank);
     if (std::cmp_equal(rank, ranks_of(grid).rank)) reading.turns = turns;
-    const Box &own = split_of(grid).partition.boxes()[rank], &cells = reading.cells[rank];
+    const Box &own = distribution_of(grid).partition.boxes()[rank], &cells = reading.cells[rank];
     lacks_window = lacks_window || is_empty(own);
     for (int axis = 0; axis < max_rank; ++axis) {
       reading.halo[axis] = std::max({reading.halo[axis], own[axis].begin - cells[axis].begin,
@@ -94,7 +94,7 @@ Footprint::Footprint(const Statement& statement) {
     readings.push_back({shifted_view(*view, offsets), leaf.bits});
   });
   anchor = assignment->reduction ? largest : assignment->target;
-  parts = split_of(*anchor->grid).partition.parts_of(*anchor);
+  parts = distribution_of(*anchor->grid).partition.parts_of(*anchor);
   for (Reading& reading : readings) measure(reading, parts);
 }
 

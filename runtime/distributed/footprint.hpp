@@ -4,14 +4,14 @@
 #include <map>
 
 #include "elements/statement.hpp"
-#include "runtime/distributed/split_grid.hpp"
+#include "runtime/distributed/distribution.hpp"
 
 namespace heddle::detail {
 
 /// A halo is no deeper than this for one step. What lies further gets a window of its own.
 inline constexpr std::int64_t max_halo = 16;
 
-/// A read of a split grid.
+/// A read of a distributed grid.
 struct Reading {
   enum class Distance : std::uint8_t { own, near, far };
 

@@ -6,7 +6,7 @@
 
 namespace heddle::detail {
 
-inline bool is_split(const Grid& grid) { return storage_of(grid).split != nullptr; }
+inline bool is_distributed(const Grid& grid) { return storage_of(grid).distribution != nullptr; }
 
 /// While one exists, the fields and Programs that its thread makes are this rank's alone.
 class LocalFields {
@@ -21,11 +21,11 @@ class LocalFields {
 
 /// Whether statements on it go through `run_on_ranks`, as those on a Scalar must too.
 inline bool is_on_ranks(const Grid& grid) {
-  return is_split(grid) || (storage_of(grid).device->ranks && !LocalFields::are_wanted());
+  return is_distributed(grid) || (storage_of(grid).device->ranks && !LocalFields::are_wanted());
 }
 
 /// Gives a grid its memory.
-void split_among_ranks(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where);
+void distribute_grid(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where);
 
 /// Whether statements that run now concern other ranks.
 bool need_ranks(std::span<const Statement> statements, const Inventory& inventory,
@@ -34,7 +34,7 @@ void run_on_ranks(std::span<const Statement> statements, const Inventory& invent
                   DeviceState& device);
 
 // These deal in the whole view on every rank.
-void read_split(const ViewRef& view, void* cells, Where where);
-void write_split(const ViewRef& view, const void* cells, Where where);
+void read_distributed(const ViewRef& view, void* cells, Where where);
+void write_distributed(const ViewRef& view, const void* cells, Where where);
 
 }  // namespace heddle::detail

@@ -16,7 +16,7 @@ class ItemTask final : public Task {
     wholes_.clear();
     for (const auto& entry : inventory_.grids) {
       WindowRef& whole = wholes_.emplace_back();
-      if (!is_split(*entry.grid)) continue;
+      if (!is_distributed(*entry.grid)) continue;
       Boxes boxes(ranks_.count);
       boxes[0] = box_of(entry.grid->shape);
       try {
@@ -56,7 +56,7 @@ class ItemTask final : public Task {
     }
     complete(returning, ranks_);
     for (const auto& entry : inventory_.grids) {
-      if (entry.written && !is_split(*entry.grid)) take_from_first_rank(entry.grid, ranks_);
+      if (entry.written && !is_distributed(*entry.grid)) take_from_first_rank(entry.grid, ranks_);
     }
   }
 

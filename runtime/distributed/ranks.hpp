@@ -1,7 +1,7 @@
 // The processes that share a distributed device. Each makes the same calls here, in one order.
 //
 // No step waits for the others' checks or compares numbers. Both kinds of news go with each
-// `gather`, which comes before anything of a split field reaches a host.
+// `gather`, which comes before anything of a distributed field reaches a host.
 #pragma once
 
 #include <array>
@@ -90,7 +90,8 @@ class Ranks {
   std::array<int, 3> along{};
   std::vector<double> weights;
   std::uint64_t fields_made = 0;
-  /// How often statements have written a split field. Ranks that differ in it have parted ways.
+  /// How often statements have written a distributed field. Ranks that differ in it have parted
+  /// ways.
   std::uint64_t changes = 0;
   /// Halos that were fetched in an earlier one count for nothing.
   std::uint64_t epoch = 0;

@@ -80,7 +80,7 @@ class SweepTask final : public Task {
   };
 
   int place_of(const View& view) const { return inventory_.place_of(*view.grid); }
-  static const Window& home_of(const Grid& grid) { return *split_of(grid).window; }
+  static const Window& home_of(const Grid& grid) { return *distribution_of(grid).window; }
 
   /// Pairs of grids that should have equal windows, so that their statements fuse and they swap.
   std::vector<std::pair<int, int>> partners() const {
@@ -106,7 +106,8 @@ class SweepTask final : public Task {
   std::vector<Halo> halos() const override {
     std::vector<Halo> halos;
     for (const auto& entry : inventory_.grids) {
-      Halo& halo = halos.emplace_back(is_split(*entry.grid) ? split_of(*entry.grid).halo : Halo{});
+      Halo& halo = halos.emplace_back(
+          is_distributed(*entry.grid) ? distribution_of(*entry.grid).halo : Halo{});
       for (int axis = 0; axis < entry.grid->shape.rank; ++axis) {
         halo.wraps[axis] = halo.wraps[axis] || is_periodic(*entry.grid, axis);
       }
@@ -196,11 +197,11 @@ class SweepTask final : public Task {
     }
     for (std::size_t place = 0; place < needs.size(); ++place) {
       const GridRef& grid = inventory_.grids[place].grid;
-      if (!is_split(*grid)) continue;
+      if (!is_distributed(*grid)) continue;
       if (const auto halo = deep_halo(*grid)) {
         needs[place].assign(starts_afresh(*grid) ? 0 : 1, boxes_with(*grid, *halo));
       }
-      const WindowRef& window = split_of(*grid).window;
+      const WindowRef& window = distribution_of(*grid).window;
       if (!needs[place].empty()) fetches_.emplace_back(grid, window, needs[place]);
       if (is_read[place]) add_face_fetches(*window, fetches_);
     }
@@ -247,7 +248,7 @@ class SweepTask final : public Task {
 
   static void add_swap(const Statement& statement, std::uint64_t time, Segment& local) {
     const auto& swap = std::get<Exchange>(statement.action);
-    if (!is_split(*swap.a)) return local.push_back(statement);
+    if (!is_distributed(*swap.a)) return local.push_back(statement);
     const Window &a = home_of(*swap.a), &b = home_of(*swap.b);
     if (is_empty(a.box)) return;
     if (a.box == b.box && a.cells->is_laid_out_like(*b.cells)) {
@@ -299,7 +300,7 @@ class SweepTask final : public Task {
     }
     Halo widest;
     for (const auto& entry : inventory_.grids) {
-      if (is_split(*entry.grid)) widest.include(split_of(*entry.grid).halo);
+      if (is_distributed(*entry.grid)) widest.include(distribution_of(*entry.grid).halo);
     }
     // The halo, the cells that read it, and as many again by which two windows' ends may differ.
     for (std::int64_t& depth : widest.depth) depth *= 3;
@@ -308,12 +309,13 @@ class SweepTask final : public Task {
 
   bool can_stream_in_place() const override {
     const auto has_room = [](const Inventory::Entry& entry) {
-      if (!is_split(*entry.grid)) return true;
-      const SplitGrid& split = split_of(*entry.grid);
+      if (!is_distributed(*entry.grid)) return true;
+      const Distribution& distribution = distribution_of(*entry.grid);
       for (int axis = 0; axis < entry.grid->shape.rank; ++axis) {
-        if (split.partition.thinnest(axis) <= 2 * split.halo.depth[axis]) return false;
+        if (distribution.partition.thinnest(axis) <= 2 * distribution.halo.depth[axis])
+          return false;
       }
-      return !split.partition.splits(0) || split.halo.depth[0] == 0;
+      return !distribution.partition.splits(0) || distribution.halo.depth[0] == 0;
     };
     const auto sweeps_window = [](const Sweep& sweep) {
       return sweep.takes_halos || !sweep.anchor;

@@ -18,7 +18,7 @@ std::vector<WindowRef> Task::windows() const {
   std::vector<WindowRef> all;
   all.reserve(inventory_.grids.size());
   for (const auto& entry : inventory_.grids) {
-    all.push_back(is_split(*entry.grid) ? split_of(*entry.grid).window : nullptr);
+    all.push_back(is_distributed(*entry.grid) ? distribution_of(*entry.grid).window : nullptr);
   }
   return all;
 }
@@ -39,10 +39,10 @@ void Task::make_local_program(const Options& options, const std::string& name) {
 }
 
 /// It changes what the ranks exchange, so all do it alike or none does.
-void Task::agree_on_streaming(Options options, const std::string& name) {
-  if (const auto passes = local_->passes(); passes->device() && passes->streams_in_place()) {
-    for (const int local_place : passes->streamed()) {
-      const GridRef& cells = passes->inventory().grids[local_place].grid;
+void Task::agree_on_in_place(Options options, const std::string& name) {
+  if (const auto plans = local_->plans(); plans->device() && plans->streams_in_place()) {
+    for (const int local_place : plans->streamed()) {
+      const GridRef& cells = plans->inventory().grids[local_place].grid;
       const auto holds = [&](const WindowRef& window) { return window && window->cells == cells; };
       streamed_.push_back(std::ranges::find_if(built_for_, holds) - built_for_.begin());
     }
@@ -72,7 +72,7 @@ void Task::build(const Options& options, const std::string& name) {
       plan_fetches();
       make_local_program(own, name);
     });
-    if (own.in_place != false) agree_on_streaming(own, name);
+    if (own.in_place != false) agree_on_in_place(own, name);
   } catch (const Error&) {
     local_.reset();
     throw;
@@ -84,11 +84,11 @@ bool Task::is_streamed(const Grid& grid) const {
 }
 
 /// A step that streams in place writes where it has read, so the next needs those halos sent back.
-std::function<void()> Task::start_fetches(bool is_twisted) {
+std::function<void()> Task::start_fetches(bool is_displaced) {
   std::vector<Fetch*> started;
   bool are_all_halos = true;
   for (Fetch& fetch : fetches_) {
-    const bool backwards = is_twisted && is_streamed(*fetch.source());
+    const bool backwards = is_displaced && is_streamed(*fetch.source());
     if (!backwards && fetch.is_fresh()) continue;
     ranks_.or_abort([&] { fetch.start(backwards); });
     started.push_back(&fetch);
@@ -99,7 +99,7 @@ std::function<void()> Task::start_fetches(bool is_twisted) {
     return [this, started] { complete(started, ranks_); };
   bool is_done = false;
   ranks_.or_abort([&] { is_done = complete(started, ranks_); });
-  return is_done ? std::function<void()>() : start_fetches(is_twisted);
+  return is_done ? std::function<void()>() : start_fetches(is_displaced);
 }
 
 void Task::compute(Callback<void()> work) {
@@ -113,8 +113,8 @@ void Task::compute(Callback<void()> work) {
   guard(work);
   ranks_.or_abort([&] { share_results(); });
   for (const auto& entry : inventory_.grids) {
-    if (!entry.written || !is_split(*entry.grid)) continue;
-    ++split_of(*entry.grid).version;
+    if (!entry.written || !is_distributed(*entry.grid)) continue;
+    ++distribution_of(*entry.grid).version;
     ++ranks_.changes;
   }
 }
@@ -123,10 +123,10 @@ void Task::run(std::int64_t step_index, std::int64_t steps) {
   const LocalFields local_fields;
   compute([&] {
     for (const auto& entry : inventory_.grids) {
-      if (is_split(*entry.grid) && !is_streamed(*entry.grid)) settle_window(*entry.grid);
+      if (is_distributed(*entry.grid) && !is_streamed(*entry.grid)) settle_window(*entry.grid);
     }
     local_->set_steps_run(step_index);
-    local_->run(steps, [&](bool is_twisted) { return start_fetches(is_twisted); });
+    local_->run(steps, [&](bool is_displaced) { return start_fetches(is_displaced); });
   });
 }
 
@@ -134,7 +134,7 @@ void Task::run_now() {
   fit();
   const LocalFields local_fields;
   for (const auto& entry : inventory_.grids) {
-    if (is_split(*entry.grid)) ranks_.or_abort([&] { settle_window(*entry.grid); });
+    if (is_distributed(*entry.grid)) ranks_.or_abort([&] { settle_window(*entry.grid); });
   }
   guard([&] { plan_fetches(); });
   compute([&] {

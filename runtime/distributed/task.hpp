@@ -60,11 +60,11 @@ class Task {
 
  private:
   std::vector<WindowRef> windows() const;
-  void agree_on_streaming(Options options, const std::string& name);
+  void agree_on_in_place(Options options, const std::string& name);
   void make_local_program(const Options& options, const std::string& name);
   bool is_streamed(const Grid& grid) const;
   /// Returns what completes them, unless that is done.
-  std::function<void()> start_fetches(bool is_twisted);
+  std::function<void()> start_fetches(bool is_displaced);
   /// Runs the work that launches this rank's kernels, and shares the results.
   void compute(Callback<void()> work);
 

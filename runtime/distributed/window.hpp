@@ -1,4 +1,4 @@
-// A box of a split grid, held as an ordinary grid on one rank.
+// A box of a distributed grid, held as an ordinary grid on one rank.
 #pragma once
 
 #include "runtime/distributed/boxes.hpp"

@@ -15,18 +15,16 @@
 namespace heddle::detail {
 namespace {
 
-std::shared_ptr<Passes> passes_of(Recording& program) {
-  return static_cast<ProgramState&>(program).passes();
+std::shared_ptr<ProgramPlans> plans_of(Recording& program) {
+  return static_cast<ProgramState&>(program).plans();
 }
 
 class Outliner {
  public:
   Outliner(const Program& program, Dialect dialect)
-      : dialect_(dialect),
-        passes_(passes_of(recording_of(program))),
-        dense_(recording_of(program)) {
+      : dialect_(dialect), plans_(plans_of(recording_of(program))), dense_(recording_of(program)) {
     outline_.name = identifier_for(program.name());
-    add_grids(passes_->inventory());
+    add_grids(plans_->inventory());
     add_part(recording_of(program), outline_.name);
     add_scratch();
     count_rounds();
@@ -68,17 +66,17 @@ class Outliner {
   }
 
   int add_part(Recording& recording, const std::string& name) {
-    const std::shared_ptr<Passes> passes = passes_of(recording);
-    Inventory inventory = passes->inventory();
+    const std::shared_ptr<ProgramPlans> plans = plans_of(recording);
+    Inventory inventory = plans->inventory();
     if (!inventory.numbers.empty())
       fail("a Program with host arguments cannot be exported: use Scalars");
     for (auto& entry : inventory.grids) entry.grid = dense_.copy_of(*entry.grid);
-    Options options = passes->options();
+    Options options = plans->options();
     options.checked = options.check_nan = false;
     const PlanRequest request{dense_.copy_of(recording)->statements, &inventory, false, name,
                               options};
     const Target target =
-        target_in(dialect_, passes->device() ? passes->device()->target() : Target{});
+        target_in(dialect_, plans->device() ? plans->device()->target() : Target{});
     if (target.architecture == Architecture::cpu) outline_.is_for_cpu = true;
     Outline::Part part{name, make_plan(request, target), {}, {}};
     for (const auto& entry : inventory.grids) {
@@ -132,7 +130,7 @@ class Outliner {
   }
 
   Dialect dialect_;
-  std::shared_ptr<Passes> passes_;
+  std::shared_ptr<ProgramPlans> plans_;
   DenseCopy dense_;
   Outline outline_;
   std::map<const Recording*, int> parts_;

@@ -13,7 +13,7 @@ HostRef box_on_host(const ViewRef& leaf, const Boxes& wanted, const Ranks& ranks
   const std::int64_t count = shape_of(box, max_rank).cells(), bytes = leaf->element_bytes();
   auto block = std::make_shared<HostBlock>(storage_of(*leaf->grid).device,
                                            allocate_pages(count * bytes), count, bytes);
-  if (is_split(*leaf->grid)) {
+  if (is_distributed(*leaf->grid)) {
     read_boxes(leaf, wanted, block->memory.get(), where);
   } else if (count > 0) {
     Coordinates low{}, high{};

@@ -4,7 +4,7 @@
 
 #include <exception>
 
-#include "runtime/distributed/host_cells.hpp"
+#include "runtime/distributed/host_transfers.hpp"
 #include "runtime/io/cells.hpp"
 
 namespace heddle::detail {

@@ -66,7 +66,7 @@ const Buffer& share_buffer(const GridRef& grid, Callback<Extent(const Buffer&)> 
   if (grid->layout.is_blocked())
     fail(where, "{} is blocked, so it has no strides", describe(*grid));
   Storage& storage = storage_of(*grid);
-  if (storage.split) {
+  if (storage.distribution) {
     fail(where, "{} is split among ranks, so it has no buffer: use mpi::read_local",
          describe(*grid));
   }

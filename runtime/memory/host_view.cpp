@@ -24,12 +24,12 @@ class HostCopy {
       fail(where, "{} is already open in a HostView", describe(*view_->grid));
     }
     // Ranks throw together, in the download.
-    if (!storage().split) storage().device->check_results().throw_failure();
+    if (!storage().distribution) storage().device->check_results().throw_failure();
     if (view_->shape.cells() == 0) return visit(nullptr, 0);
     const std::vector<Rows> rows = rows_to_transfer(*view_);
     const bool is_shared =
         storage().device->info().kind == DeviceKind::cpu && rows.size() == 1 && rows[0].rows == 1;
-    if (is_shared && !storage().split && storage().host_cells == nullptr)
+    if (is_shared && !storage().distribution && storage().host_cells == nullptr)
       return open_mapped(rows[0], edits, visit);
     open_copied(edits, visit, where);
   }

@@ -33,7 +33,7 @@ ViewRef make_grid(const Device& device, CellType cell, Integers extents,
   DeviceState& state = state_of(device);
   GridRef grid = describe_grid(state, cell, extents, layout, where);
   if (state.ranks && !extents.empty() && !LocalFields::are_wanted()) {
-    split_among_ranks(*grid, Inside::handle(device), where);
+    distribute_grid(*grid, Inside::handle(device), where);
     return whole_view(std::move(grid), cell.type);
   }
   const auto what = [&] { return located("a field of " + describe(grid->shape), where); };

@@ -10,7 +10,7 @@
 
 namespace heddle::detail {
 
-struct SplitGrid;
+struct Distribution;
 
 /// A grid's memory on a device.
 struct Storage final : Residence {
@@ -24,7 +24,7 @@ struct Storage final : Residence {
   /// Touch it only under the device's lock: a swap or a second buffer replaces it.
   BufferRef buffer;
   /// Instead of a buffer, if the grid is split among ranks.
-  std::shared_ptr<SplitGrid> split;
+  std::shared_ptr<Distribution> distribution;
   bool is_recycled;
   static inline std::atomic<std::uint64_t> last_serial = 0;
   std::uint64_t serial = ++last_serial;
@@ -46,7 +46,7 @@ struct Storage final : Residence {
   void* host_cells = nullptr;
 
   /// Set while the buffer is not as it should be: a HostView has newer values, or a Program that
-  /// streams in place has left it twisted. It puts that right.
+  /// streams in place has left it displaced. It puts that right.
   std::function<void()> settle;
   const void* unsettled_by = nullptr;
   int host_readers = 0;  // of its memory, mapped

@@ -6,7 +6,7 @@
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/distributed/hooks.hpp"
-#include "runtime/distributed/host_cells.hpp"
+#include "runtime/distributed/host_transfers.hpp"
 #include "runtime/memory/grid_use.hpp"
 #include "runtime/memory/host_block.hpp"
 #include "runtime/memory/rows.hpp"
@@ -31,10 +31,10 @@ void transfer_block(const ViewRef& view, const HostRef& handle, Queue direction,
   const bool fills_block = direction == Queue::download;
   check_count(view, block.count, fills_block ? "read_async()" : "write_async()", where);
   if (block.count == 0) return;
-  if (is_split(*view->grid)) {
+  if (is_distributed(*view->grid)) {
     for (const MarkerRef& marker : block.predecessors(fills_block)) marker->wait();
-    return fills_block ? read_split(view, block.memory.get(), where)
-                       : write_split(view, block.memory.get(), where);
+    return fills_block ? read_distributed(view, block.memory.get(), where)
+                       : write_distributed(view, block.memory.get(), where);
   }
   // A queue can wait only for its own device. The host waits for the rest.
   std::vector<MarkerRef> after;
@@ -110,12 +110,13 @@ void check_count(const ViewRef& view, std::int64_t count, const char* what, Wher
     fail(where, "{} was given {} values, but {} has {} cells", what, count, describe(*view),
          view->shape.cells());
   };
-  is_split(*live(view, where).grid) ? ranks_of(view)->together(what, check) : check();
+  is_distributed(*live(view, where).grid) ? ranks_of(view)->together(what, check) : check();
 }
 
 void read_cells(const ViewRef& view, void* cells, Where where) {
   require_not_recording(live(view, where).shape.rank == 0 ? "get()" : "read()", where);
-  if (is_split(*view->grid) && view->shape.cells() > 0) return read_split(view, cells, where);
+  if (is_distributed(*view->grid) && view->shape.cells() > 0)
+    return read_distributed(view, cells, where);
   storage_of(*view->grid).device->check_results().throw_failure();
   if (view->shape.cells() == 0) return;
   if (needs_staging(view, cells)) {
@@ -149,14 +150,14 @@ void read_cells(const ViewRef& view, void* cells, Where where) {
 
 void write_cells(const ViewRef& view, const void* cells, std::int64_t count, Where where) {
   check_count(view, count, "write()", where);
-  if (is_split(*view->grid)) return write_split(view, cells, where);
+  if (is_distributed(*view->grid)) return write_distributed(view, cells, where);
   if (count > 0) queue_transfer(view, {Queue::upload, {}, const_cast<void*>(cells)}, where)->wait();
 }
 
 void write_cells_async(const ViewRef& view, std::shared_ptr<const void> cells, std::int64_t count,
                        Where where) {
   check_count(view, count, "write_async()", where);
-  if (is_split(*view->grid)) return write_split(view, cells.get(), where);
+  if (is_distributed(*view->grid)) return write_distributed(view, cells.get(), where);
   void* start = const_cast<void*>(cells.get());
   if (count > 0) queue_transfer(view, {Queue::upload, {}, start, std::move(cells)}, where);
 }

@@ -199,12 +199,12 @@ const std::shared_ptr<PlanTimes>& Executable::start_timing(const DeviceState& de
   return times_;
 }
 
-void Executable::run(DeviceState& device, const Inventory& inventory, std::int64_t passes,
+void Executable::run(DeviceState& device, const Inventory& inventory, std::int64_t repeats,
                      std::int64_t& step_index, Callback<void(int)> call, HaloWait* halos) {
-  if (passes == 0) return;
+  if (repeats == 0) return;
   Run run(*this, device, inventory);
   run.borrow_spares();
-  for (; passes > 0; --passes, step_index += plan_.depth) run.step(step_index, call, halos);
+  for (; repeats > 0; --repeats, step_index += plan_.depth) run.step(step_index, call, halos);
 }
 
 }  // namespace heddle::detail

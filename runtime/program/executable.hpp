@@ -35,7 +35,7 @@ class Executable {
 
   /// Belongs inside `use_grids`. `step_index` is advanced after each pass, and `call` runs the
   /// Program that a statement calls.
-  void run(DeviceState& device, const Inventory& inventory, std::int64_t passes,
+  void run(DeviceState& device, const Inventory& inventory, std::int64_t repeats,
            std::int64_t& step_index, Callback<void(int)> call, HaloWait* halos = nullptr);
 
  private:

@@ -9,7 +9,7 @@
 namespace heddle::detail {
 
 ProbeTrial::ProbeTrial(std::span<ProgramState* const> programs)
-    : passes_(programs.front()->passes()) {
+    : plans_(programs.front()->plans()) {
   for (ProgramState* program : programs) {
     steps_.push_back({program, {}});
     for (const StepUses::Probe& probe : program->watch.uses().probes) {
@@ -21,7 +21,7 @@ ProbeTrial::ProbeTrial(std::span<ProgramState* const> programs)
   before_.resize(grids_.size());
 }
 
-bool ProbeTrial::is_current() const { return steps_.front().program->passes() == passes_.lock(); }
+bool ProbeTrial::is_current() const { return steps_.front().program->plans() == plans_.lock(); }
 
 void ProbeTrial::add_events(Step& step) {
   const auto place_of = [&](const GridRef& grid) {

@@ -6,7 +6,7 @@
 
 namespace heddle::detail {
 
-class Passes;
+class ProgramPlans;
 class ProgramState;
 
 class ProbeTrial {
@@ -42,7 +42,7 @@ class ProbeTrial {
   void try_steps(Step& step, std::int64_t steps, Where where);
   void leave(const std::vector<UnreadSamples>& unread) const;
 
-  std::weak_ptr<Passes> passes_;
+  std::weak_ptr<ProgramPlans> plans_;
   std::vector<Step> steps_;
   std::vector<const Grid*> grids_;              // that hold a series
   std::vector<UnreadSamples> unread_, before_;  // for each

@@ -6,13 +6,13 @@
 #include "elements/private_grids.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/device/exit.hpp"
+#include "runtime/distributed/distributed_program.hpp"
 #include "runtime/distributed/hooks.hpp"
-#include "runtime/distributed/split_program.hpp"
 #include "runtime/memory/grid_use.hpp"
 #include "runtime/program/joined_source.hpp"
 #include "runtime/program/report.hpp"
 #include "runtime/program/spares.hpp"
-#include "runtime/tuning/rehearsal.hpp"
+#include "runtime/tuning/trial_run.hpp"
 #include "runtime/tuning/tuner.hpp"
 
 namespace heddle::detail {
@@ -28,11 +28,11 @@ std::uint64_t revision_of(const Inventory& inventory) {
 }
 
 /// Makes the device's buffers hold the grids' values, and changes none of those.
-void settle(const Passes& passes) {
-  std::vector<Inventory::Entry> grids = passes.inventory().grids;
+void settle(const ProgramPlans& plans) {
+  std::vector<Inventory::Entry> grids = plans.inventory().grids;
   for (auto& entry : grids) entry.written = false;
-  const auto guard = passes.device()->lock();
-  use_grids(*passes.device(), grids, [] {});
+  const auto guard = plans.device()->lock();
+  use_grids(*plans.device(), grids, [] {});
 }
 
 }  // namespace
@@ -79,8 +79,8 @@ void ProgramState::set_up() {
     }
   }
   plan({});
-  if (passes_->device() && passes_->device()->ranks && !LocalFields::are_wanted()) {
-    distributed_on_ = passes_->device();
+  if (plans_->device() && plans_->device()->ranks && !LocalFields::are_wanted()) {
+    distributed_on_ = plans_->device();
   }
 }
 
@@ -92,8 +92,8 @@ ProgramState::ProgramState(std::vector<Statement> share, const Options& options,
 }
 
 void ProgramState::tie() {
-  tie_program(shared_from_this(), passes_->inventory());
-  departure_ = departure_from(passes_->inventory(), *this);
+  tie_program(shared_from_this(), plans_->inventory());
+  departure_ = departure_from(plans_->inventory(), *this);
 }
 
 std::shared_ptr<ProgramState> ProgramState::with_checks_of(const Options& caller) {
@@ -111,19 +111,19 @@ std::shared_ptr<ProgramState> ProgramState::with_checks_of(const Options& caller
 }
 
 ProgramState::~ProgramState() {
-  if (!passes_->device()) return;
-  if (!rim_) untie_program(*this, passes_->inventory());
-  const auto guard = passes_->device()->lock();
+  if (!plans_->device()) return;
+  if (!rim_) untie_program(*this, plans_->inventory());
+  const auto guard = plans_->device()->lock();
   try {
-    if (!is_exiting()) untwist();
+    if (!is_exiting()) restore_order();
   } catch (const Error& error) {
     // The fields outlive this, so whoever uses them next is told.
-    for (const int place : twisted_by_->streamed()) {
-      storage_of(*twisted_by_->inventory().grids[place].grid).settle = [error] { throw error; };
+    for (const int place : displaced_by_->streamed()) {
+      storage_of(*displaced_by_->inventory().grids[place].grid).settle = [error] { throw error; };
     }
     return;
   }
-  take_twist();
+  take_displacement();
 }
 
 void ProgramState::plan(std::optional<Tuning> tuning) {
@@ -139,19 +139,19 @@ void ProgramState::plan(std::optional<Tuning> tuning) {
                             .wants_analysis = is_profiling(),
                             .rim = rim_.value_or(Coordinates{}),
                             .is_share = rim_.has_value()};
-  passes_ = std::make_shared<Passes>(request, std::move(inventory), device);
+  plans_ = std::make_shared<ProgramPlans>(request, std::move(inventory), device);
   revision_ = revision;
   if (!rim_ && !weak_from_this().expired()) tie();  // a new rule may read another field
   try {
-    if (const auto chosen = tuning ? tuning : stored_tuning(*passes_))
-      passes_ = passes_->variant(chosen);
+    if (const auto chosen = tuning ? tuning : stored_tuning(*plans_))
+      plans_ = plans_->variant(chosen);
   } catch (const Error&) {
     // A stored tuning that does not fit is as good as none.
   }
 }
 
 void ProgramState::plan_again_if_changed() {
-  if (revision_of(passes_->inventory()) != revision_) plan(passes_->tuning());
+  if (revision_of(plans_->inventory()) != revision_) plan(plans_->tuning());
 }
 
 void ProgramState::begin_run(Where where) {
@@ -171,10 +171,10 @@ ProgramState& ProgramState::callee_of(int statement) {
   return *callees_[std::ranges::lower_bound(calls_, statement) - calls_.begin()];
 }
 
-std::shared_ptr<Passes> ProgramState::passes() {
+std::shared_ptr<ProgramPlans> ProgramState::plans() {
   const std::scoped_lock lock(mutex_);
   plan_again_if_changed();
-  return passes_;
+  return plans_;
 }
 
 std::string ProgramState::source(std::optional<std::int64_t> steps,
@@ -190,11 +190,11 @@ void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> st
   if (dialect) {
     text.add(plan_in(*dialect));
   } else if (!steps) {
-    text.add(passes()->sweeps().plan());
+    text.add(plans()->sweeps().plan());
   } else {
     const std::scoped_lock lock(mutex_);
     plan_again_if_changed();
-    for (const Executable* each : passes_->route(*steps).executables()) text.add(each->plan());
+    for (const Executable* each : plans_->route(*steps).executables()) text.add(each->plan());
   }
   for (const int statement : calls_) {
     const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
@@ -203,7 +203,7 @@ void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> st
 }
 
 Plan ProgramState::plan_in(Dialect dialect) {
-  const std::shared_ptr<Passes> current = passes();
+  const std::shared_ptr<ProgramPlans> current = plans();
   const Target target =
       target_in(dialect, current->device() ? current->device()->target() : Target{});
   return make_plan({statements, &current->inventory(), false, name(), current->options()}, target);
@@ -217,7 +217,7 @@ std::string ProgramState::name() {
 void ProgramState::set_name(std::string_view name) {
   std::unique_lock lock(mutex_);
   name_ = name;
-  plan(passes_->tuning());
+  plan(plans_->tuning());
   const auto forms = checked_forms_;
   lock.unlock();
   for (const auto& each : forms) {
@@ -226,13 +226,13 @@ void ProgramState::set_name(std::string_view name) {
 }
 
 std::int64_t ProgramState::steps_run() {
-  const auto device = passes()->device();
+  const auto device = plans()->device();
   const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
   return step_count();
 }
 
 void ProgramState::set_steps_run(std::int64_t steps) {
-  const auto device = passes()->device();
+  const auto device = plans()->device();
   const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
   step_count() = steps;
 }
@@ -241,14 +241,14 @@ void ProgramState::set_steps_run(std::int64_t steps) {
 ProgramState::Prepared ProgramState::prepare(std::int64_t steps, Where where) {
   const std::scoped_lock lock(mutex_);
   begin_run(where);
-  Prepared prepared{this, passes_, passes_->route(steps)};
-  while (passes_->device()) {
+  Prepared prepared{this, plans_, plans_->route(steps)};
+  while (plans_->device()) {
     try {
-      prepared.route.prepare(*passes_->device());
+      prepared.route.prepare(*plans_->device());
       break;
     } catch (const GroupTooLarge& error) {
-      prepared.passes = passes_ = passes_->fitted_to(error);
-      prepared.route = passes_->route(steps);
+      prepared.plans = plans_ = plans_->fitted_to(error);
+      prepared.route = plans_->route(steps);
     }
   }
   for (const int statement : calls_) {
@@ -263,52 +263,53 @@ ProgramState::Prepared ProgramState::prepare(std::int64_t steps, Where where) {
 /// allocation fails in the middle of a step.
 void ProgramState::Prepared::reserve_spares() const {
   for (const Executable* executable : route.executables()) {
-    Spares spares(*passes->device());
+    Spares spares(*plans->device());
     spares.borrow(executable->plan());
     for (const Prepared& callee : callees) {
-      if (callee.passes->device()) callee.reserve_spares();
+      if (callee.plans->device()) callee.reserve_spares();
     }
   }
 }
 
-void ProgramState::Prepared::run(bool& is_twisted, HaloWait* halos) const {
-  passes->run(
-      route, program->step_count(), is_twisted,
+void ProgramState::Prepared::run(bool& is_displaced, HaloWait* halos) const {
+  plans->run(
+      route, program->step_count(), is_displaced,
       [&](int called) {
         const Prepared& callee =
             *std::ranges::lower_bound(callees, called, {}, &Prepared::statement);
-        bool leaves_twisted = false;
-        callee.run(leaves_twisted);
-        callee.passes->untwist(leaves_twisted);
+        bool leaves_displaced = false;
+        callee.run(leaves_displaced);
+        callee.plans->restore_order(leaves_displaced);
       },
       halos);
 }
 
-SplitProgram& ProgramState::split_program() {
-  if (const std::shared_ptr<Passes> whole = passes(); !split_ || split_->whole() != whole) {
-    split_.reset();
-    split_statements_ = statements;
+DistributedProgram& ProgramState::distributed_program() {
+  if (const std::shared_ptr<ProgramPlans> whole = plans();
+      !distributed_ || distributed_->whole() != whole) {
+    distributed_.reset();
+    distributed_statements_ = statements;
     for (std::size_t k = 0; k < calls_.size(); ++k)
-      std::get<Call>(split_statements_[calls_[k]].action).program = callees_[k];
-    split_ = std::make_unique<SplitProgram>(split_statements_, whole, name());
+      std::get<Call>(distributed_statements_[calls_[k]].action).program = callees_[k];
+    distributed_ = std::make_unique<DistributedProgram>(distributed_statements_, whole, name());
   }
-  return *split_;
+  return *distributed_;
 }
 
 void ProgramState::run(std::int64_t steps, Where where) {
   if (!distributed_on_)
     return run(
-        steps, [](bool /*is_twisted*/) { return HaloWait(); }, where);
+        steps, [](bool /*is_displaced*/) { return HaloWait(); }, where);
   const auto guard = distributed_on_->lock();
   std::unique_lock lock(mutex_);
   begin_run(where);
   lock.unlock();
-  split_program().run(steps, step_count(), where);
+  distributed_program().run(steps, step_count(), where);
 }
 
 void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, Where where) {
   const Prepared prepared = prepare(std::max<std::int64_t>(steps, 1), where);  // so run(0) builds
-  DeviceState* device = prepared.passes->device().get();
+  DeviceState* device = prepared.plans->device().get();
   if (steps == 0) return;
   if (device == nullptr) {
     // A rank with nothing to compute may still have cells that others need.
@@ -318,50 +319,50 @@ void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, 
   const auto guard = device->lock();
   const auto work = [&] {
     const auto& [first, second] = prepared.route.legs;
-    if (!prepared.callees.empty() || (first.passes > 0 && second.passes > 0))
+    if (!prepared.callees.empty() || (first.repeats > 0 && second.repeats > 0))
       prepared.reserve_spares();
-    bool is_twisted = take_twist();
+    bool is_displaced = take_displacement();
     try {
-      HaloWait halos = send_halos(is_twisted);
-      prepared.run(is_twisted, &halos);
+      HaloWait halos = send_halos(is_displaced);
+      prepared.run(is_displaced, &halos);
     } catch (const Error&) {
-      if (is_twisted) leave_twisted(prepared.passes);
+      if (is_displaced) leave_displaced(prepared.plans);
       throw;
     }
-    if (is_twisted) leave_twisted(prepared.passes);
+    if (is_displaced) leave_displaced(prepared.plans);
   };
-  use_grids(*device, prepared.passes->inventory().grids, work, prepared.passes.get());
+  use_grids(*device, prepared.plans->inventory().grids, work, prepared.plans.get());
 }
 
 /// The next run goes on from there, and anything else that uses the fields first puts them in
 /// order.
-void ProgramState::leave_twisted(const std::shared_ptr<Passes>& passes) {
-  twisted_by_ = passes;
+void ProgramState::leave_displaced(const std::shared_ptr<ProgramPlans>& plans) {
+  displaced_by_ = plans;
   bool is_shared = false;
-  for (const int place : passes->streamed()) {
-    Storage& storage = storage_of(*passes->inventory().grids[place].grid);
-    storage.settle = [this] { untwist(); };
-    storage.unsettled_by = passes.get();
+  for (const int place : plans->streamed()) {
+    Storage& storage = storage_of(*plans->inventory().grids[place].grid);
+    storage.settle = [this] { restore_order(); };
+    storage.unsettled_by = plans.get();
     is_shared = is_shared || storage.home;
   }
-  if (is_shared) untwist();
+  if (is_shared) restore_order();
 }
 
-bool ProgramState::take_twist() {
-  const std::shared_ptr<Passes> passes = std::exchange(twisted_by_, nullptr);
-  if (!passes) return false;
-  for (const int place : passes->streamed()) {
-    Storage& storage = storage_of(*passes->inventory().grids[place].grid);
+bool ProgramState::take_displacement() {
+  const std::shared_ptr<ProgramPlans> plans = std::exchange(displaced_by_, nullptr);
+  if (!plans) return false;
+  for (const int place : plans->streamed()) {
+    Storage& storage = storage_of(*plans->inventory().grids[place].grid);
     storage.settle = nullptr;
     storage.unsettled_by = nullptr;
   }
   return true;
 }
 
-void ProgramState::untwist() {
-  bool is_twisted = twisted_by_ != nullptr;
-  if (is_twisted) twisted_by_->untwist(is_twisted);
-  take_twist();
+void ProgramState::restore_order() {
+  bool is_displaced = displaced_by_ != nullptr;
+  if (is_displaced) displaced_by_->restore_order(is_displaced);
+  take_displacement();
 }
 
 bool ProgramState::may_repeat_steps() const {
@@ -375,10 +376,10 @@ void ProgramState::tune(double seconds) {
     callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
   if (distributed_on_) {
     const auto guard = distributed_on_->lock();
-    return split_program().tune(seconds);
+    return distributed_program().tune(seconds);
   }
-  const std::shared_ptr<Passes> untuned = passes()->variant({});
-  if (untuned->options().checked || !can_rehearse(statements) ||
+  const std::shared_ptr<ProgramPlans> untuned = plans()->variant({});
+  if (untuned->options().checked || !is_safe_to_try(statements) ||
       untuned->sweeps().source().empty() || !untuned->device()->may_tune())
     return;
   settle(*untuned);
@@ -391,12 +392,12 @@ void ProgramState::tune(double seconds) {
 std::string ProgramState::report() {
   if (distributed_on_) {
     const auto guard = distributed_on_->lock();
-    std::string text = split_program().report();
+    std::string text = distributed_program().report();
     for (const int statement : calls_) text += callee_of(statement).report();
     return text;
   }
-  const std::shared_ptr<Passes> current = passes(),
-                                analysed = current->variant(current->tuning(), true);
+  const std::shared_ptr<ProgramPlans> current = plans(),
+                                      analysed = current->variant(current->tuning(), true);
   if (!analysed->device()) return "";
   DeviceState& device = *analysed->device();
   const Tuning choices = analysed->choices();
@@ -406,7 +407,7 @@ std::string ProgramState::report() {
                                                   : 1;
   const Route route = analysed->route(steps);
   const bool is_checked = analysed->options().checked;
-  const bool is_timed = device.backend().can_run() && can_rehearse(statements) && !is_checked;
+  const bool is_timed = device.backend().can_run() && is_safe_to_try(statements) && !is_checked;
   if (is_timed) measured_bandwidth(device);
   std::vector<std::shared_ptr<PlanTimes>> times;
   const auto start_timing = [&] {
@@ -417,16 +418,16 @@ std::string ProgramState::report() {
   if (is_timed) {
     route.prepare(device);
     settle(*analysed);
-    Rehearsal rehearsal(*analysed, steps_run());
-    rehearsal.run(*analysed, route);
+    TrialRun trial(*analysed, steps_run());
+    trial.run(*analysed, route);
     start_timing();
-    rehearsal.run(*analysed, route);
+    trial.run(*analysed, route);
   }
   std::string text;
   for (const auto& each : times) text += report_of(*each);
   if (is_checked) {
     text += "  Not timed: it is checked.\n";
-  } else if (!can_rehearse(statements) && calls_.empty()) {
+  } else if (!is_safe_to_try(statements) && calls_.empty()) {
     text +=
         "  Not timed: a trial step could print, or take a subscript out of range. HEDDLE_PROFILE=1 "
         "times real runs.\n";

@@ -4,13 +4,13 @@
 #include <heddle/runtime/program.hpp>
 
 #include "runtime/memory/ties.hpp"
-#include "runtime/program/passes.hpp"
+#include "runtime/program/program_plans.hpp"
 #include "runtime/program/step_counts.hpp"
 
 namespace heddle::detail {
 
 class JoinedSource;
-class SplitProgram;
+class DistributedProgram;
 
 class ProgramState : public TiedProgram, public std::enable_shared_from_this<ProgramState> {
  public:
@@ -28,7 +28,7 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   void tie();
 
   /// As they are for the present names and boundary rules.
-  std::shared_ptr<Passes> passes();
+  std::shared_ptr<ProgramPlans> plans();
   /// With that of all it calls: of a run, or without `steps` of one step as sweeps.
   std::string source(std::optional<std::int64_t> steps, std::optional<Dialect> dialect);
   std::string name();
@@ -38,7 +38,7 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
 
   void build(std::int64_t steps) { prepare(steps, {}); }
   void run(std::int64_t steps, Where where = {});
-  /// For a share. `send_halos` is told whether the fields that stream in place are twisted.
+  /// For a share. `send_halos` is told whether the fields that stream in place are displaced.
   void run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, Where where = {});
   void tune(double seconds);
   std::string report();
@@ -49,13 +49,13 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   /// All that a run needs, so that it can go on while another thread plans again.
   struct Prepared {
     ProgramState* program = nullptr;
-    std::shared_ptr<Passes> passes;
+    std::shared_ptr<ProgramPlans> plans;
     Route route;
     int statement = 0;  // that calls it
     std::vector<Prepared> callees = {};
 
     void reserve_spares() const;
-    void run(bool& is_twisted, HaloWait* halos = nullptr) const;
+    void run(bool& is_displaced, HaloWait* halos = nullptr) const;
   };
 
   /// Notes the calls and the device, and plans.
@@ -71,18 +71,18 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
                   std::optional<Dialect> dialect);
 
   Prepared prepare(std::int64_t steps, Where where);
-  /// Takes a copy, since the tuning may be that of the passes which this replaces.
+  /// Takes a copy, since the tuning may be that of the plans which this replaces.
   void plan(std::optional<Tuning> tuning);
   void plan_again_if_changed();
   ProgramState& callee_of(int statement);
   bool may_repeat_steps() const;
   /// Under the device's lock.
-  SplitProgram& split_program();
+  DistributedProgram& distributed_program();
 
-  void leave_twisted(const std::shared_ptr<Passes>& passes);
-  /// Takes back what `leave_twisted` set, and returns whether the fields are twisted.
-  bool take_twist();
-  void untwist();
+  void leave_displaced(const std::shared_ptr<ProgramPlans>& plans);
+  /// Takes back what `leave_displaced` set, and returns whether the fields are displaced.
+  bool take_displacement();
+  void restore_order();
 
   Options options_;
   std::vector<const Grid*> private_grids_;
@@ -95,16 +95,16 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
 
   std::mutex mutex_;
   std::string name_ = "program";
-  std::shared_ptr<Passes> passes_;
+  std::shared_ptr<ProgramPlans> plans_;
   std::uint64_t revision_ = 0;
   std::string departure_;                                     // see `departure_from`
   std::array<std::weak_ptr<ProgramState>, 2> checked_forms_;  // without and with `check_nan`
 
   // Under the device's lock.
   std::int64_t steps_run_ = 0;
-  std::shared_ptr<Passes> twisted_by_;
-  std::vector<Statement> split_statements_;  // which call `callees_`
-  std::unique_ptr<SplitProgram> split_;
+  std::shared_ptr<ProgramPlans> displaced_by_;
+  std::vector<Statement> distributed_statements_;  // which call `callees_`
+  std::unique_ptr<DistributedProgram> distributed_;
 };
 
 }  // namespace heddle::detail

@@ -17,8 +17,8 @@ std::atomic<std::uint64_t> restores = 0;
 std::vector<GridRef> grids_affected_by(ProgramState& program) {
   std::vector<GridRef> grids;
   TiedPrograms fed;
-  const std::shared_ptr<Passes> passes = program.passes();
-  for (const auto& entry : passes->inventory().grids) {
+  const std::shared_ptr<ProgramPlans> plans = program.plans();
+  for (const auto& entry : plans->inventory().grids) {
     grids.push_back(entry.grid);
     if (!entry.written) continue;
     for (auto& other : ties_of(*entry.grid).live_programs()) {

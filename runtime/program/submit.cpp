@@ -70,8 +70,8 @@ void run_now(std::span<const Statement> statements) {
     guard.unlock();
     refuse_unclear_stages(statements, false);
     const PlanRequest request{
-        statements,     &inventory,    true, statement_name, device->with_checks(),
-        Streaming::off, is_profiling()};
+        statements,        &inventory,    true, statement_name, device->with_checks(),
+        InPlacePhase::off, is_profiling()};
     // One statement on split fields may need many kernels, which is no reason for a warning.
     const auto origin = LocalFields::are_wanted() ? std::nullopt : std::optional(where);
     for (Target target = device->target();;) {

@@ -8,7 +8,7 @@ namespace heddle::detail {
 namespace {
 
 /// The plain kernels stand for the Program: they have its formulas, shapes and layouts.
-std::string key_of(const Passes& untuned) {
+std::string key_of(const ProgramPlans& untuned) {
   const Options& options = untuned.options();
   return fmt::format("tuning 2\n{}{} {} {} {} {} {} {}\n{}",
                      untuned.device()->backend().binary_identity(), options.vector_width,
@@ -34,7 +34,7 @@ struct Figures {
 
 }  // namespace
 
-void store_tuning(const Passes& untuned, const Tuning& tuning) {
+void store_tuning(const ProgramPlans& untuned, const Tuning& tuning) {
   Figures figures{tuning, tuning.in_place ? 1 : 0, tuning.tile ? 1 : 0,
                   tuning.tile.value_or(TileShape{})};
   std::string text;
@@ -42,7 +42,7 @@ void store_tuning(const Passes& untuned, const Tuning& tuning) {
   untuned.device()->disk_cache().insert(key_of(untuned), text);
 }
 
-std::optional<Tuning> stored_tuning(const Passes& untuned) {
+std::optional<Tuning> stored_tuning(const ProgramPlans& untuned) {
   const auto& device = untuned.device();
   if (!device || !device->backend().can_run() || !device->may_tune() ||
       !device->disk_cache().is_enabled())

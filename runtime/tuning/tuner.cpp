@@ -6,7 +6,7 @@
 #include <heddle/elements/error.hpp>
 #include <limits>
 
-#include "runtime/tuning/rehearsal.hpp"
+#include "runtime/tuning/trial_run.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -15,12 +15,12 @@ using Clock = std::chrono::steady_clock;
 
 class Tuner {
  public:
-  Tuner(Passes& untuned, const TuningRequest& request)
+  Tuner(ProgramPlans& untuned, const TuningRequest& request)
       : untuned_(untuned),
         options_(untuned.options()),
         request_(request),
         on_gpu_(untuned.device()->target().architecture == Architecture::gpu),
-        rehearsal_(untuned, request.step_index),
+        trial_(untuned, request.step_index),
         best_(untuned.choices()) {}
 
   Tuning tune() {
@@ -52,20 +52,20 @@ class Tuner {
 
   double seconds_a_step(const Tuning& tuning) {
     constexpr double long_enough = 0.004;
-    constexpr std::int64_t most_passes = 1000;
-    const auto passes = untuned_.variant(tuning);
+    constexpr std::int64_t most_repeats = 1000;
+    const auto plans = untuned_.variant(tuning);
     const std::int64_t unit = !request_.may_repeat ? 1 : tuning.tile ? tuning.tile->depth : 2;
-    Route route = passes->route(unit);
+    Route route = plans->route(unit);
     route.prepare(*untuned_.device());
-    double fastest = rehearsal_.run(*passes, route);  // a driver may finish building here
-    fastest = std::min(fastest, rehearsal_.run(*passes, route));
+    double fastest = trial_.run(*plans, route);  // a driver may finish building here
+    fastest = std::min(fastest, trial_.run(*plans, route));
     if (fastest / static_cast<double>(unit) > 2 * best_seconds_)
       return fastest / static_cast<double>(unit);
     if (request_.may_repeat) {
-      route = passes->route(
-          unit * std::clamp<std::int64_t>(std::llround(long_enough / fastest), 1, most_passes));
+      route = plans->route(
+          unit * std::clamp<std::int64_t>(std::llround(long_enough / fastest), 1, most_repeats));
     }
-    fastest = std::min(rehearsal_.run(*passes, route), rehearsal_.run(*passes, route));
+    fastest = std::min(trial_.run(*plans, route), trial_.run(*plans, route));
     return fastest / static_cast<double>(route.steps);
   }
 
@@ -139,11 +139,11 @@ class Tuner {
   }
 
   Clock::time_point start_ = Clock::now();
-  Passes& untuned_;
+  ProgramPlans& untuned_;
   const Options& options_;
   TuningRequest request_;
   bool on_gpu_;
-  Rehearsal rehearsal_;
+  TrialRun trial_;
   Tuning best_;
   double best_seconds_ = std::numeric_limits<double>::infinity();
   std::vector<Tuning> tried_;
@@ -151,7 +151,7 @@ class Tuner {
 
 }  // namespace
 
-Tuning tune(Passes& untuned, const TuningRequest& request) {
+Tuning tune(ProgramPlans& untuned, const TuningRequest& request) {
   return Tuner(untuned, request).tune();
 }
 

@@ -1,7 +1,7 @@
 // Finds a Program's fastest schedule by trial runs, and remembers it on disk.
 #pragma once
 
-#include "runtime/program/passes.hpp"
+#include "runtime/program/program_plans.hpp"
 
 namespace heddle::detail {
 
@@ -15,10 +15,10 @@ struct TuningRequest {
 };
 
 /// `untuned` has no tuning, runs no other Program, and its grids are settled.
-Tuning tune(Passes& untuned, const TuningRequest& request);
+Tuning tune(ProgramPlans& untuned, const TuningRequest& request);
 
-void store_tuning(const Passes& untuned, const Tuning& tuning);
+void store_tuning(const ProgramPlans& untuned, const Tuning& tuning);
 /// Nothing if there is none, or if it is damaged.
-std::optional<Tuning> stored_tuning(const Passes& untuned);
+std::optional<Tuning> stored_tuning(const ProgramPlans& untuned);
 
 }  // namespace heddle::detail

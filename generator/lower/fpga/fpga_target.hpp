@@ -1,6 +1,6 @@
 #pragma once
 
-#include "generator/schedule/schedule.hpp"
+#include "generator/schedule/work_items.hpp"
 
 namespace heddle::detail {
 

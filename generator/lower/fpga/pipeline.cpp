@@ -38,7 +38,7 @@ void within(Builder& b, Position position, const std::array<Range, max_rank>& ra
 
 }  // namespace
 
-Pipeline::Pipeline(Builder& builder, KernelOperands& operands, CellAccess& cells,
+Pipeline::Pipeline(Builder& builder, KernelOperands& operands, VectorAccess& cells,
                    const Stage& stage, const Sweep& sweep, int width)
     : builder_(builder),
       operands_(operands),

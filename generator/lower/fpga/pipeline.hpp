@@ -1,16 +1,16 @@
 // A stage as one loop in one work-item, which an FPGA's compiler turns into a pipeline.
 #pragma once
 
-#include "generator/lower/cells.hpp"
 #include "generator/lower/fpga/partial_results.hpp"
 #include "generator/lower/fpga/streams.hpp"
+#include "generator/lower/vector_access.hpp"
 
 namespace heddle::detail {
 
 class Pipeline {
  public:
   /// The stage's memories have been declared.
-  Pipeline(Builder& builder, KernelOperands& operands, CellAccess& cells, const Stage& stage,
+  Pipeline(Builder& builder, KernelOperands& operands, VectorAccess& cells, const Stage& stage,
            const Sweep& sweep, int width);
 
   /// Emits the loop, whose `body` works on one vector of cells, and stores the reductions.
@@ -27,7 +27,7 @@ class Pipeline {
 
   Builder& builder_;
   KernelOperands& operands_;
-  CellAccess& cells_;
+  VectorAccess& cells_;
   const Stage& stage_;
   const Sweep& sweep_;
   int width_;

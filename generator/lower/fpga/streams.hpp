@@ -1,4 +1,4 @@
-// Sorts a sweep's reads into streams: reads of one content that differ only by a small shift, and
+// Sorts a sweep's reads into streams: reads of one version that differ only by a small shift, and
 // so can share one line buffer.
 //
 // The pipeline visits the sweep's positions after a `lead` of idle ones along each axis, in which

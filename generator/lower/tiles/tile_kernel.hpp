@@ -2,8 +2,8 @@
 // loads and stores of memory.
 #pragma once
 
-#include "generator/lower/cells.hpp"
 #include "generator/lower/checks/reporter.hpp"
+#include "generator/lower/vector_access.hpp"
 #include "generator/schedule/tiles.hpp"
 
 namespace heddle::detail {
@@ -62,7 +62,7 @@ class TileKernel {
   KernelOperands operands_;
   Reporter reporter_;
   Schedule vectors_, elements_;
-  CellAccess vector_access_, element_access_;
+  VectorAccess vector_access_, element_access_;
   bool by_lane_;
   Values values_;
   /// For the terms that depend on x and on no data, each lane's value.

@@ -99,7 +99,8 @@ std::shared_ptr<void> map_cells(const ViewRef& view) {
   opencl::queue_of(device_of(view));  // throws unless it is an OpenCL device
   const GridRef& grid = view->grid;
   const Storage& storage = storage_of(*grid);
-  if (storage.split) fail("{} is split among ranks, so it cannot be mapped", describe(*view));
+  if (storage.distribution)
+    fail("{} is split among ranks, so it cannot be mapped", describe(*view));
   storage.device->check_results().throw_failure();
   if (view->shape.cells() == 0) return nullptr;
   const std::vector<Rows> rows = rows_to_transfer(*view);

@@ -127,8 +127,8 @@ class Tuner : public ::testing::Test {
   Program program() {
     return Program([&] { u = (u(1, 0) + u(0, -1) + cast<int>(step_index())) % 1000; });
   }
-  static std::shared_ptr<detail::Passes> passes_of(const Program& program) {
-    return detail::Inside::handle(program)->passes();
+  static std::shared_ptr<detail::ProgramPlans> plans_of(const Program& program) {
+    return detail::Inside::handle(program)->plans();
   }
 
   TemporaryFolder folder;
@@ -142,28 +142,28 @@ TEST_F(Tuner, LeavesTheDataAloneAndIsRemembered) {
   const std::vector<int> expected = u.read();
   u.write(counting(6000));
   Program step = program();
-  EXPECT_FALSE(passes_of(step)->tuning());
+  EXPECT_FALSE(plans_of(step)->tuning());
   step.tune(2);
   EXPECT_EQ(u.read(), counting(6000));
   step.run(5);
   EXPECT_EQ(u.read(), expected);
-  ASSERT_TRUE(passes_of(step)->tuning());
-  EXPECT_EQ(passes_of(program())->tuning(), passes_of(step)->tuning());
+  ASSERT_TRUE(plans_of(step)->tuning());
+  EXPECT_EQ(plans_of(program())->tuning(), plans_of(step)->tuning());
   EXPECT_TRUE(throws_with([&] { step.tune(-1); }, "-1"));
 }
 
 TEST_F(Tuner, IgnoresAndRewritesADamagedFile) {
-  detail::store_tuning(*passes_of(program()), {.vector_width = 2});
+  detail::store_tuning(*plans_of(program()), {.vector_width = 2});
   EXPECT_THAT(program().source(), HasSubstr("vector width 2"));
   ASSERT_EQ(folder.files().size(), 1U);
   const std::filesystem::path file = folder.files().front();
   std::filesystem::resize_file(file, std::filesystem::file_size(file) - 3);
   Program step = program();
-  EXPECT_FALSE(passes_of(step)->tuning());
+  EXPECT_FALSE(plans_of(step)->tuning());
   step.tune(0);
-  EXPECT_TRUE(passes_of(program())->tuning());
-  detail::store_tuning(*passes_of(program())->variant({}), {.vector_width = 3});
-  EXPECT_FALSE(passes_of(program())->tuning());
+  EXPECT_TRUE(plans_of(program())->tuning());
+  detail::store_tuning(*plans_of(program())->variant({}), {.vector_width = 3});
+  EXPECT_FALSE(plans_of(program())->tuning());
 }
 
 }  // namespace

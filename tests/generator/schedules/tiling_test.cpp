@@ -101,7 +101,7 @@ TEST(Tiles, LoadThreeRowsAheadInALargePlaneAndStillRepeatSweeps) {
             ez += 0.5 * (hy - hy(-1, 0) - (hx - hx(0, -1)));
           },
           {.vector_width = 2, .tile_depth = depth});
-      const auto tile = detail::Inside::handle(step)->passes()->choices().tile;
+      const auto tile = detail::Inside::handle(step)->plans()->choices().tile;
       EXPECT_EQ(tile ? tile->prefetch : 0, depth > 1 ? 3 : 0);
       step.run(7);
       return std::array{ez.read(), hx.read(), hy.read()};

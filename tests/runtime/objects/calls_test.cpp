@@ -39,7 +39,7 @@ TEST_F(Calls, EachFormOfSourceHasEveryKernelOnceUnderItsOwnName) {
                                      {});
     EXPECT_EQ(names, (std::multiset<std::string>{"program_1(", "program_2(", "program_3("}));
   }
-  EXPECT_EQ(innermost.source(), detail::Inside::handle(innermost)->passes()->sweeps().source());
+  EXPECT_EQ(innermost.source(), detail::Inside::handle(innermost)->plans()->sweeps().source());
 }
 
 TEST_F(Calls, TheDeviceBuildsTheJoinedSource) {

@@ -1,4 +1,4 @@
-#include "runtime/distributed/split_grid.hpp"
+#include "runtime/distributed/distribution.hpp"
 
 #include "elements/fail.hpp"
 #include "runtime/distributed/hooks.hpp"
@@ -33,7 +33,7 @@ void check_agreement(const Grid& grid, Ranks& ranks, Where where) {
 
 /// Plans that still name the old grid are made again before they run.
 void move_cells(const Grid& grid, const Window& from, const Window& to) {
-  if (const Box& own = own_box(grid); !is_empty(own) && split_of(grid).version > 0) {
+  if (const Box& own = own_box(grid); !is_empty(own) && distribution_of(grid).version > 0) {
     const Nameless source(from), target(to);
     copy_cells(from.view(own), to.view(own), {});
   }
@@ -70,7 +70,7 @@ bool is_open(const Grid& grid, int axis) {
 }
 
 Boxes boxes_with(const Grid& grid, const Halo& halo) {
-  Boxes boxes = split_of(grid).partition.boxes();
+  Boxes boxes = distribution_of(grid).partition.boxes();
   for (Box& box : boxes) {
     for (int axis = 0; axis < grid.shape.rank && !is_empty(box); ++axis) {
       box[axis] = {box[axis].begin - halo.depth[axis], box[axis].end + halo.depth[axis]};
@@ -81,20 +81,20 @@ Boxes boxes_with(const Grid& grid, const Halo& halo) {
   return boxes;
 }
 
-void split_among_ranks(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where) {
+void distribute_grid(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where) {
   const auto guard = device->lock();
   Ranks& ranks = *device->ranks;
   ranks.call(where, [&] { check_agreement(grid, ranks, where); });
   grid.residence = std::make_unique<Storage>(device, nullptr, false);
-  storage_of(grid).split =
-      std::make_shared<SplitGrid>(SplitGrid{Partition(grid.shape, ranks), ++ranks.fields_made});
-  SplitGrid& split = split_of(grid);
+  storage_of(grid).distribution = std::make_shared<Distribution>(
+      Distribution{Partition(grid.shape, ranks), ++ranks.fields_made});
+  Distribution& distribution = distribution_of(grid);
   ranks.together("allocating a field",
-                 [&] { split.window = make_window(grid, split.partition.boxes()); });
+                 [&] { distribution.window = make_window(grid, distribution.partition.boxes()); });
 }
 
 void mark_members(const Grid& grid, std::span<const ViewRef> members) {
-  if (!is_split(grid)) return;
+  if (!is_distributed(grid)) return;
   std::vector<std::int64_t> gaps;
   for (std::int64_t byte = 0; byte < grid.cell_bytes; ++byte) {
     const auto has_it = [&](const ViewRef& member) {
@@ -103,31 +103,32 @@ void mark_members(const Grid& grid, std::span<const ViewRef> members) {
     };
     if (std::ranges::none_of(members, has_it)) gaps.push_back(byte);
   }
-  split_of(grid).gaps = std::move(gaps);
+  distribution_of(grid).gaps = std::move(gaps);
 }
 
 const WindowRef& window_of(const Grid& grid, const Halo& halo) {
-  SplitGrid& split = split_of(grid);
-  Halo wider = split.halo;
+  Distribution& distribution = distribution_of(grid);
+  Halo wider = distribution.halo;
   wider.include(halo);
-  if (wider == split.halo && split.revision == grid.revision) return split.window;
+  if (wider == distribution.halo && distribution.revision == grid.revision)
+    return distribution.window;
 
   settle_window(grid);
   Boxes boxes = boxes_with(grid, wider);
-  const Window& old = *split.window;
+  const Window& old = *distribution.window;
   const bool stays = boxes[ranks_of(grid).rank] == old.box;
   WindowRef window;
   ranks_of(grid).together("making room for a halo", [&] {
     window = make_window(grid, std::move(boxes), stays ? old.cells : nullptr);
   });
   if (!stays) ranks_of(grid).or_abort([&] { move_cells(grid, old, *window); });
-  split.halo = wider;
-  split.revision = grid.revision;
-  return split.window = std::move(window);
+  distribution.halo = wider;
+  distribution.revision = grid.revision;
+  return distribution.window = std::move(window);
 }
 
 void settle_window(const Grid& grid) {
-  const GridRef& cells = split_of(grid).window->cells;
+  const GridRef& cells = distribution_of(grid).window->cells;
   if (storage_of(*cells).settle) use_grid(cells, false, [] {});
 }
 

@@ -1,4 +1,4 @@
-#include "generator/schedule/schedule.hpp"
+#include "generator/schedule/work_items.hpp"
 
 #include <algorithm>
 #include <map>
@@ -34,7 +34,7 @@ bool can_align(const Sweep& sweep, int width) {
   });
 }
 
-/// The greatest distance between two reads of one content that differ only along `axis`.
+/// The greatest distance between two reads of one version that differ only along `axis`.
 std::int64_t reach_along(const Sweep& sweep, int axis) {
   std::map<Coordinates, std::vector<std::pair<Access, Interval>>> by_origins;
   std::int64_t reach = 0;
@@ -58,10 +58,10 @@ std::int64_t reach_along(const Sweep& sweep, int axis) {
 
 /// Whether each field is read at one place a row, inside its grid, as through a view at an offset.
 bool only_moves_rows(const Sweep& sweep) {
-  std::set<Content> seen;
+  std::set<Version> seen;
   return std::ranges::all_of(sweep.reads, [&](const Sweep::Read& read) {
     const Interval reach = read.access.reach(0, sweep.cells);
-    return seen.insert(read.access.content).second && reach.begin >= 0 &&
+    return seen.insert(read.access.version).second && reach.begin >= 0 &&
            reach.end <= read.access.grid->shape[0];
   });
 }

@@ -1,4 +1,4 @@
-#include "generator/transform/streaming.hpp"
+#include "generator/transform/in_place.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ struct Stream {
   TermId read = no_term;
   Access source =
       {};  // wrapping round, whatever the rules: beyond a fixed face, nothing uses the value
-  Access twisted = {};  // where the opposite field's values wait
+  Access displaced = {};  // where the opposite field's values wait
   const Stream* opposite = nullptr;
 };
 
@@ -59,7 +59,7 @@ bool are_opposite(const Access& a, const Access& b) {
 }
 
 bool can_own_rows(const Stage& stage, Type stored, const Context& context) {
-  // Ranks trade twisted rows, while each has its own device and tuning.
+  // Ranks trade displaced rows, while each has its own device and tuning.
   if (context.is_share) return false;
   const Options& options = context.options;
   const Target& target = context.target;
@@ -71,13 +71,13 @@ bool can_own_rows(const Stage& stage, Type stored, const Context& context) {
          std::min(target.max_chosen_group(), target.max_group_extents[0]) > max_row_items;
 }
 
-Access with_content(Access access, Content content) {
-  access.content = content;
+Access with_version(Access access, Version version) {
+  access.version = version;
   return access;
 }
 
 /// Each value that a scatter step put in the opposite field trades places with the one in its own.
-void untwist(Stage& stage, const std::vector<Stream>& streams) {
+void restore_order(Stage& stage, const std::vector<Stream>& streams) {
   Formula formula;
   std::vector<Store> stores;
   std::vector<Output> outputs;
@@ -85,10 +85,10 @@ void untwist(Stage& stage, const std::vector<Stream>& streams) {
     if (stream.opposite == nullptr) continue;
     outputs.push_back(*stream.output);
     if (stream.opposite < &stream) continue;
-    const Access &own = stream.store->target, &other = stream.opposite->twisted;
+    const Access &own = stream.store->target, &other = stream.opposite->displaced;
     stores.push_back({own, formula.read(other)});
-    stores.push_back({with_content(other, stream.opposite->output->after),
-                      formula.read(with_content(own, stream.output->before))});
+    stores.push_back({with_version(other, stream.opposite->output->after),
+                      formula.read(with_version(own, stream.output->before))});
   }
   stage.formula = std::move(formula);
   stage.stores = std::move(stores);
@@ -99,7 +99,7 @@ void untwist(Stage& stage, const std::vector<Stream>& streams) {
 
 }  // namespace
 
-std::vector<const Grid*> stream_in_place(Stage& stage, Streaming phase, const Context& context,
+std::vector<const Grid*> stream_in_place(Stage& stage, InPlacePhase phase, const Context& context,
                                          History& history) {
   const std::vector<TermId> terms = stage.needed_terms();
   std::vector<Stream> streams;
@@ -124,25 +124,25 @@ std::vector<const Grid*> stream_in_place(Stage& stage, Streaming phase, const Co
   if (streamed.empty()) return {};
   stage.owns_rows = can_own_rows(stage, streams.front().source.placement.type, context);
   for (Stream& stream : streams) {
-    stream.twisted = stream.source;
-    if (stage.owns_rows) stream.twisted.placement.axes[0].origin = 0;
+    stream.displaced = stream.source;
+    if (stage.owns_rows) stream.displaced.placement.axes[0].origin = 0;
   }
-  if (phase == Streaming::untwist) {
-    untwist(stage, streams);
+  if (phase == InPlacePhase::restore_order) {
+    restore_order(stage, streams);
     return streamed;
   }
   for (const Stream& stream : streams) {
     if (stream.opposite == nullptr) continue;
     const Stream& opposite = *stream.opposite;
-    if (phase == Streaming::gather) {
-      Access waiting = with_content(opposite.store->target, opposite.output->before);
+    if (phase == InPlacePhase::gather) {
+      Access waiting = with_version(opposite.store->target, opposite.output->before);
       waiting.placement.axes[0].origin =
           stage.owns_rows ? stream.source.placement.axes[0].origin : 0;
       waiting.folds = stream.source.folds;
       stage.formula.replace_with_read(stream.read, waiting);
     } else {
       stage.formula.replace_with_read(stream.read, stream.source);
-      stream.store->target = with_content(opposite.twisted, opposite.output->after);
+      stream.store->target = with_version(opposite.displaced, opposite.output->after);
     }
   }
   // Rows start where the first store is aligned.

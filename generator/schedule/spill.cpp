@@ -1,14 +1,14 @@
-#include "generator/schedule/split.hpp"
+#include "generator/schedule/spill.hpp"
 
 #include <algorithm>
 
 namespace heddle::detail {
 namespace {
 
-/// Sorted. A kernel has one argument for each content and type.
-using Buffers = std::vector<std::pair<Content, Type>>;
+/// Sorted. A kernel has one argument for each version and type.
+using Buffers = std::vector<std::pair<Version, Type>>;
 
-Buffers buffers_of(const Access& access) { return {{access.content, access.placement.type}}; }
+Buffers buffers_of(const Access& access) { return {{access.version, access.placement.type}}; }
 
 Buffers merged(const Term& term, const std::vector<Buffers>& buffers) {
   Buffers all;
@@ -39,11 +39,11 @@ std::pair<Stage, Access> spill(const Stage& stage, TermId term, Type stored, His
                     : part.formula.add(copy);
   }
   part.stores = {{temporary, moved.at(term)}};
-  part.outputs = {{temporary.grid, no_content, temporary.content}};
+  part.outputs = {{temporary.grid, no_version, temporary.version}};
   return {std::move(part), temporary};
 }
 
-std::vector<Stage> split_to_fit(Stage& stage, int max_reads, History& history) {
+std::vector<Stage> spill_to_fit(Stage& stage, int max_reads, History& history) {
   std::vector<Stage> parts;
   std::vector<Buffers> buffers(stage.formula.size());
   for (const TermId id : stage.needed_terms()) {

@@ -7,16 +7,16 @@ namespace heddle::detail::algorithms {
 
 /// Gives the value of an expression at any cell. Where it can, it reads the expression's fields
 /// directly; otherwise it first assigns the expression to a workspace.
-class Cells {
+class CellReader {
  public:
   /// Which cell of `target` the algorithm writes after it has read a cell.
   enum class Writes : std::uint8_t { any_cell, same_cell };
 
   /// The values stay as they are now while `target` is written. With `wanted`, they are computed
   /// only where that holds.
-  Cells(const NodeRef& values, const View& target, Writes writes, Where where,
-        const NodeRef& wanted = {});
-  explicit Cells(const ViewRef& view) : values_(make_read(view)) {}
+  CellReader(const NodeRef& values, const View& target, Writes writes, Where where,
+             const NodeRef& wanted = {});
+  explicit CellReader(const ViewRef& view) : values_(make_read(view)) {}
 
   Value at(const Values& cell) const;
 

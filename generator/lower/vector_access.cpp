@@ -1,4 +1,4 @@
-#include "generator/lower/cells.hpp"
+#include "generator/lower/vector_access.hpp"
 
 #include <algorithm>
 
@@ -11,14 +11,14 @@ Range range_of(Interval cells) { return {cells.begin, cells.end - 1}; }
 
 }  // namespace
 
-Range CellAccess::positions_with(Value x, int lane, Interval cells) const {
+Range VectorAccess::positions_with(Value x, int lane, Interval cells) const {
   const std::int64_t width = schedule_.width;
   const Range all = builder_.range(x);
   return {std::max(all.low, round_up(cells.begin - lane, width)),
           std::min(all.high, floor_div(cells.end - 1 - lane, width) * width)};
 }
 
-Value CellAccess::coordinate(const Access& access, int axis, const Position& position) {
+Value VectorAccess::coordinate(const Access& access, int axis, const Position& position) {
   const AxisMap& map = access.placement.axes[axis];
   const Value moved =
       map.source < 0 ? builder_.index(0) : builder_.times(position[map.source], map.step);
@@ -26,12 +26,12 @@ Value CellAccess::coordinate(const Access& access, int axis, const Position& pos
               access.folds[axis]);
 }
 
-Position CellAccess::at_lane(Position position, int lane) {
+Position VectorAccess::at_lane(Position position, int lane) {
   position[0] = builder_.plus(position[0], lane);
   return position;
 }
 
-Value CellAccess::index_of(const Piece& piece, const Position& position, int without) {
+Value VectorAccess::index_of(const Piece& piece, const Position& position, int without) {
   const Access& access = *piece.access;
   std::array<Value, max_rank> coordinates{piece.x, no_value, no_value, no_value};
   for (int axis = piece.x == no_value ? 0 : 1; axis < access.grid->shape.rank; ++axis) {
@@ -42,13 +42,13 @@ Value CellAccess::index_of(const Piece& piece, const Position& position, int wit
   return operands_.element_index(access, coordinates);
 }
 
-Value CellAccess::load(const Piece& piece, const Position& position) {
+Value VectorAccess::load(const Piece& piece, const Position& position) {
   return builder_.load(operands_.memory(*piece.access), index_of(piece, position), piece.lanes,
                        piece.aligned && !options_.unaligned);
 }
 
-Value CellAccess::whole_vector(const Access& access, Value x,
-                               Callback<Value(const Piece&)> load_piece) {
+Value VectorAccess::whole_vector(const Access& access, Value x,
+                                 Callback<Value(const Piece&)> load_piece) {
   const int width = schedule_.width;
   const std::int64_t origin = access.placement.axes[0].origin;
   const Range first = builder_.range(x);
@@ -60,7 +60,7 @@ Value CellAccess::whole_vector(const Access& access, Value x,
   return load_piece({&access, builder_.plus(x, origin), width, aligned});
 }
 
-bool CellAccess::is_loaded_anyway(const Access& access, std::int64_t start) const {
+bool VectorAccess::is_loaded_anyway(const Access& access, std::int64_t start) const {
   const auto needs_it = [&](const Sweep::Read& sibling) {
     Access other = sibling.access;
     const std::int64_t origin =
@@ -74,8 +74,8 @@ bool CellAccess::is_loaded_anyway(const Access& access, std::int64_t start) cons
 }
 
 /// Fills in the lanes that lie in one of the two aligned vectors under a shifted one.
-void CellAccess::take_from_aligned(const Access& access, Value x, Interval cells, Values& lanes,
-                                   Callback<Value(const Piece&)> load_piece) {
+void VectorAccess::take_from_aligned(const Access& access, Value x, Interval cells, Values& lanes,
+                                     Callback<Value(const Piece&)> load_piece) {
   const int width = schedule_.width;
   const std::int64_t origin = access.placement.axes[0].origin, extent = access.grid->shape[0];
   const auto folds = access.folds[0];
@@ -106,7 +106,8 @@ void CellAccess::take_from_aligned(const Access& access, Value x, Interval cells
 }
 
 /// For memory that other work-items write: touches nothing that the statement does not read.
-Value CellAccess::load_only_inside(const Access& access, const Position& position, const Box& box) {
+Value VectorAccess::load_only_inside(const Access& access, const Position& position,
+                                     const Box& box) {
   Values lanes;
   for (int lane = 0; lane < (moves_along(access, 0) ? schedule_.width : 1); ++lane) {
     Position inside = at_lane(position, lane);
@@ -116,8 +117,8 @@ Value CellAccess::load_only_inside(const Access& access, const Position& positio
   return builder_.compose(lanes);
 }
 
-Value CellAccess::load(const Access& access, const Position& position, const Box& box,
-                       Callback<Value(const Piece&)> load_piece) {
+Value VectorAccess::load(const Access& access, const Position& position, const Box& box,
+                         Callback<Value(const Piece&)> load_piece) {
   const int width = schedule_.width;
   const Value x = position[0];
   const auto piece = [&](const Piece& wanted) {
@@ -153,7 +154,7 @@ Value CellAccess::load(const Access& access, const Position& position, const Box
   return builder_.compose(lanes);
 }
 
-Value CellAccess::rows_inside(const Position& position, const Box& box) {
+Value VectorAccess::rows_inside(const Position& position, const Box& box) {
   Value inside = builder_.boolean(true);
   for (int axis = 1; axis < max_rank; ++axis) {
     inside = builder_.both(inside, builder_.is_within(position[axis], range_of(box[axis])));
@@ -161,14 +162,14 @@ Value CellAccess::rows_inside(const Position& position, const Box& box) {
   return inside;
 }
 
-Value CellAccess::is_inside(const Position& position, const Box& box) {
+Value VectorAccess::is_inside(const Position& position, const Box& box) {
   const Value x = builder_.ramp(position[0], 1, schedule_.width);
   const Value in_row = builder_.is_within(x, range_of(box[0]));
   return builder_.both(in_row, rows_inside(position, box));
 }
 
-void CellAccess::store(std::span<const std::pair<const Access*, Value>> values,
-                       const Position& position, const Box& box) {
+void VectorAccess::store(std::span<const std::pair<const Access*, Value>> values,
+                         const Position& position, const Box& box) {
   const int width = schedule_.width;
   // Only a field that streams in place is stored beyond its end.
   const auto wraps = [&](const Access& target, int axis) {

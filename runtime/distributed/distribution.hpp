@@ -16,7 +16,7 @@ struct Halo {
   bool operator==(const Halo&) const = default;
 };
 
-struct SplitGrid {
+struct Distribution {
   Partition partition;
   std::uint64_t number = 0;  // by which all ranks know it
   Halo halo = {};
@@ -29,10 +29,10 @@ struct SplitGrid {
   std::vector<std::int64_t> gaps = {};
 };
 
-inline SplitGrid& split_of(const Grid& grid) { return *storage_of(grid).split; }
+inline Distribution& distribution_of(const Grid& grid) { return *storage_of(grid).distribution; }
 inline Ranks& ranks_of(const Grid& grid) { return *storage_of(grid).device->ranks; }
 inline const Box& own_box(const Grid& grid) {
-  return split_of(grid).partition.boxes()[ranks_of(grid).rank];
+  return distribution_of(grid).partition.boxes()[ranks_of(grid).rank];
 }
 
 /// Of which cells it has, and not of whose.

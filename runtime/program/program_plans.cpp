@@ -1,4 +1,4 @@
-#include "runtime/program/passes.hpp"
+#include "runtime/program/program_plans.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -27,20 +27,22 @@ std::int64_t launches_of(const Plan& plan) {
 }  // namespace
 
 std::vector<Executable*> Route::executables() const {
-  std::vector<Executable*> all{legs[0].executable, legs[1].executable, scatter, gather, untwist};
+  std::vector<Executable*> all{legs[0].executable, legs[1].executable, scatter, gather,
+                               restore_order};
   std::erase(all, nullptr);
   return all;
 }
 
 void Route::prepare(DeviceState& device) const {
-  for (Executable* each : {legs[0].executable, legs[1].executable, scatter, gather, untwist}) {
+  for (Executable* each :
+       {legs[0].executable, legs[1].executable, scatter, gather, restore_order}) {
     if (each != nullptr) each->prepare(device);
   }
 }
 
-Passes::Passes(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
-               std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning,
-               std::int64_t kernel_group_size)
+ProgramPlans::ProgramPlans(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
+                           std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning,
+                           std::int64_t kernel_group_size)
     : name_(request.name),
       inventory_(std::move(inventory)),
       device_(std::move(device)),
@@ -51,7 +53,7 @@ Passes::Passes(const PlanRequest& request, std::shared_ptr<const Inventory> inve
   request_.name = name_;
   request_.inventory = inventory_.get();
   if (!tuning_ && !request_.is_share) refuse_unclear_stages(request_.statements, true);
-  Plan plan = make_plan(sweep_request(Streaming::off), target_);
+  Plan plan = make_plan(sweep_request(InPlacePhase::off), target_);
   if (request_.wants_analysis) {
     sweeps_ = executable_of(plan);
     if (std::string note = why_not_tiled(); !note.empty()) plan.notes.push_back(std::move(note));
@@ -61,21 +63,22 @@ Passes::Passes(const PlanRequest& request, std::shared_ptr<const Inventory> inve
   if (options().tile_depth > 1 || (tuning_ && tuning_->tile)) tiles_of(main_tile());
 }
 
-std::shared_ptr<Passes> Passes::variant(const std::optional<Tuning>& tuning,
-                                        bool wants_analysis) const {
+std::shared_ptr<ProgramPlans> ProgramPlans::variant(const std::optional<Tuning>& tuning,
+                                                    bool wants_analysis) const {
   PlanRequest request = request_;
   request.wants_analysis = request.wants_analysis || wants_analysis;
-  return std::make_shared<Passes>(request, inventory_, device_, tuning, target_.kernel_group_size);
+  return std::make_shared<ProgramPlans>(request, inventory_, device_, tuning,
+                                        target_.kernel_group_size);
 }
 
-std::shared_ptr<Passes> Passes::fitted_to(const GroupTooLarge& error) const {
+std::shared_ptr<ProgramPlans> ProgramPlans::fitted_to(const GroupTooLarge& error) const {
   if (error.limit >= target_.kernel_group_size) throw error;
-  return std::make_shared<Passes>(request_, inventory_, device_, tuning_, error.limit);
+  return std::make_shared<ProgramPlans>(request_, inventory_, device_, tuning_, error.limit);
 }
 
-PlanRequest Passes::sweep_request(Streaming streaming) const {
+PlanRequest ProgramPlans::sweep_request(InPlacePhase in_place_phase) const {
   PlanRequest request = request_;
-  request.streaming = streaming;
+  request.in_place_phase = in_place_phase;
   if (tuning_) {
     request.options.vector_width = tuning_->vector_width;
     request.options.group = tuning_->group;
@@ -84,7 +87,7 @@ PlanRequest Passes::sweep_request(Streaming streaming) const {
   return request;
 }
 
-std::unique_ptr<Executable> Passes::executable_of(Plan plan) const {
+std::unique_ptr<Executable> ProgramPlans::executable_of(Plan plan) const {
   // A tuner builds many on purpose.
   const bool is_asked_for = !tuning_ && !request_.statements.empty();
   return std::make_unique<Executable>(
@@ -92,12 +95,12 @@ std::unique_ptr<Executable> Passes::executable_of(Plan plan) const {
       is_asked_for ? std::optional(request_.statements.front().where) : std::nullopt);
 }
 
-const Tiler& Passes::tiler() {
+const Tiler& ProgramPlans::tiler() {
   if (!tiler_) tiler_.emplace(request_, target_, sweeps_->plan());
   return *tiler_;
 }
 
-std::string Passes::why_not_tiled() {
+std::string ProgramPlans::why_not_tiled() {
   if (!tiler().obstacle().empty()) return "Not tiled in time: " + tiler().obstacle() + '.';
   if (options().tile_depth == 1) return "Not tiled in time: Options::tile_depth is 1.";
   if (main_tile()) return "";
@@ -106,19 +109,19 @@ std::string Passes::why_not_tiled() {
                    "it saves.";
 }
 
-bool Passes::can_stream_in_place() {
+bool ProgramPlans::can_stream_in_place() {
   if (sweeps_->plan().spare_bytes.size() < 2 || target_.architecture > Architecture::cpu ||
       options().checked)
     return false;
   if (!in_place_[0]) {
-    Plan plan = make_plan(sweep_request(Streaming::scatter), target_);
+    Plan plan = make_plan(sweep_request(InPlacePhase::scatter), target_);
     plan.notes.emplace_back("Streams in place: the first of two steps.");
     in_place_[0] = executable_of(std::move(plan));
   }
   return !streamed().empty();
 }
 
-bool Passes::streams_in_place() {
+bool ProgramPlans::streams_in_place() {
   if (streams_in_place_) return *streams_in_place_;
   const std::optional<bool> wish = tuning_ ? tuning_->in_place : options().in_place;
   const bool is_worth_it =
@@ -126,10 +129,10 @@ bool Passes::streams_in_place() {
   const bool does = wish.value_or(is_worth_it) && can_stream_in_place() &&
                     (wish || streamed().size() >= min_streamed_fields);
   if (does) {
-    Plan second = make_plan(sweep_request(Streaming::gather), target_);
+    Plan second = make_plan(sweep_request(InPlacePhase::gather), target_);
     second.notes.emplace_back("Streams in place: the second of two steps.");
     in_place_[1] = executable_of(std::move(second));
-    Plan repair = make_plan(sweep_request(Streaming::untwist), target_);
+    Plan repair = make_plan(sweep_request(InPlacePhase::restore_order), target_);
     repair.notes.emplace_back(
         "Streams in place: puts the fields in order, if they are used after an odd number of "
         "steps.");
@@ -138,7 +141,7 @@ bool Passes::streams_in_place() {
   return *(streams_in_place_ = does);
 }
 
-const std::optional<TileShape>& Passes::main_tile() {
+const std::optional<TileShape>& ProgramPlans::main_tile() {
   if (!main_tile_)
     main_tile_ = !tiler().obstacle().empty() ? std::nullopt
                  : tuning_                   ? tuning_->tile
@@ -146,7 +149,7 @@ const std::optional<TileShape>& Passes::main_tile() {
   return *main_tile_;
 }
 
-Executable* Passes::tiles_of(const std::optional<TileShape>& shape) {
+Executable* ProgramPlans::tiles_of(const std::optional<TileShape>& shape) {
   if (!shape) return nullptr;
   std::unique_ptr<Executable>& tiles = tiles_[*shape];
   if (!tiles) tiles = executable_of(tiler().plan(*shape));
@@ -154,7 +157,7 @@ Executable* Passes::tiles_of(const std::optional<TileShape>& shape) {
   return device_->has_room_for(sum_of(tiles->plan().spare_bytes)) ? tiles.get() : nullptr;
 }
 
-Executable* Passes::tiles_for_rest(std::int64_t steps) {
+Executable* ProgramPlans::tiles_for_rest(std::int64_t steps) {
   if (steps == 0 || (tuning_ && !tuning_->tile) || steps > Tiler::depths.back()) return nullptr;
   const auto [entry, is_new] = rest_tiles_.try_emplace(steps);
   // One step gains only if it is several sweeps.
@@ -163,13 +166,13 @@ Executable* Passes::tiles_for_rest(std::int64_t steps) {
   return tiles_of(entry->second);
 }
 
-Route Passes::route(std::int64_t steps) {
+Route ProgramPlans::route(std::int64_t steps) {
   Route route{.steps = steps};
   if (!device_ || steps == 0) return route;
   if (streams_in_place()) {
     route.scatter = in_place_[0].get();
     route.gather = in_place_[1].get();
-    route.untwist = in_place_[2].get();
+    route.restore_order = in_place_[2].get();
     return route;
   }
   const bool is_chosen = options().tile_depth > 1 || tuning_;
@@ -189,30 +192,30 @@ Route Passes::route(std::int64_t steps) {
   return route;
 }
 
-Tuning Passes::choices() {
-  const Options sweeps = sweep_request(Streaming::off).options;
+Tuning ProgramPlans::choices() {
+  const Options sweeps = sweep_request(InPlacePhase::off).options;
   const bool in_place = streams_in_place();
   return {sweeps.vector_width, sweeps.group, sweeps.march, in_place,
           in_place ? std::nullopt : main_tile()};
 }
 
-void Passes::run(const Route& route, std::int64_t& step_index, bool& is_twisted,
-                 Callback<void(int)> call, HaloWait* halos) const {
-  for (const auto& [executable, passes] : route.legs) {
+void ProgramPlans::run(const Route& route, std::int64_t& step_index, bool& is_displaced,
+                       Callback<void(int)> call, HaloWait* halos) const {
+  for (const auto& [executable, repeats] : route.legs) {
     if (executable != nullptr)
-      executable->run(*device_, *inventory_, passes, step_index, call, halos);
+      executable->run(*device_, *inventory_, repeats, step_index, call, halos);
   }
   for (std::int64_t step = 0; route.scatter != nullptr && step < route.steps; ++step) {
-    (is_twisted ? route.gather : route.scatter)
+    (is_displaced ? route.gather : route.scatter)
         ->run(*device_, *inventory_, 1, step_index, call, halos);
-    is_twisted = !is_twisted;
+    is_displaced = !is_displaced;
   }
 }
 
-void Passes::untwist(bool& is_twisted) const {
+void ProgramPlans::restore_order(bool& is_displaced) const {
   std::int64_t step_index = 0;
-  if (is_twisted) in_place_[2]->run(*device_, *inventory_, 1, step_index, [](int) {});
-  is_twisted = false;
+  if (is_displaced) in_place_[2]->run(*device_, *inventory_, 1, step_index, [](int) {});
+  is_displaced = false;
 }
 
 }  // namespace heddle::detail

@@ -4,7 +4,7 @@
 #include "elements/fail.hpp"
 #include "elements/grid.hpp"
 #include "elements/strided_copy.hpp"
-#include "runtime/distributed/host_cells.hpp"
+#include "runtime/distributed/host_transfers.hpp"
 
 namespace heddle::detail {
 

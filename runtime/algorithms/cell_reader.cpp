@@ -1,4 +1,4 @@
-#include "runtime/algorithms/cells.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
 
 #include <algorithm>
 #include <heddle/runtime/for_each.hpp>
@@ -20,7 +20,7 @@ bool is_current(const Node& read) {
                                 : view->grid->changed_at.load() <= read.bits;
 }
 
-bool can_read_directly(const Node& root, const View& target, Cells::Writes writes) {
+bool can_read_directly(const Node& root, const View& target, CellReader::Writes writes) {
   std::unordered_set<const Node*> seen;
   bool can = true;
   const auto visit = [&](const Node& node) {
@@ -30,7 +30,7 @@ bool can_read_directly(const Node& root, const View& target, Cells::Writes write
     if (node.op != Op::read) return;
     const View& view = **node.view();
     const bool read_first =
-        writes == Cells::Writes::same_cell && view.placement == target.placement;
+        writes == CellReader::Writes::same_cell && view.placement == target.placement;
     if (!is_current(node) || !view.lies_inside_grid() || (may_overlap(view, target) && !read_first))
       can = false;
   };
@@ -48,8 +48,8 @@ std::pair<std::int64_t, std::int64_t> reach(const View& view, int axis) {
 
 }  // namespace
 
-Cells::Cells(const NodeRef& values, const View& target, Writes writes, Where where,
-             const NodeRef& wanted)
+CellReader::CellReader(const NodeRef& values, const View& target, Writes writes, Where where,
+                       const NodeRef& wanted)
     : values_(values) {
   check_origin(*values, where);
   if (values->shaped != nullptr && !can_read_directly(*values, target, writes)) {
@@ -59,7 +59,7 @@ Cells::Cells(const NodeRef& values, const View& target, Writes writes, Where whe
   }
 }
 
-Value Cells::at(const Values& cell) const {
+Value CellReader::at(const Values& cell) const {
   std::unordered_map<const Node*, NodeRef> rebuilt;
   const auto result = [&](const NodeRef& node) {
     return node->shaped == nullptr ? node : rebuilt.at(node.get());

@@ -2,7 +2,7 @@
 #include <unordered_map>
 
 #include "elements/op_table.hpp"
-#include "runtime/tuning/rehearsal.hpp"
+#include "runtime/tuning/trial_run.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -45,7 +45,7 @@ class Safety {
 
 }  // namespace
 
-bool can_rehearse(std::span<const Statement> statements) {
+bool is_safe_to_try(std::span<const Statement> statements) {
   return std::ranges::all_of(statements, [](const Statement& statement) {
     const auto* kernel = std::get_if<ItemKernel>(&statement.action);
     return !std::holds_alternative<Call>(statement.action) &&

@@ -1,9 +1,9 @@
-#include "runtime/distributed/passed.hpp"
+#include "runtime/distributed/statement_digests.hpp"
 
 #include <algorithm>
 
+#include "runtime/distributed/distribution.hpp"
 #include "runtime/distributed/hooks.hpp"
-#include "runtime/distributed/split_grid.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -30,15 +30,15 @@ void set_source(const GridRef& scalar, ScalarSource source, Ranks& ranks) {
 
 }  // namespace
 
-class Passed::Walk {
+class StatementDigests::Walk {
  public:
-  explicit Walk(Passed& passed) : passed_(passed) {}
+  explicit Walk(StatementDigests& digests) : statement_digests_(digests) {}
 
   void add(const Statement& statement) {
     digests_ = {};
     mix(digests_[form], statement.action.index());
     std::visit([this](const auto& action) { add(action); }, statement.action);
-    passed_.digests_.push_back(digests_);
+    statement_digests_.digests_.push_back(digests_);
   }
 
  private:
@@ -84,7 +84,8 @@ class Passed::Walk {
   void add_contents(const Node& node) {
     mix(digests_[form], node.op, node.type);
     for (const NodeRef& operand : node.operands) mix(digests_[form], places_.at(operand.get()));
-    passed_.uses_step_index_ = passed_.uses_step_index_ || node.op == Op::step_index;
+    statement_digests_.uses_step_index_ =
+        statement_digests_.uses_step_index_ || node.op == Op::step_index;
     // A read's bits are a time on this process's own clock.
     if (node.op != Op::read) mix(digests_[is_literal(node.op) ? numbers : form], node.bits);
     if (const auto* offsets = std::get_if<Coordinates>(&node.payload)) {
@@ -107,9 +108,9 @@ class Passed::Walk {
   }
 
   void add(const GridRef& grid) {
-    if (is_split(*grid)) mix(digests_[form], split_of(*grid).number);
+    if (is_distributed(*grid)) mix(digests_[form], distribution_of(*grid).number);
     if (!places_.emplace(grid.get(), places_.size()).second) return;
-    if (grid->shape.rank == 0) passed_.scalars_.push_back(grid);
+    if (grid->shape.rank == 0) statement_digests_.scalars_.push_back(grid);
     for (int axis = 0; axis < grid->shape.rank; ++axis) {
       for (const BoundaryRule& rule : grid->boundary[axis]) {
         mix(digests_[boundaries], rule.kind, rule.number.bits, rule.spacing.bits);
@@ -118,17 +119,18 @@ class Passed::Walk {
     }
   }
 
-  Passed& passed_;
+  StatementDigests& statement_digests_;
   std::array<std::uint64_t, kinds> digests_{};
   std::unordered_map<const void*, std::size_t> places_;  // of nodes, tables and grids
 };
 
-Passed::Passed(std::span<const Statement> statements) : statements_(statements) {
+StatementDigests::StatementDigests(std::span<const Statement> statements)
+    : statements_(statements) {
   Walk walk(*this);
   for (const Statement& statement : statements) walk.add(statement);
 }
 
-std::uint64_t Passed::digest() const {
+std::uint64_t StatementDigests::digest() const {
   std::uint64_t all = 0;
   for (const auto& digests : digests_) {
     for (const std::uint64_t digest : digests) mix(all, digest);
@@ -136,7 +138,7 @@ std::uint64_t Passed::digest() const {
   return all;
 }
 
-void Passed::note_statements(Ranks& ranks) const {
+void StatementDigests::note_statements(Ranks& ranks) const {
   constexpr std::array<const char*, kinds> names{
       "numbers in a statement", "views or shifts in a statement",
       "boundary rules or values for a statement's fields", "tables in a statement",
@@ -147,14 +149,14 @@ void Passed::note_statements(Ranks& ranks) const {
   }
 }
 
-void Passed::note_scalars(Ranks& ranks) const {
+void StatementDigests::note_scalars(Ranks& ranks) const {
   for (const GridRef& scalar : scalars_) {
     const ScalarSource source = source_of(scalar, ranks);
     ranks.note({"numbers in a Scalar", source.where}, source.digest);
   }
 }
 
-void Passed::run_on_scalars(Ranks& ranks, Callback<void()> run) const {
+void StatementDigests::run_on_scalars(Ranks& ranks, Callback<void()> run) const {
   std::vector<std::pair<GridRef, ScalarSource>> results;
   std::uint64_t inputs = digest();
   for (const GridRef& scalar : scalars_) mix(inputs, source_of(scalar, ranks).digest);

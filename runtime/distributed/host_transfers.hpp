@@ -1,4 +1,4 @@
-// Cells of a split field, between the ranks' devices and their hosts. Every rank calls each
+// Cells of a distributed field, between the ranks' devices and their hosts. Every rank calls each
 // function together.
 #pragma once
 
@@ -16,7 +16,7 @@ Boxes owned_parts(const ViewRef& view, const Ranks& ranks);
 
 /// Gives each rank the cells of its box of `wanted`, densely.
 void read_boxes(const ViewRef& view, const Boxes& wanted, void* cells, Where where = {});
-/// This rank's own cells of a split view, or all of any other.
+/// This rank's own cells of a distributed view, or all of any other.
 Box held_part(const ViewRef& view);
 /// These two deal in those cells, densely.
 void read_held(const ViewRef& view, void* cells, Where where);

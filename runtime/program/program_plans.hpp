@@ -24,7 +24,7 @@ struct Tuning {
 struct Route {
   struct Leg {
     Executable* executable = nullptr;
-    std::int64_t passes = 0;
+    std::int64_t repeats = 0;
   };
 
   std::vector<Executable*> executables() const;
@@ -34,24 +34,24 @@ struct Route {
   /// Instead of the legs: the steps take turns between the first two.
   Executable* scatter = nullptr;
   Executable* gather = nullptr;
-  Executable* untwist = nullptr;
+  Executable* restore_order = nullptr;
   std::int64_t steps = 0;
 };
 
-class Passes {
+class ProgramPlans {
  public:
   /// The request's statements must outlive this. Throws if they, or the options, are invalid.
-  Passes(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
-         std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning = {},
-         std::int64_t kernel_group_size = Target{}.kernel_group_size);
-  Passes(const Passes&) = delete;
-  Passes& operator=(const Passes&) = delete;
+  ProgramPlans(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
+               std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning = {},
+               std::int64_t kernel_group_size = Target{}.kernel_group_size);
+  ProgramPlans(const ProgramPlans&) = delete;
+  ProgramPlans& operator=(const ProgramPlans&) = delete;
 
   /// The same Program under another tuning, or with its kernels analysed.
-  std::shared_ptr<Passes> variant(const std::optional<Tuning>& tuning,
-                                  bool wants_analysis = false) const;
+  std::shared_ptr<ProgramPlans> variant(const std::optional<Tuning>& tuning,
+                                        bool wants_analysis = false) const;
   /// The same with smaller groups. Throws the error if that has been tried.
-  std::shared_ptr<Passes> fitted_to(const GroupTooLarge& error) const;
+  std::shared_ptr<ProgramPlans> fitted_to(const GroupTooLarge& error) const;
 
   const Inventory& inventory() const { return *inventory_; }
   const std::shared_ptr<DeviceState>& device() const {
@@ -68,15 +68,15 @@ class Passes {
   bool can_stream_in_place();
   bool streams_in_place();
 
-  /// Belongs inside `use_grids`. `is_twisted` is how the fields that stream in place lie, before
+  /// Belongs inside `use_grids`. `is_displaced` is how the fields that stream in place lie, before
   /// and after.
-  void run(const Route& route, std::int64_t& step_index, bool& is_twisted, Callback<void(int)> call,
-           HaloWait* halos = nullptr) const;
-  void untwist(bool& is_twisted) const;
+  void run(const Route& route, std::int64_t& step_index, bool& is_displaced,
+           Callback<void(int)> call, HaloWait* halos = nullptr) const;
+  void restore_order(bool& is_displaced) const;
   const std::vector<int>& streamed() const { return in_place_[0]->plan().streamed; }
 
  private:
-  PlanRequest sweep_request(Streaming streaming) const;
+  PlanRequest sweep_request(InPlacePhase in_place_phase) const;
   std::unique_ptr<Executable> executable_of(Plan plan) const;
   Executable* tiles_of(const std::optional<TileShape>& shape);
   const std::optional<TileShape>& main_tile();
@@ -96,7 +96,7 @@ class Passes {
   std::map<std::int64_t, std::optional<TileShape>> rest_tiles_;  // by their steps
   std::map<TileShape, std::unique_ptr<Executable>> tiles_;
   std::optional<bool> streams_in_place_;
-  std::array<std::unique_ptr<Executable>, 3> in_place_;  // scatter, gather, untwist
+  std::array<std::unique_ptr<Executable>, 3> in_place_;  // scatter, gather, restore_order
 };
 
 }  // namespace heddle::detail

@@ -1,11 +1,11 @@
-#include "runtime/distributed/host_cells.hpp"
+#include "runtime/distributed/host_transfers.hpp"
 
 #include <cstring>
 
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
+#include "runtime/distributed/distribution.hpp"
 #include "runtime/distributed/hooks.hpp"
-#include "runtime/distributed/split_grid.hpp"
 #include "runtime/memory/grid_use.hpp"
 
 namespace heddle::detail {
@@ -37,7 +37,7 @@ void copy_part(const Box& part, std::int64_t cell_bytes, const void* from, const
 }
 
 void check_same_cells(const View& view, bool writes) {
-  const std::uint64_t own = fingerprint_of(view, split_of(*view.grid).number);
+  const std::uint64_t own = fingerprint_of(view, distribution_of(*view.grid).number);
   const auto all =
       ranks_of(*view.grid).gather({own}, {writes ? "writing a field" : "reading a field"});
   if (std::ranges::count(all, all.front()) == std::ssize(all)) return;
@@ -61,7 +61,7 @@ void use_window(const ViewRef& view, bool writes, Where where, Callback<void(con
         settle_window(grid);
         work(window);
       });
-      if (writes) ++split_of(grid).version;
+      if (writes) ++distribution_of(grid).version;
     });
   });
   // Only now, since a rank that has thrown the failure already needs the others' part in the call.
@@ -70,7 +70,7 @@ void use_window(const ViewRef& view, bool writes, Where where, Callback<void(con
 
 std::uint64_t fingerprint_of_cells(const View& view, const void* cells) {
   constexpr std::int64_t piece_cells = 4096;
-  const std::vector<std::int64_t>& gaps = split_of(*view.grid).gaps;
+  const std::vector<std::int64_t>& gaps = distribution_of(*view.grid).gaps;
   const std::size_t cell_bytes = view.element_bytes();
   std::string_view rest(static_cast<const char*>(cells), view.shape.cells() * cell_bytes);
   if (gaps.empty() || view.is_member) return fingerprint_of_bytes(rest);
@@ -90,7 +90,7 @@ std::uint64_t fingerprint_of_cells(const View& view, const void* cells) {
 Ranks* ranks_of(const ViewRef& view) { return storage_of(*live(view).grid).device->ranks.get(); }
 
 Boxes owned_parts(const ViewRef& view, const Ranks& ranks) {
-  if (is_split(*view->grid)) return split_of(*view->grid).partition.parts_of(*view);
+  if (is_distributed(*view->grid)) return distribution_of(*view->grid).partition.parts_of(*view);
   Boxes parts(ranks.count);
   parts[0] = box_of(view->shape);
   return parts;
@@ -136,19 +136,19 @@ void read_boxes(const ViewRef& view, const Boxes& wanted, void* cells, Where whe
 }
 
 Box held_part(const ViewRef& view) {
-  if (!is_split(*live(view).grid)) return box_of(view->shape);
+  if (!is_distributed(*live(view).grid)) return box_of(view->shape);
   const Ranks& ranks = ranks_of(*view->grid);
   return owned_parts(view, ranks)[ranks.rank];
 }
 
 void read_held(const ViewRef& view, void* cells, Where where) {
-  if (!is_split(*view->grid)) return read_cells(view, cells, where);
+  if (!is_distributed(*view->grid)) return read_cells(view, cells, where);
   require_not_recording("read()", where);
   read_boxes(view, owned_parts(view, ranks_of(*view->grid)), cells, where);
 }
 
 void write_held(const ViewRef& view, const void* cells, Where where) {
-  if (!is_split(*view->grid)) return write_cells(view, cells, view->shape.cells(), where);
+  if (!is_distributed(*view->grid)) return write_cells(view, cells, view->shape.cells(), where);
   require_not_recording("write()", where);
   check_one_cell_each(*view, where);
   const Box part = held_part(view);
@@ -157,11 +157,11 @@ void write_held(const ViewRef& view, const void* cells, Where where) {
   });
 }
 
-void read_split(const ViewRef& view, void* cells, Where where) {
+void read_distributed(const ViewRef& view, void* cells, Where where) {
   read_boxes(view, Boxes(ranks_of(*view->grid).count, box_of(view->shape)), cells, where);
 }
 
-void write_split(const ViewRef& view, const void* cells, Where where) {
+void write_distributed(const ViewRef& view, const void* cells, Where where) {
   ranks_of(*view->grid).note({"values to write", where}, fingerprint_of_cells(*view, cells));
   const Box part = held_part(view);
   std::vector<char> own(cells_in(part) * view->element_bytes());

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generator/lower/operands.hpp"
-#include "generator/schedule/schedule.hpp"
+#include "generator/schedule/work_items.hpp"
 
 namespace heddle::detail {
 
@@ -17,10 +17,10 @@ struct Piece {
   bool aligned = false;
 };
 
-class CellAccess {
+class VectorAccess {
  public:
-  CellAccess(Builder& builder, KernelOperands& operands, const Schedule& schedule,
-             const Options& options)
+  VectorAccess(Builder& builder, KernelOperands& operands, const Schedule& schedule,
+               const Options& options)
       : builder_(builder), operands_(operands), schedule_(schedule), options_(options) {}
 
   /// A vector whose lanes inside `box` have the access's values. Every load stays inside the grid.

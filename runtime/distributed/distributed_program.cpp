@@ -1,4 +1,4 @@
-#include "runtime/distributed/split_program.hpp"
+#include "runtime/distributed/distributed_program.hpp"
 
 #include <fmt/core.h>
 
@@ -33,14 +33,14 @@ ProgramState& program_of(const Call& call) { return static_cast<ProgramState&>(*
 
 }  // namespace
 
-SplitProgram::SplitProgram(std::span<const Statement> statements, std::shared_ptr<Passes> whole,
-                           std::string name)
+DistributedProgram::DistributedProgram(std::span<const Statement> statements,
+                                       std::shared_ptr<ProgramPlans> whole, std::string name)
     : statements_(statements),
       whole_(std::move(whole)),
       device_(*whole_->device()),
       name_(std::move(name)),
-      passed_(statements) {
-  passed_.note_statements(*device_.ranks);
+      statement_digests_(statements) {
+  statement_digests_.note_statements(*device_.ranks);
   for (Segment& segment : cut_into_segments(statements)) {
     if (const auto* call = std::get_if<Call>(&segment[0].action)) {
       parts_.push_back({nullptr, *call});
@@ -52,7 +52,7 @@ SplitProgram::SplitProgram(std::span<const Statement> statements, std::shared_pt
   }
 }
 
-void SplitProgram::plan_deep_steps() {
+void DistributedProgram::plan_deep_steps() {
   const int pinned = whole_->options().tile_depth;
   const std::optional<TileShape> tile = whole_->choices().tile;
   std::uint64_t steps = tile ? tile->depth : 1;
@@ -66,7 +66,7 @@ void SplitProgram::plan_deep_steps() {
   deep_ = make_deep_task({statements_.begin(), statements_.end()}, device_, halos);
 }
 
-Options SplitProgram::options_for(const Task& task) const {
+Options DistributedProgram::options_for(const Task& task) const {
   Options options = whole_->options();
   if (&task != deep_.get()) options.tile_depth = std::min(options.tile_depth, 1);
   // Another segment would have the fields put in order at every step.
@@ -74,7 +74,7 @@ Options SplitProgram::options_for(const Task& task) const {
   return options;
 }
 
-std::vector<Task*> SplitProgram::prepare(std::int64_t steps) {
+std::vector<Task*> DistributedProgram::prepare(std::int64_t steps) {
   if (steps > 1 && deep_steps_ == 0) plan_deep_steps();
   std::vector<Task*> tasks;
   if (deep_ && steps >= deep_steps_) tasks.push_back(deep_.get());
@@ -102,7 +102,7 @@ std::vector<Task*> SplitProgram::prepare(std::int64_t steps) {
   return tasks;
 }
 
-void SplitProgram::run(Task& task, std::int64_t step_index, std::int64_t steps) {
+void DistributedProgram::run(Task& task, std::int64_t step_index, std::int64_t steps) {
   // A Program that this one calls may have widened a halo.
   if (!task.is_built()) {
     task.fit();
@@ -111,19 +111,19 @@ void SplitProgram::run(Task& task, std::int64_t step_index, std::int64_t steps) 
   task.run(step_index, steps);
 }
 
-void SplitProgram::note_run(std::int64_t steps, std::int64_t step_index, Where where) {
+void DistributedProgram::note_run(std::int64_t steps, std::int64_t step_index, Where where) {
   Ranks& ranks = *device_.ranks;
   std::uint64_t digest = digest_;
   for (const Node* argument : whole_->inventory().numbers)
     digest = fingerprint(std::array{static_cast<std::int64_t>(argument->bits)}, digest);
   ranks.note({"Programs to run, or numbers in one", where}, digest);
   ranks.note({"counts of steps to run", where}, steps);
-  if (passed_.uses_step_index())
+  if (statement_digests_.uses_step_index())
     ranks.note({"counts of steps run so far, which set_steps_run() sets", where}, step_index);
-  passed_.note_scalars(ranks);
+  statement_digests_.note_scalars(ranks);
 }
 
-void SplitProgram::run(std::int64_t steps, std::int64_t& step_index, Where where) {
+void DistributedProgram::run(std::int64_t steps, std::int64_t& step_index, Where where) {
   const auto work = [&] {
     for (const auto& [task, call] : parts_) {
       if (!task) program_of(call).run(0);  // which only builds
@@ -145,15 +145,15 @@ void SplitProgram::run(std::int64_t steps, std::int64_t& step_index, Where where
   device_.ranks->throw_if_overdue();
 }
 
-std::vector<Task*> SplitProgram::prepare_trials() {
+std::vector<Task*> DistributedProgram::prepare_trials() {
   if (deep_steps_ == 0) plan_deep_steps();
   for (const auto& entry : whole_->inventory().grids) {
-    if (is_split(*entry.grid)) settle_window(*entry.grid);
+    if (is_distributed(*entry.grid)) settle_window(*entry.grid);
   }
   return prepare(deep_steps_);
 }
 
-void SplitProgram::tune(double seconds) {
+void DistributedProgram::tune(double seconds) {
   device_.ranks->call({}, [&] {
     const std::vector<Task*> tasks = prepare_trials();
     const LocalFields local_fields;
@@ -164,7 +164,7 @@ void SplitProgram::tune(double seconds) {
   });
 }
 
-std::string SplitProgram::report() {
+std::string DistributedProgram::report() {
   Ranks& ranks = *device_.ranks;
   std::vector<Task*> tasks;
   ranks.call({}, [&] { tasks = prepare_trials(); });
@@ -187,7 +187,7 @@ std::string SplitProgram::report() {
 
 bool need_ranks(std::span<const Statement> statements, const Inventory& inventory,
                 const DeviceState& device) {
-  const auto is_shared = [](const Inventory::Entry& entry) { return is_split(*entry.grid); };
+  const auto is_shared = [](const Inventory::Entry& entry) { return is_distributed(*entry.grid); };
   if (!device.ranks) return false;
   return std::ranges::any_of(inventory.grids, is_shared) ||
          (!LocalFields::are_wanted() &&
@@ -198,10 +198,10 @@ void run_on_ranks(std::span<const Statement> statements, const Inventory& invent
                   DeviceState& device) {
   const auto guard = device.lock();
   Ranks& ranks = *device.ranks;
-  const Passed passed(statements);
+  const StatementDigests digests(statements);
   Segment segment(statements.begin(), statements.end());
   if (has_only_scalars(statements, inventory))
-    return passed.run_on_scalars(ranks, [&] { run_on_own_scalars(std::move(segment)); });
+    return digests.run_on_scalars(ranks, [&] { run_on_own_scalars(std::move(segment)); });
   // Planning for one device finds the user's mistakes, and finds the same on every rank.
   if (const std::string key = "whole" + inventory.key; !device.plans().find(key)) {
     const PlanRequest request{statements, &inventory, true, "statement", {}};
@@ -213,8 +213,8 @@ void run_on_ranks(std::span<const Statement> statements, const Inventory& invent
                         : make_sweep_task(std::move(segment), device, false);
   // What it hears of is left for the next wait, since one call of the user's may be many of these.
   ranks.call(statements[0].where, [&] {
-    passed.note_statements(ranks);
-    passed.note_scalars(ranks);
+    digests.note_statements(ranks);
+    digests.note_scalars(ranks);
     use_grids(device, inventory.grids, [&] { task->run_now(); });
   });
 }

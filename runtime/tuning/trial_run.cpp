@@ -1,4 +1,4 @@
-#include "runtime/tuning/rehearsal.hpp"
+#include "runtime/tuning/trial_run.hpp"
 
 #include <chrono>
 
@@ -7,13 +7,13 @@
 
 namespace heddle::detail {
 
-Rehearsal::Rehearsal(const Passes& passes, std::int64_t step_index)
-    : device_(*passes.device()),
+TrialRun::TrialRun(const ProgramPlans& plans, std::int64_t step_index)
+    : device_(*plans.device()),
       guard_(device_.lock()),
       step_index_(step_index),
       earlier_failure_(device_.check_results().take()) {
   try {
-    for (const auto& entry : passes.inventory().grids) {
+    for (const auto& entry : plans.inventory().grids) {
       if (!entry.written) continue;
       BufferRef copy = device_.allocate(entry.grid->bytes(),
                                         [&] { return "a trial copy of " + describe(*entry.grid); });
@@ -26,9 +26,9 @@ Rehearsal::Rehearsal(const Passes& passes, std::int64_t step_index)
   }
 }
 
-Rehearsal::~Rehearsal() { put_back(); }
+TrialRun::~TrialRun() { put_back(); }
 
-void Rehearsal::put_back() {
+void TrialRun::put_back() {
   for (auto& [grid, original] : originals_) {
     device_.release(std::exchange(storage_of(*grid).buffer, std::move(original)), false);
   }
@@ -40,15 +40,15 @@ void Rehearsal::put_back() {
   if (earlier_failure_) device_.check_results().hold(*earlier_failure_);
 }
 
-double Rehearsal::run(const Passes& passes, const Route& route) {
+double TrialRun::run(const ProgramPlans& plans, const Route& route) {
   for (const auto& [grid, original] : originals_)
     device_.copy(*original, *storage_of(*grid).buffer);
   device_.backend().finish();
   std::int64_t step_index = step_index_;
-  bool is_twisted = false;
+  bool is_displaced = false;
   const auto start = std::chrono::steady_clock::now();
-  passes.run(route, step_index, is_twisted,
-             [](int) { internal_error("a rehearsal runs another Program"); });
+  plans.run(route, step_index, is_displaced,
+            [](int) { internal_error("a trial run runs another Program"); });
   device_.backend().finish();
   device_.stopwatch().collect();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

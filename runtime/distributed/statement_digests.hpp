@@ -6,9 +6,9 @@
 
 namespace heddle::detail {
 
-class Passed {
+class StatementDigests {
  public:
-  explicit Passed(std::span<const Statement> statements);
+  explicit StatementDigests(std::span<const Statement> statements);
 
   /// Of all that is fixed in the statements.
   std::uint64_t digest() const;

@@ -1,19 +1,19 @@
 // A Program on a distributed device. Every rank calls each function together.
 #pragma once
 
-#include "runtime/distributed/passed.hpp"
+#include "runtime/distributed/statement_digests.hpp"
 #include "runtime/distributed/task.hpp"
-#include "runtime/program/passes.hpp"
+#include "runtime/program/program_plans.hpp"
 
 namespace heddle::detail {
 
-class SplitProgram {
+class DistributedProgram {
  public:
   /// `whole` is the Program as one device would run it. The statements must outlive this.
-  SplitProgram(std::span<const Statement> statements, std::shared_ptr<Passes> whole,
-               std::string name);
+  DistributedProgram(std::span<const Statement> statements, std::shared_ptr<ProgramPlans> whole,
+                     std::string name);
 
-  const std::shared_ptr<Passes>& whole() const { return whole_; }
+  const std::shared_ptr<ProgramPlans>& whole() const { return whole_; }
   void run(std::int64_t steps, std::int64_t& step_index, Where where);
   void tune(double seconds);
   std::string report();
@@ -34,11 +34,11 @@ class SplitProgram {
   void run(Task& task, std::int64_t step_index, std::int64_t steps);
 
   std::span<const Statement> statements_;
-  std::shared_ptr<Passes> whole_;
+  std::shared_ptr<ProgramPlans> whole_;
   DeviceState& device_;
   std::string name_;
-  Passed passed_;
-  std::uint64_t digest_ = passed_.digest();
+  StatementDigests statement_digests_;
+  std::uint64_t digest_ = statement_digests_.digest();
   std::vector<Part> parts_;  // of one step
   /// Steps between exchanges in a long run; 0 until one is asked for.
   int deep_steps_ = 0;

@@ -10,6 +10,6 @@ std::pair<Stage, Access> spill(const Stage& stage, TermId term, Type stored, His
 
 /// Moves parts of a stage that reads more than `max_reads` buffers into stages that run before it,
 /// and returns those.
-std::vector<Stage> split_to_fit(Stage& stage, int max_reads, History& history);
+std::vector<Stage> spill_to_fit(Stage& stage, int max_reads, History& history);
 
 }  // namespace heddle::detail

@@ -1,4 +1,4 @@
-#include "generator/transform/sinking.hpp"
+#include "generator/transform/reorder.hpp"
 
 #include <algorithm>
 #include <numeric>
