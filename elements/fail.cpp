@@ -27,8 +27,11 @@ void throw_error(const std::string& message) {
 
 std::string_view last_error_message() { return last_message.data(); }
 
-void internal_error(const char* what, Where where) {
-  fail(where, "internal error in Heddle, please report it: {}", what);
+void internal_error(std::string_view what, Where where) {
+  throw InternalError(fmt::format(
+      "internal error in Heddle: {} (at {}:{}). Please report this bug, with the program that "
+      "causes it",
+      what, where.file_name(), where.line()));
 }
 
 }  // namespace heddle::detail

@@ -30,6 +30,6 @@ template <class... Arguments>
 }
 
 /// For a state that no user's program should reach.
-[[noreturn]] void internal_error(const char* what, Where where = Where::current());
+[[noreturn]] void internal_error(std::string_view what, Where where = Where::current());
 
 }  // namespace heddle::detail

@@ -26,6 +26,8 @@ class Walk {
     }
   }
 
+  void add(const GridRef& grid) { add(grid, false); }
+
  private:
   void add(const FieldAssignment& assignment) {
     note(assignment.reduction ? 1 + static_cast<int>(*assignment.reduction) : 0);
@@ -215,6 +217,12 @@ int Inventory::place_of(const Grid& grid) const {
     if (grids[place].grid.get() == &grid) return static_cast<int>(place);
   }
   return -1;
+}
+
+std::string key_of(const GridRef& grid) {
+  Inventory inventory;
+  Walk(inventory, true).add(grid);
+  return std::move(inventory.key);
 }
 
 Inventory inventory_of_program(std::span<const Statement> statements) {

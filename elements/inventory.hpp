@@ -24,6 +24,9 @@ struct Inventory {
   int place_of(const Grid& grid) const;
 };
 
+/// Equal for grids of one shape, layout and name, with the same rules.
+std::string key_of(const GridRef& grid);
+
 Inventory inventory_of_program(std::span<const Statement> statements);
 
 /// Throws if an operand has changed since it was read.

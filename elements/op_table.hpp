@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <heddle/elements/op.hpp>
 #include <string_view>
 
@@ -23,6 +24,19 @@ constexpr std::string_view function_name(Op op) {
 #undef HEDDLE_CASE
     default: return {};
   }
+}
+
+/// As the enumerator is spelt.
+constexpr std::string_view name_of(Op op) {
+  constexpr std::array names{
+      "constant", "number",     "read",     "coordinate", "step_index", "shift",      "item_id",
+      "group_id", "has_warps",  "counter",  "load",       "store",      "atomic",     "barrier",
+      "print",    "raw",        "convert",  "bit_cast",   "to_half",    "from_half",  "require",
+      "negate",   "add",        "subtract", "multiply",   "divide",     "modulo",     "min",
+      "max",      "bit_not",    "bit_and",  "bit_or",     "bit_xor",    "shift_left", "shift_right",
+      "less",     "less_equal", "equal",    "not_equal",  "select"};
+  static_assert(names.size() == static_cast<std::size_t>(Op::select) + 1);
+  return is_call(op) ? function_name(op) : names[static_cast<std::size_t>(op)];
 }
 
 }  // namespace heddle::detail

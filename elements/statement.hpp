@@ -58,8 +58,6 @@ struct FieldAssignment {
   ViewRef target;
   NodeRef value;
   std::optional<ReductionKind> reduction;
-  /// The low and high corner of the cells whose faults count, if the others are thrown away.
-  std::optional<std::array<Coordinates, 2>> kept_cells = {};
 
   const Shape& shape() const { return reduction ? value->shaped->shape : target->shape; }
 };

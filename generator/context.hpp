@@ -3,7 +3,7 @@
 #include <heddle/elements/options.hpp>
 #include <unordered_map>
 
-#include "elements/node.hpp"
+#include "elements/inventory.hpp"
 #include "generator/target.hpp"
 
 namespace heddle::detail {
@@ -13,6 +13,9 @@ inline constexpr int max_number_arguments = 32;
 
 /// What every pass needs to know about the plan that it works on.
 struct Context {
+  /// Throws if an option is invalid, or beyond the device.
+  Context(const Inventory& inventory, const Options& wishes, const Target& device);
+
   Target target;
   Options options;
   /// The host numbers that are arguments, with their places in the inventory. Others are baked.

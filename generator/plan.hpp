@@ -56,8 +56,8 @@ struct KernelAnalysis;
 struct KernelChecks;
 
 struct LaunchStep {
-  std::string kernel;
-  std::vector<Argument> arguments;
+  std::string kernel = {};
+  std::vector<Argument> arguments = {};
   Geometry geometry;
   std::int64_t local_bytes = 0;  // that the launch provides, since the text cannot declare them
   KernelWork work = {};

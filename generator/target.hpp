@@ -56,6 +56,9 @@ struct Target {
 
   /// The most items in a group whose size the library chooses.
   std::int64_t max_chosen_group() const { return std::min(max_group_size, kernel_group_size); }
+  /// Whether the items of a warp can read each other's registers.
+  bool has_shuffles() const { return dialect == Dialect::cuda; }
+  bool computes_on_vectors() const { return dialect != Dialect::cuda; }
   bool is_pipelined() const { return architecture == Architecture::fpga && fpga.is_single_item; }
 };
 

@@ -1,6 +1,6 @@
 # Tests are found by where they lie; each file included here says how.
 set(testing_dir ${PROJECT_SOURCE_DIR}/cmake/testing)
-set(test_environment HEDDLE_CACHE=off)  # storing a kernel makes PoCL build it twice
+set(test_environment HEDDLE_VERIFY=1 HEDDLE_CACHE=off)  # storing a kernel makes PoCL build it twice
 
 add_custom_target(tests)  # everything that ctest runs
 add_custom_target(suites)  # the GoogleTest binaries alone

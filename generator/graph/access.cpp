@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "elements/types.hpp"
-
 namespace heddle::detail {
 namespace {
 
@@ -41,6 +39,19 @@ Box box_of(const Shape& shape) {
   return box;
 }
 
+bool Access::keeps_axes(int rank) const {
+  for (int axis = 0; axis < rank; ++axis) {
+    if (placement.axes[axis].source != axis || placement.axes[axis].step != 1) return false;
+  }
+  return grid->shape.rank == rank;
+}
+
+Coordinates Access::origins() const {
+  Coordinates origins{};
+  std::ranges::transform(placement.axes, origins.begin(), &AxisMap::origin);
+  return origins;
+}
+
 Interval Access::reach(int axis, const Box& box) const {
   const AxisMap& map = placement.axes[axis];
   if (map.source < 0) return {map.origin, map.origin + 1};
@@ -64,6 +75,17 @@ Access access_to(const View& view, Version version) {
                           fold_of(view.grid->rule(axis, Side::high).kind)};
   }
   return access;
+}
+
+Access whole_access(const Grid& grid, Version version, Type type) {
+  Access access{&grid, version, {.axes = {}, .type = type}};
+  for (int axis = 0; axis < grid.shape.rank; ++axis) access.placement.axes[axis] = {axis, 0, 1};
+  return access;
+}
+
+Type widest_word(const Grid& grid) {
+  const std::int64_t bytes = std::min<std::int64_t>(grid.cell_bytes & -grid.cell_bytes, 8);
+  return integer_type(static_cast<int>(bytes), false);
 }
 
 bool may_overlap(const Access& a, const Access& b, const Box& box) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "elements/grid.hpp"
+#include "elements/types.hpp"
 
 namespace heddle::detail {
 
@@ -29,7 +30,17 @@ struct Access {
   /// With every shift added to its origins.
   Placement placement;
   std::array<std::array<Fold, 2>, max_rank> folds{};
+  /// It brings a boundary rule its values, and is used only beyond that face of another grid.
+  bool is_face_value = false;
 
+  /// Whether each axis of a sweep with so many is that axis of the grid, cell by cell.
+  bool keeps_axes(int rank) const;
+  /// Whether a sweep over `shape` meets each of the grid's cells in that cell's own place.
+  bool covers(const Shape& shape) const {
+    return grid->shape == shape && keeps_axes(shape.rank) && origins() == Coordinates{};
+  }
+  bool has_whole_cells() const { return grid->cell_bytes == size_of(placement.type); }
+  Coordinates origins() const;
   /// The coordinates along one of the grid's axes, before any fold, for the cells of `box`.
   Interval reach(int axis, const Box& box) const;
   /// What it moves for each cell of a sweep over `shape`, if no byte is fetched twice.
@@ -38,6 +49,9 @@ struct Access {
 };
 
 Access access_to(const View& view, Version version);
+Access whole_access(const Grid& grid, Version version, Type type = Type::u8);
+/// The integer as which whole cells of the grid are copied.
+Type widest_word(const Grid& grid);
 
 /// Whether the two, over the cells of `box`, might touch the same number.
 bool may_overlap(const Access& a, const Access& b, const Box& box);

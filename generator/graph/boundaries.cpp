@@ -32,15 +32,15 @@ std::int64_t nearby_origin(const Grid& grid, int axis, std::int64_t origin) {
 
 class BoundedRead {
  public:
-  BoundedRead(Formula& formula, const View& view, const Coordinates& offsets,
-              const ReadSource& source, Where where)
+  BoundedRead(Formula& formula, const View& view, const Coordinates& offsets, VersionOf version_of,
+              Where where)
       : formula_(formula),
         view_(view),
         grid_(*view.grid),
         offsets_(offsets),
-        source_(source),
+        version_of_(version_of),
         where_(where),
-        access_(access_to(view, source.version(grid_))) {
+        access_(access_to(view, version_of(grid_))) {
     for (int axis = 0; axis < grid_.shape.rank; ++axis) {
       AxisMap& map = access_.placement.axes[axis];
       if (map.source < 0) continue;
@@ -52,7 +52,7 @@ class BoundedRead {
   }
 
   TermId value() {
-    TermId value = formula_.decode(source_.bits(access_), view_.placement.type);
+    TermId value = formula_.decode(formula_.read(access_), view_.placement.type);
     for (int axis = 0; axis < grid_.shape.rank; ++axis) {
       for (const Side side : {Side::low, Side::high}) value = beyond(axis, side, value);
     }
@@ -128,7 +128,8 @@ class BoundedRead {
 
   /// A Scalar, or a field over the other axes.
   TermId face_value(const View& face, int axis) {
-    Access access = access_to(face, source_.version(*face.grid));
+    Access access = access_to(face, version_of_(*face.grid));
+    access.is_face_value = true;
     for (int along = 0; along < face.shape.rank; ++along) {
       const int other = along < axis ? along : along + 1;
       AxisMap& map = access.placement.axes[along] = access_.placement.axes[other];
@@ -142,7 +143,7 @@ class BoundedRead {
         access.folds[along][side] = other > axis || fold == Fold::wrap ? fold : Fold::clamp;
       }
     }
-    return formula_.decode(source_.bits(access), face.placement.type);
+    return formula_.decode(formula_.read(access), face.placement.type);
   }
 
   TermId index(std::int64_t value) { return formula_.index(value); }
@@ -151,7 +152,7 @@ class BoundedRead {
   const View& view_;
   const Grid& grid_;
   const Coordinates& offsets_;
-  const ReadSource& source_;
+  VersionOf version_of_;
   Where where_;
   Access access_;
   Coordinates origins_{};  // before `nearby_origin`
@@ -160,8 +161,8 @@ class BoundedRead {
 }  // namespace
 
 TermId read_with_boundaries(Formula& formula, const View& view, const Coordinates& offsets,
-                            const ReadSource& source, Where where) {
-  return BoundedRead(formula, view, offsets, source, where).value();
+                            VersionOf version_of, Where where) {
+  return BoundedRead(formula, view, offsets, version_of, where).value();
 }
 
 TermId shifted_coordinate(Formula& formula, const View& view, int axis, std::int64_t offset) {

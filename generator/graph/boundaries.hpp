@@ -5,17 +5,13 @@
 
 namespace heddle::detail {
 
-struct ReadSource {
-  /// The version of a grid that the read sees.
-  Callback<Version(const Grid&)> version;
-  /// The bits at an access.
-  Callback<TermId(const Access&)> bits;
-};
+/// The version that a read sees of its grid, or of one that its boundary rules use.
+using VersionOf = Callback<Version(const Grid&)>;
 
 /// The value of `view` at `offsets` from each of its cells. Throws if that passes a face which has
 /// no rule. At a corner, the rule of the highest axis is applied last.
 TermId read_with_boundaries(Formula& formula, const View& view, const Coordinates& offsets,
-                            const ReadSource& source, Where where);
+                            VersionOf version_of, Where where);
 
 /// A cell's coordinate along an axis of `view`, moved by `offset` and wrapped as a read would be.
 TermId shifted_coordinate(Formula& formula, const View& view, int axis, std::int64_t offset);

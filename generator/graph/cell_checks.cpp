@@ -14,14 +14,6 @@ std::vector<CellCheck> CellChecks::of(const FieldAssignment& assignment, Where w
   };
   std::vector<CellCheck> checks;
   const auto add = [&](TermId fails, std::string what) {
-    for (int axis = 0; assignment.kept_cells && axis < rank; ++axis) {
-      const auto& [low, high] = *assignment.kept_cells;
-      const TermId cell = formula.coordinate({axis, 0, 1});
-      for (const TermId is_kept : {formula.apply(Op::less_equal, formula.index(low[axis]), cell),
-                                   formula.apply(Op::less, cell, formula.index(high[axis]))}) {
-        fails = formula.apply(Op::bit_and, fails, is_kept);
-      }
-    }
     checks.push_back({fails, {std::move(what), rank, where}});
   };
   if (const Node* fails = divisions_.spoil(value))

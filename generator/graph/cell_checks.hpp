@@ -4,7 +4,7 @@
 #include "elements/statement.hpp"
 #include "generator/context.hpp"
 #include "generator/graph/faults.hpp"
-#include "generator/schedule/stage.hpp"
+#include "generator/graph/step_graph.hpp"
 
 namespace heddle::detail {
 

@@ -16,6 +16,8 @@ struct Check {
   std::string what;
   int rank = 0;
   Where where;
+  /// Of the cells that the kernel counts, in those that the user does.
+  Coordinates origin{};
 };
 
 struct KernelChecks {

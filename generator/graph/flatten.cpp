@@ -60,15 +60,14 @@ TermId Flattener::compute(Formula& formula, const Shifted& shifted, const TermId
   return formula.add({node.op, node.type, operands, node.op == Op::add ? 0 : node.bits});
 }
 
-TermId Flattener::flatten(Formula& formula, const Node& root,
-                          Callback<TermId(const Access&)> bits_at, Where where) {
+TermId Flattener::flatten(Formula& formula, const Node& root, VersionSeen seen, Where where) {
   const auto read = [&](const Shifted& shifted) {
-    const auto version = [&](const Grid& grid) {
-      return history_.version_seen(*shifted.node, grid);
-    };
-    return read_with_boundaries(formula, **shifted.node->view(), shifted.offsets,
-                                {version, bits_at}, where);
+    const auto version_of = [&](const Grid& grid) { return seen(*shifted.node, grid); };
+    return read_with_boundaries(formula, **shifted.node->view(), shifted.offsets, version_of,
+                                where);
   };
+  const std::size_t earlier_reads = formula.reads();
+  std::size_t visits = 0;
   struct Open {
     Shifted shifted;
     bool is_kept = true;
@@ -94,8 +93,8 @@ TermId Flattener::flatten(Formula& formula, const Node& root,
     }
     const TermId term = node.op == Op::read ? read(shifted) : compute(formula, shifted, operands);
     if (is_kept) terms_.emplace(shifted, term);
-    if (++visits_ > max_nodes) refuse(where, max_nodes, "operations");
-    if (formula.reads() > max_reads) refuse(where, max_reads, "different reads");
+    if (++visits > max_nodes) refuse(where, max_nodes, "operations");
+    if (formula.reads() - earlier_reads > max_reads) refuse(where, max_reads, "different reads");
     path.pop_back();
     if (path.empty()) return term;
     path.back().operands.push_back(term);

@@ -3,18 +3,17 @@
 
 #include "generator/context.hpp"
 #include "generator/graph/formula.hpp"
-#include "generator/graph/history.hpp"
 
 namespace heddle::detail {
 
 class Flattener {
  public:
-  Flattener(const Context& context, const History& history)
-      : context_(context), history_(history) {}
+  explicit Flattener(const Context& context) : context_(context) {}
 
-  /// Every call must pass the same formula. `bits_at` gives the bits that an access reads.
-  TermId flatten(Formula& formula, const Node& root, Callback<TermId(const Access&)> bits_at,
-                 Where where);
+  /// The version of a grid that a read node sees.
+  using VersionSeen = Callback<Version(const Node&, const Grid&)>;
+  /// Every call must pass the same formula.
+  TermId flatten(Formula& formula, const Node& root, VersionSeen seen, Where where);
 
  private:
   struct Shifted {
@@ -31,9 +30,7 @@ class Flattener {
   TermId compute(Formula& formula, const Shifted& shifted, const TermIds& operands) const;
 
   const Context& context_;
-  const History& history_;
   std::unordered_map<Shifted, TermId, Hash> terms_;  // of the nodes that may be met again
-  std::size_t visits_ = 0;
 };
 
 }  // namespace heddle::detail

@@ -20,8 +20,11 @@ std::size_t Formula::Hash::operator()(const Access& access) const {
 }
 
 TermId Formula::add(const Term& term) {
-  TermId& id = term_ids_.entry(Hash()(term), term.operands,
-                               [&](TermId known) { return terms_[known] == term; });
+  // The table has an entry for each operand, so it counts from the first term that it knows.
+  TermIds operands = term.operands;
+  for (TermId& operand : operands) operand = std::max(operand - first_compared_, 0);
+  TermId& id =
+      term_ids_.entry(Hash()(term), operands, [&](TermId known) { return terms_[known] == term; });
   if (id == no_term) {
     id = size();
     terms_.push_back(term);
@@ -65,6 +68,12 @@ TermId Formula::decode(TermId bits, Type stored) {
 TermId Formula::encode(TermId value, Type stored) {
   if (stored == Type::f16) return add({Op::to_half, Type::u16, {value}});
   return stored == Type::boolean ? add({Op::convert, Type::u8, {value}}) : value;
+}
+
+void Formula::forget_terms() {
+  first_compared_ = size();
+  term_ids_ = {};
+  read_ids_ = {};
 }
 
 void Formula::replace_with_read(TermId term, const Access& access) {

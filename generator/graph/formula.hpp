@@ -1,5 +1,5 @@
-// The values of a stage: a flat list in which equal subexpressions are one term, every shift has
-// reached the leaves, and operands come before their users.
+// The values of a graph or a stage: a flat list in which equal subexpressions are one term, every
+// shift has reached the leaves, and operands come before their users.
 #pragma once
 
 #include <boost/container/static_vector.hpp>
@@ -53,6 +53,8 @@ class Formula {
   TermId decode(TermId bits, Type stored);
   TermId encode(TermId value, Type stored);
 
+  /// Terms that are added from now on are not compared with those before.
+  void forget_terms();
   /// Makes `term` a read, for everything that uses it.
   void replace_with_read(TermId term, const Access& access);
   /// How many of the terms compute with data, as opposed to coordinates and single values.
@@ -68,6 +70,7 @@ class Formula {
 
   std::vector<Term> terms_;
   std::vector<Access> accesses_;
+  TermId first_compared_ = 0;
   OperationTable term_ids_;
   std::unordered_map<Access, TermId, Hash> read_ids_;
 };

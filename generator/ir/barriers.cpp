@@ -97,14 +97,11 @@ class Fences {
 
 }  // namespace
 
-std::optional<Kernel> fence_control_flow(const Kernel& kernel) {
+void fence_control_flow(Kernel& kernel) {
   const auto is_nested_barrier = [](const Instruction& instruction) {
     return instruction.code == Code::barrier && instruction.block != 0;
   };
-  if (std::ranges::none_of(kernel.instructions, is_nested_barrier)) return std::nullopt;
-  Kernel fenced = kernel;
-  Fences(fenced).fence(0);
-  return fenced;
+  if (std::ranges::any_of(kernel.instructions, is_nested_barrier)) Fences(kernel).fence(0);
 }
 
 }  // namespace heddle::detail

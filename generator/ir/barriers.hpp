@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "generator/ir/kernel.hpp"
 
 namespace heddle::detail {
@@ -10,8 +8,7 @@ namespace heddle::detail {
 /// lies between two barriers then has one way in, and control flow that differs between items
 /// never shares it with control flow that the whole group takes. PoCL miscompiles that mixture.
 ///
-/// The new instructions come last, whatever their place in a block. Gives nothing if no barrier is
-/// in a branch or loop.
-std::optional<Kernel> fence_control_flow(const Kernel& kernel);
+/// The new instructions come last, whatever their place in a block.
+void fence_control_flow(Kernel& kernel);
 
 }  // namespace heddle::detail

@@ -21,9 +21,7 @@ Type held_type(const Scratch& scratch) {
 
 }  // namespace
 
-Access ItemMemory::current(const View& view) const {
-  return access_to(view, history_.version_at(*view.grid, statement_));
-}
+Access ItemMemory::current(const View& view) const { return graph_.edge(node_.operands.at(&view)); }
 
 Value ItemMemory::decode(Value bits, Type stored) {
   if (stored == Type::f16) return builder_.apply(Op::from_half, Type::f32, {bits});
@@ -38,11 +36,11 @@ Value ItemMemory::encode(Value value, Type stored) {
 
 Value ItemMemory::read(const Node& node) {
   const View& view = **node.view();
-  const Access access = access_to(view, history_.version_seen(node, *view.grid));
+  const Access& access = graph_.edge(node_.operands.at(&node));
   const int memory = operands_.memory(access);
   builder_.memory(memory).is_invariant = true;
   const Value bits = builder_.load(memory, builder_.index(0));
-  return decode(builder_.named(bits, operands_.name_of(*view.grid) + "_value"),
+  return decode(builder_.named(bits, operands_.name_of(*access.grid) + "_value"),
                 view.placement.type);
 }
 

@@ -2,20 +2,20 @@
 // Each takes a mask of the lanes that are active, of which at least one is.
 #pragma once
 
-#include "generator/graph/history.hpp"
+#include "generator/graph/step_graph.hpp"
 #include "generator/lower/operands.hpp"
 
 namespace heddle::detail {
 
 class ItemMemory {
  public:
-  ItemMemory(Builder& builder, KernelOperands& operands, const History& history,
-             const Context& context, int statement, int width)
+  ItemMemory(Builder& builder, KernelOperands& operands, const StepGraph& graph,
+             const GraphNode& node, const Context& context, int width)
       : builder_(builder),
         operands_(operands),
-        history_(history),
+        graph_(graph),
+        node_(node),
         context_(context),
-        statement_(statement),
         width_(width) {}
 
   /// A Scalar, as it was where the expression was written.
@@ -55,9 +55,9 @@ class ItemMemory {
 
   Builder& builder_;
   KernelOperands& operands_;
-  const History& history_;
+  const StepGraph& graph_;
+  const GraphNode& node_;
   const Context& context_;
-  int statement_;
   int width_;
   std::unordered_map<const Scratch*, int> arrays_;
   std::unordered_map<const Scratch*, Variable> variables_;

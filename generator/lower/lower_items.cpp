@@ -51,18 +51,18 @@ bool skips_fences(const Actions& body) {
 
 class ItemLowering {
  public:
-  ItemLowering(const ItemKernel& kernel, int width, int statement, const History& history,
-               const Slots& slots, const Shadows& shadows, const Context& context, Where where)
-      : kernel_(kernel),
+  ItemLowering(const StepGraph& graph, const GraphNode& node, int width, const Slots& slots,
+               const Shadows& shadows, const Context& context)
+      : kernel_(*node.items),
         context_(context),
         width_(width),
-        masks_jumps_(width > 1 ||
-                     (context.target.faults.barriers_in_control_flow && skips_fences(kernel.body))),
+        masks_jumps_(width > 1 || (context.target.faults.barriers_in_control_flow &&
+                                   skips_fences(kernel_.body))),
         operands_(b_, context, slots),
-        memory_(b_, operands_, history, context, statement, width_),
-        launch_(launch_items(kernel, width_, b_, operands_, context, where)),
-        checks_(b_, operands_, memory_, values_, launch_, kernel, shadows, context, width),
-        line_(where) {}
+        memory_(b_, operands_, graph, node, context, width_),
+        launch_(launch_items(kernel_, width_, b_, operands_, context, node.where)),
+        checks_(b_, operands_, memory_, values_, launch_, kernel_, shadows, context, width),
+        line_(node.where) {}
 
   Kernel lower(Where where) {
     Value exists = b_.boolean(true);
@@ -140,8 +140,7 @@ class ItemLowering {
       case Op::step_index: return operands_.step_index();
       case Op::item_id: return launch_.items[node.bits];
       case Op::group_id: return launch_.groups[node.bits];
-      case Op::has_warps:
-        return b_.boolean(width_ == 1 && context_.target.dialect == Dialect::cuda);
+      case Op::has_warps: return b_.boolean(width_ == 1 && context_.target.has_shuffles());
       default: break;
     }
     if (!is_elementwise(node.op)) internal_error("a value is used where it is not defined");
@@ -340,12 +339,11 @@ class ItemLowering {
 
 }  // namespace
 
-Kernel lower_items(const ItemKernel& kernel, int statement, const History& history,
-                   const Slots& slots, const Shadows& shadows, const Context& context,
-                   Where where) {
+Kernel lower_items(const StepGraph& graph, const GraphNode& node, const Slots& slots,
+                   const Shadows& shadows, const Context& context) {
   for (int width = std::max(context.options.vector_width, 1);; width /= 2) {
-    ItemLowering lowering(kernel, width, statement, history, slots, shadows, context, where);
-    Kernel lowered = lowering.lower(where);
+    ItemLowering lowering(graph, node, width, slots, shadows, context);
+    Kernel lowered = lowering.lower(node.where);
     if (width > 1 && !lowering.lanes_fit_private_memory()) continue;
     if (width < context.options.vector_width) {
       lowered.notes.emplace_back("Narrower than asked: its private arrays would not fit.");

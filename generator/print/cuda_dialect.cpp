@@ -147,7 +147,7 @@ class CudaSpelling final : public Spelling {
   }
 
   std::vector<std::string> hidden_parameters(const Geometry& geometry) const override {
-    if (!may_be_split(geometry, 1) && !may_be_distributed(geometry, 2)) return {};
+    if (!may_be_split(geometry, 1) && !may_be_split(geometry, 2)) return {};
     return {"long heddle_first_y", "long heddle_first_z"};
   }
 

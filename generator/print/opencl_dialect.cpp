@@ -138,7 +138,7 @@ std::string atomic_helper(AtomicKind kind, Type type, Space space, bool has_exte
 }
 
 /// Whether the backend may have to split the launch.
-bool may_be_distributed(const Geometry& geometry) {
+bool may_be_split(const Geometry& geometry) {
   std::int64_t room = opencl_max_items;
   for (const LaunchAxis& axis : geometry) {
     const std::int64_t groups = ceil_div(std::max(axis.count, axis.most), axis.per_group);
@@ -192,7 +192,7 @@ class OpenClSpelling final : public Spelling {
                        : id.code == Code::local_id ? "local"
                                                    : "group";
     Phrase in_part = cast(type_name(id.type), {fmt::format("get_{}_id({})", kind, id.bits)});
-    if (id.code == Code::local_id || !may_be_distributed(geometry)) return in_part;
+    if (id.code == Code::local_id || !may_be_split(geometry)) return in_part;
     const std::int64_t size = id.code == Code::global_id ? geometry[id.bits].group_size : 1;
     return {fmt::format("{} + ({})heddle_first_{}{}", in_part.text, type_name(id.type),
                         "xyz"[id.bits], size > 1 ? fmt::format(" * {}", size) : ""),
@@ -270,7 +270,7 @@ class OpenClSpelling final : public Spelling {
   }
 
   std::vector<std::string> hidden_parameters(const Geometry& geometry) const override {
-    if (!may_be_distributed(geometry)) return {};
+    if (!may_be_split(geometry)) return {};
     return {"long heddle_first_x", "long heddle_first_y", "long heddle_first_z"};
   }
 

@@ -6,11 +6,9 @@
 #include <cmath>
 
 #include "elements/fail.hpp"
-#include "generator/ir/barriers.hpp"
 #include "generator/print/c_text.hpp"
 #include "generator/print/expressions.hpp"
 #include "generator/print/names.hpp"
-#include "generator/print/scalarise.hpp"
 #include "generator/print/uses.hpp"
 
 namespace heddle::detail {
@@ -372,15 +370,10 @@ ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
       spelling_(target.dialect == Dialect::cuda ? make_cuda_spelling()
                                                 : make_opencl_spelling(target)) {}
 
-LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
+void ProgramPrinter::add(const Kernel& kernel, LaunchStep& launch) {
+  const Where where = launch.where;
   if (!target_.has_subnormal_floats) refuse_subnormals(kernel, where);
-  std::optional<Kernel> rewritten;
-  if (!spelling_->computes_on_vectors()) {
-    rewritten = scalarise(kernel);
-  } else if (target_.faults.barriers_in_control_flow) {
-    rewritten = fence_control_flow(kernel);
-  }
-  const KernelPrinter printer(rewritten ? *rewritten : kernel, *spelling_, target_.faults);
+  const KernelPrinter printer(kernel, *spelling_, target_.faults);
   if (!target_.has_double && printer.needs_double()) {
     fail(where, "this statement computes with double, which the device lacks: use float");
   }
@@ -401,7 +394,9 @@ LaunchStep ProgramPrinter::add(const Kernel& kernel, Where where) {
   if (is_new) {
     kernels_ += fmt::format("\n// {}\n{}{}{}", kernel.summary, heading, entry->second, text);
   }
-  return {entry->second, printer.arguments(), kernel.geometry, printer.launch_local_bytes()};
+  launch.kernel = entry->second;
+  launch.arguments = printer.arguments();
+  launch.local_bytes = printer.launch_local_bytes();
 }
 
 std::string ProgramPrinter::text() const {

@@ -12,8 +12,9 @@ class ProgramPrinter {
  public:
   ProgramPrinter(std::string_view name, const Target& target);
 
-  /// Adds the kernel, unless an equal one is there. Throws if it needs what the target lacks.
-  LaunchStep add(const Kernel& kernel, Where where);
+  /// Adds the kernel, unless an equal one is there, and tells the launch its name and arguments.
+  /// Throws if it needs what the target lacks.
+  void add(const Kernel& kernel, LaunchStep& launch);
   std::string text() const;
 
  private:

@@ -4,8 +4,7 @@
 #include <set>
 
 #include "elements/fail.hpp"
-#include "generator/graph/cell_checks.hpp"
-#include "generator/graph/flatten.hpp"
+#include "generator/graph/graph_writer.hpp"
 #include "generator/schedule/hazards.hpp"
 #include "generator/schedule/recompute.hpp"
 #include "generator/schedule/spill.hpp"
@@ -18,7 +17,7 @@ constexpr std::size_t max_reductions = 8;
 /// Compilers take more than linear time over a kernel, and gain nothing from one so long.
 constexpr int max_fused_terms = 20000;
 /// Each is compared with all before it.
-constexpr std::size_t max_fused_statements = 512;
+constexpr std::size_t max_fused_nodes = 512;
 
 bool is_same_place(Where a, Where b) {
   return a.line() == b.line() && a.column() == b.column() &&
@@ -27,90 +26,60 @@ bool is_same_place(Where a, Where b) {
 
 class Fuser {
  public:
-  Fuser(const Context& context, History& history, int first, Where where)
-      : context_(context), history_(history), flattener_(context, history), checks_(context) {
-    stage_.first_statement = stage_.last_statement = first;
-    stage_.where = where;
+  Fuser(StepGraph& graph, TermCopier& terms, int first, const Context& context)
+      : context_(context), graph_(graph), terms_(terms) {
+    terms_.restart();
+    stage_.first_node = stage_.last_node = first;
+    stage_.where = graph[first].where;
   }
 
-  /// After a refusal, nothing more may be added.
-  bool try_add(const FieldAssignment& assignment, int statement, Where where) {
-    const bool is_first = writes_.empty();
-    const Shape shape = assignment.shape().rank > 0 ? assignment.shape() : stage_.shape;
-    const auto refuse = [&](const char* reason) {
+  /// It takes the first node in any case. After a refusal, nothing more may be added.
+  bool try_add(int time) {
+    const GraphNode& node = graph_[time];
+    const Shape shape = node.shape.rank > 0 ? node.shape : stage_.shape;
+    const auto refuses = [&](const char* reason) {
+      if (reason == nullptr || writes_.empty()) return false;
       stage_.why_it_ends =
-          located(fmt::format("Not fused with the next statement, which {}", reason), where) + '.';
-      return false;
+          located(fmt::format("Not fused with the next statement, which {}", reason), node.where) +
+          '.';
+      return true;
     };
-    if (!is_first && (shape.cells() == 0 || (stage_.shape.rank > 0 && shape != stage_.shape))) {
-      return refuse("has another shape");
-    }
-    if (needs_temporary_ || is_too_large_) return refuse("follows one that needs a temporary");
-    if (context_.options.checked && !is_same_place(where, stage_.where))
-      return refuse("is checked on its own");
-    if (writes_.size() == max_fused_statements) return refuse("would make the kernel too large");
+    if (refuses(obstacle_to(node, shape))) return false;
     box_ = box_of(shape);
-    std::vector<CellCheck> checks;
-    const View& target = *assignment.target;
-    Write write{access_to(target, history_.version_at(*target.grid, statement + 1)),
-                history_.version_at(*target.grid, statement), no_term, assignment.reduction};
-    if (const Write* original = reduction_copied_by(assignment)) {
-      write.term = original->term;
-      write.reduction = original->reduction;
-    } else {
-      write.term = value_of(assignment, where);
-      checks = checks_.of(assignment, where, stage_.formula,
-                          [&](const Node& node) { return term_of(node, where); });
-    }
-    buffers_.emplace(write.target.version, target.placement.type);
-
-    const bool needs_temporary = clashes_in_small_part(write, shape);
-    const bool is_too_large = std::ssize(buffers_) > context_.max_buffers();
-    if (!is_first) {
-      if (blocked_by_ != nullptr) return refuse(blocked_by_);
-      if (needs_temporary) return refuse("reads cells that it overwrites");
-      if (!may_follow(write, statement))
-        return refuse("writes the same field in another way, or is one reduction too many");
-      if (is_too_large || stage_.formula.size() > max_fused_terms)
-        return refuse("would make the kernel too large");
-    }
-    needs_temporary_ = needs_temporary;
-    is_too_large_ = is_too_large;
+    const Write write = write_of(node, time);
+    buffers_.emplace(write.target.version, write.target.placement.type);
+    if (refuses(obstacle_to(write, shape, time))) return false;
+    needs_temporary_ = clashes_in_small_part(write, shape);
+    is_too_large_ = has_too_many_buffers();
     stage_.shape = shape;
-    stage_.last_statement = statement;
-    terms_ = stage_.formula.size();
-    std::ranges::move(checks, std::back_inserter(stage_.checks));
+    stage_.last_node = time;
+    accepted_terms_ = stage_.formula.size();
+    for (const auto& [fails, check] : node.checks) stage_.checks.push_back({terms_[fails], check});
     accept(write);
     return true;
   }
 
-  int last_statement() const { return stage_.last_statement; }
+  int accepted_terms() const { return accepted_terms_; }
 
-  int terms() const { return terms_; }
-
-  std::vector<Stage> finish() {
+  void finish(std::vector<Stage>& stages) {
     drop_unseen_stores();
-    if (stage_.outputs.empty()) return {};
+    if (stage_.outputs.empty()) return;
     for (const Output& output : stage_.outputs) {
       for (Store& store : stage_.stores) {
         if (store.target.grid == output.grid) store.target.version = output.after;
       }
     }
-    std::vector<Stage> stages;
     if (is_too_large_) {
       // The value and each check may read different buffers.
       const int share = (context_.max_buffers() - 2) / static_cast<int>(1 + stage_.checks.size());
-      stages = spill_to_fit(stage_, stage_.checks.empty() ? share : std::max(share, 3), history_);
+      spill_to_fit(stage_, stage_.checks.empty() ? share : std::max(share, 3), graph_, stages);
     }
     if (needs_temporary_) {
       Store& store = stage_.stores.front();
-      auto [part, temporary] = spill(stage_, store.bits, store.target.placement.type, history_);
-      stages.push_back(std::move(part));
-      store.bits = stage_.formula.read(temporary);
+      store.bits = stage_.formula.read(
+          spill(stage_, store.bits, store.target.placement.type, graph_, stages));
     }
-    choose_output_modes(stage_, history_);
     stages.push_back(std::move(stage_));
-    return stages;
   }
 
  private:
@@ -121,43 +90,57 @@ class Fuser {
     std::optional<ReductionKind> reduction;
   };
 
+  const char* obstacle_to(const GraphNode& node, const Shape& shape) const {
+    if (shape.cells() == 0 || (stage_.shape.rank > 0 && shape != stage_.shape))
+      return "has another shape";
+    if (needs_temporary_ || is_too_large_) return "follows one that needs a temporary";
+    if (context_.options.checked && !is_same_place(node.where, stage_.where))
+      return "is checked on its own";
+    return writes_.size() == max_fused_nodes ? "would make the kernel too large" : nullptr;
+  }
+
+  /// Once its terms are in the formula.
+  const char* obstacle_to(const Write& write, const Shape& shape, int time) const {
+    if (blocked_by_ != nullptr) return blocked_by_;
+    if (clashes_in_small_part(write, shape)) return "reads cells that it overwrites";
+    if (!may_follow(write, time))
+      return "writes the same field in another way, or is one reduction too many";
+    const bool is_too_large = has_too_many_buffers() || stage_.formula.size() > max_fused_terms;
+    return is_too_large ? "would make the kernel too large" : nullptr;
+  }
+
+  bool has_too_many_buffers() const { return std::ssize(buffers_) > context_.max_buffers(); }
+
+  Write write_of(const GraphNode& node, int time) {
+    const Version before = graph_.version_at(*node.target().grid, time);
+    if (const Write* original = reduction_copied_by(node))
+      return {node.target(), before, original->term, original->reduction};
+    terms_.copy(graph_.formula(), node.roots(), [&](TermId id, const Term& term) {
+      return term.op == Op::read ? read(graph_.edge(id)) : stage_.formula.add(term);
+    });
+    const bool reduces = node.kind == GraphNode::Kind::reduce;
+    return {node.target(), before, terms_[node.value],
+            reduces ? std::optional(node.reduction) : std::nullopt};
+  }
+
   void drop_unseen_stores() {
     std::erase_if(stage_.outputs, [&](const Output& output) {
       const auto is_own = [&](const Store& store) { return store.target.grid == output.grid; };
-      const int last = stage_.last_statement;
-      return std::max(history_.last_read(output.before), history_.last_read(output.after)) <=
-                 last &&
-             history_.is_unseen_after(*output.grid, last) &&
+      const int last = stage_.last_node;
+      return std::max(graph_.last_read(output.before), graph_.last_read(output.after)) <= last &&
+             graph_.is_unseen_from(*output.grid, last + 1) &&
              std::erase_if(stage_.stores, is_own) > 0;
     });
   }
 
   /// `total = sum(u)` is a reduction and then a copy, which need not wait for it.
-  const Write* reduction_copied_by(const FieldAssignment& assignment) const {
-    const Node& value = *assignment.value;
-    if (value.op != Op::read || assignment.reduction || assignment.target->shape.rank > 0) {
-      return nullptr;
-    }
-    const Version version = history_.version_seen(value, *(*value.view())->grid);
+  const Write* reduction_copied_by(const GraphNode& node) const {
+    if (!node.only_copies || node.shape.rank > 0) return nullptr;
     const auto found = std::ranges::find_if(writes_, [&](const Write& write) {
-      return write.reduction && write.target.version == version &&
-             write.target.placement == assignment.target->placement;
+      return write.reduction && write.target.version == graph_.edge(node.reads[0]).version &&
+             write.target.placement == node.target().placement;
     });
     return found != writes_.end() ? &*found : nullptr;
-  }
-
-  TermId term_of(const Node& value, Where where) {
-    const auto bits_at = [this](const Access& access) { return read(access); };
-    return flattener_.flatten(stage_.formula, value, bits_at, where);
-  }
-
-  TermId value_of(const FieldAssignment& assignment, Where where) {
-    const Node& value = *assignment.value;
-    // An empty reduction reads nothing, so any value of its type will do.
-    if (assignment.shape().cells() == 0) return stage_.formula.constant(value.type, {});
-    const TermId term = term_of(value, where);
-    return assignment.reduction ? term
-                                : stage_.formula.encode(term, assignment.target->placement.type);
   }
 
   /// Takes what this stage has just written from the register that holds it.
@@ -189,7 +172,7 @@ class Fuser {
   }
 
   Version version_before_stage(const Write& write) const {
-    return history_.version_at(*write.target.grid, stage_.first_statement);
+    return graph_.version_at(*write.target.grid, stage_.first_node);
   }
 
   bool clashes_in_small_part(const Write& added, const Shape& shape) const {
@@ -201,13 +184,12 @@ class Fuser {
     return clash(added) || std::ranges::any_of(writes_, clash);
   }
 
-  bool may_follow(const Write& added, int statement) const {
+  bool may_follow(const Write& added, int time) const {
     if (added.reduction && stage_.reductions.size() == max_reductions) return false;
     return std::ranges::none_of(writes_, [&](const Write& write) {
       if (write.target.grid != added.target.grid) return false;
       // What lies between two writes never reaches memory.
-      return write.reduction || added.reduction ||
-             history_.last_read(write.target.version) > statement ||
+      return write.reduction || added.reduction || graph_.last_read(write.target.version) > time ||
              (write.target.placement != added.target.placement &&
               may_overlap(write.target, added.target, box_));
     });
@@ -239,34 +221,42 @@ class Fuser {
   }
 
   const Context& context_;
-  History& history_;
-  Flattener flattener_;
-  CellChecks checks_;
+  StepGraph& graph_;
+  TermCopier& terms_;
   Stage stage_;
-  int terms_ = 0;  // of the statements that it has accepted
+  int accepted_terms_ = 0;
   Box box_;
   std::vector<Write> writes_;
   std::vector<Access> reads_;
   std::set<std::pair<Version, Type>> buffers_;
   const char* blocked_by_ = nullptr;  // set if a read needs what another work-item writes
-  // Only a stage of one statement has either of these.
+  // Only a stage of one node has either of these.
   bool needs_temporary_ = false;
   bool is_too_large_ = false;
 };
 
 }  // namespace
 
-Fused fuse(std::span<const Statement> statements, int first, const Context& context,
-           History& history) {
-  const auto& start = std::get<FieldAssignment>(statements[first].action);
-  if (start.target->shape.cells() == 0) return {{}, first};
-  Fuser fuser(context, history, first, statements[first].where);
-  for (int next = first; next < std::ssize(statements); ++next) {
-    const auto* assignment = std::get_if<FieldAssignment>(&statements[next].action);
-    if (assignment == nullptr || !fuser.try_add(*assignment, next, statements[next].where)) break;
+StepSchedule fuse(StepGraph graph, const Context& context) {
+  std::vector<Stage> stages;
+  TermCopier terms;
+  std::size_t all_terms = 0;
+  for (int time = 0; time < graph.size();) {
+    if (!graph[time].is_over_cells()) {
+      ++time;
+      continue;
+    }
+    Fuser fuser(graph, terms, time, context);
+    fuser.try_add(time++);
+    while (time < graph.size() && graph[time].is_over_cells() && !graph[time].starts_kernel &&
+           fuser.try_add(time)) {
+      ++time;
+    }
+    all_terms += static_cast<std::size_t>(fuser.accepted_terms());
+    if (all_terms > max_nodes) refuse_repeated_work(graph[time - 1].where);
+    fuser.finish(stages);
   }
-  const int last = fuser.last_statement();
-  return {fuser.finish(), last, fuser.terms()};
+  return {std::move(graph), std::move(stages)};
 }
 
 }  // namespace heddle::detail

@@ -21,11 +21,7 @@ bool fill_a_box(const Stores& stores, const Shape& shape) {
   if (stores.empty()) return false;
   const Access& first = stores.front()->target;
   if (first.grid->shape.rank == 0) return true;
-  if (first.grid->shape.rank != shape.rank || is_small_part(*stores.front(), shape)) return false;
-  for (int axis = 0; axis < shape.rank; ++axis) {
-    const AxisMap& map = first.placement.axes[axis];
-    if (map.source != axis || map.step != 1) return false;
-  }
+  if (!first.keeps_axes(shape.rank) || is_small_part(*stores.front(), shape)) return false;
   std::int64_t bytes = 0;
   for (const Store* store : stores) {
     if (store->target.placement.axes != first.placement.axes) return false;
@@ -49,7 +45,7 @@ bool is_small_part(const Store& store, const Shape& shape) {
   return 2 * shape.cells() < store.target.grid->shape.cells();
 }
 
-void choose_output_modes(Stage& stage, const History& history) {
+void choose_output_modes(Stage& stage, const StepGraph& graph) {
   std::vector<Access> reads;
   for (const TermId term : stage.needed_terms()) {
     if (stage.formula[term].op == Op::read) reads.push_back(stage.formula.access(term));
@@ -65,7 +61,7 @@ void choose_output_modes(Stage& stage, const History& history) {
     const auto is_hazard = [&](const Store* store) {
       return clashes(*store, output.before, reads, stage.shape);
     };
-    if (history.last_read(output.before) > stage.last_statement ||
+    if (graph.last_read(output.before) > stage.last_node ||
         std::ranges::any_of(stores_to(stage, output), is_hazard)) {
       keep_old_version(output);
     }
@@ -79,6 +75,10 @@ void choose_output_modes(Stage& stage, const History& history) {
       keep_old_version(output);
     }
   }
+}
+
+void place_outputs(StepSchedule& schedule) {
+  for (Stage& stage : schedule.stages) choose_output_modes(stage, schedule.graph);
 }
 
 }  // namespace heddle::detail

@@ -1,7 +1,8 @@
 // Keeps "read before write": decides, for each grid that a stage changes, where the writes go.
+//
+//   u.1 = u.0[x+1 wrap]    ->    u.1 goes to a second buffer
 #pragma once
 
-#include "generator/graph/history.hpp"
 #include "generator/schedule/stage.hpp"
 
 namespace heddle::detail {
@@ -13,6 +14,7 @@ bool clashes(const Store& store, Version before, std::span<const Access> reads, 
 bool is_small_part(const Store& store, const Shape& shape);
 
 /// Sets the mode of each output.
-void choose_output_modes(Stage& stage, const History& history);
+void choose_output_modes(Stage& stage, const StepGraph& graph);
+void place_outputs(StepSchedule& schedule);
 
 }  // namespace heddle::detail

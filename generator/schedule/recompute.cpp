@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "elements/op_table.hpp"
+#include "generator/graph/term_walk.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -12,11 +13,7 @@ namespace {
 constexpr int max_operations = 8, max_inputs = 5, max_formula = 400;
 
 bool is_shift_of_whole(const Access& access, const Shape& shape) {
-  for (int axis = 0; axis < shape.rank; ++axis) {
-    const AxisMap& map = access.placement.axes[axis];
-    if (map.source != axis || map.step != 1) return false;
-  }
-  return access.grid->shape == shape;
+  return access.keeps_axes(shape.rank) && access.grid->shape == shape;
 }
 
 bool is_cheap(Op op) {
@@ -65,13 +62,11 @@ TermId recompute(Formula& formula, const Store& store, const Access& read, const
   }
   if (fields > max_inputs || formula.operations(terms) > max_operations) return no_term;
 
-  std::map<TermId, TermId> moved;
-  for (const TermId id : terms) {
-    Term term = formula[id];
-    for (TermId& operand : term.operands) operand = moved.at(operand);
-    moved[id] = term.op == Op::read ? read_input(inputs.at(id)) : formula.add(term);
-  }
-  return moved.at(store.bits);
+  TermCopier moved;
+  moved.copy(formula, {&store.bits, 1}, [&](TermId id, const Term& term) {
+    return term.op == Op::read ? read_input(inputs.at(id)) : formula.add(term);
+  });
+  return moved[store.bits];
 }
 
 }  // namespace heddle::detail

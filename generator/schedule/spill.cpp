@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generator/graph/term_walk.hpp"
+
 namespace heddle::detail {
 namespace {
 
@@ -22,29 +24,26 @@ Buffers merged(const Term& term, const std::vector<Buffers>& buffers) {
 
 }  // namespace
 
-std::pair<Stage, Access> spill(const Stage& stage, TermId term, Type stored, History& history) {
-  const Access temporary = history.add_temporary("part", stored, stage.shape, stage.last_statement);
-  Stage part;
+Access spill(const Stage& stage, TermId term, Type stored, StepGraph& graph,
+             std::vector<Stage>& before) {
+  const Access temporary = graph.add_temporary("part", stored, stage.shape, stage.last_node);
+  Stage& part = before.emplace_back();
   part.shape = stage.shape;
-  part.first_statement = stage.first_statement;
-  part.last_statement = stage.last_statement;
+  part.first_node = stage.first_node;
+  part.last_node = stage.last_node;
   part.where = stage.where;
   part.why_it_ends = stage.why_it_ends;
-  std::unordered_map<TermId, TermId> moved;
-  for (const TermId id : stage.formula.needed_by({&term, 1})) {
-    Term copy = stage.formula[id];
-    for (TermId& operand : copy.operands) operand = moved.at(operand);
-    moved[id] = copy.op == Op::read
-                    ? part.formula.decode(part.formula.read(stage.formula.access(id)), copy.type)
-                    : part.formula.add(copy);
-  }
-  part.stores = {{temporary, moved.at(term)}};
+  TermCopier terms;
+  terms.copy(stage.formula, {&term, 1}, [&](TermId id, const Term& copy) {
+    if (copy.op != Op::read) return part.formula.add(copy);
+    return part.formula.decode(part.formula.read(stage.formula.access(id)), copy.type);
+  });
+  part.stores = {{temporary, terms[term]}};
   part.outputs = {{temporary.grid, no_version, temporary.version}};
-  return {std::move(part), temporary};
+  return temporary;
 }
 
-std::vector<Stage> spill_to_fit(Stage& stage, int max_reads, History& history) {
-  std::vector<Stage> parts;
+void spill_to_fit(Stage& stage, int max_reads, StepGraph& graph, std::vector<Stage>& before) {
   std::vector<Buffers> buffers(stage.formula.size());
   for (const TermId id : stage.needed_terms()) {
     const Term term = stage.formula[id];
@@ -55,14 +54,12 @@ std::vector<Stage> spill_to_fit(Stage& stage, int max_reads, History& history) {
           term.operands, {}, [&](TermId operand) { return buffers[operand].size(); });
       const Type type = stage.formula[largest].type;
       const TermId bits = stage.formula.encode(largest, type);
-      auto [part, temporary] = spill(stage, bits, type, history);
-      parts.push_back(std::move(part));
+      const Access temporary = spill(stage, bits, type, graph, before);
       stage.formula.replace_with_read(largest, temporary);
       buffers[largest] = buffers_of(temporary);
       buffers[id] = merged(term, buffers);
     }
   }
-  return parts;
 }
 
 }  // namespace heddle::detail

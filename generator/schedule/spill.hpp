@@ -1,15 +1,15 @@
+// Stores a part of a stage's formula in a temporary, by a stage that runs before it.
 #pragma once
 
-#include "generator/graph/history.hpp"
 #include "generator/schedule/stage.hpp"
 
 namespace heddle::detail {
 
-/// A stage that stores `term` of `stage` in a new temporary, and the access that reads it back.
-std::pair<Stage, Access> spill(const Stage& stage, TermId term, Type stored, History& history);
+/// Adds the stage that stores `term` to `before`, and returns the access that reads it back.
+Access spill(const Stage& stage, TermId term, Type stored, StepGraph& graph,
+             std::vector<Stage>& before);
 
-/// Moves parts of a stage that reads more than `max_reads` buffers into stages that run before it,
-/// and returns those.
-std::vector<Stage> spill_to_fit(Stage& stage, int max_reads, History& history);
+/// Spills until no value of the stage reads more than `max_reads` buffers.
+void spill_to_fit(Stage& stage, int max_reads, StepGraph& graph, std::vector<Stage>& before);
 
 }  // namespace heddle::detail

@@ -3,8 +3,7 @@
 
 #include <heddle/elements/op.hpp>
 
-#include "generator/graph/check.hpp"
-#include "generator/graph/formula.hpp"
+#include "generator/graph/step_graph.hpp"
 
 namespace heddle::detail {
 
@@ -18,11 +17,6 @@ struct Reduction {
   ReductionKind kind = ReductionKind::sum;
   TermId value = no_term;
   std::vector<Access> targets;
-};
-
-struct CellCheck {
-  TermId fails = no_term;
-  Check check;
 };
 
 /// A grid that the stage changes.
@@ -50,25 +44,36 @@ struct Stage {
   std::vector<Reduction> reductions;
   std::vector<CellCheck> checks;
   std::vector<Output> outputs;
-  int first_statement = 0;
-  int last_statement = 0;
+  int first_node = 0;
+  int last_node = 0;
   /// It adds up the partial results of the stage before it.
   bool finishes_reductions = false;
   /// It overwrites what other cells of a row read, so a group must take each row and wait in
   /// between.
   bool owns_rows = false;
+  /// The reads of blocked fields whose rings must be fresh before it runs.
+  std::vector<Access> ring_reads;
   Where where;
   std::string why_it_ends;  // if another assignment follows
 
-  /// In order, the terms that its stores, reductions and checks need.
-  std::vector<TermId> needed_terms() const {
+  std::vector<TermId> roots() const {
     std::vector<TermId> roots;
     roots.reserve(stores.size() + reductions.size() + checks.size());
     for (const Store& store : stores) roots.push_back(store.bits);
     for (const Reduction& reduction : reductions) roots.push_back(reduction.value);
     for (const CellCheck& each : checks) roots.push_back(each.fails);
-    return formula.needed_by(roots);
+    return roots;
   }
+  /// In order, the terms that its stores, reductions and checks need.
+  std::vector<TermId> needed_terms() const { return formula.needed_by(roots()); }
+};
+
+/// Which nodes share a kernel, and where each value lives.
+struct StepSchedule {
+  StepGraph graph;            // with the stages' temporaries
+  std::vector<Stage> stages;  // in order. Swaps, items and calls run as they are, in between
+  std::vector<const Grid*> streamed = {};  // in place
+  bool runs_other_nodes = true;
 };
 
 }  // namespace heddle::detail

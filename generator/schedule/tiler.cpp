@@ -3,15 +3,12 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
-#include "generator/kernel_list.hpp"
-#include "generator/lower/tiles/tile_kernel.hpp"
+#include "generator/transform/unroll.hpp"
 
 namespace heddle::detail {
 
-Tiler::Tiler(const PlanRequest& request, const Target& target, const Plan& sweeps)
-    : request_(request),
-      context_(context_of(request, target)),
-      stencils_(request.statements, *request.inventory, context_) {
+Tiler::Tiler(const StepGraph& graph, Context context, const Plan& sweeps)
+    : graph_(graph), context_(std::move(context)), stencils_(stencils_of(graph, context_)) {
   std::vector<KernelWork> kernels;
   for (const Step& step : sweeps.steps) {
     const auto* launch = std::get_if<LaunchStep>(&step);
@@ -19,14 +16,15 @@ Tiler::Tiler(const PlanRequest& request, const Target& target, const Plan& sweep
     kernels.push_back(launch->work);
     sweep_bytes_ += launch->work.bytes_per_cell * static_cast<double>(launch->work.cells);
   }
-  sweep_cycles_ = cycles_of_sweeps(kernels, target);
+  sweep_cycles_ = cycles_of_sweeps(kernels, context_.target);
 }
 
 bool Tiler::saves_little() const { return sweep_bytes_ < 16 << 20; }
 
 std::vector<RatedTile> Tiler::tiles(int depth) const {
-  return obstacle().empty() ? rate_tiles(stencils_.unroll(depth), context_)
-                            : std::vector<RatedTile>{};
+  return obstacle().empty()
+             ? rate_tiles(unroll(graph_, stencils_, depth, context_.target), context_)
+             : std::vector<RatedTile>{};
 }
 
 std::optional<TileShape> Tiler::if_faster(const std::vector<RatedTile>& tiles) const {
@@ -36,31 +34,33 @@ std::optional<TileShape> Tiler::if_faster(const std::vector<RatedTile>& tiles) c
   return tiles.front().shape;
 }
 
+std::optional<TileShape> Tiler::pinned_tile() const {
+  const Options& options = context_.options;
+  const Cascade cascade = unroll(graph_, stencils_, options.tile_depth, context_.target);
+  if (cascade.levels.empty()) return std::nullopt;
+  if (const auto rated = rate_tiles(cascade, context_); !rated.empty()) return rated.front().shape;
+  // What a typical tile with these pins runs into.
+  const bool has_rows = cascade.domain.rank == 3,
+             on_gpu = context_.target.architecture == Architecture::gpu;
+  const auto pinned = [](int value, int otherwise) { return value > 0 ? value : otherwise; };
+  const TileShape typical{
+      .width = pinned(options.vector_width, natural_tile_width(cascade, context_.target)),
+      .rows = has_rows ? pinned(options.rows, on_gpu ? 4 : 128) : 1,
+      .items_x = pinned(options.group[0], has_rows ? 16 : 256),
+      .items_y = has_rows && on_gpu ? pinned(options.group[1], 16) : 1,
+      .phases = static_cast<int>(cascade.levels.size())};
+  const std::string problem = tile_problem(cascade, typical, context_.target);
+  if (!problem.empty()) fail("the pinned schedule cannot run: {}", problem);
+  TileShape shape = typical;
+  shape.depth = options.tile_depth;
+  shape.march = pinned(options.march, 64);
+  return shape;
+}
+
 std::optional<TileShape> Tiler::choose() const {
   const Options& options = context_.options;
   if (!obstacle().empty() || options.tile_depth == 1) return std::nullopt;
-  if (options.tile_depth > 1) {
-    const Cascade cascade = stencils_.unroll(options.tile_depth);
-    if (cascade.levels.empty()) return std::nullopt;
-    if (const auto rated = rate_tiles(cascade, context_); !rated.empty())
-      return rated.front().shape;
-    // What a typical tile with these pins runs into.
-    const bool has_rows = cascade.domain.rank == 3,
-               on_gpu = context_.target.architecture == Architecture::gpu;
-    const auto pinned = [](int value, int otherwise) { return value > 0 ? value : otherwise; };
-    const TileShape typical{
-        .width = pinned(options.vector_width, natural_tile_width(cascade, context_.target)),
-        .rows = has_rows ? pinned(options.rows, on_gpu ? 4 : 128) : 1,
-        .items_x = pinned(options.group[0], has_rows ? 16 : 256),
-        .items_y = has_rows && on_gpu ? pinned(options.group[1], 16) : 1,
-        .phases = static_cast<int>(cascade.levels.size())};
-    const std::string problem = tile_problem(cascade, typical, context_.target);
-    if (!problem.empty()) fail("the pinned schedule cannot run: {}", problem);
-    TileShape shape = typical;
-    shape.depth = options.tile_depth;
-    shape.march = pinned(options.march, 64);
-    return shape;
-  }
+  if (options.tile_depth > 1) return pinned_tile();
   if (context_.target.architecture != Architecture::gpu && saves_little()) return std::nullopt;
   std::vector<RatedTile> best;
   for (const int depth : depths) {
@@ -77,30 +77,6 @@ std::optional<TileShape> Tiler::choose() const {
 
 std::optional<TileShape> Tiler::choose(int depth) const {
   return context_.options.tile_depth > 0 || saves_little() ? std::nullopt : if_faster(tiles(depth));
-}
-
-Plan Tiler::plan(const TileShape& shape) const {
-  const Cascade cascade = stencils_.unroll(shape.depth);
-  if (const std::string problem = tile_problem(cascade, shape, context_.target); !problem.empty()) {
-    fail("{}", problem);
-  }
-  const int spares = cascade.first_value_version;
-  Slots slots;
-  for (int slot = 0; slot < spares + std::ssize(cascade.results); ++slot) slots[slot] = slot;
-  const bool on_gpu = context_.target.architecture == Architecture::gpu;
-  const Kernel kernel = (on_gpu ? lower_gpu_tiles : lower_cpu_tiles)(
-      Tiles(cascade, shape, context_.target), slots, context_);
-
-  KernelList kernels(request_, context_.target);
-  Plan plan;
-  plan.depth = shape.depth;
-  plan.steps.emplace_back(kernels.add(kernel, {}));
-  for (const Cascade::Result& result : cascade.results) {
-    plan.spare_bytes.push_back(result.target.grid->bytes());
-    plan.steps.emplace_back(ExchangeStep{result.place, result.target.version});
-  }
-  plan.source = kernels.text();
-  return plan;
 }
 
 }  // namespace heddle::detail

@@ -1,18 +1,17 @@
-// Plans several steps of a Program as one kernel.
+// Chooses how many steps of a Program share one kernel, and in what tiles.
 #pragma once
 
-#include "generator/planner.hpp"
 #include "generator/schedule/tile_model.hpp"
 
 namespace heddle::detail {
 
 class Tiler {
  public:
-  /// `sweeps` is the Program's plan for one step. The request's statements must outlive this.
-  Tiler(const PlanRequest& request, const Target& target, const Plan& sweeps);
+  /// `sweeps` is the Program's plan for one step. The graph must outlive this.
+  Tiler(const StepGraph& graph, Context context, const Plan& sweeps);
 
   /// Why the Program cannot be tiled; or empty.
-  const std::string& obstacle() const { return stencils_.obstacle(); }
+  const std::string& obstacle() const { return stencils_.obstacle; }
 
   /// The tiles of that many steps, best first.
   std::vector<RatedTile> tiles(int depth) const;
@@ -24,16 +23,14 @@ class Tiler {
   /// Whether the fields are so small that only a long run repays a build.
   bool saves_little() const;
 
-  /// Throws if the device cannot run it.
-  Plan plan(const TileShape& shape) const;
-
   /// The depths that are worth trying.
   static constexpr std::array depths{2, 3, 4, 5, 6, 8, 12, 16};
 
  private:
+  std::optional<TileShape> pinned_tile() const;
   std::optional<TileShape> if_faster(const std::vector<RatedTile>& tiles) const;
 
-  PlanRequest request_;
+  const StepGraph& graph_;
   Context context_;
   Stencils stencils_;
   double sweep_cycles_ = 0;

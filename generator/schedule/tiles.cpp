@@ -72,7 +72,7 @@ Timing::Timing(const Cascade& cascade, int phases, int prefetch)
 }
 
 bool can_shuffle(const Target& target, int items_x) {
-  return target.dialect == Dialect::cuda && cuda_warp_size % items_x == 0;
+  return target.has_shuffles() && cuda_warp_size % items_x == 0;
 }
 
 Tiles::Tiles(const Cascade& of, const TileShape& tile, const Target& target)

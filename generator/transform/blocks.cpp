@@ -51,8 +51,8 @@ bool can_sweep(const Stage& stage, const std::vector<Access>& accesses, std::int
 
 class BlockSweep {
  public:
-  BlockSweep(Stage& stage, History& history, const Grid& grid, std::int64_t origin)
-      : stage_(stage), history_(history), grid_(grid), origin_(origin) {
+  BlockSweep(Stage& stage, StepGraph& graph, const Grid& grid, std::int64_t origin)
+      : stage_(stage), graph_(graph), grid_(grid), origin_(origin) {
     BlockIndex index(formula_, grid.layout.blocks);
     const TermId slot = formula_.add({Op::coordinate, Type::i64, {}, 0});
     cell_ = formula_.apply(Op::subtract, index.cell_in(slot), formula_.index(origin));
@@ -73,18 +73,18 @@ class BlockSweep {
       reduction.value = formula_.select(counts_, moved[reduction.value], nothing);
     }
     for (Output& output : stage_.outputs) {
-      if (output.grid->layout.is_blocked()) output.grid = &history_.slots_of(*output.grid);
+      if (output.grid->layout.is_blocked()) output.grid = &graph_.slots_of(*output.grid);
       output.mode = Output::Mode::in_place;
     }
     stage_.formula = std::move(formula_);
-    stage_.shape.extents[0] = history_.slots_of(grid_).shape[0];
-    choose_output_modes(stage_, history_);
+    stage_.shape.extents[0] = graph_.slots_of(grid_).shape[0];
+    choose_output_modes(stage_, graph_);
   }
 
  private:
   Access in_slots(Access access) {
     access.placement.axes[0].origin = (origin_of(access) - origin_) * grid_.layout.blocks.lanes;
-    access.grid = &history_.slots_of(*access.grid);
+    access.grid = &graph_.slots_of(*access.grid);
     access.folds[0] = {Fold::any, Fold::any};
     return access;
   }
@@ -112,7 +112,7 @@ class BlockSweep {
   }
 
   Stage& stage_;
-  History& history_;
+  StepGraph& graph_;
   const Grid& grid_;
   std::int64_t origin_;
   Formula formula_;
@@ -121,9 +121,8 @@ class BlockSweep {
   TermId counts_ = no_term;
 };
 
-}  // namespace
-
-std::vector<Access> sweep_blocks(Stage& stage, History& history) {
+/// Returns the reads, as they were, whose rings must be fresh.
+std::vector<Access> sweep_blocks(Stage& stage, StepGraph& graph) {
   const std::vector<Access> accesses = row_accesses(stage);
   if (accesses.empty() || !accesses.front().grid->layout.is_blocked()) return {};
   const auto centre = std::ranges::find_if(accesses, [&](const Access& access) {
@@ -136,10 +135,19 @@ std::vector<Access> sweep_blocks(Stage& stage, History& history) {
     const Access& read = stage.formula.access(term);
     if (!moves_along_x(read) && read.grid->layout.is_blocked()) return {};
   }
-  BlockSweep(stage, history, *centre->grid, origin_of(*centre)).rewrite();
+  BlockSweep(stage, graph, *centre->grid, origin_of(*centre)).rewrite();
   std::vector<Access> shifted = accesses;
   std::erase_if(shifted, [&](const Access& each) { return origin_of(each) == origin_of(*centre); });
   return shifted;
+}
+
+}  // namespace
+
+void sweep_blocks(StepSchedule& schedule) {
+  for (Stage& stage : schedule.stages) {
+    // A sweep over blocks also computes on their rings, where a check could fail for nothing.
+    if (stage.checks.empty()) stage.ring_reads = sweep_blocks(stage, schedule.graph);
+  }
 }
 
 }  // namespace heddle::detail

@@ -8,10 +8,8 @@
 
 #include <optional>
 
-#include "generator/context.hpp"
-#include "generator/graph/history.hpp"
 #include "generator/plan.hpp"
-#include "generator/schedule/stage.hpp"
+#include "generator/transform/stencils.hpp"
 
 namespace heddle::detail {
 
@@ -71,48 +69,10 @@ struct Cascade {
   bool is_sideways(const Read& read) const {
     return read.offsets[0] != 0 || (domain.rank == 3 && read.offsets[1] != 0);
   }
+  std::vector<TermId> roots_of(const Level& level) const;
   KernelWork work() const;
-};
-
-/// One step of a Program, from which cascades of any depth are made.
-class Stencils {
- public:
-  Stencils(std::span<const Statement> statements, const Inventory& inventory,
-           const Context& context);
-
-  /// Why the Program cannot be tiled, in a user's words; or empty.
-  const std::string& obstacle() const { return obstacle_; }
-  Cascade unroll(int steps) const;
-
- private:
-  class Unroller;
-  struct Update {
-    Access target;
-    Version before = no_version;
-    Shape shape;
-    TermId bits = no_term;
-    std::vector<CellCheck> checks = {};
-    std::vector<TermId> terms = {};
-  };
-
-  std::string find_obstacle(std::span<const Statement> statements, const Context& context);
-  std::string check_target(const View& target);
-  std::string check_read(const Access& read, const Update& update);
-  void narrow_interior(int axis, Interval cells);
-  bool is_written(const Grid& grid) const {
-    return inventory_.grids[history_.place_of(grid)].written;
-  }
-
-  const Inventory& inventory_;
-  History history_;
-  std::size_t end_;
-  bool loads_constants_;
-  Formula formula_;
-  std::vector<Update> updates_;
-  Shape domain_;
-  std::array<bool, max_rank> wraps_{};
-  Box interior_;
-  std::string obstacle_;
+  /// Drops the values that no result needs, and finds the terms, reads and halo of each level.
+  void keep_what_is_needed();
 };
 
 }  // namespace heddle::detail

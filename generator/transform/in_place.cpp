@@ -9,29 +9,28 @@ struct Stream {
   Output* output = nullptr;
   Store* store = nullptr;
   TermId read = no_term;
-  Access source =
-      {};  // wrapping round, whatever the rules: beyond a fixed face, nothing uses the value
+  /// It wraps round, whatever the rules: beyond a fixed face, nothing uses the value.
+  Access source = {};
   Access displaced = {};  // where the opposite field's values wait
   const Stream* opposite = nullptr;
 };
 
 bool is_plain_shift(const Access& access, const Shape& shape) {
   for (int axis = 0; axis < shape.rank; ++axis) {
-    const auto [source, origin, step] = access.placement.axes[axis];
+    const std::int64_t origin = access.placement.axes[axis].origin;
     const Fold fold = access.folds[axis][origin < 0 ? 0 : 1];
-    if (source != axis || step != 1 || std::abs(origin) >= shape[axis]) return false;
+    if (std::abs(origin) >= shape[axis]) return false;
     if (origin != 0 && fold != Fold::wrap && fold != Fold::any) return false;
   }
-  return access.grid->shape == shape && access.grid->cell_bytes == size_of(access.placement.type) &&
+  return access.keeps_axes(shape.rank) && access.grid->shape == shape && access.has_whole_cells() &&
          !access.grid->layout.is_blocked();
 }
 
 std::optional<Stream> stream_of(Stage& stage, const std::vector<TermId>& terms, Output& output,
-                                History& history) {
+                                const StepGraph& graph) {
   if (output.mode != Output::Mode::separate || output.grid->shape.rank == 0) return std::nullopt;
-  const std::vector<int>& users = history.users_of(*output.grid);
-  if (users.front() < stage.first_statement || users.back() > stage.last_statement)
-    return std::nullopt;
+  const std::vector<int>& users = graph.users_of(*output.grid);
+  if (users.front() < stage.first_node || users.back() > stage.last_node) return std::nullopt;
   Stream stream{&output};
   for (Store& store : stage.stores) {
     if (store.target.grid == output.grid) stream.store = &store;
@@ -97,10 +96,8 @@ void restore_order(Stage& stage, const std::vector<Stream>& streams) {
   stage.checks.clear();
 }
 
-}  // namespace
-
-std::vector<const Grid*> stream_in_place(Stage& stage, InPlacePhase phase, const Context& context,
-                                         History& history) {
+/// The streams that have an opposite one point to it.
+std::vector<Stream> paired_streams(Stage& stage, const StepGraph& graph) {
   const std::vector<TermId> terms = stage.needed_terms();
   std::vector<Stream> streams;
   for (Output& output : stage.outputs) {
@@ -108,22 +105,42 @@ std::vector<const Grid*> stream_in_place(Stage& stage, InPlacePhase phase, const
     const bool widens = output.mode == Output::Mode::separate && output.grid->shape.rank > 0 &&
                         output.grid->shape != stage.shape;
     if (widens) return {};
-    if (const auto stream = stream_of(stage, terms, output, history)) streams.push_back(*stream);
+    if (const auto stream = stream_of(stage, terms, output, graph)) streams.push_back(*stream);
   }
-  std::vector<const Grid*> streamed;
   for (auto a = streams.begin(); a != streams.end(); ++a) {
     for (auto b = a + 1; b != streams.end() && a->opposite == nullptr; ++b) {
       if (b->opposite != nullptr || !are_opposite(a->source, b->source)) continue;
       a->opposite = &*b;
       b->opposite = &*a;
     }
-    if (a->opposite == nullptr) continue;
-    streamed.push_back(a->output->grid);
-    a->output->mode = Output::Mode::in_place;
   }
-  if (streamed.empty()) return {};
+  return streams;
+}
+
+void redirect(Stage& stage, const Stream& stream, InPlacePhase phase) {
+  const Stream& opposite = *stream.opposite;
+  if (phase == InPlacePhase::gather) {
+    Access waiting = with_version(opposite.store->target, opposite.output->before);
+    waiting.placement.axes[0].origin = stage.owns_rows ? stream.source.placement.axes[0].origin : 0;
+    waiting.folds = stream.source.folds;
+    stage.formula.replace_with_read(stream.read, waiting);
+  } else {
+    stage.formula.replace_with_read(stream.read, stream.source);
+    stream.store->target = with_version(opposite.displaced, opposite.output->after);
+  }
+}
+
+/// Returns the grids that stream. With none, the stage is unchanged.
+std::vector<const Grid*> stream_stage(Stage& stage, const StepGraph& graph, InPlacePhase phase,
+                                      const Context& context) {
+  std::vector<Stream> streams = paired_streams(stage, graph);
+  if (std::ranges::none_of(streams, &Stream::opposite)) return {};
   stage.owns_rows = can_own_rows(stage, streams.front().source.placement.type, context);
+  std::vector<const Grid*> streamed;
   for (Stream& stream : streams) {
+    if (stream.opposite == nullptr) continue;
+    streamed.push_back(stream.output->grid);
+    stream.output->mode = Output::Mode::in_place;
     stream.displaced = stream.source;
     if (stage.owns_rows) stream.displaced.placement.axes[0].origin = 0;
   }
@@ -132,24 +149,29 @@ std::vector<const Grid*> stream_in_place(Stage& stage, InPlacePhase phase, const
     return streamed;
   }
   for (const Stream& stream : streams) {
-    if (stream.opposite == nullptr) continue;
-    const Stream& opposite = *stream.opposite;
-    if (phase == InPlacePhase::gather) {
-      Access waiting = with_version(opposite.store->target, opposite.output->before);
-      waiting.placement.axes[0].origin =
-          stage.owns_rows ? stream.source.placement.axes[0].origin : 0;
-      waiting.folds = stream.source.folds;
-      stage.formula.replace_with_read(stream.read, waiting);
-    } else {
-      stage.formula.replace_with_read(stream.read, stream.source);
-      stream.store->target = with_version(opposite.displaced, opposite.output->after);
-    }
+    if (stream.opposite != nullptr) redirect(stage, stream, phase);
   }
   // Rows start where the first store is aligned.
   std::ranges::stable_sort(stage.stores, {}, [](const Store& store) {
     return store.target.placement.axes[0].origin != 0;
   });
   return streamed;
+}
+
+}  // namespace
+
+void stream_in_place(StepSchedule& schedule, InPlacePhase phase, const Context& context) {
+  if (phase == InPlacePhase::off) return;
+  const bool only_restores = phase == InPlacePhase::restore_order;
+  int previous = -1;
+  for (Stage& stage : std::exchange(schedule.stages, {})) {
+    const bool has_spilled = std::exchange(previous, stage.first_node) == stage.first_node;
+    const auto grids = has_spilled ? std::vector<const Grid*>{}
+                                   : stream_stage(stage, schedule.graph, phase, context);
+    schedule.streamed.insert(schedule.streamed.end(), grids.begin(), grids.end());
+    if (!only_restores || !grids.empty()) schedule.stages.push_back(std::move(stage));
+  }
+  schedule.runs_other_nodes = !only_restores;
 }
 
 }  // namespace heddle::detail

@@ -9,14 +9,14 @@
 // and z are displaced, and every store is an aligned vector.
 #pragma once
 
-#include "generator/graph/history.hpp"
-#include "generator/planner.hpp"
+#include "generator/context.hpp"
 #include "generator/schedule/stage.hpp"
 
 namespace heddle::detail {
 
-/// Rewrites the stage, and returns the grids that stream in place. With none it is unchanged.
-std::vector<const Grid*> stream_in_place(Stage& stage, InPlacePhase phase, const Context& context,
-                                         History& history);
+enum class InPlacePhase : std::uint8_t { off, scatter, gather, restore_order };
+
+/// Rewrites the stages that can stream in place, and lists their grids.
+void stream_in_place(StepSchedule& schedule, InPlacePhase phase, const Context& context);
 
 }  // namespace heddle::detail

@@ -1,22 +1,16 @@
 // Moves an assignment past a reduction, where the later sweep reads its fields anyway.
+//
+//   x += a * p;                 r -= a * q;
+//   r -= a * q;           ->    b = sum(r * r);
+//   b = sum(r * r);             x += a * p;       which now shares its read of p
+//   p = r + b * p;              p = r + b * p;
 #pragma once
 
-#include "elements/inventory.hpp"
 #include "generator/context.hpp"
+#include "generator/graph/step_graph.hpp"
 
 namespace heddle::detail {
 
-struct Ordering {
-  std::vector<Statement> statements;  // empty if they stay as recorded
-  std::vector<int> recorded_at;
-  /// The statements that must not fuse with the one before them.
-  std::vector<bool> starts_stage;
-
-  /// The statements that `first` may fuse with, and all before them.
-  std::span<const Statement> up_to_next_stage(int first) const;
-};
-
-Ordering sink_statements(std::span<const Statement> statements, const Inventory& inventory,
-                         const Context& context);
+StepGraph reordered(StepGraph graph, const Context& context);
 
 }  // namespace heddle::detail

@@ -26,22 +26,20 @@ const BufferRef& CheckResults::record() {
 
 std::uint32_t CheckResults::tag_for(const std::shared_ptr<const KernelChecks>& checks) {
   if (launched_.size() == max_tags) collect();
-  const Launched launch{checks, restatement ? restatement() : nullptr};
-  auto found = std::ranges::find(launched_, launch);
-  if (found == launched_.end()) found = launched_.insert(found, launch);
+  auto found = std::ranges::find(launched_, checks);
+  if (found == launched_.end()) found = launched_.insert(found, checks);
   is_outstanding_ = true;
   return static_cast<std::uint32_t>(found - launched_.begin()) + 1;
 }
 
 std::string CheckResults::message_of(std::span<const Launched> launched, CheckRecord record) {
   // A kernel that is not checked can write anywhere.
-  if (record.tag > launched.size() ||
-      record.check >= launched[record.tag - 1].kernel->checks.size()) {
+  if (record.tag > launched.size() || record.check >= launched[record.tag - 1]->checks.size()) {
     return "an unchecked kernel or raw text has written out of range";
   }
-  const auto& [kernel, restate] = launched[record.tag - 1];
-  Check check = kernel->checks[record.check];
-  if (restate) (*restate)(check, record.coordinates);
+  const Launched& kernel = launched[record.tag - 1];
+  const Check& check = kernel->checks[record.check];
+  for (int axis = 0; axis < check.rank; ++axis) record.coordinates[axis] += check.origin[axis];
   std::string message = check.what;
   if (check.rank > 0) message += " " + describe(std::span(record.coordinates).first(check.rank));
   if (kernel->program) {

@@ -17,9 +17,6 @@ struct Failure {
   std::array<std::int64_t, 3> order{};
 };
 
-/// Changes a check and its coordinates from those of a rank's part to those of the whole.
-using Restatement = std::shared_ptr<const std::function<void(Check&, Coordinates&)>>;
-
 class CheckResults {
  public:
   explicit CheckResults(DeviceState& device) : device_(device) {}
@@ -56,16 +53,8 @@ class CheckResults {
   /// Leaves it for the next wait, unless there is one already.
   void hold(Failure failure);
 
-  /// If set, it is asked at each launch of a kernel with checks.
-  std::function<Restatement()> restatement;
-
  private:
-  struct Launched {
-    std::shared_ptr<const KernelChecks> kernel;
-    Restatement restatement;
-
-    bool operator==(const Launched&) const = default;
-  };
+  using Launched = std::shared_ptr<const KernelChecks>;
 
   void wait_and_throw();
   void collect();

@@ -9,7 +9,6 @@
 #include "runtime/cache/build_turn.hpp"
 #include "runtime/device/environment.hpp"
 #include "runtime/device/exit.hpp"
-#include "runtime/export/files.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -228,19 +227,6 @@ void DeviceState::drop_spares(std::int64_t bytes_to_keep) {
     spare_bytes_ -= spares_.front()->bytes();
     statistics_.allocated_bytes -= spares_.front()->bytes();
     spares_.pop_front();
-  }
-}
-
-void dump_source(const std::string& source, std::string_view name) {
-  const std::string folder = environment("HEDDLE_DUMP");
-  if (folder.empty()) return;
-  const char* extension = source.starts_with("#pragma OPENCL") ? "cl" : "cu";
-  const auto path =
-      std::filesystem::path(folder) / fmt::format("{}-{}.{}", name, digest(source), extension);
-  try {
-    write_export(path, source);
-  } catch (const Error& error) {
-    fail("HEDDLE_DUMP: {}", error.what());
   }
 }
 

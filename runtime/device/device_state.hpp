@@ -131,7 +131,4 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
 
 inline DeviceState& state_of(const Device& device) { return *Inside::handle(device); }
 
-/// Writes the text into HEDDLE_DUMP, if that is set.
-void dump_source(const std::string& source, std::string_view name);
-
 }  // namespace heddle::detail

@@ -5,21 +5,19 @@
 namespace heddle::detail {
 namespace {
 
-/// The grids that are swept or swapped; none unless all statements are regular and of one shape.
-std::vector<const Grid*> stepped_grids(std::span<const Statement> statements,
+/// The grids that are swept, read or swapped; none unless all nodes are regular and of one shape.
+std::vector<const Grid*> stepped_grids(const StepGraph& graph,
                                        const std::vector<Footprint>& footprints) {
   std::vector<const Grid*> grids;
-  for (std::size_t k = 0; k < statements.size(); ++k) {
-    if (const auto* swap = std::get_if<Exchange>(&statements[k].action)) {
-      if (swap->a->shape.rank > 0) grids.insert(grids.end(), {swap->a.get(), swap->b.get()});
-      continue;
+  for (int time = 0; time < graph.size(); ++time) {
+    const GraphNode& node = graph[time];
+    if (node.kind != GraphNode::Kind::assign && node.kind != GraphNode::Kind::swap) return {};
+    if (node.target().grid->shape.rank == 0) continue;
+    if (footprints[time].anchor && !footprints[time].is_regular()) return {};
+    for (const Access& write : node.writes) grids.push_back(write.grid);
+    for (const Reading& reading : footprints[time].readings) {
+      if (!reading.access.is_face_value) grids.push_back(reading.access.grid);
     }
-    const auto* assignment = std::get_if<FieldAssignment>(&statements[k].action);
-    if (assignment == nullptr || assignment->reduction) return {};
-    if (!footprints[k].anchor) continue;
-    if (!footprints[k].is_regular()) return {};
-    grids.push_back(assignment->target->grid.get());
-    for (const Reading& reading : footprints[k].readings) grids.push_back(reading.view.grid.get());
   }
   const auto differs = [&](const Grid* grid) { return grid->shape != grids[0]->shape; };
   return std::ranges::any_of(grids, differs) ? std::vector<const Grid*>{} : grids;
@@ -32,54 +30,51 @@ bool can_wrap(int axis, const std::vector<const Grid*>& grids,
   const auto is_round = [&](const Grid* grid) { return is_periodic(*grid, axis); };
   const auto has_faces = [&](const Grid* grid) { return !is_round(grid) && !is_open(*grid, axis); };
   const auto is_partial = [&](const Footprint& each) {
-    return each.anchor && each.anchor->shape[axis] != each.anchor->grid->shape[axis];
+    return each.anchor && each.shape[axis] != each.anchor->grid->shape[axis];
   };
   return std::ranges::none_of(grids, is_round) ||
          (std::ranges::none_of(grids, has_faces) && std::ranges::none_of(footprints, is_partial));
 }
 
 /// How far wrong values have crept along an axis after each step.
-std::vector<std::int64_t> creep_along(int axis, std::span<const Statement> statements,
-                                      const std::vector<Footprint>& footprints, int steps) {
-  std::vector<std::int64_t> after_step{0};
-  std::map<const Grid*, std::int64_t> now;
+std::vector<std::int64_t> creep_along(int axis, const StepGraph& graph, int steps) {
+  std::vector<std::int64_t> after_step{0}, creep(graph.versions());
   while (std::ssize(after_step) <= steps) {
-    std::vector<std::map<const Grid*, std::int64_t>> at_time;
-    std::int64_t furthest = after_step.back();
-    for (std::size_t k = 0; k < statements.size(); ++k) {
-      at_time.push_back(now);
-      if (const auto* swap = std::get_if<Exchange>(&statements[k].action)) {
-        std::swap(now[swap->a.get()], now[swap->b.get()]);
+    for (int time = 0; time < graph.size(); ++time) {
+      const GraphNode& node = graph[time];
+      if (node.shape.rank == 0) continue;
+      const Access& target = node.target();
+      std::int64_t& own = creep[target.version];
+      own = node.replaces_target() ? 0 : creep[graph.version_at(*target.grid, time)];
+      for (const TermId edge : node.reads) {
+        const Access& read = graph.edge(edge);
+        if (read.is_face_value || read.grid->shape.rank == 0) continue;
+        const std::int64_t offset = read.origins()[axis] - target.origins()[axis];
+        own = std::max(own, creep[read.version] + std::abs(offset));
       }
-      if (!footprints[k].anchor) continue;
-      const View& target = *footprints[k].anchor;
-      std::int64_t& creep = now[target.grid.get()];
-      if (target.is_whole_grid()) creep = 0;
-      for (const Reading& reading : footprints[k].readings) {
-        const std::int64_t offset =
-            reading.view.placement.axes[axis].origin - target.placement.axes[axis].origin;
-        creep = std::max(creep, at_time[reading.time][reading.view.grid.get()] + std::abs(offset));
-      }
-      furthest = std::max(furthest, creep);
     }
-    after_step.push_back(furthest);
+    after_step.push_back(std::max(after_step.back(), std::ranges::max(creep)));
+    const std::vector<std::int64_t> last = creep;
+    for (const auto& entry : graph.inventory().grids)
+      creep[graph.place_of(*entry.grid)] = last[graph.version_at(*entry.grid, graph.size())];
   }
   return after_step;
 }
 
 }  // namespace
 
-DeepHalos deep_halos(std::span<const Statement> statements, int steps, bool is_thrifty) {
+DeepHalos deep_halos(const StepGraph& graph, int steps, bool is_thrifty) {
   constexpr std::int64_t least_box_per_halo = 8;
-  const std::vector<Footprint> footprints(statements.begin(), statements.end());
-  const std::vector<const Grid*> grids = stepped_grids(statements, footprints);
+  std::vector<Footprint> footprints;
+  for (const GraphNode& node : graph.nodes()) footprints.emplace_back(graph, node);
+  const std::vector<const Grid*> grids = stepped_grids(graph, footprints);
   if (grids.empty() || grids[0]->shape.cells() == 0) return {};
   const Partition& partition = distribution_of(*grids[0]).partition;
   std::array<std::vector<std::int64_t>, max_rank> creeps;
   for (int axis = 0; axis < max_rank; ++axis) {
     if (!partition.splits(axis)) continue;
     if (!can_wrap(axis, grids, footprints)) return {};
-    creeps[axis] = creep_along(axis, statements, footprints, steps);
+    creeps[axis] = creep_along(axis, graph, steps);
     while (is_thrifty && steps > 1 &&
            least_box_per_halo * creeps[axis][steps] > partition.thinnest(axis)) {
       --steps;

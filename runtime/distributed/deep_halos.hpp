@@ -2,7 +2,7 @@
 // creep in from a window's ends at each step, and must not reach the rank's own cells.
 #pragma once
 
-#include "elements/statement.hpp"
+#include "generator/graph/step_graph.hpp"
 
 namespace heddle::detail {
 
@@ -14,7 +14,7 @@ struct DeepHalos {
 };
 
 /// For `steps`, or for fewer if `is_thrifty` and the halos would be a large part of a box. It gives
-/// one step unless the statements are stencils over one shape.
-DeepHalos deep_halos(std::span<const Statement> statements, int steps, bool is_thrifty);
+/// one step unless the nodes are stencils over one shape.
+DeepHalos deep_halos(const StepGraph& graph, int steps, bool is_thrifty);
 
 }  // namespace heddle::detail

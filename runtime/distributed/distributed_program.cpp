@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "elements/fail.hpp"
+#include "generator/graph/from_statements.hpp"
+#include "generator/transform/cut_for_ranks.hpp"
+#include "runtime/distributed/footprint.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/memory/grid_use.hpp"
 #include "runtime/program/program_state.hpp"
@@ -20,13 +22,20 @@ bool has_only_scalars(std::span<const Statement> statements, const Inventory& in
   return !is_item_kernel(statements[0]) && std::ranges::all_of(inventory.grids, is_scalar);
 }
 
-void run_on_own_scalars(Segment statements) {
+void run_on_own_scalars(std::vector<Statement> statements) {
   const LocalFields local_fields;
   const auto* only = std::get_if<FieldAssignment>(&statements[0].action);
   // This way a number needs no kernel.
   if (only != nullptr && statements.size() == 1 && !only->reduction)
     return assign(only->target, only->value, statements[0].where);
   submit(statements);
+}
+
+std::unique_ptr<Task> task_for(const StepGraphRef& segment, DeviceState& device,
+                               bool may_sweep_halos) {
+  const bool has_items = segment->size() > 0 && (*segment)[0].items != nullptr;
+  return has_items ? make_item_task(segment, device)
+                   : make_sweep_task(segment, device, may_sweep_halos);
 }
 
 ProgramState& program_of(const Call& call) { return static_cast<ProgramState&>(*call.program); }
@@ -41,13 +50,22 @@ DistributedProgram::DistributedProgram(std::span<const Statement> statements,
       name_(std::move(name)),
       statement_digests_(statements) {
   statement_digests_.note_statements(*device_.ranks);
-  for (Segment& segment : cut_into_segments(statements)) {
-    if (const auto* call = std::get_if<Call>(&segment[0].action)) {
-      parts_.push_back({nullptr, *call});
-    } else if (is_item_kernel(segment[0])) {
-      parts_.push_back({make_item_task(std::move(segment), device_)});
+  const StepGraph& graph = *whole_->graph();
+  const auto remote_reads = [&](const GraphNode& node) {
+    std::vector<TermId> edges;
+    for (const Reading& reading : Footprint(graph, node).readings) {
+      if (reading.distance != Reading::Distance::own) edges.push_back(reading.edge);
+    }
+    return edges;
+  };
+  const auto make_like = [](const GridRef& grid) {
+    return make_field_like(whole_view(grid, Type::u8))->grid;
+  };
+  for (const StepGraphRef& segment : cut_for_ranks(graph, {remote_reads, make_like})) {
+    if (const GraphNode& first = (*segment)[0]; first.body) {
+      parts_.push_back({nullptr, std::get<Call>(statements[first.statement].action)});
     } else {
-      parts_.push_back({make_sweep_task(std::move(segment), device_, true)});
+      parts_.push_back({task_for(segment, device_, true)});
     }
   }
 }
@@ -60,10 +78,10 @@ void DistributedProgram::plan_deep_steps() {
     steps = std::min(steps, theirs[0]);
   }
   const DeepHalos halos =
-      steps > 1 ? deep_halos(statements_, static_cast<int>(steps), pinned == 0) : DeepHalos{};
+      steps > 1 ? deep_halos(*whole_->graph(), static_cast<int>(steps), pinned == 0) : DeepHalos{};
   deep_steps_ = halos.steps;
   if (deep_steps_ == 1) return;
-  deep_ = make_deep_task({statements_.begin(), statements_.end()}, device_, halos);
+  deep_ = make_deep_task(whole_->graph(), device_, halos);
 }
 
 Options DistributedProgram::options_for(const Task& task) const {
@@ -95,7 +113,7 @@ std::vector<Task*> DistributedProgram::prepare(std::int64_t steps) {
       for (const Task* task : tasks)
         task->local_program().build(task == deep_.get() ? deep_steps_ : 1);
     });
-  } catch (const Error&) {
+  } catch (...) {
     for (Task* task : unbuilt) task->discard_build();
     throw;
   }
@@ -199,23 +217,24 @@ void run_on_ranks(std::span<const Statement> statements, const Inventory& invent
   const auto guard = device.lock();
   Ranks& ranks = *device.ranks;
   const StatementDigests digests(statements);
-  Segment segment(statements.begin(), statements.end());
-  if (has_only_scalars(statements, inventory))
-    return digests.run_on_scalars(ranks, [&] { run_on_own_scalars(std::move(segment)); });
+  if (has_only_scalars(statements, inventory)) {
+    return digests.run_on_scalars(ranks, [&] {
+      run_on_own_scalars({statements.begin(), statements.end()});
+    });
+  }
+  const StepGraphRef graph =
+      graph_of_immediate(statements, inventory, device.with_checks(), device.target());
   // Planning for one device finds the user's mistakes, and finds the same on every rank.
   if (const std::string key = "whole" + inventory.key; !device.plans().find(key)) {
-    const PlanRequest request{statements, &inventory, true, "statement", {}};
-    device.plans().insert(key,
-                          std::make_shared<Executable>(make_plan(request, device.target()), ""));
+    Plan plan = make_plan({graph, "statement", device.with_checks()}, device.target());
+    device.plans().insert(key, std::make_shared<Executable>(std::move(plan), ""));
   }
-  const auto task = is_item_kernel(statements[0])
-                        ? make_item_task(std::move(segment), device)
-                        : make_sweep_task(std::move(segment), device, false);
+  const auto task = task_for(graph, device, false);
   // What it hears of is left for the next wait, since one call of the user's may be many of these.
   ranks.call(statements[0].where, [&] {
     digests.note_statements(ranks);
     digests.note_scalars(ranks);
-    use_grids(device, inventory.grids, [&] { task->run_now(); });
+    use_grids(device, inventory.grids, [&] { task->run_now(inventory.key); });
   });
 }
 

@@ -45,7 +45,7 @@ Boxes boxes_with(const Grid& grid, const Halo& halo);
 
 // Every rank calls these together.
 
-/// The window, with the grid's present name and rules and at least this halo.
+/// The window, with the grid's present name and at least this halo.
 const WindowRef& window_of(const Grid& grid, const Halo& halo = {});
 /// Puts in order a window that a Program has left streaming in place.
 void settle_window(const Grid& grid);

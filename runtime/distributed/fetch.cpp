@@ -113,12 +113,6 @@ void Fetch::finish() {
   target_->fetched.emplace_back(mark(), version);
 }
 
-void add_face_fetches(const Window& window, std::vector<Fetch>& fetches) {
-  for (const auto& [source, copy] : window.faces) {
-    fetches.emplace_back(source, copy, std::vector<Boxes>{copy->boxes});
-  }
-}
-
 bool complete(std::span<Fetch* const> fetches, Ranks& ranks) {
   if (fetches.empty()) return true;
   std::vector<Message> messages;

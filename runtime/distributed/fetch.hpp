@@ -52,8 +52,6 @@ class Fetch {
   bool backwards_ = false;
 };
 
-/// The fetches that fill the window's faces.
-void add_face_fetches(const Window& window, std::vector<Fetch>& fetches);
 /// Completes fetches that have been started, in one round of messages. Returns as `Ranks::pass`.
 bool complete(std::span<Fetch* const> fetches, Ranks& ranks);
 

@@ -1,9 +1,7 @@
-// Which cells of a whole-field statement each rank computes, and which it reads for that.
+// Which cells of a node each rank computes, and which it reads for that.
 #pragma once
 
-#include <map>
-
-#include "elements/statement.hpp"
+#include "generator/graph/step_graph.hpp"
 #include "runtime/distributed/distribution.hpp"
 
 namespace heddle::detail {
@@ -11,12 +9,13 @@ namespace heddle::detail {
 /// A halo is no deeper than this for one step. What lies further gets a window of its own.
 inline constexpr std::int64_t max_halo = 16;
 
-/// A read of a distributed grid.
+/// An edge to a distributed grid.
 struct Reading {
+  /// The values of a face always count as far, and have no cells here.
   enum class Distance : std::uint8_t { own, near, far };
 
-  View view;  // with the shift added to its origins
-  std::uint64_t time = 0;
+  TermId edge = no_term;
+  Access access;
   /// With the cells that boundary rules lead to. Along a periodic axis they are moved by whole
   /// turns, to lie closest to the rank's own.
   Boxes cells = {};
@@ -26,21 +25,20 @@ struct Reading {
 };
 
 struct Footprint {
-  /// Empty unless the statement is an assignment over cells.
-  explicit Footprint(const Statement& statement);
+  /// Empty unless the node is over cells of a field.
+  Footprint(const StepGraph& graph, const GraphNode& node);
 
-  /// The view whose owners compute the cells: the target, or the largest field that is reduced.
-  ViewRef anchor;
+  /// The field whose owners compute the cells: the target, or the largest that is reduced.
+  std::optional<Access> anchor;
+  Shape shape;
   Boxes parts;
-  std::vector<Reading> readings;
-  /// The place of each among the readings, by its node and shift.
-  std::map<std::pair<const Node*, Coordinates>, std::size_t> places;
+  std::vector<Reading> readings;  // in the order of their edges
 
   /// Whether all is one shape and within a halo, as in a stencil.
   bool is_regular() const;
 };
 
-/// Whether each axis of the view is that axis of its grid, cell by cell.
-bool keeps_axes(const View& view);
+/// The cells that a window must hold along an axis, for the access to fold there as in its grid.
+Interval folded_reach(const Access& access, int axis, const Box& part);
 
 }  // namespace heddle::detail

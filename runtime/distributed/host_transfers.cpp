@@ -90,7 +90,8 @@ std::uint64_t fingerprint_of_cells(const View& view, const void* cells) {
 Ranks* ranks_of(const ViewRef& view) { return storage_of(*live(view).grid).device->ranks.get(); }
 
 Boxes owned_parts(const ViewRef& view, const Ranks& ranks) {
-  if (is_distributed(*view->grid)) return distribution_of(*view->grid).partition.parts_of(*view);
+  if (is_distributed(*view->grid))
+    return distribution_of(*view->grid).partition.parts_of(view->shape, view->placement);
   Boxes parts(ranks.count);
   parts[0] = box_of(view->shape);
   return parts;

@@ -1,6 +1,6 @@
 #include "elements/fail.hpp"
+#include "generator/graph/graph_writer.hpp"
 #include "runtime/distributed/hooks.hpp"
-#include "runtime/distributed/rewriter.hpp"
 #include "runtime/distributed/scalars.hpp"
 #include "runtime/distributed/task.hpp"
 
@@ -23,7 +23,7 @@ class ItemTask final : public Task {
         whole = make_window(*entry.grid, boxes);
         fetches_.emplace_back(entry.grid, whole, std::vector<Boxes>{boxes}).reserve();
       } catch (const Error& error) {
-        fail(statements_[0].where,
+        fail((*graph_)[0].where,
              "a for_each runs on rank 0 with the whole of each field; write it as whole-field "
              "statements: {}",
              error.what());
@@ -31,17 +31,12 @@ class ItemTask final : public Task {
     }
   }
 
-  Segment local_statements(std::optional<std::uint64_t> now) const override {
-    if (ranks_.rank != 0) return {};
-    const auto local = [&](const ViewRef& view) {
-      const WindowRef& whole = wholes_[inventory_.place_of(*view->grid)];
-      return whole ? whole->view(*view, box_of(view->shape)) : view;
-    };
-    const auto leaf = [&](const Node& node, const Coordinates& /*offsets*/) {
-      return leaf_like(node, node.op == Op::read ? now.value_or(0) : node.bits,
-                       local(*node.view()));
-    };
-    return {Rewriter(leaf, local).rewrite(statements_[0])};
+  StepGraphRef local_graph() const override {
+    if (ranks_.rank != 0) return GraphWriter({}, graph_->runs_at_once()).finish();
+    return on_other_grids(*graph_, [&](const GridRef& grid) {
+      const WindowRef& whole = wholes_[graph_->place_of(*grid)];
+      return whole ? whole->cells : grid;
+    });
   }
 
   /// Rank 0 alone may fail, as with raw text that does not compile.
@@ -65,8 +60,8 @@ class ItemTask final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> make_item_task(Segment statements, DeviceState& device) {
-  return std::make_unique<ItemTask>(std::move(statements), device);
+std::unique_ptr<Task> make_item_task(StepGraphRef segment, DeviceState& device) {
+  return std::make_unique<ItemTask>(std::move(segment), device);
 }
 
 }  // namespace heddle::detail

@@ -73,12 +73,12 @@ std::int64_t Partition::thinnest(int axis) const {
   return cells;
 }
 
-Boxes Partition::parts_of(const View& view) const {
+Boxes Partition::parts_of(const Shape& shape, const Placement& placement) const {
   Boxes parts(boxes_.size());
   for (std::size_t rank = 0; rank < parts.size(); ++rank) {
-    Box part = is_empty(boxes_[rank]) ? Box{} : box_of(view.shape);
+    Box part = is_empty(boxes_[rank]) ? Box{} : box_of(shape);
     for (int axis = 0; axis < shape_.rank; ++axis) {
-      const auto [source, origin, step] = view.placement.axes[axis];
+      const auto [source, origin, step] = placement.axes[axis];
       const auto [begin, end] = boxes_[rank][axis];
       const bool has_low_end = begin > 0, has_high_end = end < shape_[axis];
       if (source < 0) {

@@ -15,8 +15,9 @@ class Partition {
   /// The fewest cells that a rank has along the axis.
   std::int64_t thinnest(int axis) const;
   const Boxes& boxes() const { return boxes_; }
-  /// For each rank, the view's cells that it owns. Those beyond a face go to the rank at that face.
-  Boxes parts_of(const View& view) const;
+  /// For each rank, the cells of a view that it owns. Those beyond a face go to the rank at that
+  /// face.
+  Boxes parts_of(const Shape& shape, const Placement& placement) const;
 
  private:
   Shape shape_;

@@ -38,25 +38,28 @@ std::uint64_t total_of(ReductionKind kind, Type type, std::span<const std::uint6
 
 }  // namespace
 
-void combine_reductions(std::span<const Statement> statements, Ranks& ranks) {
-  std::vector<const FieldAssignment*> reductions;
-  for (const Statement& statement : statements) {
-    const auto* assignment = std::get_if<FieldAssignment>(&statement.action);
-    if (assignment != nullptr && assignment->reduction) reductions.push_back(assignment);
+void combine_reductions(const StepGraph& graph, Ranks& ranks) {
+  std::vector<std::pair<ReductionKind, ViewRef>> reductions;
+  for (const GraphNode& node : graph.nodes()) {
+    if (node.kind != GraphNode::Kind::reduce) continue;
+    const View total{graph.entry_of(*node.target().grid).grid,
+                     {},
+                     node.target().placement,
+                     !node.target().has_whole_cells()};
+    reductions.emplace_back(node.reduction, std::make_shared<const View>(total));
   }
   for (std::span rest(reductions); !rest.empty() && ranks.count > 1;) {
     Ranks::Words own{};
     const std::span batch = rest.first(std::min(rest.size(), own.size()));
     rest = rest.subspan(batch.size());
-    for (std::size_t k = 0; k < batch.size(); ++k) read_cells(batch[k]->target, &own[k], {});
+    for (std::size_t k = 0; k < batch.size(); ++k) read_cells(batch[k].second, &own[k], {});
     const std::vector<Ranks::Words> all = ranks.gather(own, {"a reduction", batch.size()});
     for (std::size_t k = 0; k < batch.size(); ++k) {
       std::vector<std::uint64_t> parts(all.size());
       std::ranges::transform(all, parts.begin(), [k](const auto& words) { return words[k]; });
-      const Type type = batch[k]->target->placement.type;
-      const std::uint64_t total =
-          total_of(batch[k]->reduction.value_or(ReductionKind::sum), type, parts);
-      assign(batch[k]->target, share(new_node(Op::constant, type, total)));
+      const auto& [kind, target] = batch[k];
+      const Type type = target->placement.type;
+      assign(target, share(new_node(Op::constant, type, total_of(kind, type, parts))));
     }
   }
 }

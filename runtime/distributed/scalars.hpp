@@ -1,14 +1,14 @@
 // Every rank keeps its own copy of a Scalar. These make the copies equal.
 #pragma once
 
-#include "elements/statement.hpp"
+#include "generator/graph/step_graph.hpp"
 #include "runtime/distributed/ranks.hpp"
 
 namespace heddle::detail {
 
 /// Each target holds this rank's part of its reduction, and gets the whole. The parts are combined
 /// in the order of the ranks, so all get the same bits.
-void combine_reductions(std::span<const Statement> statements, Ranks& ranks);
+void combine_reductions(const StepGraph& graph, Ranks& ranks);
 void take_from_first_rank(const GridRef& scalar, Ranks& ranks);
 
 }  // namespace heddle::detail

@@ -1,16 +1,32 @@
 #include "runtime/distributed/task.hpp"
 
-#include "elements/fail.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/memory/grid_use.hpp"
 #include "runtime/program/program_state.hpp"
 #include "runtime/program/submit.hpp"
 
 namespace heddle::detail {
+namespace {
 
-Task::Task(Segment statements, DeviceState& device)
-    : statements_(std::move(statements)),
-      inventory_(inventory_of_program(statements_)),
+/// Whether all reads of what the grid holds at the start have one shift.
+bool is_read_one_way(const StepGraph& graph, std::int64_t place) {
+  const Placement* first = nullptr;
+  for (const GraphNode& node : graph.nodes()) {
+    for (const TermId edge : node.reads) {
+      const Access& read = graph.edge(edge);
+      if (read.version != place) continue;
+      if (first == nullptr) first = &read.placement;
+      if (read.placement != *first) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Task::Task(StepGraphRef segment, DeviceState& device)
+    : graph_(std::move(segment)),
+      inventory_(graph_->inventory()),
       device_(device),
       ranks_(*device.ranks) {}
 
@@ -35,7 +51,7 @@ bool Task::fit() {
 bool Task::is_built() const { return local_ && built_for_ == windows(); }
 
 void Task::make_local_program(const Options& options, const std::string& name) {
-  local_ = std::make_shared<ProgramState>(local_statements({}), options, name, rim());
+  local_ = std::make_shared<ProgramState>(local_graph(), options, name, rim());
 }
 
 /// It changes what the ranks exchange, so all do it alike or none does.
@@ -48,9 +64,7 @@ void Task::agree_on_in_place(Options options, const std::string& name) {
     }
   }
   // A halo that the step has not written must not go back over its owner's cells.
-  const auto has_one_halo = [&](std::int64_t place) {
-    return is_read_one_way(*inventory_.grids[place].grid);
-  };
+  const auto has_one_halo = [&](std::int64_t place) { return is_read_one_way(*graph_, place); };
   if (!std::ranges::all_of(streamed_, has_one_halo)) streamed_.clear();
   const auto all = ranks_.gather({fingerprint(streamed_)}, {"choosing a schedule"});
   if (std::ranges::count(all, all.front()) != ranks_.count) streamed_.clear();
@@ -64,7 +78,6 @@ void Task::build(const Options& options, const std::string& name) {
   fetches_.clear();
   streamed_.clear();
   built_for_ = windows();
-  restatement_ = nullptr;
   try {
     Options own = options;
     if (!can_stream_in_place()) own.in_place = false;
@@ -73,7 +86,7 @@ void Task::build(const Options& options, const std::string& name) {
       make_local_program(own, name);
     });
     if (own.in_place != false) agree_on_in_place(own, name);
-  } catch (const Error&) {
+  } catch (...) {
     local_.reset();
     throw;
   }
@@ -103,13 +116,6 @@ std::function<void()> Task::start_fetches(bool is_displaced) {
 }
 
 void Task::compute(Callback<void()> work) {
-  CheckResults& results = device_.check_results();
-  results.restatement = [this] {
-    if (!restatement_) restatement_ = restatement_for(shares(), ranks_.rank);
-    return restatement_;
-  };
-  const auto end = [](CheckResults* of) { of->restatement = nullptr; };
-  const std::unique_ptr<CheckResults, decltype(end)> scope(&results, end);
   guard(work);
   ranks_.or_abort([&] { share_results(); });
   for (const auto& entry : inventory_.grids) {
@@ -130,7 +136,7 @@ void Task::run(std::int64_t step_index, std::int64_t steps) {
   });
 }
 
-void Task::run_now() {
+void Task::run_now(std::string key) {
   fit();
   const LocalFields local_fields;
   for (const auto& entry : inventory_.grids) {
@@ -139,8 +145,15 @@ void Task::run_now() {
   guard([&] { plan_fetches(); });
   compute([&] {
     if (const auto await = start_fetches(false)) await();
-    Segment local = local_statements(change_clock());
-    submit(local);
+    const StepGraphRef local = local_graph();
+    if (local->size() == 0) return;
+    // The rest of the graph follows from the statements' key.
+    for (const WindowRef& window : windows()) {
+      if (window) key.append(reinterpret_cast<const char*>(&window->box), sizeof(Box));
+    }
+    for (const auto& entry : local->inventory().grids) key += key_of(entry.grid);
+    run_at_once(
+        device_, key, local->inventory(), [&] { return StepGraphRef(local); }, std::nullopt);
   });
 }
 

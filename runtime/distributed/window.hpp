@@ -1,4 +1,5 @@
-// A box of a distributed grid, held as an ordinary grid on one rank.
+// A box of a distributed grid, held as an ordinary grid on one rank. It has no boundary rules:
+// the graph has made terms of those.
 #pragma once
 
 #include "runtime/distributed/boxes.hpp"
@@ -13,20 +14,13 @@ struct Window {
   /// What each rank holds. Along an axis that wraps, a box may go on beyond the grid.
   Boxes boxes;
   Box box;  // this rank's
-  /// At the grid's own faces it has the grid's rules. What others give is never used.
   GridRef cells;
-
-  /// A part of the field that gives a face its values.
-  struct Face {
-    GridRef source;
-    WindowRef copy;
-  };
-  std::vector<Face> faces;
   /// What has been fetched into it, and which version of the source that was.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> fetched;
 
-  /// The cells `part` of a view of the grid, which has been moved back by `turns` to lie here.
-  ViewRef view(const View& global, const Box& part, const Coordinates& turns = {}) const;
+  /// Of the cells `part` of a view of the grid, which has been moved back by `turns` to lie here.
+  Placement placed(Placement global, const Box& part, const Coordinates& turns = {}) const;
+  ViewRef view(const View& global, const Box& part) const;
   /// Whole cells, by the grid's coordinates.
   ViewRef view(const Box& part) const;
 };

@@ -2,22 +2,28 @@
 
 #include <algorithm>
 
-#include "runtime/distributed/rewriter.hpp"
-
 namespace heddle::detail {
 
-DenseCopy::DenseCopy(const Recording& program) {
-  std::set<const Recording*> seen;
-  add_swaps(program, seen);
-  copy_of(program);
+DenseCopy::DenseCopy(const StepGraph& graph) {
+  std::set<const StepGraph*> seen;
+  note_uses(graph, seen);
 }
 
-void DenseCopy::add_swaps(const Recording& program, std::set<const Recording*>& seen) {
-  if (!seen.insert(&program).second) return;
-  for (const Statement& statement : program.statements) {
-    if (const auto* call = std::get_if<Call>(&statement.action)) add_swaps(*call->program, seen);
-    if (const auto* swap = std::get_if<Exchange>(&statement.action))
-      swaps_.insert({{swap->a.get(), swap->b.get()}, {swap->b.get(), swap->a.get()}});
+void DenseCopy::note_uses(const StepGraph& graph, std::set<const StepGraph*>& seen) {
+  if (!seen.insert(&graph).second) return;
+  const auto note_member = [&](const Access& access) {
+    members_[access.grid].emplace(access.placement.byte_offset, access.placement.type);
+  };
+  for (const GraphNode& node : graph.nodes()) {
+    if (node.body) {
+      note_uses(*node.body, seen);
+    } else if (node.kind == GraphNode::Kind::swap) {
+      const Grid *a = node.writes[0].grid, *b = node.writes[1].grid;
+      swaps_.insert({{a, b}, {b, a}});
+    } else {
+      if (node.is_over_cells()) note_member(node.target());
+      for (const TermId read : node.reads) note_member(graph.edge(read));
+    }
   }
 }
 
@@ -31,24 +37,6 @@ std::vector<const Grid*> DenseCopy::partners_of(const Grid& grid) const {
   return partners;
 }
 
-const std::shared_ptr<Recording>& DenseCopy::copy_of(const Recording& original) {
-  std::shared_ptr<Recording>& copy = programs_[&original];
-  if (copy) return copy;
-  copy = std::make_shared<Recording>();
-  Rewriter rewriter({}, [this](const ViewRef& view) { return copy_of(*view); });
-  for (const Statement& statement : original.statements) {
-    auto& action = copy->statements.emplace_back(rewriter.rewrite(statement)).action;
-    if (auto* assignment = std::get_if<FieldAssignment>(&action)) {
-      assignment->target = copy_of(*assignment->target);
-    } else if (auto* swap = std::get_if<Exchange>(&action)) {
-      *swap = {copy_of(*swap->a), copy_of(*swap->b)};
-    } else if (auto* call = std::get_if<Call>(&action)) {
-      call->program = copy_of(*call->program);
-    }
-  }
-  return copy;
-}
-
 const GridRef& DenseCopy::copy_of(const Grid& original) {
   GridRef& copy = grids_[&original];
   if (copy) return copy;
@@ -58,11 +46,6 @@ const GridRef& DenseCopy::copy_of(const Grid& original) {
   copy->requested_layout = original.requested_layout;
   copy->layout = original.layout;
   copy->name = original.name;
-  for (auto& rules : copy->boundary = original.boundary) {
-    for (BoundaryRule& rule : rules) {
-      if (rule.value) rule.value = copy_of(*rule.value);
-    }
-  }
   if (copy->shape.rank == 0 || copy->layout.is_blocked()) return copy;
   const auto is_automatic = [](const Grid* grid) {
     return grid->layout.kind == LayoutKind::automatic;
@@ -73,13 +56,6 @@ const GridRef& DenseCopy::copy_of(const Grid& original) {
   }
   fit_to_buffer(copy->layout, copy->shape, copy->cell_bytes, copy->bytes(), buffer_alignment);
   return copy;
-}
-
-ViewRef DenseCopy::copy_of(const View& original) {
-  members_[original.grid.get()].emplace(original.placement.byte_offset, original.placement.type);
-  View copy = original;
-  copy.grid = copy_of(*original.grid);
-  return std::make_shared<const View>(std::move(copy));
 }
 
 std::map<std::int64_t, Type> DenseCopy::members_of(const Grid& original) const {

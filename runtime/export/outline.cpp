@@ -6,7 +6,8 @@
 
 #include "elements/fail.hpp"
 #include "generator/graph/check.hpp"
-#include "generator/planner.hpp"
+#include "generator/graph/graph_writer.hpp"
+#include "generator/passes.hpp"
 #include "generator/print/names.hpp"
 #include "runtime/export/dense_copy.hpp"
 #include "runtime/memory/storage.hpp"
@@ -22,7 +23,7 @@ std::shared_ptr<ProgramPlans> plans_of(Recording& program) {
 class Outliner {
  public:
   Outliner(const Program& program, Dialect dialect)
-      : dialect_(dialect), plans_(plans_of(recording_of(program))), dense_(recording_of(program)) {
+      : dialect_(dialect), plans_(plans_of(recording_of(program))), dense_(*plans_->graph()) {
     outline_.name = identifier_for(program.name());
     add_grids(plans_->inventory());
     add_part(recording_of(program), outline_.name);
@@ -67,19 +68,18 @@ class Outliner {
 
   int add_part(Recording& recording, const std::string& name) {
     const std::shared_ptr<ProgramPlans> plans = plans_of(recording);
-    Inventory inventory = plans->inventory();
-    if (!inventory.numbers.empty())
+    if (!plans->inventory().numbers.empty())
       fail("a Program with host arguments cannot be exported: use Scalars");
-    for (auto& entry : inventory.grids) entry.grid = dense_.copy_of(*entry.grid);
     Options options = plans->options();
     options.checked = options.check_nan = false;
-    const PlanRequest request{dense_.copy_of(recording)->statements, &inventory, false, name,
-                              options};
     const Target target =
         target_in(dialect_, plans->device() ? plans->device()->target() : Target{});
     if (target.architecture == Architecture::cpu) outline_.is_for_cpu = true;
-    Outline::Part part{name, make_plan(request, target), {}, {}};
-    for (const auto& entry : inventory.grids) {
+    const StepGraphRef graph = on_other_grids(
+        *static_cast<ProgramState&>(recording).graph_for(plans->inventory(), options, target),
+        [&](const GridRef& grid) { return dense_.copy_of(*grid); });
+    Outline::Part part{name, make_plan({graph, name, options}, target), {}, {}};
+    for (const auto& entry : graph->inventory().grids) {
       const auto found = std::ranges::find(outline_.slots, entry.grid, &Outline::Slot::grid);
       if (found == outline_.slots.end())
         internal_error("a callee has a grid that its caller lacks");

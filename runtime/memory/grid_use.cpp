@@ -27,7 +27,7 @@ void settle(Grid& grid) {
   const int readers = std::exchange(storage.host_readers, 0);
   try {
     repair();
-  } catch (const Error&) {
+  } catch (...) {
     storage.settle = std::move(repair);
     storage.host_readers = readers;
     throw;
@@ -51,7 +51,7 @@ void bring_home(DeviceState& device, Grids grids) {
     BufferRef own = device.borrow(storage.buffer->bytes());
     try {
       device.copy(*storage.buffer, *own);
-    } catch (const Error&) {
+    } catch (...) {
       device.release(std::move(own), true);
       throw;
     }
@@ -89,7 +89,7 @@ void use_grids(DeviceState& device, Grids grids, Callback<void()> work, const vo
   }
   try {
     work();
-  } catch (const Error&) {
+  } catch (...) {
     if (has_homes) bring_home(device, grids);
     throw;
   }

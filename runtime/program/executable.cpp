@@ -5,6 +5,7 @@
 #include "elements/fail.hpp"
 #include "generator/print/names.hpp"
 #include "runtime/memory/storage.hpp"
+#include "runtime/program/dump.hpp"
 #include "runtime/program/report.hpp"
 #include "runtime/program/spares.hpp"
 

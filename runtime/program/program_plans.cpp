@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "elements/stage_signs.hpp"
-
 namespace heddle::detail {
 namespace {
 
@@ -40,19 +38,13 @@ void Route::prepare(DeviceState& device) const {
   }
 }
 
-ProgramPlans::ProgramPlans(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
-                           std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning,
-                           std::int64_t kernel_group_size)
-    : name_(request.name),
-      inventory_(std::move(inventory)),
-      device_(std::move(device)),
+ProgramPlans::ProgramPlans(PlanRequest request, std::shared_ptr<DeviceState> device,
+                           const std::optional<Tuning>& tuning, std::int64_t kernel_group_size)
+    : device_(std::move(device)),
       target_(device_ ? device_->target() : Target{}),
-      request_(request),
+      request_(std::move(request)),
       tuning_(tuning) {
   target_.kernel_group_size = kernel_group_size;
-  request_.name = name_;
-  request_.inventory = inventory_.get();
-  if (!tuning_ && !request_.is_share) refuse_unclear_stages(request_.statements, true);
   Plan plan = make_plan(sweep_request(InPlacePhase::off), target_);
   if (request_.wants_analysis) {
     sweeps_ = executable_of(plan);
@@ -67,13 +59,12 @@ std::shared_ptr<ProgramPlans> ProgramPlans::variant(const std::optional<Tuning>&
                                                     bool wants_analysis) const {
   PlanRequest request = request_;
   request.wants_analysis = request.wants_analysis || wants_analysis;
-  return std::make_shared<ProgramPlans>(request, inventory_, device_, tuning,
-                                        target_.kernel_group_size);
+  return std::make_shared<ProgramPlans>(request, device_, tuning, target_.kernel_group_size);
 }
 
 std::shared_ptr<ProgramPlans> ProgramPlans::fitted_to(const GroupTooLarge& error) const {
   if (error.limit >= target_.kernel_group_size) throw error;
-  return std::make_shared<ProgramPlans>(request_, inventory_, device_, tuning_, error.limit);
+  return std::make_shared<ProgramPlans>(request_, device_, tuning_, error.limit);
 }
 
 PlanRequest ProgramPlans::sweep_request(InPlacePhase in_place_phase) const {
@@ -89,14 +80,14 @@ PlanRequest ProgramPlans::sweep_request(InPlacePhase in_place_phase) const {
 
 std::unique_ptr<Executable> ProgramPlans::executable_of(Plan plan) const {
   // A tuner builds many on purpose.
-  const bool is_asked_for = !tuning_ && !request_.statements.empty();
+  const bool is_asked_for = !tuning_ && graph()->size() > 0;
   return std::make_unique<Executable>(
-      std::move(plan), name_,
-      is_asked_for ? std::optional(request_.statements.front().where) : std::nullopt);
+      std::move(plan), request_.name,
+      is_asked_for ? std::optional(graph()->nodes().front().where) : std::nullopt);
 }
 
 const Tiler& ProgramPlans::tiler() {
-  if (!tiler_) tiler_.emplace(request_, target_, sweeps_->plan());
+  if (!tiler_) tiler_.emplace(*graph(), context_of(request_, target_), sweeps_->plan());
   return *tiler_;
 }
 
@@ -109,34 +100,36 @@ std::string ProgramPlans::why_not_tiled() {
                    "it saves.";
 }
 
+std::unique_ptr<Executable> ProgramPlans::in_place_executable(InPlacePhase phase,
+                                                              const char* note) const {
+  Plan plan = make_plan(sweep_request(phase), target_);
+  plan.notes.push_back(std::string("Streams in place: ") + note);
+  return executable_of(std::move(plan));
+}
+
 bool ProgramPlans::can_stream_in_place() {
   if (sweeps_->plan().spare_bytes.size() < 2 || target_.architecture > Architecture::cpu ||
       options().checked)
     return false;
-  if (!in_place_[0]) {
-    Plan plan = make_plan(sweep_request(InPlacePhase::scatter), target_);
-    plan.notes.emplace_back("Streams in place: the first of two steps.");
-    in_place_[0] = executable_of(std::move(plan));
-  }
+  if (!scatter_) scatter_ = in_place_executable(InPlacePhase::scatter, "the first of two steps.");
   return !streamed().empty();
+}
+
+bool ProgramPlans::wants_in_place() {
+  if (const std::optional<bool> wish = tuning_ ? tuning_->in_place : options().in_place)
+    return *wish && can_stream_in_place();
+  return options().tile_depth <= 1 && sum_of(sweeps_->plan().spare_bytes) >= min_streamed_bytes &&
+         can_stream_in_place() && streamed().size() >= min_streamed_fields;
 }
 
 bool ProgramPlans::streams_in_place() {
   if (streams_in_place_) return *streams_in_place_;
-  const std::optional<bool> wish = tuning_ ? tuning_->in_place : options().in_place;
-  const bool is_worth_it =
-      options().tile_depth <= 1 && sum_of(sweeps_->plan().spare_bytes) >= min_streamed_bytes;
-  const bool does = wish.value_or(is_worth_it) && can_stream_in_place() &&
-                    (wish || streamed().size() >= min_streamed_fields);
+  const bool does = wants_in_place();
   if (does) {
-    Plan second = make_plan(sweep_request(InPlacePhase::gather), target_);
-    second.notes.emplace_back("Streams in place: the second of two steps.");
-    in_place_[1] = executable_of(std::move(second));
-    Plan repair = make_plan(sweep_request(InPlacePhase::restore_order), target_);
-    repair.notes.emplace_back(
-        "Streams in place: puts the fields in order, if they are used after an odd number of "
-        "steps.");
-    in_place_[2] = executable_of(std::move(repair));
+    gather_ = in_place_executable(InPlacePhase::gather, "the second of two steps.");
+    restore_order_ = in_place_executable(
+        InPlacePhase::restore_order,
+        "puts the fields in order, if they are used after an odd number of steps.");
   }
   return *(streams_in_place_ = does);
 }
@@ -152,7 +145,7 @@ const std::optional<TileShape>& ProgramPlans::main_tile() {
 Executable* ProgramPlans::tiles_of(const std::optional<TileShape>& shape) {
   if (!shape) return nullptr;
   std::unique_ptr<Executable>& tiles = tiles_[*shape];
-  if (!tiles) tiles = executable_of(tiler().plan(*shape));
+  if (!tiles) tiles = executable_of(make_tile_plan(request_, target_, *shape));
   // Sweeps may need fewer second buffers.
   return device_->has_room_for(sum_of(tiles->plan().spare_bytes)) ? tiles.get() : nullptr;
 }
@@ -166,24 +159,21 @@ Executable* ProgramPlans::tiles_for_rest(std::int64_t steps) {
   return tiles_of(entry->second);
 }
 
-Route ProgramPlans::route(std::int64_t steps) {
-  Route route{.steps = steps};
-  if (!device_ || steps == 0) return route;
-  if (streams_in_place()) {
-    route.scatter = in_place_[0].get();
-    route.gather = in_place_[1].get();
-    route.restore_order = in_place_[2].get();
-    return route;
-  }
+Route::Leg ProgramPlans::tiled_leg(std::int64_t steps) {
   const bool is_chosen = options().tile_depth > 1 || tuning_;
-  if (steps > 1 && (is_chosen || steps >= min_small_run || !tiler().saves_little())) {
-    if (const auto& shape = main_tile(); shape && steps >= shape->depth) {
-      if (Executable* tiles = tiles_of(shape)) {
-        route.legs[0] = {tiles, steps / shape->depth};
-        steps %= shape->depth;
-      }
-    }
-  }
+  if (steps == 1 || !(is_chosen || steps >= min_small_run || !tiler().saves_little())) return {};
+  const std::optional<TileShape>& shape = main_tile();
+  if (!shape || steps < shape->depth) return {};
+  Executable* tiles = tiles_of(shape);
+  return {tiles, tiles != nullptr ? steps / shape->depth : 0};
+}
+
+Route ProgramPlans::route(std::int64_t steps) {
+  if (!device_ || steps == 0) return {.steps = steps};
+  if (streams_in_place()) return {{}, scatter_.get(), gather_.get(), restore_order_.get(), steps};
+  Route route{.legs = {tiled_leg(steps)}, .steps = steps};
+  if (const auto [tiles, repeats] = route.legs[0]; tiles != nullptr)
+    steps -= repeats * tiles->plan().depth;
   if (Executable* tiles = tiles_for_rest(steps)) {
     route.legs[1] = {tiles, 1};
   } else if (steps > 0) {
@@ -203,18 +193,18 @@ void ProgramPlans::run(const Route& route, std::int64_t& step_index, bool& is_di
                        Callback<void(int)> call, HaloWait* halos) const {
   for (const auto& [executable, repeats] : route.legs) {
     if (executable != nullptr)
-      executable->run(*device_, *inventory_, repeats, step_index, call, halos);
+      executable->run(*device_, inventory(), repeats, step_index, call, halos);
   }
   for (std::int64_t step = 0; route.scatter != nullptr && step < route.steps; ++step) {
     (is_displaced ? route.gather : route.scatter)
-        ->run(*device_, *inventory_, 1, step_index, call, halos);
+        ->run(*device_, inventory(), 1, step_index, call, halos);
     is_displaced = !is_displaced;
   }
 }
 
 void ProgramPlans::restore_order(bool& is_displaced) const {
   std::int64_t step_index = 0;
-  if (is_displaced) in_place_[2]->run(*device_, *inventory_, 1, step_index, [](int) {});
+  if (is_displaced) restore_order_->run(*device_, inventory(), 1, step_index, [](int) {});
   is_displaced = false;
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "generator/passes.hpp"
 #include "generator/schedule/tiler.hpp"
 #include "runtime/program/executable.hpp"
 
@@ -40,9 +41,9 @@ struct Route {
 
 class ProgramPlans {
  public:
-  /// The request's statements must outlive this. Throws if they, or the options, are invalid.
-  ProgramPlans(const PlanRequest& request, std::shared_ptr<const Inventory> inventory,
-               std::shared_ptr<DeviceState> device, const std::optional<Tuning>& tuning = {},
+  /// Throws if the graph, or the options, are beyond the device.
+  ProgramPlans(PlanRequest request, std::shared_ptr<DeviceState> device,
+               const std::optional<Tuning>& tuning = {},
                std::int64_t kernel_group_size = Target{}.kernel_group_size);
   ProgramPlans(const ProgramPlans&) = delete;
   ProgramPlans& operator=(const ProgramPlans&) = delete;
@@ -53,10 +54,10 @@ class ProgramPlans {
   /// The same with smaller groups. Throws the error if that has been tried.
   std::shared_ptr<ProgramPlans> fitted_to(const GroupTooLarge& error) const;
 
-  const Inventory& inventory() const { return *inventory_; }
-  const std::shared_ptr<DeviceState>& device() const {
-    return device_;
-  }  // null if there is no statement
+  const StepGraphRef& graph() const { return request_.graph; }
+  const Inventory& inventory() const { return graph()->inventory(); }
+  /// Null if there is no statement.
+  const std::shared_ptr<DeviceState>& device() const { return device_; }
   const Options& options() const { return request_.options; }
   const std::optional<Tuning>& tuning() const { return tuning_; }
   const Executable& sweeps() const { return *sweeps_; }
@@ -73,18 +74,20 @@ class ProgramPlans {
   void run(const Route& route, std::int64_t& step_index, bool& is_displaced,
            Callback<void(int)> call, HaloWait* halos = nullptr) const;
   void restore_order(bool& is_displaced) const;
-  const std::vector<int>& streamed() const { return in_place_[0]->plan().streamed; }
+  const std::vector<int>& streamed() const { return scatter_->plan().streamed; }
 
  private:
   PlanRequest sweep_request(InPlacePhase in_place_phase) const;
   std::unique_ptr<Executable> executable_of(Plan plan) const;
+  std::unique_ptr<Executable> in_place_executable(InPlacePhase phase, const char* note) const;
+  bool wants_in_place();
+  /// As many of the steps as the main tile takes, if it is worth building for them.
+  Route::Leg tiled_leg(std::int64_t steps);
   Executable* tiles_of(const std::optional<TileShape>& shape);
   const std::optional<TileShape>& main_tile();
   Executable* tiles_for_rest(std::int64_t steps);
   std::string why_not_tiled();
 
-  std::string name_;
-  std::shared_ptr<const Inventory> inventory_;
   std::shared_ptr<DeviceState> device_;
   Target target_;
   PlanRequest request_;
@@ -96,7 +99,7 @@ class ProgramPlans {
   std::map<std::int64_t, std::optional<TileShape>> rest_tiles_;  // by their steps
   std::map<TileShape, std::unique_ptr<Executable>> tiles_;
   std::optional<bool> streams_in_place_;
-  std::array<std::unique_ptr<Executable>, 3> in_place_;  // scatter, gather, restore_order
+  std::unique_ptr<Executable> scatter_, gather_, restore_order_;
 };
 
 }  // namespace heddle::detail

@@ -5,10 +5,13 @@
 #include "elements/fail.hpp"
 #include "elements/private_grids.hpp"
 #include "elements/recorder.hpp"
+#include "elements/stage_signs.hpp"
+#include "generator/graph/from_statements.hpp"
 #include "runtime/device/exit.hpp"
 #include "runtime/distributed/distributed_program.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/memory/grid_use.hpp"
+#include "runtime/program/dump.hpp"
 #include "runtime/program/joined_source.hpp"
 #include "runtime/program/report.hpp"
 #include "runtime/program/spares.hpp"
@@ -25,6 +28,11 @@ std::uint64_t revision_of(const Inventory& inventory) {
   std::uint64_t sum = 0;
   for (const auto& entry : inventory.grids) sum += entry.grid->revision;
   return sum;
+}
+
+/// A kernel's loops may depend on the values that a step leaves.
+bool may_repeat_steps(const StepGraph& graph) {
+  return std::ranges::none_of(graph.nodes(), &GraphNode::items);
 }
 
 /// Makes the device's buffers hold the grids' values, and changes none of those.
@@ -84,10 +92,9 @@ void ProgramState::set_up() {
   }
 }
 
-ProgramState::ProgramState(std::vector<Statement> share, const Options& options, std::string name,
+ProgramState::ProgramState(StepGraphRef share, const Options& options, std::string name,
                            const Coordinates& rim)
-    : options_(options), rim_(rim), name_(std::move(name)) {
-  statements = std::move(share);
+    : options_(options), share_(std::move(share)), rim_(rim), name_(std::move(name)) {
   plan({});
 }
 
@@ -112,7 +119,7 @@ std::shared_ptr<ProgramState> ProgramState::with_checks_of(const Options& caller
 
 ProgramState::~ProgramState() {
   if (!plans_->device()) return;
-  if (!rim_) untie_program(*this, plans_->inventory());
+  if (!share_) untie_program(*this, plans_->inventory());
   const auto guard = plans_->device()->lock();
   try {
     if (!is_exiting()) restore_order();
@@ -126,22 +133,31 @@ ProgramState::~ProgramState() {
   take_displacement();
 }
 
-void ProgramState::plan(std::optional<Tuning> tuning) {
-  auto inventory = std::make_shared<Inventory>(inventory_of_program(statements));
-  for (auto& entry : inventory->grids)
+StepGraphRef ProgramState::graph_for(Inventory inventory, const Options& options,
+                                     const Target& target) {
+  if (share_) return share_;
+  for (auto& entry : inventory.grids)
     entry.is_private = std::ranges::count(private_grids_, entry.grid.get()) > 0;
-  const auto device = statements.empty() ? nullptr : device_of(*inventory, statements.back().where);
-  const std::uint64_t revision = revision_of(*inventory);
+  return graph_of_program(statements, std::move(inventory), options, target,
+                          [&](int statement) { return callee_of(statement).plans()->graph(); });
+}
+
+void ProgramState::plan(std::optional<Tuning> tuning) {
+  Inventory inventory = share_ ? share_->inventory() : inventory_of_program(statements);
+  const bool is_empty = share_ ? share_->size() == 0 : statements.empty();
+  const auto device =
+      is_empty ? nullptr : device_of(inventory, share_ ? Where{} : statements.back().where);
+  const std::uint64_t revision = revision_of(inventory);
   const Options options = device ? device->with_checks(options_) : options_;
-  const PlanRequest request{.statements = statements,
-                            .name = name_,
-                            .options = options,
-                            .wants_analysis = is_profiling(),
-                            .rim = rim_.value_or(Coordinates{}),
-                            .is_share = rim_.has_value()};
-  plans_ = std::make_shared<ProgramPlans>(request, std::move(inventory), device);
+  refuse_unclear_stages(statements, true);
+  StepGraphRef graph =
+      graph_for(std::move(inventory), options, device ? device->target() : Target{});
+  plans_ = std::make_shared<ProgramPlans>(
+      PlanRequest{std::move(graph), name_, options, inspection_for(name_), is_profiling(), rim_,
+                  share_ != nullptr},
+      device);
   revision_ = revision;
-  if (!rim_ && !weak_from_this().expired()) tie();  // a new rule may read another field
+  if (!share_ && !weak_from_this().expired()) tie();  // a new rule may read another field
   try {
     if (const auto chosen = tuning ? tuning : stored_tuning(*plans_))
       plans_ = plans_->variant(chosen);
@@ -206,7 +222,9 @@ Plan ProgramState::plan_in(Dialect dialect) {
   const std::shared_ptr<ProgramPlans> current = plans();
   const Target target =
       target_in(dialect, current->device() ? current->device()->target() : Target{});
-  return make_plan({statements, &current->inventory(), false, name(), current->options()}, target);
+  return make_plan(
+      {graph_for(current->inventory(), current->options(), target), name(), current->options()},
+      target);
 }
 
 std::string ProgramState::name() {
@@ -325,7 +343,7 @@ void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, 
     try {
       HaloWait halos = send_halos(is_displaced);
       prepared.run(is_displaced, &halos);
-    } catch (const Error&) {
+    } catch (...) {
       if (is_displaced) leave_displaced(prepared.plans);
       throw;
     }
@@ -365,12 +383,6 @@ void ProgramState::restore_order() {
   take_displacement();
 }
 
-bool ProgramState::may_repeat_steps() const {
-  return std::ranges::none_of(statements, [](const Statement& each) {
-    return std::holds_alternative<ItemKernel>(each.action);
-  });
-}
-
 void ProgramState::tune(double seconds) {
   for (const int statement : calls_)
     callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
@@ -379,11 +391,12 @@ void ProgramState::tune(double seconds) {
     return distributed_program().tune(seconds);
   }
   const std::shared_ptr<ProgramPlans> untuned = plans()->variant({});
-  if (untuned->options().checked || !is_safe_to_try(statements) ||
+  if (untuned->options().checked || !is_safe_to_try(*untuned->graph()) ||
       untuned->sweeps().source().empty() || !untuned->device()->may_tune())
     return;
   settle(*untuned);
-  const Tuning tuning = detail::tune(*untuned, {seconds, steps_run(), may_repeat_steps()});
+  const Tuning tuning =
+      detail::tune(*untuned, {seconds, steps_run(), may_repeat_steps(*untuned->graph())});
   store_tuning(*untuned, tuning);
   const std::scoped_lock lock(mutex_);
   plan(tuning);
@@ -403,11 +416,12 @@ std::string ProgramState::report() {
   const Tuning choices = analysed->choices();
   // Long enough to be tiled, and to warm the device up.
   const std::int64_t steps = choices.tile ? choices.tile->depth * ceil_div(32, choices.tile->depth)
-                             : may_repeat_steps() ? 4
-                                                  : 1;
+                             : may_repeat_steps(*analysed->graph()) ? 4
+                                                                    : 1;
   const Route route = analysed->route(steps);
   const bool is_checked = analysed->options().checked;
-  const bool is_timed = device.backend().can_run() && is_safe_to_try(statements) && !is_checked;
+  const bool is_timed =
+      device.backend().can_run() && is_safe_to_try(*analysed->graph()) && !is_checked;
   if (is_timed) measured_bandwidth(device);
   std::vector<std::shared_ptr<PlanTimes>> times;
   const auto start_timing = [&] {
@@ -427,7 +441,7 @@ std::string ProgramState::report() {
   for (const auto& each : times) text += report_of(*each);
   if (is_checked) {
     text += "  Not timed: it is checked.\n";
-  } else if (!is_safe_to_try(statements) && calls_.empty()) {
+  } else if (!is_safe_to_try(*analysed->graph()) && calls_.empty()) {
     text +=
         "  Not timed: a trial step could print, or take a subscript out of range. HEDDLE_PROFILE=1 "
         "times real runs.\n";

@@ -16,7 +16,7 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
  public:
   ProgramState(Callback<void()> body, const Options& options);
   /// One rank's share of a Program on a distributed device. `rim` is as in a `PlanRequest`.
-  ProgramState(std::vector<Statement> share, const Options& options, std::string name,
+  ProgramState(StepGraphRef share, const Options& options, std::string name,
                const Coordinates& rim);
   /// `original` as a Program with these checks runs it. The two count their steps together.
   ProgramState(std::shared_ptr<ProgramState> original, bool checks_nan);
@@ -29,6 +29,8 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
 
   /// As they are for the present names and boundary rules.
   std::shared_ptr<ProgramPlans> plans();
+  /// A new graph of its step, for the inventory of its statements.
+  StepGraphRef graph_for(Inventory inventory, const Options& options, const Target& target);
   /// With that of all it calls: of a run, or without `steps` of one step as sweeps.
   std::string source(std::optional<std::int64_t> steps, std::optional<Dialect> dialect);
   std::string name();
@@ -75,7 +77,6 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   void plan(std::optional<Tuning> tuning);
   void plan_again_if_changed();
   ProgramState& callee_of(int statement);
-  bool may_repeat_steps() const;
   /// Under the device's lock.
   DistributedProgram& distributed_program();
 
@@ -90,7 +91,8 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   std::vector<std::shared_ptr<ProgramState>> callees_;  // for each call, with this one's checks
   std::shared_ptr<ProgramState> original_;              // if this is the checked form of another
   int call_depth_ = 0;
-  std::optional<Coordinates> rim_;               // if it is a share
+  StepGraphRef share_;  // instead of statements
+  Coordinates rim_{};
   std::shared_ptr<DeviceState> distributed_on_;  // null for a share
 
   std::mutex mutex_;

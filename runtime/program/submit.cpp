@@ -11,10 +11,11 @@
 #include "elements/kernel_recorder.hpp"
 #include "elements/recorder.hpp"
 #include "elements/stage_signs.hpp"
+#include "generator/graph/from_statements.hpp"
 #include "generator/graph/races.hpp"
-#include "generator/planner.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/memory/grid_use.hpp"
+#include "runtime/program/dump.hpp"
 #include "runtime/program/executable.hpp"
 
 namespace heddle::detail {
@@ -54,44 +55,44 @@ void run_now(std::span<const Statement> statements) {
   const auto device = device_of(inventory, where);
   if (const auto* kernel = std::get_if<ItemKernel>(&statements.front().action))
     refuse_new_races(*kernel, inventory, where);
+  append_lines(statements, inventory.key);
   if (need_ranks(statements, inventory, *device)) {
     refuse_unclear_stages(statements, false);
     return run_on_ranks(statements, inventory, *device);
   }
-  append_lines(statements, inventory.key);
   // With a time step of 0, no stage has two meanings.
   const auto* first = std::get_if<FieldAssignment>(&statements.front().action);
   if (first != nullptr && first->value->shift_depth > 1) {
     for (const Node* number : inventory.numbers) inventory.key += number->bits == 0 ? '0' : '1';
   }
-  auto guard = device->lock();
-  auto executable = device->plans().find(inventory.key);
-  if (!executable) {
-    guard.unlock();
+  const auto graph = [&] {
     refuse_unclear_stages(statements, false);
-    const PlanRequest request{
-        statements,        &inventory,    true, statement_name, device->with_checks(),
-        InPlacePhase::off, is_profiling()};
-    // One statement on split fields may need many kernels, which is no reason for a warning.
-    const auto origin = LocalFields::are_wanted() ? std::nullopt : std::optional(where);
-    for (Target target = device->target();;) {
-      executable = std::make_shared<Executable>(make_plan(request, target), statement_name, origin);
-      // An offline device still dumps its kernels, and nothing can read what they would have done.
-      if (!device->backend().can_run()) return dump_source(executable->source(), statement_name);
-      try {
-        executable->prepare(*device);
-        break;
-      } catch (const GroupTooLarge& error) {
-        if (error.limit >= target.kernel_group_size) throw;
-        target.kernel_group_size = error.limit;
-      }
+    return graph_of_immediate(statements, inventory, device->with_checks(), device->target());
+  };
+  // One call on distributed fields may need many kernels, which is no reason for a warning.
+  run_at_once(*device, inventory.key, inventory, graph,
+              LocalFields::are_wanted() ? std::nullopt : std::optional(where));
+}
+
+/// Null on a device that cannot run, which still dumps its kernels.
+std::shared_ptr<Executable> build(DeviceState& device, StepGraphRef graph,
+                                  std::optional<Where> origin) {
+  const PlanRequest request{std::move(graph), statement_name, device.with_checks(),
+                            inspection_for(statement_name), is_profiling()};
+  for (Target target = device.target();;) {
+    auto built = std::make_shared<Executable>(make_plan(request, target), statement_name, origin);
+    if (!device.backend().can_run()) {
+      dump_source(built->source(), statement_name);
+      return nullptr;
     }
-    guard.lock();
-    device->plans().insert(inventory.key, executable);
+    try {
+      built->prepare(device);
+      return built;
+    } catch (const GroupTooLarge& error) {
+      if (error.limit >= target.kernel_group_size) throw;
+      target.kernel_group_size = error.limit;
+    }
   }
-  std::int64_t step_index = 0;
-  use_grids(*device, inventory.grids,
-            [&] { executable->run(*device, inventory, 1, step_index, [](int) {}); });
 }
 
 /// A number reaches a Scalar without a kernel.
@@ -129,6 +130,22 @@ Shape shape_of(const Counts& counts, std::int64_t least, const char* what, Where
 }
 
 }  // namespace
+
+void run_at_once(DeviceState& device, const std::string& key, const Inventory& inventory,
+                 Callback<StepGraphRef()> graph, std::optional<Where> origin) {
+  auto guard = device.lock();
+  auto executable = device.plans().find(key);
+  if (!executable) {
+    guard.unlock();
+    executable = build(device, graph(), origin);
+    if (!executable) return;
+    guard.lock();
+    device.plans().insert(key, executable);
+  }
+  std::int64_t step_index = 0;
+  use_grids(device, inventory.grids,
+            [&] { executable->run(device, inventory, 1, step_index, [](int) {}); });
+}
 
 void submit(std::span<Statement> statements) {
   if (statements.empty()) return;

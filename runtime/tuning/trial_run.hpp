@@ -6,7 +6,7 @@
 namespace heddle::detail {
 
 /// False if a step that the user has not asked for could print, or take a subscript out of range.
-bool is_safe_to_try(std::span<const Statement> statements);
+bool is_safe_to_try(const StepGraph& graph);
 
 /// Holds the device's lock, and puts the user's buffers back when it ends. A check that fails in it
 /// is not the user's failure.

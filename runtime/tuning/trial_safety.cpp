@@ -45,11 +45,9 @@ class Safety {
 
 }  // namespace
 
-bool is_safe_to_try(std::span<const Statement> statements) {
-  return std::ranges::all_of(statements, [](const Statement& statement) {
-    const auto* kernel = std::get_if<ItemKernel>(&statement.action);
-    return !std::holds_alternative<Call>(statement.action) &&
-           (kernel == nullptr || Safety().holds_for(kernel->body));
+bool is_safe_to_try(const StepGraph& graph) {
+  return std::ranges::all_of(graph.nodes(), [](const GraphNode& node) {
+    return !node.body && (node.items == nullptr || Safety().holds_for(node.items->body));
   });
 }
 

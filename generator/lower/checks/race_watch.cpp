@@ -28,7 +28,8 @@ std::int64_t words_per_element(const ItemKernel& kernel, bool is_local) {
 
 }  // namespace
 
-Shadows shadows_for(const ItemKernel& kernel, const Context& context) {
+Shadows shadows_for(const StepGraph& graph, const GraphNode& node, const Context& context) {
+  const ItemKernel& kernel = *node.items;
   Shadows shadows;
   if (!context.options.checked) return shadows;
   const std::vector<const Node*> stores = stores_that_may_race(kernel);
@@ -47,7 +48,8 @@ Shadows shadows_for(const ItemKernel& kernel, const Context& context) {
       const int bytes = size_of((*action.node->view())->placement.type);
       part.element_bytes = std::min(part.element_bytes, bytes);
     });
-    part.elements = (*store->view())->grid->bytes() / part.element_bytes;
+    part.elements =
+        graph.edge(node.operands.at(store->view()->get())).grid->bytes() / part.element_bytes;
   }
   const std::int64_t room = context.target.memory_bytes / memory_share / 4 /
                             std::max<std::int64_t>(std::ssize(shadows.parts), 1);

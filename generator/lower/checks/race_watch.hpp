@@ -24,7 +24,7 @@ struct Shadows {
 };
 
 /// None, unless the kernel is checked.
-Shadows shadows_for(const ItemKernel& kernel, const Context& context);
+Shadows shadows_for(const StepGraph& graph, const GraphNode& node, const Context& context);
 
 class RaceWatch {
  public:

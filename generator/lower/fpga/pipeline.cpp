@@ -143,7 +143,7 @@ Value Pipeline::tap(const Access& access) {
     const Stream& stream = streams_.all[k];
     if (std::ranges::find(stream.taps, access, &Stream::Tap::access) == stream.taps.end()) continue;
     const std::int64_t first =
-        streams_.delay(stream, stream.low) - streams_.delay(stream, origins_of(access));
+        streams_.delay(stream, stream.low) - streams_.delay(stream, access.origins());
     Values lanes;
     for (int lane = 0; lane < width_; ++lane) lanes.push_back(lines_[k].at(first + lane));
     return builder_.compose(lanes);

@@ -10,18 +10,13 @@ constexpr std::int64_t max_span = 16;
 constexpr std::int64_t max_buffer_bytes = std::int64_t{256} << 10;
 
 bool is_shift(const Access& access, int rank) {
-  if (access.grid->shape.rank != rank || access.grid->layout.is_blocked()) return false;
-  for (int axis = 0; axis < rank; ++axis) {
-    const AxisMap& map = access.placement.axes[axis];
-    if (map.source != axis || map.step != 1) return false;
-  }
-  return true;
+  return access.keeps_axes(rank) && !access.grid->layout.is_blocked();
 }
 
 /// Only the first `axes` may differ.
 bool join(Stream& stream, const Stream::Tap& tap, int axes) {
   Access moved = stream.taps.front().access;
-  const Coordinates origins = origins_of(tap.access);
+  const Coordinates origins = tap.access.origins();
   Coordinates low = stream.low, high = stream.high;
   for (int axis = 0; axis < axes; ++axis) {
     moved.placement.axes[axis].origin = origins[axis];
@@ -41,7 +36,7 @@ Streams streams_along(int axes, std::span<const Stream::Tap> taps, const Sweep& 
   for (const Stream::Tap& tap : taps) {
     if (std::ranges::none_of(streams.all,
                              [&](Stream& stream) { return join(stream, tap, axes); })) {
-      streams.all.push_back({{tap}, origins_of(tap.access), origins_of(tap.access)});
+      streams.all.push_back({{tap}, tap.access.origins(), tap.access.origins()});
     }
   }
   std::erase_if(streams.all, [](const Stream& stream) { return stream.low == stream.high; });
@@ -62,13 +57,6 @@ Streams streams_along(int axes, std::span<const Stream::Tap> taps, const Sweep& 
 }
 
 }  // namespace
-
-Coordinates origins_of(const Access& access) {
-  Coordinates origins{};
-  for (int axis = 0; axis < access.grid->shape.rank; ++axis)
-    origins[axis] = access.placement.axes[axis].origin;
-  return origins;
-}
 
 std::int64_t Streams::delay(const Stream& stream, const Coordinates& origins) const {
   std::int64_t cells = 0;

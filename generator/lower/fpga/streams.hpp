@@ -32,7 +32,6 @@ struct Streams {
   std::int64_t delay(const Stream& stream, const Coordinates& origins) const;
 };
 
-Coordinates origins_of(const Access& access);
 /// `may_buffer` says whether the kernel leaves an access's memory unchanged.
 Streams find_streams(const Sweep& sweep, int width, Callback<bool(const Access&)> may_buffer);
 

@@ -132,7 +132,6 @@ class Listing {
 }  // namespace
 
 std::string name_of_operation(const Node& node) {
-  if (is_call(node.op)) return std::string(function_name(node.op));
   if (node.op == Op::convert) {
     const Conversion conversion = Conversion::unpack(node.bits);
     return fmt::format("to_{}{}{}", name_of(node.type), conversion.saturate ? "_saturate" : "",
@@ -141,12 +140,7 @@ std::string name_of_operation(const Node& node) {
   if (node.op == Op::atomic) {
     return "atomic_" + word("add min max and or xor exchange compare_exchange", node.bits);
   }
-  const std::string name = word(
-      "constant number read coordinate step_index shift item_id group_id has_warps counter load "
-      "store atomic barrier print raw convert bit_cast to_half from_half require negate add "
-      "subtract multiply divide "
-      "modulo min max not and or xor shift_left shift_right less less_equal equal not_equal select",
-      node.op);
+  const std::string name(name_of(node.op));
   const bool has_axis =
       node.op == Op::coordinate || node.op == Op::item_id || node.op == Op::group_id;
   return has_axis ? fmt::format("{}_{}", name, word("x y z w", node.bits)) : name;

@@ -1,4 +1,4 @@
-#include "generator/print/scalarise.hpp"
+#include "generator/ir/scalarise.hpp"
 
 #include <utility>
 

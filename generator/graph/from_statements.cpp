@@ -1,0 +1,135 @@
+#include "generator/graph/from_statements.hpp"
+
+#include <algorithm>
+
+#include "elements/node_walk.hpp"
+#include "generator/graph/cell_checks.hpp"
+#include "generator/graph/flatten.hpp"
+#include "generator/graph/graph_writer.hpp"
+
+namespace heddle::detail {
+namespace {
+
+using Kind = GraphNode::Kind;
+
+class StatementReader {
+ public:
+  StatementReader(Inventory inventory, bool runs_at_once, const Options& options,
+                  const Target& target)
+      : context_(inventory, options, target), writer_(std::move(inventory), runs_at_once) {}
+
+  StepGraphRef read(std::span<const Statement> statements, BodyOfCall body_of) {
+    for (const Statement& statement : statements) {
+      where_ = statement.where;
+      times_.push_back(writer_.graph().size());
+      if (const auto* assignment = std::get_if<FieldAssignment>(&statement.action)) {
+        if (assignment->target->shape.cells() > 0) add_assignment(*assignment);
+      } else if (const auto* kernel = std::get_if<ItemKernel>(&statement.action)) {
+        add_items(*kernel);
+      } else if (const auto* swap = std::get_if<Exchange>(&statement.action)) {
+        writer_.add_swap(*swap->a, *swap->b, where_);
+      } else {
+        const auto place = static_cast<int>(&statement - statements.data());
+        add_call(body_of(place), std::get<Call>(statement.action).steps, place);
+      }
+    }
+    return writer_.finish();
+  }
+
+ private:
+  /// `grid` is the read's own, or one that its boundary rules use.
+  Version version_seen(const Node& read, const Grid& grid) const {
+    const StepGraph& graph = writer_.graph();
+    return graph.version_at(grid, graph.runs_at_once() ? 0 : times_[read.bits]);
+  }
+
+  void add_assignment(const FieldAssignment& assignment) {
+    Formula& formula = writer_.formula();
+    const Node& value = *assignment.value;
+    const auto seen = [this](const Node& read, const Grid& grid) {
+      return version_seen(read, grid);
+    };
+    const auto term_of = [&](const Node& tree) {
+      return flattener_.flatten(formula, tree, seen, where_);
+    };
+    GraphNode node{.where = where_,
+                   .writes = {access_to(*assignment.target, no_version)},
+                   .shape = assignment.shape(),
+                   .only_copies = value.op == Op::read && !assignment.reduction};
+    // An empty reduction reads nothing, so any value of its type will do.
+    node.value = node.shape.cells() > 0 ? term_of(value) : formula.constant(value.type, {});
+    if (assignment.reduction) {
+      node.kind = Kind::reduce;
+      node.reduction = *assignment.reduction;
+      node.domain = access_to(*value.shaped, no_version);
+    } else {
+      node.value = formula.encode(node.value, node.target().placement.type);
+    }
+    node.checks = checks_.of(assignment, where_, formula, term_of);
+    writer_.add(std::move(node));
+  }
+
+  TermId add_edge(GraphNode& node, const Access& access, bool writes) {
+    if (writes && std::ranges::count(node.writes, access.grid, &Access::grid) == 0)
+      node.writes.push_back(whole_access(*access.grid, no_version));
+    const int known = writer_.formula().size();
+    const TermId edge = writer_.formula().read(access);
+    if (edge >= known) node.reads.push_back(edge);
+    return edge;
+  }
+
+  void add_items(const ItemKernel& kernel) {
+    GraphNode node{.kind = Kind::items, .where = where_, .items = &kernel};
+    const auto subscripts = [&](const View& view, bool writes) {
+      node.operands[&view] = add_edge(node, access_to(view, writer_.current(*view.grid)), writes);
+    };
+    const auto visit = [&](const Node& each) {
+      if (each.op == Op::read) {
+        const View& scalar = **each.view();
+        node.operands[&each] =
+            add_edge(node, access_to(scalar, version_seen(each, *scalar.grid)), false);
+      } else if (const ViewRef* view = each.view()) {
+        subscripts(**view, each.op == Op::store || each.op == Op::atomic);
+      } else if (each.op == Op::print || each.op == Op::raw) {
+        for (const Text::Hole& hole : each.text().holes) {
+          if (hole.field) subscripts(*hole.field, true);
+        }
+      }
+    };
+    NodeWalk walk;
+    for_each_action(kernel.body, [&](const Action& action) {
+      if (action.node) walk.add(*action.node, visit);
+    });
+    writer_.add(std::move(node));
+  }
+
+  void add_call(const StepGraphRef& body, std::int64_t steps, int statement) {
+    GraphNode node{
+        .kind = Kind::call, .where = where_, .body = body, .steps = steps, .statement = statement};
+    for (const auto& entry : body->inventory().grids)
+      add_edge(node, whole_access(*entry.grid, writer_.current(*entry.grid)), entry.written);
+    writer_.add(std::move(node));
+  }
+
+  Context context_;
+  GraphWriter writer_;
+  Flattener flattener_{context_};
+  CellChecks checks_{context_};
+  std::vector<int> times_;  // of the statements, some of which make no node
+  Where where_;
+};
+
+}  // namespace
+
+StepGraphRef graph_of_program(std::span<const Statement> statements, Inventory inventory,
+                              const Options& options, const Target& target, BodyOfCall body_of) {
+  return StatementReader(std::move(inventory), false, options, target).read(statements, body_of);
+}
+
+StepGraphRef graph_of_immediate(std::span<const Statement> statements, Inventory inventory,
+                                const Options& options, const Target& target) {
+  return StatementReader(std::move(inventory), true, options, target)
+      .read(statements, [](int /*statement*/) { return StepGraphRef(); });
+}
+
+}  // namespace heddle::detail

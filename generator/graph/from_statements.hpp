@@ -1,0 +1,19 @@
+// The one place where the generator takes statements apart.
+#pragma once
+
+#include "generator/context.hpp"
+#include "generator/graph/step_graph.hpp"
+
+namespace heddle::detail {
+
+/// The graph of the Program that the statement at that place calls.
+using BodyOfCall = Callback<StepGraphRef(int statement)>;
+
+/// The statements must outlive the graph. Throws if one reads where it may not, or is too large.
+StepGraphRef graph_of_program(std::span<const Statement> statements, Inventory inventory,
+                              const Options& options, const Target& target, BodyOfCall body_of);
+/// The same for statements that run now, all of which read the values from before the first.
+StepGraphRef graph_of_immediate(std::span<const Statement> statements, Inventory inventory,
+                                const Options& options, const Target& target);
+
+}  // namespace heddle::detail

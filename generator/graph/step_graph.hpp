@@ -1,0 +1,123 @@
+// One step of a Program: which values it makes, and which cells of which other values each reads.
+// Whatever has to know who depends on whom asks here.
+//
+//   v = u(1) - u;        v.2 = over 8, reads u.1[x+1 wrap] u.1[x]
+//   swap(u, v);          swap: u holds .2, v holds .1
+#pragma once
+
+#include <map>
+
+#include "elements/inventory.hpp"
+#include "generator/graph/check.hpp"
+#include "generator/graph/formula.hpp"
+
+namespace heddle::detail {
+
+class StepGraph;
+using StepGraphRef = std::shared_ptr<const StepGraph>;
+
+struct CellCheck {
+  TermId fails = no_term;
+  Check check;
+};
+
+struct GraphNode {
+  enum class Kind : std::uint8_t { assign, reduce, swap, items, call };
+
+  Kind kind = Kind::assign;
+  Where where = {};
+  /// What grids hold afterwards. A swap only moves its two versions, and the rest are new.
+  std::vector<Access> writes = {};
+  /// Its edges, as read terms of the graph's formula. Items and calls may read any cell.
+  std::vector<TermId> reads = {};
+
+  // An assignment or a reduction.
+  Shape shape = {};
+  Access domain = {};      // a field that has those cells: for an assignment, the target
+  TermId value = no_term;  // for an assignment, the bits to store
+  ReductionKind reduction = ReductionKind::sum;
+  std::vector<CellCheck> checks = {};
+  bool only_copies = false;
+  bool starts_kernel = false;  // it must not fuse with the node before it
+
+  const ItemKernel* items = nullptr;
+  /// The edge for each View that the items subscript, and for each Node that reads a Scalar.
+  std::map<const void*, TermId> operands = {};
+
+  // A call is a loop over another graph.
+  StepGraphRef body = {};
+  std::int64_t steps = 0;
+  int statement = 0;
+
+  bool is_over_cells() const { return kind <= Kind::reduce; }
+  const Access& target() const { return writes.front(); }
+  /// Whether it is an assignment that leaves nothing of its grid's old values.
+  bool replaces_target() const;
+  /// The value and the checks.
+  std::vector<TermId> roots() const;
+};
+
+/// A grid's first version is its place in the inventory. A time is a place among the nodes.
+class StepGraph {
+ public:
+  StepGraph(std::shared_ptr<const Inventory> inventory, std::shared_ptr<const Formula> formula,
+            bool runs_at_once);
+
+  const Inventory& inventory() const { return *inventory_; }
+  const Formula& formula() const { return *formula_; }
+  /// It is of statements outside a Program.
+  bool runs_at_once() const { return runs_at_once_; }
+  const std::vector<GraphNode>& nodes() const { return nodes_; }
+  const GraphNode& operator[](int time) const { return nodes_[time]; }
+  int size() const { return static_cast<int>(nodes_.size()); }
+  const Access& edge(TermId read) const { return formula_->access(read); }
+
+  Version new_version(int last_read = -1);
+  void append(GraphNode node);
+  /// The same grids and versions, for these of its nodes.
+  StepGraph with_nodes(std::vector<GraphNode> nodes) const;
+
+  int versions() const { return static_cast<int>(last_read_.size()); }
+  /// The grid's place in the inventory, or -1 for a temporary.
+  int place_of(const Grid& grid) const;
+  const Inventory::Entry& entry_of(const Grid& grid) const {
+    return inventory_->grids[place_of(grid)];
+  }
+  /// What the grid holds before that node.
+  Version version_at(const Grid& grid, int time) const;
+  /// The last time up to `time` at which the access's grid holds its version, or -1.
+  int last_held(const Access& access, int time) const;
+  /// The last node that needs the version, or -1.
+  int last_read(Version version) const { return last_read_[version]; }
+  /// The nodes that read, write or swap the grid, in order.
+  const std::vector<int>& users_of(const Grid& grid) const { return uses_[place_of(grid)].all; }
+  /// Whether the grid's memory is replaced before anything but an edge can see it, from that time
+  /// on.
+  bool is_unseen_from(const Grid& grid, int time) const;
+  /// Whether one of the two changes a grid that the other uses.
+  bool must_keep_order(const GraphNode& a, const GraphNode& b) const;
+
+  /// A grid that belongs to the plan, for one version that the node at `time` reads.
+  Access add_temporary(std::string name, Type type, const Shape& shape, int time);
+  /// The same memory as a blocked grid, with each slot of a row as a cell.
+  const Grid& slots_of(const Grid& blocked);
+
+ private:
+  struct Uses {
+    std::vector<std::pair<int, Version>> changes;  // with the time from which each holds
+    std::vector<int> all;
+    std::vector<int> direct;  // without the nodes over cells that only read
+  };
+
+  std::shared_ptr<const Inventory> inventory_;
+  std::shared_ptr<const Formula> formula_;
+  bool runs_at_once_;
+  std::vector<GraphNode> nodes_;
+  std::unordered_map<const Grid*, int> places_;
+  std::vector<Uses> uses_;  // by place
+  std::vector<int> last_read_;
+  std::vector<GridRef> temporaries_;
+  std::unordered_map<const Grid*, GridRef> slot_grids_;
+};
+
+}  // namespace heddle::detail

@@ -1,0 +1,125 @@
+// Every pass, in the order in which a step goes through them.
+#include "generator/passes.hpp"
+
+#include "elements/fail.hpp"
+#include "generator/graph/print_graph.hpp"
+#include "generator/graph/verify_graph.hpp"
+#include "generator/ir/analysis.hpp"
+#include "generator/ir/barriers.hpp"
+#include "generator/ir/print_ssa.hpp"
+#include "generator/ir/scalarise.hpp"
+#include "generator/ir/verify_ssa.hpp"
+#include "generator/lower/planner.hpp"
+#include "generator/print/printer.hpp"
+#include "generator/schedule/fuse.hpp"
+#include "generator/schedule/hazards.hpp"
+#include "generator/schedule/print_schedule.hpp"
+#include "generator/schedule/tile_model.hpp"
+#include "generator/transform/blocks.hpp"
+#include "generator/transform/dead_values.hpp"
+#include "generator/transform/reorder.hpp"
+#include "generator/transform/unroll.hpp"
+
+namespace heddle::detail {
+namespace {
+
+class Compiler {
+ public:
+  Compiler(const PlanRequest& request, const Target& target)
+      : request_(request), context_(context_of(request, target)), printer_(request.name, target) {}
+
+  Plan sweeps() {
+    after("graph", *request_.graph);
+    StepGraph graph = without_dead_values(*request_.graph);
+    after("dead_values", graph);
+    graph = reordered(std::move(graph), context_);
+    after("reorder", graph);
+    StepSchedule schedule = fuse(std::move(graph), context_);
+    after("fuse", schedule);
+    place_outputs(schedule);
+    after("hazards", schedule);
+    stream_in_place(schedule, request_.in_place_phase, context_);
+    after("in_place", schedule);
+    sweep_blocks(schedule);
+    after("blocks", schedule);
+    return with_text(lower_schedule(std::move(schedule), context_, *this));
+  }
+
+  Plan tiles(const TileShape& shape) {
+    after("graph", *request_.graph);
+    const Stencils stencils = stencils_of(*request_.graph, context_);
+    const Cascade cascade = unroll(*request_.graph, stencils, shape.depth, context_.target);
+    after("unroll", cascade);
+    if (const std::string problem = tile_problem(cascade, shape, context_.target); !problem.empty())
+      fail("{}", problem);
+    return with_text(lower_tiles({cascade, shape, context_.target}, context_, *this));
+  }
+
+  /// The rest of the way, for each kernel.
+  LaunchStep operator()(Kernel kernel, Where where) {
+    const Target& target = context_.target;
+    after("lower", kernel);
+    LaunchStep launch = describe_launch(kernel, where);
+    if (!target.computes_on_vectors()) {
+      kernel = scalarise(kernel);
+      after("scalarise", kernel);
+    }
+    if (target.faults.barriers_in_control_flow) {
+      fence_control_flow(kernel);
+      after("fence", kernel);
+    }
+    printer_.add(kernel, launch);
+    return launch;
+  }
+
+ private:
+  template <class Form>
+  void after(const char* pass, const Form& form) const {
+    const auto& [verifies, dump] = request_.inspection;
+    if (dump) dump(pass, to_text(form));
+    if constexpr (requires { fault_in(form); }) {
+      if (const std::string fault = verifies ? fault_in(form) : ""; !fault.empty())
+        internal_error(fmt::format("after the pass \"{}\", {}", pass, fault));
+    }
+  }
+
+  LaunchStep describe_launch(const Kernel& kernel, Where where) const {
+    LaunchStep launch{.geometry = kernel.geometry, .work = kernel.work, .where = where};
+    if (request_.wants_analysis)
+      launch.analysis = std::make_shared<KernelAnalysis>(analyse(kernel, context_.target));
+    if (!kernel.checks.empty()) {
+      launch.checks = std::make_shared<KernelChecks>(KernelChecks{
+          kernel.checks,
+          request_.graph->runs_at_once() ? std::nullopt : std::optional(request_.name)});
+    }
+    return launch;
+  }
+
+  Plan with_text(Plan plan) const {
+    plan.source = printer_.text();
+    return plan;
+  }
+
+  const PlanRequest& request_;
+  Context context_;
+  ProgramPrinter printer_;
+};
+
+}  // namespace
+
+Context context_of(const PlanRequest& request, const Target& target) {
+  Context context(request.graph->inventory(), request.options, target);
+  context.rim = request.rim;
+  context.is_share = request.is_share;
+  return context;
+}
+
+Plan make_plan(const PlanRequest& request, const Target& target) {
+  return Compiler(request, target).sweeps();
+}
+
+Plan make_tile_plan(const PlanRequest& request, const Target& target, const TileShape& shape) {
+  return Compiler(request, target).tiles(shape);
+}
+
+}  // namespace heddle::detail

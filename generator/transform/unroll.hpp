@@ -1,0 +1,15 @@
+// Unrolls a step in time.
+//
+//                                            level 0: a0 = u.0[x]
+//   u.1 = u.0[x-1] + u.0[x+1]    twice ->    level 1: a1 = a0[x-1] + a0[x+1]
+//                                            level 2: a2 = a1[x-1] + a1[x+1]
+#pragma once
+
+#include "generator/transform/cascade.hpp"
+
+namespace heddle::detail {
+
+/// `stencils` are the graph's, and have no obstacle.
+Cascade unroll(const StepGraph& graph, const Stencils& stencils, int steps, const Target& target);
+
+}  // namespace heddle::detail

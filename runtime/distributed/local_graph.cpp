@@ -1,0 +1,164 @@
+#include "runtime/distributed/local_graph.hpp"
+
+#include "generator/graph/graph_writer.hpp"
+#include "runtime/distributed/hooks.hpp"
+
+namespace heddle::detail {
+namespace {
+
+const Window& home_of(const Grid& grid) { return *distribution_of(grid).window; }
+const Grid& local_grid(const Grid& grid) {
+  return is_distributed(grid) ? *home_of(grid).cells : grid;
+}
+
+Inventory windows_of(const StepGraph& segment, std::span<const SharedNode> nodes) {
+  Inventory local = segment.inventory();
+  for (auto& entry : local.grids) {
+    entry = {is_distributed(*entry.grid) ? home_of(*entry.grid).cells : entry.grid};
+  }
+  for (const SharedNode& node : nodes) {
+    for (const auto& [edge, window] : node.far_windows) {
+      if (local.place_of(*window->cells) < 0) local.grids.push_back({window->cells});
+    }
+  }
+  return local;
+}
+
+class Localiser {
+ public:
+  Localiser(const StepGraph& segment, std::span<const SharedNode> nodes, int rank,
+            bool keeps_offsets)
+      : segment_(segment),
+        rank_(rank),
+        keeps_offsets_(keeps_offsets),
+        writer_(windows_of(segment, nodes), segment.runs_at_once()) {
+    for (const auto& entry : segment.inventory().grids)
+      copier_.locate(*entry.grid, 0, local_grid(*entry.grid));
+    for (int time = 0; time < segment.size(); ++time) {
+      const GraphNode& node = segment[time];
+      node.is_over_cells() ? add_cells(node, nodes[time]) : add_swap(node);
+      for (const Access& write : node.writes)
+        copier_.locate(*write.grid, time + 1, local_grid(*write.grid));
+    }
+  }
+
+  StepGraphRef finish() { return writer_.finish(); }
+
+ private:
+  Access in_window(TermId edge, const SharedNode& shared, const Box& part) const {
+    Access read = segment_.edge(edge);
+    if (read.grid->shape.rank == 0) return copier_.located(read);
+    const Reading& reading = *std::ranges::lower_bound(shared.readings, edge, {}, &Reading::edge);
+    const bool is_far = reading.distance == Reading::Distance::far;
+    const Window& window = is_far ? *shared.far_windows.at(edge) : home_of(*read.grid);
+    read.placement =
+        window.placed(read.placement, part, keeps_offsets_ ? Coordinates{} : reading.turns);
+    if (!is_far) return copier_.located(read);
+    read.grid = window.cells.get();
+    read.version = writer_.current(*read.grid);
+    return read;
+  }
+
+  TermId own_coordinate(int axis) {
+    return formula_.add({Op::coordinate, Type::i64, {}, static_cast<std::uint64_t>(axis)});
+  }
+
+  TermId whole_coordinate(int axis, Interval part, std::int64_t extent) {
+    const TermId own = own_coordinate(axis);
+    const std::int64_t first = floor_mod(part.begin, extent);
+    const TermId cell = first == 0 ? own : formula_.apply(Op::add, own, formula_.index(first));
+    // A halo cell beyond a periodic face stands for one at the far side.
+    const bool is_inside = part.begin >= 0 && part.end <= extent;
+    return is_inside ? cell : formula_.apply(Op::modulo, cell, formula_.index(extent));
+  }
+
+  /// Only a fault in the rank's `own` cells counts.
+  void restrict_check(CellCheck& check, const Box& own, const Box& part) {
+    for (int axis = 0; axis < check.check.rank; ++axis) {
+      check.check.origin[axis] = part[axis].begin;
+      if (own[axis] == part[axis]) continue;
+      const auto [low, high] = moved(own[axis], -part[axis].begin);
+      const TermId cell = own_coordinate(axis);
+      for (const TermId is_own : {formula_.apply(Op::less_equal, formula_.index(low), cell),
+                                  formula_.apply(Op::less, cell, formula_.index(high))}) {
+        check.fails = formula_.apply(Op::bit_and, check.fails, is_own);
+      }
+    }
+  }
+
+  /// Each rank has a share of every reduction, if only of no cells.
+  void add_empty_reduction(GraphNode node) {
+    node.shape = shape_of({}, node.shape.rank);
+    node.value = formula_.constant(segment_.formula()[node.value].type, {});
+    node.checks.clear();
+    writer_.add(std::move(node));
+  }
+
+  void add_cells(const GraphNode& node, const SharedNode& shared) {
+    const bool reduces = node.kind == GraphNode::Kind::reduce;
+    const Box part = shared.anchor ? shared.part_of(rank_) : box_of({});
+    if (is_empty(part)) return reduces ? add_empty_reduction(node) : void();
+    if (part != last_part_ || shared.parts != last_parts_) copier_.change_cells();
+    last_part_ = part;
+    last_parts_ = shared.parts;
+    GraphNode local = copier_.copy(
+        node, [&](TermId edge) { return in_window(edge, shared, part); },
+        [&](int axis) { return whole_coordinate(axis, part[axis], node.shape[axis]); });
+    local.shape = shape_of(part, node.shape.rank);
+    if (shared.anchor && !reduces) {
+      Access& target = local.writes.front();
+      target.placement = home_of(*target.grid).placed(target.placement, part);
+      target.grid = &local_grid(*target.grid);
+    }
+    for (CellCheck& check : local.checks) {
+      if (shared.anchor) restrict_check(check, shared.parts[rank_], part);
+    }
+    writer_.add(std::move(local));
+  }
+
+  void add_swap(const GraphNode& node) {
+    const Grid &first = *node.writes[0].grid, &second = *node.writes[1].grid;
+    if (!is_distributed(first)) return writer_.add_swap(first, second, node.where);
+    const Window &a = home_of(first), &b = home_of(second);
+    if (is_empty(a.box)) return;
+    if (a.box == b.box && a.cells->is_laid_out_like(*b.cells))
+      return writer_.add_swap(*a.cells, *b.cells, node.where);
+    const Box common = overlap(a.box, b.box);
+    const auto cells_of = [&](const Window& window) {
+      Access cells = whole_access(*window.cells, writer_.current(*window.cells));
+      cells.placement = window.placed(cells.placement, common);
+      return cells;
+    };
+    const Access in_a = cells_of(a), in_b = cells_of(b);
+    writer_.add_copy(in_a, in_b, shape_of(common, first.shape.rank));
+    writer_.add_copy(in_b, in_a, shape_of(common, first.shape.rank));
+  }
+
+  const StepGraph& segment_;
+  int rank_;
+  bool keeps_offsets_;
+  GraphWriter writer_;
+  Formula& formula_ = writer_.formula();
+  NodeCopier copier_{segment_, writer_};
+  Box last_part_;
+  Boxes last_parts_;
+};
+
+}  // namespace
+
+Box SharedNode::part_of(int rank) const {
+  if (!takes_halos || !anchor) return parts[rank];
+  Box part = home_of(*anchor->grid).boxes[rank];
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    if (shape[axis] == anchor->grid->shape[axis]) continue;
+    part[axis] = overlap(moved(part[axis], -anchor->origins()[axis]), {0, shape[axis]});
+  }
+  return part;
+}
+
+StepGraphRef local_graph(const StepGraph& segment, std::span<const SharedNode> nodes, int rank,
+                         bool keeps_offsets) {
+  return Localiser(segment, nodes, rank, keeps_offsets).finish();
+}
+
+}  // namespace heddle::detail
