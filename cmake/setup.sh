@@ -44,23 +44,41 @@ want() {
   "${@:2}" || missing_packages+=("$1")
 }
 
+leave_installing_to_user() {
+  echo "Install these Debian packages, or their like, and try again: ${missing_packages[*]}" >&2
+  exit 1
+}
+
+# Only someone at a terminal is asked: a script cannot answer.
+may_use_sudo() {
+  [[ -t 0 ]] || return 0
+  local answer
+  read -rp "Use sudo and apt-get to install ${missing_packages[*]}? [y/N] " answer &&
+    [[ $answer == [Yy]* ]]
+}
+
 install_missing() {
   [[ ${#missing_packages[@]} -gt 0 ]] || return 0
-  local as_root=(env DEBIAN_FRONTEND=noninteractive)
-  [[ $EUID -eq 0 ]] || as_root=(sudo "${as_root[@]}")
-  if ! has_command apt-get || ! has_command "${as_root[0]}"; then
-    echo "Install these Debian packages, or their like, and try again: ${missing_packages[*]}" >&2
-    exit 1
+  has_command apt-get || leave_installing_to_user
+  local report apt=(env DEBIAN_FRONTEND=noninteractive LC_ALL=C apt-get -o DPkg::Lock::Timeout=-1)
+  if [[ $(id -u) -ne 0 ]]; then
+    { has_command sudo && may_use_sudo; } || leave_installing_to_user
+    apt=(sudo "${apt[@]}")
   fi
-  echo "Installing missing packages with apt-get: ${missing_packages[*]}" >&2
-  # One unreachable source fails the update, while the others may still have all that is needed.
-  "${as_root[@]}" apt-get update -qq >&2 || true
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing_packages[@]}" >&2
+  echo "Installing missing packages with apt-get, once it is free: ${missing_packages[*]}" >&2
+  # The timeout does not cover the lock on the lists. Any other failure is let pass: one unreachable
+  # source fails the update, while the others may still have all that is needed.
+  until report=$("${apt[@]}" update -qq 2>&1) || [[ $report != *'Could not get lock'* ]]; do
+    sleep 1
+  done
+  [[ -z $report ]] || echo "$report" >&2
+  "${apt[@]}" install -y -qq --no-install-recommends "${missing_packages[@]}" >&2
   missing_packages=()
 }
 
 want_build_packages() {
   want g++ has_command "${CXX:-c++}"
+  want gcc has_command "${CC:-cc}"
   want cmake has_command cmake
   has_command make || want ninja-build has_command ninja
   want libboost-dev has_header boost/version.hpp

@@ -12,6 +12,9 @@ include(${testing_dir}/docs.cmake)
 include(acl/acl.cmake)
 include(${testing_dir}/python.cmake)
 
+add_test(NAME setup COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup.sh)
+set_tests_properties(setup PROPERTIES TIMEOUT 60)
+
 add_test(NAME layering
   COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 # These link only if a layer calls nothing in those that come after it.
