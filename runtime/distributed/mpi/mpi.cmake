@@ -1,17 +1,7 @@
 # heddle::mpi, if MPI is found. Sets HEDDLE_HAS_MPI.
 option(HEDDLE_WITH_MPI "Build heddle::mpi, if MPI is found" ON)
 set(HEDDLE_HAS_MPI OFF)
-set(heddle_mpi_lacks_header OFF)
-if(HEDDLE_WITH_MPI AND NOT MPI_CXX_COMPILER AND NOT MPI_HOME AND NOT DEFINED ENV{MPI_HOME})
-  # Debian ships mpicxx apart from mpi.h, and FindMPI stops the whole build if it finds only the first.
-  find_program(heddle_mpicxx mpicxx NO_CACHE)
-  if(heddle_mpicxx)
-    file(WRITE ${PROJECT_BINARY_DIR}/mpi_header.cpp "#include <mpi.h>\n")
-    execute_process(COMMAND ${heddle_mpicxx} -E ${PROJECT_BINARY_DIR}/mpi_header.cpp
-      RESULT_VARIABLE heddle_mpi_lacks_header OUTPUT_QUIET ERROR_QUIET)
-  endif()
-endif()
-if(HEDDLE_WITH_MPI AND NOT heddle_mpi_lacks_header)
+if(HEDDLE_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)  # only the C interface is used
   find_package(MPI 3 QUIET COMPONENTS CXX)
   set(HEDDLE_HAS_MPI ${MPI_CXX_FOUND})
