@@ -14,9 +14,13 @@ namespace {
 
 /// Beyond this, building the kernel takes longer than it is likely to save.
 constexpr double max_operations = 3000;
+constexpr std::int64_t max_march = 1 << 20;
 
 bool is_gpu(const Target& target) { return target.architecture == Architecture::gpu; }
 double real(std::int64_t value) { return static_cast<double>(value); }
+std::int64_t round_down(std::int64_t value, std::int64_t unit) { return value / unit * unit; }
+int pinned_or(int pinned, int otherwise) { return pinned > 0 ? pinned : otherwise; }
+double patch_of(const TileShape& shape) { return shape.width * shape.rows; }
 
 /// Two kinds of work that mostly hide each other.
 double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b)); }
@@ -62,6 +66,9 @@ class Model {
   }
 
   int rank() const { return cascade_.domain.rank; }
+  double bytes_read() const { return work_.bytes_per_cell - written_; }
+  int levels() const { return static_cast<int>(cascade_.levels.size()); }
+  std::int64_t items_abreast() const { return gpu::schedulers * target_.wavefront; }
   bool is_deep() const {
     return rank() == 2 && work_.cells >= gpu::min_deep_cells_a_unit * target_.compute_units;
   }
@@ -81,16 +88,14 @@ class Model {
   }
 
   /// Tries numbers of runs that fill the device a whole number of times.
-  void try_marches(Tiles& tiles, std::int64_t groups_at_once, Callback<double()> cycles,
+  void try_marches(Tiles& tiles, std::int64_t groups_a_unit, Callback<double()> cycles,
                    RatedTile& best) const {
     const std::int64_t planes = cascade_.domain[cascade_.stream_axis()];
     for (const int rounds : {1, 2, 3, 4, 6, 8, 12, 16}) {
-      const std::int64_t runs = std::max<std::int64_t>(
-          rounds * groups_at_once / (tiles.x.count * tiles.y.count), fewest_runs_);
-      tiles.shape.march =
-          options_.march > 0
-              ? options_.march
-              : static_cast<int>(std::min<std::int64_t>(ceil_div(planes, runs), 1 << 20));
+      const std::int64_t groups = rounds * groups_a_unit * target_.compute_units;
+      const std::int64_t runs = std::max(groups / (tiles.x.count * tiles.y.count), fewest_runs_);
+      const auto march = static_cast<int>(std::min(ceil_div(planes, runs), max_march));
+      tiles.shape.march = pinned_or(options_.march, march);
       const double each = cycles() / cascade_.steps;
       if (best.cycles_per_step == 0 || each < best.cycles_per_step) best = {tiles.shape, each};
     }
@@ -104,95 +109,116 @@ class Model {
   double traffic_cycles(const Tiles& tiles, double refetched) const {
     const double cells = real(work_.cells),
                  visited = real(tiles.groups() * tiles.x.size * tiles.y.size) * turns(tiles);
-    const double read =
-        (work_.bytes_per_cell - written_) * (cells + refetched * std::max(visited - cells, 0.0));
+    const double read = bytes_read() * (cells + refetched * std::max(visited - cells, 0.0));
     return memory_cycles(read + written_ * cells, work_.bytes_per_cell * cells, target_);
   }
 
-  struct Occupancy {
-    std::int64_t resident_groups = 1;
-    double spilled = 0;  // as a share of the registers that an item can have
+  double registers_needed(const Tiles& tiles, const TileCost& cost) const {
+    const gpu::Pipeline& pipeline = pipeline_of(tiles);
+    const double words_a_value = 4.0 / natural_width_;
+    const double each_cell = words_a_value * (pipeline.registers_a_cell + real(widest_level_)) +
+                             pipeline.registers_a_load * bytes_read() / 4;
+    return real(cost.registers) + pipeline.spare_registers + patch_of(tiles.shape) * each_cell;
+  }
+
+  std::int64_t registers_allowed(std::int64_t items) const {
+    const std::int64_t share = target_.unit_registers / round_up(items, items_abreast());
+    return std::clamp(round_down(share, gpu::granule), gpu::granule, gpu::max_registers);
+  }
+
+  /// How many groups a unit holds at once, if each of their items takes so many registers.
+  std::int64_t resident_groups(std::int64_t items, std::int64_t registers,
+                               std::int64_t local_bytes) const {
+    const std::int64_t fitting_items =
+        round_down(target_.unit_registers / round_up(registers, gpu::granule), items_abreast());
+    const std::int64_t groups =
+        std::min({fitting_items / items, target_.unit_items / items,
+                  target_.unit_local_bytes / (local_bytes + gpu::reserved_local_bytes)});
+    return std::clamp<std::int64_t>(groups, 1, target_.unit_groups);
+  }
+
+  /// One turn of a tile's loop. Groups issue one after another, and resident ones wait together.
+  struct GpuTurn {
+    std::int64_t items, resident_groups;
+    double issue_cycles, latency_cycles;
   };
 
-  Occupancy occupancy_of(const gpu::Pipeline& pipeline, const TileCost& cost, double patch,
-                         std::int64_t items) const {
-    const double words_a_cell = 4.0 / natural_width_;
-    const double needed =
-        real(cost.registers) + pipeline.spare_registers +
-        patch * (words_a_cell * (pipeline.registers_a_cell + real(widest_level_)) +
-                 pipeline.registers_a_load * (work_.bytes_per_cell - written_) / 4);
-    const std::int64_t row_of_wavefronts = gpu::schedulers * target_.wavefront;
-    const std::int64_t most = std::clamp<std::int64_t>(
-        target_.unit_registers / round_up(items, row_of_wavefronts) / 8 * 8, 8, gpu::max_registers);
-    const std::int64_t taken = round_up(std::min<std::int64_t>(std::llround(needed), most), 8);
-    const std::int64_t fitting_items =
-        target_.unit_registers / taken / row_of_wavefronts * row_of_wavefronts;
-    const std::int64_t groups = std::min(std::min(fitting_items, target_.unit_items) / items,
-                                         target_.unit_local_bytes / (cost.local_bytes + 1024));
-    return {std::clamp<std::int64_t>(groups, 1, target_.unit_groups),
-            std::max(needed / real(most) - 1, 0.0)};
-  }
-
-  void try_gpu_tile(TileShape shape, RatedTile& best) const {
-    if (!tile_problem(cascade_, shape, target_).empty()) return;
-    Tiles tiles(cascade_, shape, target_);
+  GpuTurn gpu_turn(const Tiles& tiles) const {
     const gpu::Pipeline& pipeline = pipeline_of(tiles);
     const TileCost cost = gpu_tile_cost(tiles);
-    const double patch = shape.width * shape.rows;
     const std::int64_t items =
-        round_up(std::int64_t{shape.items_x} * shape.items_y, target_.wavefront);
-    const Occupancy occupancy = occupancy_of(pipeline, cost, patch, items);
-    const std::int64_t resident = occupancy.resident_groups;
+        round_up(std::int64_t{tiles.shape.items_x} * tiles.shape.items_y, target_.wavefront);
+    const double needed = registers_needed(tiles, cost), allowed = real(registers_allowed(items));
+    const std::int64_t taken = std::llround(std::min(needed, allowed));
+    const std::int64_t resident = resident_groups(items, taken, cost.local_bytes);
+
+    const double spill_factor = 1 + pipeline.spill_cost * std::max(needed / allowed - 1, 0.0);
+    const double each_cell = work_.operations_per_cell + gpu::instructions_a_level * levels();
     const double instructions =
-        (1 + pipeline.spill_cost * occupancy.spilled) *
-        (patch * (work_.operations_per_cell + real(std::ssize(cascade_.levels)) / 2) +
-         real(cost.exchanged_words) + 10.0 * shape.rows + 15);
+        spill_factor * (patch_of(tiles.shape) * each_cell + real(cost.exchanged_words) +
+                        gpu::instructions_a_row * tiles.shape.rows + gpu::instructions_a_turn);
     const double words = real(cost.exchanged_words) * (resident > 1 ? 1 : pipeline.lone_group_cost);
+    const double waits = pipeline.instruction_latency * instructions +
+                         pipeline.barrier_latency * tiles.timing.phase_count;
     const double issue = real(items) * (instructions + words) / gpu::lanes_per_cycle;
-    const double row_bytes = real(tiles.x.size) * 16 / natural_width_;
-    const double latency = std::max(pipeline.instruction_latency * instructions +
-                                        pipeline.barrier_latency * tiles.timing.phase_count,
-                                    pipeline.memory_latency);
-    const auto cycles = [&] {
-      const std::int64_t each_unit = ceil_div(tiles.groups(), target_.compute_units);
-      const double rounds = real(ceil_div(each_unit, resident));
-      const double compute = (issue * real(each_unit) + latency * rounds) * turns(tiles) *
-                             (items > 128 ? pipeline.large_group_cost : 1);
-      const double traffic =
-          traffic_cycles(tiles, pipeline.refetched) * (1 + pipeline.row_bytes / row_bytes);
-      return gpu::launch_cycles + overlapped(compute, traffic) * (1 + pipeline.edge_delay / rounds);
-    };
-    try_marches(tiles, resident * target_.compute_units, cycles, best);
-    if (&pipeline != &gpu::one_warp) return;
-    // So many of these fit on a unit that a small field's runs would be mostly halo.
-    for (std::int64_t fewer = gpu::schedulers; fewer < resident; fewer *= 2)
-      try_marches(tiles, fewer * target_.compute_units, cycles, best);
+    return {items, resident, issue, std::max(waits, pipeline.memory_latency)};
   }
 
-  void try_gpu_group(TileShape shape, int items) {
-    RatedTile best;
-    std::set<std::pair<int, int>> groups;
-    for (const int most_x : rank() == 3 ? Choices{8, 12, 16, 24, 32, 64} : Choices{items}) {
-      const int fewest_x = fitted(0, std::min(most_x, items), shape.width, shape.width);
-      // A few idle items cost less than losing the shuffles.
-      const bool rounds_up =
-          fewest_x > most_x / 2 && most_x <= items && can_shuffle(target_, most_x);
-      const int x = options_.group[0] > 0 ? options_.group[0] : rounds_up ? most_x : fewest_x;
-      if (x == 0) continue;
-      const int y = rank() < 3              ? 1
-                    : options_.group[1] > 0 ? options_.group[1]
-                                            : fitted(1, std::max(items / x, 1), shape.rows, 1);
-      if (y > 0) groups.emplace(x, y);
-    }
-    const int levels = static_cast<int>(cascade_.levels.size());
+  double gpu_cycles(const Tiles& tiles, const GpuTurn& turn) const {
+    const gpu::Pipeline& pipeline = pipeline_of(tiles);
+    const std::int64_t each_unit = ceil_div(tiles.groups(), target_.compute_units);
+    const double rounds = real(ceil_div(each_unit, turn.resident_groups));
+    const double all_groups = turn.issue_cycles * real(each_unit) + turn.latency_cycles * rounds;
+    const double group_cost = turn.items > gpu::small_group ? pipeline.large_group_cost : 1;
+    const double row_bytes = real(tiles.x.size) * gpu::vector_bytes / natural_width_;
+    const double traffic =
+        traffic_cycles(tiles, pipeline.refetched) * (1 + pipeline.row_bytes / row_bytes);
+    const double busy = overlapped(all_groups * turns(tiles) * group_cost, traffic);
+    return gpu::launch_cycles + busy * (1 + pipeline.edge_delay / rounds);
+  }
+
+  void try_gpu_tile(const TileShape& shape, RatedTile& best) const {
+    if (!tile_problem(cascade_, shape, target_).empty()) return;
+    Tiles tiles(cascade_, shape, target_);
+    const GpuTurn turn = gpu_turn(tiles);
+    const auto cycles = [&] { return gpu_cycles(tiles, turn); };
+    try_marches(tiles, turn.resident_groups, cycles, best);
+    if (&pipeline_of(tiles) != &gpu::one_warp) return;
+    // So many of these fit on a unit that a small field's runs would be mostly halo.
+    for (std::int64_t fewer = gpu::schedulers; fewer < turn.resident_groups; fewer *= 2)
+      try_marches(tiles, fewer, cycles, best);
+  }
+
+  /// At most `most` of a group's `items`; 0 if no number will do.
+  int items_along_x(int most, int items, int width) const {
+    const int fewest = fitted(0, std::min(most, items), width, width);
+    // A few idle items cost less than losing the shuffles.
+    return fewest > most / 2 && most <= items && can_shuffle(target_, most) ? most : fewest;
+  }
+
+  Choices phase_counts() const {
+    if (rank() == 1) return {levels()};
     // With two phases, each keeps to its own half of local memory, at addresses that are constant.
-    const Choices phase_counts = rank() == 1 ? Choices{levels}
-                                 : is_deep() ? Choices{2, levels}
-                                             : Choices{1, 2, levels};
-    for (const auto& [x, y] : groups) {
-      shape.items_x = x;
-      shape.items_y = y;
-      for (const int phases : phase_counts) {
+    return is_deep() ? Choices{2, levels()} : Choices{1, 2, levels()};
+  }
+
+  /// Rates the best way to lay out so many items, each of which takes `width` x `rows` cells.
+  void try_gpu_group(int width, int rows, int items) {
+    std::set<std::pair<int, int>> layouts;
+    for (const int most_x : rank() == 3 ? Choices{8, 12, 16, 24, 32, 64} : Choices{items}) {
+      const int x = pinned_or(options_.group[0], items_along_x(most_x, items, width));
+      if (x == 0) continue;
+      const int most_y = std::max(items / x, 1);
+      const int y = rank() < 3 ? 1 : pinned_or(options_.group[1], fitted(1, most_y, rows, 1));
+      if (y > 0) layouts.emplace(x, y);
+    }
+    TileShape shape{.depth = cascade_.steps, .width = width, .rows = rows};
+    if (rank() > 1) shape.unroll = gpu::planes_unrolled;
+    if (rank() > 1) shape.prefetch = is_deep() ? gpu::planes_unrolled - 1 : 1;
+    RatedTile best;
+    for (const auto& layout : layouts) {
+      std::tie(shape.items_x, shape.items_y) = layout;
+      for (const int phases : phase_counts()) {
         shape.phases = phases;
         try_gpu_tile(shape, best);
       }
@@ -201,68 +227,58 @@ class Model {
   }
 
   void try_gpu_tiles() {
-    Choices widths{natural_width_};
-    Choices group_sizes{128, 256, 384, 512};
+    Choices widths{natural_width_}, group_sizes{128, 256, 384, 512};
     const bool may_be_one_warp = rank() == 2 && can_shuffle(target_, cuda_warp_size);
     if (may_be_one_warp) group_sizes.push_back(cuda_warp_size);
+    for (int& items : group_sizes)
+      items = static_cast<int>(std::min<std::int64_t>(items, target_.max_chosen_group()));
     // Half the width leaves registers for more steps, and gives a small field more items.
     if ((is_deep() || may_be_one_warp || rank() == 3) && natural_width_ > 1)
       widths.push_back(natural_width_ / 2);
     for (const int width : unless_pinned(options_.vector_width, widths)) {
       for (const int rows : rank() == 3 ? unless_pinned(options_.rows, {1, 2, 3, 4}) : Choices{1}) {
-        for (const int items : group_sizes) {
-          try_gpu_group(
-              {.depth = cascade_.steps,
-               .width = width,
-               .rows = rows,
-               .unroll = rank() == 1 ? 1 : 4,
-               .prefetch = rank() == 1 ? 0
-                           : is_deep() ? 3
-                                       : 1},
-              static_cast<int>(std::min<std::int64_t>(items, target_.max_chosen_group())));
-        }
+        for (const int items : group_sizes) try_gpu_group(width, rows, items);
       }
     }
+  }
+
+  double cpu_row_cycles(const Tiles& tiles) const {
+    const bool fits_cache = cpu_tile_cost(tiles).local_bytes <= cpu::cache_bytes;
+    const double vector = (fits_cache ? 1 : cpu::cache_miss_cost) *
+                          (work_.operations_per_cell + accesses_) / cpu::instructions_per_cycle;
+    return tiles.shape.items_x * vector + cpu::level_start_cycles * levels() +
+           cpu::row_start_cycles;
+  }
+
+  double cpu_cycles(const Tiles& tiles, double row_cycles) const {
+    // Levels need fewer rows the later they come.
+    const double rows = real(tiles.y.size + tiles.y.stride) / 2;
+    const double each_unit = real(ceil_div(tiles.groups(), target_.compute_units));
+    const double busy = each_unit * turns(tiles) * rows * row_cycles + traffic_cycles(tiles, 1);
+    return cpu::launch_cycles + (1 + cpu::last_core_delay / each_unit) * busy;
   }
 
   void try_cpu_tile(const TileShape& shape) {
     if (!tile_problem(cascade_, shape, target_).empty()) return;
     Tiles tiles(cascade_, shape, target_);
-    const double spill = cpu_tile_cost(tiles).local_bytes > cpu::cache_bytes ? 2 : 1;
-    const double vector = spill * (work_.operations_per_cell / 2 + 0.5 * accesses_);
-    const double row =
-        shape.items_x * vector + 30 * real(std::ssize(cascade_.levels)) + cpu::row_start_cycles;
-    // Levels need fewer rows the later they come.
-    const double rows = real(tiles.y.size + tiles.y.stride) / 2;
-    const auto cycles = [&] {
-      const double each_unit = real(ceil_div(tiles.groups(), target_.compute_units));
-      // Cores do not all start at once, nor run equally fast.
-      const double imbalance = 1 + 0.15 / each_unit;
-      return cpu::launch_cycles +
-             imbalance * (each_unit * turns(tiles) * rows * row + traffic_cycles(tiles, 1));
-    };
-    RatedTile best;
-    try_marches(tiles, target_.compute_units, cycles, best);
-    rated_.push_back(best);
+    const double row_cycles = cpu_row_cycles(tiles);
+    const auto cycles = [&] { return cpu_cycles(tiles, row_cycles); };
+    try_marches(tiles, 1, cycles, rated_.emplace_back());
   }
 
   void try_cpu_tiles() {
-    const int width = options_.vector_width > 0 ? options_.vector_width : natural_width_;
-    std::set<std::pair<int, int>> sizes;
-    for (const int most_x : {8, 16, 32, 64, 128, 256, 512}) {
-      const int x = options_.group[0] > 0 ? options_.group[0] : fitted(0, most_x, width, width);
-      for (const int most_y :
-           rank() == 3 ? Choices{8, 12, 16, 24, 32, 48, 64, 96, 128} : Choices{1}) {
-        const int y = rank() < 3 ? 1 : options_.rows > 0 ? options_.rows : fitted(1, most_y, 1, 1);
-        if (x > 0 && y > 0) sizes.emplace(x, y);
+    TileShape shape{.depth = cascade_.steps, .phases = levels()};
+    shape.width = pinned_or(options_.vector_width, natural_width_);
+    std::set<int> vectors, rows;
+    for (const int most : {8, 16, 32, 64, 128, 256, 512})
+      vectors.insert(pinned_or(options_.group[0], fitted(0, most, shape.width, shape.width)));
+    for (const int most : {8, 12, 16, 24, 32, 48, 64, 96, 128})
+      rows.insert(rank() < 3 ? 1 : pinned_or(options_.rows, fitted(1, most, 1, 1)));
+    for (const int x : vectors) {
+      for (const int y : rows) {
+        std::tie(shape.items_x, shape.rows) = std::pair(x, y);
+        if (x > 0 && y > 0) try_cpu_tile(shape);
       }
-    }
-    for (const auto& [x, y] : sizes) {
-      try_cpu_tile({.depth = cascade_.steps,
-                    .width = width,
-                    .rows = y,
-                    .items_x = x,
-                    .phases = static_cast<int>(cascade_.levels.size())});
     }
   }
 
@@ -292,7 +308,8 @@ int natural_tile_width(const Cascade& cascade, const Target& target) {
     for (const int value : level.values)
       bytes = std::max(bytes, size_of(cascade.formula[cascade.values[value].bits].type));
   }
-  return is_gpu(target) ? std::min(16 / bytes, 4) : std::min(64 / bytes, 16);
+  return is_gpu(target) ? std::min(gpu::vector_bytes / bytes, 4)
+                        : std::min(cpu::vector_bytes / bytes, 16);
 }
 
 std::vector<RatedTile> rate_tiles(const Cascade& cascade, const Context& context) {

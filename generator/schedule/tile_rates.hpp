@@ -9,7 +9,11 @@ namespace heddle::detail {
 namespace gpu {
 inline constexpr double bytes_per_cycle = 15, cached_bytes_per_cycle = 25, lanes_per_cycle = 128;
 inline constexpr double launch_cycles = 8000;
-inline constexpr std::int64_t max_registers = 255;
+inline constexpr double instructions_a_level = 0.5;  // for a cell, beside its formula's own
+inline constexpr double instructions_a_row = 10, instructions_a_turn = 15;
+inline constexpr int vector_bytes = 16, small_group = 128, planes_unrolled = 4;
+inline constexpr std::int64_t max_registers = 255, granule = 8;  // in which an item gets them
+inline constexpr std::int64_t reserved_local_bytes = 1024;       // for each group
 /// A unit's registers are divided between its schedulers, and a wavefront lies with one of them.
 inline constexpr std::int64_t schedulers = 4;
 
@@ -23,7 +27,7 @@ struct Pipeline {
   double refetched;             // the share of the halo that the cache does not supply
   double row_bytes = 0;         // what each row of a tile wastes at its ends
   double edge_delay = 0;        // in rounds: tiles at an edge are slower, and the last round waits
-  double large_group_cost = 1;  // for more than 128 items, which wait longer for each other
+  double large_group_cost = 1;  // beyond a small group, items wait longer for each other
   double lone_group_cost = 1;   // of local memory, if no other group on the unit works meanwhile
 };
 /// One load in flight, in 1D and in a small 2D field.
@@ -67,7 +71,9 @@ inline constexpr std::int64_t fewest_runs_between_halos = 6;
 
 namespace cpu {
 inline constexpr double bytes_per_cycle = 3, cached_bytes_per_cycle = 16;
-inline constexpr double launch_cycles = 50000, row_start_cycles = 400;
+inline constexpr double launch_cycles = 50000, row_start_cycles = 400, level_start_cycles = 30;
+inline constexpr double last_core_delay = 0.15;  // in tiles: cores do not start or run alike
+inline constexpr int vector_bytes = 64, instructions_per_cycle = 2, cache_miss_cost = 2;
 inline constexpr std::int64_t cache_bytes = std::int64_t{640} << 10;
 }  // namespace cpu
 

@@ -1,7 +1,6 @@
 #include "generator/schedule/tiles.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "generator/cuda_limits.hpp"
 
@@ -22,51 +21,55 @@ TileAxis::TileAxis(const Cascade& cascade, int axis, std::int64_t tile_size, std
 }
 
 Timing::Timing(const Cascade& cascade, int phases, int prefetch)
-    : lags(cascade.levels.size()),
-      phase_of(cascade.levels.size(), -1),
-      oldest(cascade.values.size(), -1) {
+    : lags(cascade.levels.size()), oldest(cascade.values.size(), -1) {
+  share_out_phases(cascade, phases);
+  compute_early(cascade);
+  load_late(cascade, prefetch);
+  const int axis = cascade.stream_axis();
+  for (int level = 0; level < std::ssize(lags); ++level) {
+    first = std::min(first, lags[level] - cascade.levels[level].halo_before[axis]);
+    last = std::max(last, lags[level] + cascade.levels[level].halo_after[axis]);
+    for (const Cascade::Read& read : cascade.levels[level].reads)
+      oldest[read.value] = std::max(oldest[read.value], age(cascade, level, read));
+  }
+}
+
+void Timing::share_out_phases(const Cascade& cascade, int phases) {
   const auto exchanges = [&](const Cascade::Level& level) {
     return std::ranges::any_of(level.reads, [&](auto& read) { return cascade.is_sideways(read); });
   };
   const auto exchanging = static_cast<int>(std::ranges::count_if(cascade.levels, exchanges));
   phase_count = std::min(phases, exchanging);
-  const int axis = cascade.stream_axis(), count = static_cast<int>(cascade.levels.size());
-  const auto source_of = [&](const Cascade::Read& read) {
-    return cascade.values[read.value].level;
-  };
+  for (int seen = 0, phase = -1; const Cascade::Level& level : cascade.levels) {
+    if (exchanges(level)) phase = seen++ * phase_count / exchanging;
+    phase_of.push_back(phase);
+  }
+}
 
-  // Each level runs as early as it can, and then each load as late.
-  for (int level = 0, seen = 0, phase = -1; level < count; ++level) {
-    if (exchanges(cascade.levels[level])) phase = seen++ * phase_count / exchanging;
-    phase_of[level] = phase;
+void Timing::compute_early(const Cascade& cascade) {
+  for (int level = 0; level < std::ssize(lags); ++level) {
     std::optional<std::int64_t> lag;
     for (const Cascade::Read& read : cascade.levels[level].reads) {
-      const int source = source_of(read);
+      const int source = cascade.values[read.value].level;
       if (cascade.levels[source].is_load) continue;
-      const bool is_too_new = cascade.is_sideways(read) && phase_of[source] == phase;
-      const std::int64_t earliest = lags[source] + read.offsets[axis] + (is_too_new ? 1 : 0);
+      std::int64_t earliest = lags[source] + read.offsets[cascade.stream_axis()];
+      // What a neighbour computes in this phase is exchanged only in the next turn.
+      if (cascade.is_sideways(read) && phase_of[source] == phase_of[level]) ++earliest;
       lag = std::max(lag.value_or(earliest), earliest);
     }
     lags[level] = lag.value_or(0);
   }
-  std::vector<bool> is_placed(count);
-  for (int level = 0; level < count; ++level) {
+}
+
+void Timing::load_late(const Cascade& cascade, int prefetch) {
+  std::vector<bool> is_placed(lags.size());
+  for (int level = 0; level < std::ssize(lags); ++level) {
     for (const Cascade::Read& read : cascade.levels[level].reads) {
-      const int source = source_of(read);
+      const int source = cascade.values[read.value].level;
       if (!cascade.levels[source].is_load) continue;
-      const std::int64_t latest = lags[level] - read.offsets[axis] - prefetch;
+      const std::int64_t latest = lags[level] - read.offsets[cascade.stream_axis()] - prefetch;
       lags[source] = is_placed[source] ? std::min(lags[source], latest) : latest;
       is_placed[source] = true;
-    }
-  }
-
-  first = std::numeric_limits<std::int64_t>::max();
-  last = std::numeric_limits<std::int64_t>::min();
-  for (int level = 0; level < count; ++level) {
-    first = std::min(first, lags[level] - cascade.levels[level].halo_before[axis]);
-    last = std::max(last, lags[level] + cascade.levels[level].halo_after[axis]);
-    for (const Cascade::Read& read : cascade.levels[level].reads) {
-      oldest[read.value] = std::max(oldest[read.value], age(cascade, level, read));
     }
   }
 }

@@ -40,8 +40,13 @@ struct Timing {
   /// For each value, the greatest age at which it is read, or -1.
   std::vector<std::int64_t> oldest;
   /// A run of planes from z0 to z1 takes the times from `z0 + first` to `z1 + last`.
-  std::int64_t first = 0;
-  std::int64_t last = 0;
+  std::int64_t first = INT64_MAX;
+  std::int64_t last = INT64_MIN;
+
+ private:
+  void share_out_phases(const Cascade& cascade, int phases);
+  void compute_early(const Cascade& cascade);
+  void load_late(const Cascade& cascade, int prefetch);
 };
 
 /// Whether neighbours along x exchange by shuffles, for which a row of items must lie in one warp.
