@@ -16,17 +16,32 @@ namespace {
 
 using detail::fail;
 
+// A vector's `=` builds statements, so these set the elements that a number consists of.
+void set(ComplexNumOfElements& number, const VectorOfElements& parts) {
+  copy(parts, number.getInternalVector());
+}
+
+void set(QuaternionOfElements& number, const VectorOfElements& w, const VectorOfElements& u) {
+  copy(w, number.getW());
+  copy(u, number.getU());
+}
+
 ComplexNumOfElements complex_of(const VectorOfElements& parts) {
   ComplexNumOfElements result;
-  copy(parts, result.getInternalVector());
+  set(result, parts);
   return result;
 }
 
 QuaternionOfElements quaternion_of(const VectorOfElements& w, const VectorOfElements& u) {
   QuaternionOfElements result;
-  copy(w, result.getW());
-  copy(u, result.getU());
+  set(result, w, u);
   return result;
+}
+
+/// The vector to a point from the first corner.
+VectorOfElements edge_to(const Barycentric& simplex, const VectorOfElements& point) {
+  if (simplex.corners.empty()) fail("a Barycentric needs init() first");
+  return point - simplex.corners.front();
 }
 
 /// How much each corner's value exceeds the first's.
@@ -34,8 +49,10 @@ VectorOfElements rises(const Barycentric& simplex, const VectorOfElements& value
   if (values.size() != simplex.corners.size() || values.empty()) {
     fail("a simplex of {} corners was given {} values", simplex.corners.size(), values.size());
   }
-  const auto dimensions = static_cast<unsigned int>(values.size() - 1);
-  return subVE(values, 1, dimensions) - catN(subVE(values, 0), dimensions);
+  VectorOfElements result;
+  for (std::size_t corner = 1; corner < values.size(); ++corner)
+    result.push_back(elementOperators::operator-(values[corner], values.front()));
+  return result;
 }
 
 VectorOfElements unit_vector(std::vector<double> v) {
@@ -47,7 +64,7 @@ VectorOfElements unit_vector(std::vector<double> v) {
 }  // namespace
 
 void copy(const ComplexNumOfElements& source, ComplexNumOfElements& destination) {
-  copy(source.getInternalVector(), destination.getInternalVector());
+  set(destination, source.getInternalVector());
 }
 
 ComplexNumOfElements operator+(const ComplexNumOfElements& a, const ComplexNumOfElements& b) {
@@ -64,8 +81,7 @@ ComplexNumOfElements operator*(const ComplexNumOfElements& a, const ComplexNumOf
 }
 
 void copy(const QuaternionOfElements& source, QuaternionOfElements& destination) {
-  copy(source.getW(), destination.getW());
-  copy(source.getU(), destination.getU());
+  set(destination, source.getW(), source.getU());
 }
 
 QuaternionOfElements operator+(const QuaternionOfElements& a, const QuaternionOfElements& b) {
@@ -107,8 +123,7 @@ void Barycentric::init(const std::vector<VectorOfElements>& points) {
 }
 
 VectorOfElements Barycentric::getCordinates(const VectorOfElements& point) const {
-  if (corners.empty()) fail("a Barycentric needs init() first");
-  return tInv * (point - corners[0]);
+  return tInv * edge_to(*this, point);
 }
 
 VectorOfElements Barycentric::in(const VectorOfElements& point) const {
@@ -143,7 +158,8 @@ void detail::find_nearest_direction(const std::vector<std::vector<double>>& dire
 }
 
 VectorOfElements differentSign(VectorOfElements v) {
-  return fabs(sumOfElements(sign(v))) < static_cast<double>(v.size());
+  const VectorOfElements zeros(static_cast<unsigned int>(v.size()));
+  return !(v > zeros || v < zeros);
 }
 
 VectorOfElements generateVEOutOfBoundarySafe(const VectorOfElements& a) {

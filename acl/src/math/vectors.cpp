@@ -55,6 +55,13 @@ VectorOfElements fold(const char* what, Binary function, const VectorOfElements&
   return single(result);
 }
 
+/// Operands of any types, which meet in `type`.
+template <class Function, class... Operands>
+VectorOfElements each_as(TypeID type, const char* what, Function function,
+                         const Operands&... operands) {
+  return each(what, function, convert(type, operands, false)...);
+}
+
 Element nearer_zero(Element a, Element b) {
   return ops::select(b, a, ops::operator<(ops::fabs(a), ops::fabs(b)));
 }
@@ -80,10 +87,10 @@ void VectorOfElementsData::allocate(unsigned int components, unsigned int size, 
 }
 
 VectorOfElements VectorOfElementsData::operator=(const VectorOfElements& values) const {
-  return assignmentSafe(*this, values);
+  return pairs("=", ops::operatorAssignmentSafe, *this, values);
 }
 VectorOfElements VectorOfElementsData::operator=(const VectorOfElementsData& values) const {
-  return assignmentSafe(*this, values);
+  return *this = VectorOfElements(values);
 }
 bool VectorOfElementsData::checkSizesCompatibility(unsigned int size) const {
   return compatibleSizes(size, *this);
@@ -306,17 +313,17 @@ VectorOfElements mad(const VectorOfElements& a, const VectorOfElements& b,
 }
 
 VectorOfElements min(const VectorOfElements& a, const VectorOfElements& b, TypeID type) {
-  return min(convert(type, a, false), convert(type, b, false));
+  return each_as(type, "min", ops::min, a, b);
 }
 VectorOfElements max(const VectorOfElements& a, const VectorOfElements& b, TypeID type) {
-  return max(convert(type, a, false), convert(type, b, false));
+  return each_as(type, "max", ops::max, a, b);
 }
 VectorOfElements copysign(const VectorOfElements& a, const VectorOfElements& b, TypeID type) {
-  return copysign(convert(type, a, false), convert(type, b, false));
+  return each_as(type, "copysign", ops::copysign, a, b);
 }
 VectorOfElements mad(const VectorOfElements& a, const VectorOfElements& b,
                      const VectorOfElements& c, TypeID type) {
-  return mad(convert(type, a, false), convert(type, b, false), convert(type, c, false));
+  return each_as(type, "mad", ops::mad, a, b, c);
 }
 
 VectorOfElements select(const VectorOfElements& ifFalse, const VectorOfElements& ifTrue,

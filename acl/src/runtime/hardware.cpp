@@ -39,8 +39,14 @@ const cl::CommandQueue& opened(const CommandQueue& queue) {
   return *queue;
 }
 
+/// Of the device behind a queue.
+template <cl_device_info Name>
+auto property(const CommandQueue& queue) {
+  return getDevice(queue).getInfo<Name>();
+}
+
 cl::Platform platform_of(const CommandQueue& queue) {
-  return cl::Platform(getDevice(queue).getInfo<CL_DEVICE_PLATFORM>());
+  return cl::Platform(property<CL_DEVICE_PLATFORM>(queue));
 }
 
 /// ACL hands out OpenCL's objects, so it passes over CUDA devices.
@@ -146,35 +152,31 @@ cl::Context getContext(const CommandQueue& queue) {
 std::string getPlatformVendor(const CommandQueue& queue) {
   return platform_of(queue).getInfo<CL_PLATFORM_VENDOR>();
 }
-std::string getDeviceName(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_NAME>();
-}
+std::string getDeviceName(const CommandQueue& queue) { return property<CL_DEVICE_NAME>(queue); }
 std::string getDeviceVersion(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_VERSION>();
+  return property<CL_DEVICE_VERSION>(queue);
 }
 std::string getDriverVersion(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DRIVER_VERSION>();
+  return property<CL_DRIVER_VERSION>(queue);
 }
-cl_device_type getDeviceType(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_TYPE>();
-}
+cl_device_type getDeviceType(const CommandQueue& queue) { return property<CL_DEVICE_TYPE>(queue); }
 cl_uint getNComputeUnits(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+  return property<CL_DEVICE_MAX_COMPUTE_UNITS>(queue);
 }
 unsigned int getAlignment(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE>();
+  return property<CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE>(queue);
 }
 cl_device_local_mem_type getLocalMemoryType(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_LOCAL_MEM_TYPE>();
+  return property<CL_DEVICE_LOCAL_MEM_TYPE>(queue);
 }
 cl_ulong getLocalMemorySize(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  return property<CL_DEVICE_LOCAL_MEM_SIZE>(queue);
 }
 std::size_t getMaxItemSize(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0);
+  return property<CL_DEVICE_MAX_WORK_ITEM_SIZES>(queue).at(0);
 }
 cl_device_fp_config doublePrecisionSupport(const CommandQueue& queue) {
-  return getDevice(queue).getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>();
+  return property<CL_DEVICE_DOUBLE_FP_CONFIG>(queue);
 }
 
 cl_uint getVectorWidth(const CommandQueue& queue, TypeID type) {
@@ -190,8 +192,7 @@ cl_uint getVectorWidth(const CommandQueue& queue, TypeID type) {
 bool extensionAvailable(const CommandQueue& queue, Extension extension) {
   constexpr std::array names{"cl_khr_fp64", "cl_khr_int64_base_atomics",
                              "cl_khr_int64_extended_atomics", "cl_khr_gl_sharing"};
-  return getDevice(queue).getInfo<CL_DEVICE_EXTENSIONS>().find(names.at(extension)) !=
-         std::string::npos;
+  return property<CL_DEVICE_EXTENSIONS>(queue).find(names.at(extension)) != std::string::npos;
 }
 
 namespace {
