@@ -8,9 +8,9 @@ add_dependencies(tests suites)
 
 include(${testing_dir}/suites.cmake)
 include(${testing_dir}/compile_errors.cmake)
+include(${testing_dir}/python.cmake)
 include(${testing_dir}/docs.cmake)
 include(acl/acl.cmake)
-include(${testing_dir}/python.cmake)
 
 add_test(NAME setup COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/setup.sh)
 set_tests_properties(setup PROPERTIES TIMEOUT 60)

@@ -1,8 +1,10 @@
 # Compiles every ```cpp block of README.md and doc/*.md.
 #  - A block with `int main` is a program, and is also run. One that uses MPI needs heddle::mpi.
+#    If a block marked `<!-- printed -->` comes before the next ```cpp, the program must print that.
 #  - A block whose first line is `// At namespace scope` is put there.
 #  - Any other block is the body of a function in which `hd` and `device` exist.
 # A page's blocks, programs aside, share one translation unit.
+# The ```c++ blocks of doc/reference.md are signatures, which tests/docs compares with the headers.
 set(docs_dir ${CMAKE_CURRENT_BINARY_DIR}/docs)
 
 set(docs_prelude "#include <heddle/heddle.hpp>\n")
@@ -27,6 +29,24 @@ function(add_docs_target name code)
   endif()
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_dependencies(tests ${name})
+endfunction()
+
+# Runs the program `name`, which was made from `code`. `rest` is its page from there on.
+function(add_docs_test name code rest)
+  string(FIND "${rest}" "```cpp" next_block)
+  string(SUBSTRING "${rest}" 0 ${next_block} rest)
+  if(code MATCHES "save_png" AND NOT HEDDLE_HAS_PNG)
+    set(command ${CMAKE_COMMAND} -E echo "Heddle is built without PNG")
+  elseif(rest MATCHES "<!-- printed -->\n```[a-z]*\n([^`]*)```")
+    file(WRITE ${docs_dir}/${name}.txt "${CMAKE_MATCH_1}")
+    set(command ${CMAKE_COMMAND} -D program=$<TARGET_FILE:${name}> -D shown=${docs_dir}/${name}.txt
+      -P ${testing_dir}/check_printed.cmake)
+  else()
+    set(command ${name})
+  endif()
+  add_test(NAME ${name} COMMAND ${command} WORKING_DIRECTORY ${docs_dir})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${test_environment}" SKIP_REGULAR_EXPRESSION "built without PNG")
 endfunction()
 
 function(add_docs_page page)
@@ -57,8 +77,7 @@ function(add_docs_page page)
     elseif(block MATCHES "int main *\\(")
       math(EXPR programs "${programs} + 1")
       add_docs_target(${name}_${programs} "${code}")
-      add_test(NAME ${name}_${programs} COMMAND ${name}_${programs} WORKING_DIRECTORY ${docs_dir})
-      set_tests_properties(${name}_${programs} PROPERTIES ENVIRONMENT "${test_environment}")
+      add_docs_test(${name}_${programs} "${block}" "${rest}")
     elseif(block MATCHES "^ *// At namespace scope")
       string(APPEND fragments "${code}")
     else()
@@ -76,3 +95,12 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 foreach(page IN LISTS pages)
   add_docs_page(${page})
 endforeach()
+
+add_python_test(docs_links docs/links_test.py MODULES pathlib)
+
+set(library heddle)
+if(HEDDLE_HAS_MPI)
+  set(library heddle-mpi)
+endif()
+add_python_test(docs_signatures docs/signatures_test.py MODULES pathlib ARGUMENTS ${CMAKE_CXX_COMPILER}
+  "$<JOIN:$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>,:>:${OpenCL_INCLUDE_DIR}")
