@@ -45,11 +45,7 @@ class Trial {
   explicit Trial(double scalar) : scalar_(scalar) {}
 
   double field_at(const View& view, const Coordinates& cell) {
-    Coordinates in_grid{};
-    std::ranges::transform(view.placement.axes, in_grid.begin(), [&](const AxisMap& map) {
-      return map.origin + (map.source < 0 ? 0 : map.step * cell[map.source]);
-    });
-    return read(view, in_grid, view.grid->shape.rank - 1);
+    return read(view, view.placement.in_grid(cell), view.grid->shape.rank - 1);
   }
 
   /// `cell` counts from the corner of the expression's shape.

@@ -1,5 +1,7 @@
 #include "elements/grid.hpp"
 
+#include <algorithm>
+
 #include "elements/fail.hpp"
 #include "elements/types.hpp"
 
@@ -22,6 +24,14 @@ void Grid::for_each_boundary_value(Callback<void(const View&)> visit) const {
       if (face.value) visit(*face.value);
     }
   }
+}
+
+Coordinates Placement::in_grid(const Coordinates& cell) const {
+  Coordinates result{};
+  std::ranges::transform(axes, result.begin(), [&](const AxisMap& map) {
+    return map.origin + (map.source < 0 ? 0 : map.step * cell[map.source]);
+  });
+  return result;
 }
 
 std::int64_t View::element_bytes() const {

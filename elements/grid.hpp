@@ -58,6 +58,7 @@ struct Placement {
   std::int64_t byte_offset = 0;  // within a cell that has several members
 
   bool operator==(const Placement&) const = default;
+  Coordinates in_grid(const Coordinates& cell) const;
 };
 
 struct View {

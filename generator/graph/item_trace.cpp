@@ -110,11 +110,8 @@ class Tracer {
       if (!subscript || *subscript < 0 || *subscript >= bounds[axis]) return std::nullopt;
       touch.cell[axis] = touch.subscripts[axis] = static_cast<std::int64_t>(*subscript);
     }
-    if (const ViewRef* view = access.view()) {
-      std::ranges::transform((*view)->placement.axes, touch.cell.begin(), [&](const AxisMap& map) {
-        return map.origin + (map.source < 0 ? 0 : map.step * touch.subscripts[map.source]);
-      });
-    }
+    if (const ViewRef* view = access.view())
+      touch.cell = (*view)->placement.in_grid(touch.subscripts);
     return touch;
   }
 
