@@ -135,7 +135,7 @@ std::vector<Face> faces_passed(const View& field, const Reach& reach) {
   return faces;
 }
 
-bool meanings_agree(const Node& value, const FieldWeight& field, const Face& face) {
+bool meanings_agree(const Node& value, const FieldWeight& field, const Face& face, bool is_rate) {
   constexpr std::int64_t max_depth = 3;
   const View& view = *field.field;
   const AxisMap map = view.placement.axes[face.axis];
@@ -151,7 +151,9 @@ bool meanings_agree(const Node& value, const FieldWeight& field, const Face& fac
   // In physical units a large time step may make up for tiny weights.
   for (const double scalar : {typical_scalar, 1e9}) {
     Trial trial(scalar);
-    const auto formula_at = [&](std::int64_t at) { return trial.value_at(value, cell_at(at)); };
+    const auto formula_at = [&](std::int64_t at) {
+      return trial.value_at(value, cell_at(at)) + (is_rate ? trial.field_at(view, cell_at(at)) : 0);
+    };
     for (std::int64_t depth = 0; depth < std::min(face.depth, max_depth); ++depth) {
       const std::int64_t ghost =
           face.side == Side::low ? -1 - depth : view.grid->shape[face.axis] + depth;

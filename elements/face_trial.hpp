@@ -26,7 +26,9 @@ std::vector<Face> faces_passed(const View& field, const Reach& reach);
 
 /// Whether the formula of `value` on the ghost cells gives what the rule of `field` makes of its
 /// values inside. A symmetric stencil between mirrors does, say.
-bool meanings_agree(const Node& value, const FieldWeight& field, const Face& face);
+/// For one that `is_rate`, this is asked of the field plus the value.
+bool meanings_agree(const Node& value, const FieldWeight& field, const Face& face,
+                    bool is_rate = false);
 
 /// What a Scalar is taken to hold: something small, as a time step usually is.
 inline constexpr double typical_scalar = 0.013;

@@ -3,17 +3,23 @@
 //  - the statement's value is s plus something in turn, as in a predictor and its corrector.
 // A value on the faces between cells is neither: other stencils make it than use it, and only its
 // differences reach the result.
+//
+// Both signs are sought in the form of the tree, which shows them at any scale and in any rate. A
+// flat sum of weighted cells has no such form, so they are also sought in the weights, wherever a
+// new state is made of `s`. A step whose stages are multiplied out shows as a Taylor series.
 #include "elements/stage_signs.hpp"
 
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
 #include <cmath>
+#include <map>
 #include <ranges>
 #include <unordered_set>
 
 #include "elements/face_trial.hpp"
 #include "elements/fail.hpp"
 #include "elements/field_weights.hpp"
+#include "elements/stencil_trial.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -22,14 +28,18 @@ namespace {
 constexpr std::size_t max_visits = 20'000'000;
 
 /// What the latest assignment has given a read, or null.
-using Definitions = Callback<const Node*(const Node&)>;
+using DefinitionOf = Callback<const Node*(const Node&)>;
 
 class StageSearch {
  public:
-  StageSearch(const FieldAssignment& assignment, Definitions definition_of, Where where)
+  StageSearch(const FieldAssignment& assignment, DefinitionOf definition_of, Where where)
       : root_(*assignment.value), target_(*assignment.target), where_(where) {
     tree_.add(root_);
     find_reaches();
+    for (const Node* node : tree_.order) {
+      if (node->op == Op::shift || !whole_sums_.contains(node)) continue;
+      if (const auto state = tree_.state_of(*node)) states_.emplace(node, *state);
+    }
     for (std::size_t k = 0, own = tree_.order.size(); k < own; ++k) {
       const Node& node = *tree_.order[k];
       const Node* value = node.op == Op::read ? definition_of(node) : nullptr;
@@ -40,33 +50,77 @@ class StageSearch {
   }
 
   void search() {
-    for (const Node* node : tree_.order) {
-      const auto reach = reaches_.find(node);
-      const FieldWeight* own = tree_.main_field(*node);
-      if (reach == reaches_.end() || own == nullptr || node->op == Op::shift ||
-          node->op == Op::read || !is_floating(node->type) || !whole_sums_.contains(node)) {
-        continue;
-      }
-      const std::vector<Face> faces = faces_passed(*own->field, reach->second);
-      if (faces.empty() || !is_stage(*node, *own)) continue;
-      for (const Face& face : faces) {
-        if (!meanings_agree(*node, *own, face)) refuse(*own->field, face);
+    std::vector<const Node*> formulas;
+    std::ranges::copy_if(tree_.order, std::back_inserter(formulas), [&](const Node* node) {
+      return whole_sums_.contains(node) && node->op != Op::shift && node->op != Op::read &&
+             is_floating(node->type);
+    });
+    for (const Node* node : formulas) {
+      const FieldWeight* main = tree_.main_field(*node);
+      if (main != nullptr && passes_face(*node, *main) && is_stage_by_form(*node, *main))
+        check_stage(*node, *main);
+      const FieldWeight* state = state_of(*node);
+      if (state != nullptr && passes_face(*node, *state) && is_stage_by_weights(*node, *state))
+        check_stage(*node, *state);
+    }
+    const FieldWeight* stepped = state_of(root_);
+    if (stepped == nullptr) return;
+    for (const Node* node : formulas) {
+      if (node->shift_depth > 0 && passes_face(*node, *stepped) &&
+          is_taylor_series(stencil_in(root_, *stepped->field),
+                           stencil_in(*node, *stepped->field))) {
+        check_expanded_rate(*node, *stepped);
       }
     }
   }
 
  private:
-  [[noreturn]] void refuse(const View& field, const Face& face) const {
-    fail(where_,
-         "an expression that looks like a stage of {} is shifted beyond the {} face of axis {}, "
-         "where it could mean two things: write stage(e, u) to give it the field's boundary rules, "
-         "as a time step needs, or extended(e) for its formula on the ghost cells",
-         describe(field), face.side == Side::low ? "low" : "high", face.axis);
+  const FieldWeight* state_of(const Node& node) const {
+    const auto found = states_.find(&node);
+    return found != states_.end() ? &found->second : nullptr;
+  }
+
+  bool passes_face(const Node& node, const FieldWeight& own) const {
+    return !faces_passed(*own.field, reaches_.at(&node)).empty();
+  }
+
+  /// The first face at which its two meanings differ, in words.
+  std::optional<std::string> unclear_face(const Node& node, const FieldWeight& own,
+                                          bool is_rate) const {
+    for (const Face& face : faces_passed(*own.field, reaches_.at(&node))) {
+      if (!meanings_agree(node, own, face, is_rate))
+        return fmt::format("{} face of axis {}", face.side == Side::low ? "low" : "high",
+                           face.axis);
+    }
+    return std::nullopt;
+  }
+
+  void check_stage(const Node& stage, const FieldWeight& own) const {
+    if (const auto face = unclear_face(stage, own, false)) {
+      fail(where_,
+           "an expression that looks like a stage of {} is shifted beyond the {}, "
+           "where it could mean two things: write stage(e, u) to give it the field's boundary "
+           "rules, "
+           "as a time step needs, or extended(e) for its formula on the ghost cells",
+           describe(*own.field), *face);
+    }
+  }
+
+  void check_expanded_rate(const Node& rate, const FieldWeight& own) const {
+    if (const auto face = unclear_face(rate, own, true)) {
+      fail(where_,
+           "what looks like a time step of {} applies a rate to itself beyond the {}, where it "
+           "could mean two things: write the step with stage(e, u), as in "
+           "u + dt * f(stage(u + dt / 2 * f(u), u)), to keep the field's boundary rules, or "
+           "f(extended(f(u))) for the formula on the ghost cells",
+           describe(*own.field), *face);
+    }
   }
 
   /// How far each node is shifted, by the shifts above it up to any `extended`.
   void find_reaches() {
     reaches_[&root_] = {};
+    whole_sums_.insert(&root_);
     for (const Node* each : std::views::reverse(tree_.order)) {
       const Node& node = *each;
       const bool is_extended = node.op == Op::shift && node.bits == extends_formula;
@@ -81,7 +135,35 @@ class StageSearch {
     }
   }
 
-  bool is_stage(const Node& node, const FieldWeight& own) {
+  bool is_stage_by_weights(const Node& stage, const FieldWeight& own) {
+    if (stage.shift_depth == 0 && definitions_.empty()) return false;
+    return std::ranges::any_of(trial_.on_stage(stage, *own.field), [&](const auto& user) {
+      const auto& [node, applied] = user;
+      const FieldWeight* state = state_of(*node);
+      if (state == nullptr || applied.size() < 2) return false;
+      const View& source = *state->field;
+      const bool is_own = is_same_field(source, *own.field);
+      const Stencil& made = stencil_in(stage, source, is_own);
+      // The greatest of some cells follows each of them in full.
+      if (made.size() < 2 || sum_of(made) > 1.5) return false;
+      if (!is_own) return have_like_neighbours(made, applied);
+      if (have_like_neighbours(made, applied) && !extrapolates(made)) return true;
+      // In Lax and Friedrichs's step, the mean of the neighbours stands for the cell.
+      if (!made.contains({}) && have_like_neighbours(odd_part(made), applied)) return true;
+      // A corrector carries things the same way as its predictor. Faces and back is not that.
+      return node == &root_ && is_same_field(source, target_) && sum_of(applied) > 0.25 &&
+             compare_leaning(made, applied) > 0;
+    });
+  }
+
+  const Stencil& stencil_in(const Node& node, const View& field, bool through_rates = true) {
+    const auto [entry, is_new] = on_fields_.try_emplace({digest_of(field), through_rates});
+    if (is_new)
+      entry->second = trial_.on_field(field, through_rates ? definitions_ : Definitions{});
+    return entry->second[&node];
+  }
+
+  bool is_stage_by_form(const Node& node, const FieldWeight& own) {
     if (is_corrected(node, own)) return true;
     if (node.shift_depth == 0 && definitions_.empty()) return false;
     if (visits_ += tree_.order.size(); visits_ > max_visits) {
@@ -90,8 +172,16 @@ class StageSearch {
            "one is a stage of a time step: write stage(e, u) or extended(e) for them",
            describe(*own.field));
     }
-    return repeats_stencils(node, own, *own.field) ||
+    return (repeats_stencils(node, own, *own.field) && !lies_upwind(node, own)) ||
            (!is_same_field(*own.field, target_) && repeats_stencils(node, own, target_));
+  }
+
+  /// As a stage it would go back in time: it is a value on a face, made with an upwind slope.
+  bool lies_upwind(const Node& node, const FieldWeight& own) {
+    const FieldWeight* stepped = state_of(root_);
+    return stepped != nullptr && is_same_field(*stepped->field, *own.field) &&
+           compare_leaning(stencil_in(node, *own.field),
+                           trial_.on_stage(node, *own.field)[&root_]) < 0;
   }
 
   bool is_corrected(const Node& stage, const FieldWeight& own) const {
@@ -144,14 +234,15 @@ class StageSearch {
       for (const NodeRef& operand : node->operands) {
         const Form& below = forms.at(operand.get());
         form.holds_field = form.holds_field || below.holds_field;
-        form.holds_stage = form.holds_stage || below.holds_stage || operand.get() == &stage;
-        form.holds_shift = form.holds_shift || (below.holds_shift && operand.get() != &stage);
+        const bool is_stage = tree_.are_copies(*operand, stage);
+        form.holds_stage = form.holds_stage || below.holds_stage || is_stage;
+        form.holds_shift = form.holds_shift || (below.holds_shift && !is_stage);
       }
       form.as_operand = form.digest;
       const FieldWeight* main = tree_.main_field(*node);
       if (main != nullptr && !is_same_field(*main->field, own))
         form.as_operand = digest_of(*main->field);
-      if (node == &stage) form.as_operand = digest_of(field);
+      if (tree_.are_copies(*node, stage)) form.as_operand = digest_of(field);
       forms.emplace(node, form);
     }
     return forms;
@@ -177,9 +268,7 @@ class StageSearch {
       if (on_stage.contains(forms.at(term).digest)) {
         repeats = true;
       } else if (term->op == Op::read) {
-        const auto stored = definitions_.find(term);
-        if (stored != definitions_.end() && !is_same_field(**term->view(), *own.field))
-          terms.emplace_back(stored->second, true);
+        if (const Node* rate = rate_in(*term, *own.field, source)) terms.emplace_back(rate, true);
       } else if (const auto parts = linear_operands(*term);
                  !parts.empty() && term->op != Op::shift) {
         for (const Node* part : parts) terms.emplace_back(part, is_stored);
@@ -189,6 +278,17 @@ class StageSearch {
       }
     }
     return repeats;
+  }
+
+  /// What was stored in a field that a stage of `own` reads, if that may be a rate; or null.
+  const Node* rate_in(const Node& read, const View& own, const View& source) const {
+    const View& field = **read.view();
+    const auto stored = definitions_.find(&read);
+    if (stored == definitions_.end() || is_same_field(field, own)) return nullptr;
+    // Two unknowns step by stencils on each other, as the depth in `bottom + h` and the flow do.
+    const bool is_unknown =
+        !is_same_field(source, own) && tree_.weight_in(*stored->second, field) != nullptr;
+    return is_unknown ? nullptr : stored->second;
   }
 
   static bool is_multiple_of_shift(const Node& node) {
@@ -205,17 +305,26 @@ class StageSearch {
   std::unordered_map<const Node*, Reach> reaches_;
   std::unordered_set<const Node*> whole_sums_;  // that are more than the start of one longer sum
   std::size_t visits_ = 0;
-  std::unordered_map<const Node*, const Node*> definitions_;
+  Definitions definitions_;
+  std::unordered_map<const Node*, FieldWeight> states_;
+  StencilTrial trial_{tree_};
+  std::map<std::pair<std::size_t, bool>, Stencils> on_fields_;
 };
 
 }  // namespace
 
-void refuse_unclear_stages(std::span<const Statement> statements, bool is_program) {
+void refuse_unclear_stages(std::span<const Statement> statements, bool is_program,
+                           std::span<const FieldAssignment> stored) {
   // For each field, the places of the assignments to it.
   std::unordered_map<std::size_t, std::vector<std::size_t>> assigned;
   const auto definition_of = [&](const Node& read) -> const Node* {
     const auto times = assigned.find(digest_of(**read.view()));
-    if (times == assigned.end() || times->second.front() >= read.bits) return nullptr;
+    if (times == assigned.end() || times->second.front() >= read.bits) {
+      const auto earlier = std::ranges::find_if(stored, [&](const FieldAssignment& each) {
+        return is_same_field(*each.target, **read.view());
+      });
+      return earlier != stored.end() ? earlier->value.get() : nullptr;
+    }
     const std::size_t latest = *std::prev(std::ranges::lower_bound(times->second, read.bits));
     return std::get<FieldAssignment>(statements[latest].action).value.get();
   };

@@ -8,6 +8,8 @@ namespace heddle::detail {
 
 /// Throws if a statement shifts such a stage beyond a face, and says neither `stage` nor
 /// `extended`. In a Program's statements, a rate that an earlier one has stored is seen through.
-void refuse_unclear_stages(std::span<const Statement> statements, bool is_program);
+/// So is one in `stored`, the assignments whose values their fields held before the first.
+void refuse_unclear_stages(std::span<const Statement> statements, bool is_program,
+                           std::span<const FieldAssignment> stored = {});
 
 }  // namespace heddle::detail

@@ -10,7 +10,7 @@
 #include "elements/host_numbers.hpp"
 #include "elements/kernel_recorder.hpp"
 #include "elements/recorder.hpp"
-#include "elements/stage_signs.hpp"
+#include "elements/stored_rates.hpp"
 #include "generator/graph/from_statements.hpp"
 #include "generator/graph/races.hpp"
 #include "runtime/distributed/hooks.hpp"
@@ -55,18 +55,11 @@ void run_now(std::span<const Statement> statements) {
   const auto device = device_of(inventory, where);
   if (const auto* kernel = std::get_if<ItemKernel>(&statements.front().action))
     refuse_new_races(*kernel, inventory, where);
+  const ImmediateStageCheck stages(statements, inventory);
   append_lines(statements, inventory.key);
-  if (need_ranks(statements, inventory, *device)) {
-    refuse_unclear_stages(statements, false);
+  if (need_ranks(statements, inventory, *device))
     return run_on_ranks(statements, inventory, *device);
-  }
-  // With a time step of 0, no stage has two meanings.
-  const auto* first = std::get_if<FieldAssignment>(&statements.front().action);
-  if (first != nullptr && first->value->shift_depth > 1) {
-    for (const Node* number : inventory.numbers) inventory.key += number->bits == 0 ? '0' : '1';
-  }
   const auto graph = [&] {
-    refuse_unclear_stages(statements, false);
     return graph_of_immediate(statements, inventory, device->with_checks(), device->target());
   };
   // One call on distributed fields may need many kernels, which is no reason for a warning.

@@ -1,8 +1,10 @@
 // What an expression is beyond a face: stages of a time step, and shifted coordinates.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <heddle/heddle.hpp>
 
+#include "elements/grid.hpp"
 #include "support/device.hpp"
 #include "support/failures.hpp"
 #include "support/values.hpp"
@@ -147,7 +149,199 @@ TEST(UnclearStage, IsRefusedInEverySpelling) {
   EXPECT_TRUE(throws_with([] { record(midpoint(upwind), Boundary::mirror()); }, "stage(e, u)"));
 }
 
+using Step = std::function<Real(const Real&)>;
+
+/// Each time scheme, given Euler's step.
+std::vector<Scheme> schemes_of(const Step& euler) {
+  const auto rate = [=](const Real& x) { return Real(euler(x) - x); };
+  return {[=](auto& u) { u = euler(euler(u)); },
+          [=](auto& u) { u.clone() = euler(euler(u)); },
+          [=](auto& u) { u = 0.5 * (u + euler(euler(u))); },
+          [=](auto& u) { u = 0.5 * u + 0.5 * euler(u) + 0.5 * rate(euler(u)); },
+          [=](auto& u) { u = u + 0.5 * rate(u) + 0.5 * rate(u + rate(u)); },
+          [=](auto& u) { u += rate(0.5 * (u + euler(u))); },
+          [=](auto& u) { u = u / 3 + 2.0 / 3 * euler(0.75 * u + 0.25 * euler(euler(u))); },
+          [=](auto& u) {
+            const Real k1 = rate(u), k2 = rate(u + k1 / 2), k3 = rate(u + k2 / 2);
+            u = u + k1 / 6 + k2 / 3 + k3 / 3 + rate(u + k3) / 6;
+          },
+          [=](auto& u) {
+            auto k1 = u.clone();
+            k1 = rate(u);
+            u = 0.5 * (u + euler(u + k1));
+          }};
+}
+
+Real lax_friedrichs(const Real& x) { return 0.5 * (x(-1) + x(1)) - 0.5 * dt * (x(1) - x(-1)); }
+
+TEST(UnclearStage, IsRefusedHoweverTheStepIsSummed) {
+  const Array<float> k(Device::offline(), 16, Boundary::mirror());
+  const Array<float> source(k.device(), 16, Boundary::periodic());
+  const Scalar<float> r(k.device(), 0.1);
+  const std::vector<Step> steps{
+      [](const Real& x) { return x + dt * second_difference(x); },
+      [](const Real& x) { return x + dt * x(-1) - 2 * dt * x + dt * x(1); },
+      [](const Real& x) { return dt * x(-1) + (1 - 2 * dt) * x + dt * x(1); },
+      [&](const Real& x) { return (1 - 2 * r) * x + r * (x(-1) + x(1)); },
+      [&](const Real& x) { return (1 - 2 * k) * x + k * (x(-1) + x(1)); },
+      [&](const Real& x) { return source + 0.5 * (x(-1) + x(1)); },
+      [](const Real& x) { return x + 0.1 * x(-1) - 0.2 * x + 0.1 * x(1) + 0.1 * x * (1 - x); },
+      [](const Real& x) { return (1 - dt) * x + dt * x(-1); },
+      lax_friedrichs,
+      [](const Real& x) { return 0.5 * (x(-1) + x(1)) - 0.05 * (x(1) * x(1) - x(-1) * x(-1)); }};
+  for (const Step& step : steps) {
+    const std::vector<Scheme> schemes = schemes_of(step);
+    for (const Scheme& scheme : schemes) {
+      SCOPED_TRACE(
+          fmt::format("step {}, scheme {}", &step - steps.data(), &scheme - schemes.data()));
+      Array<float> u(k.device(), 16, Boundary::dirichlet(1));
+      u.set_boundary(0, Side::high, Boundary::fixed(1));
+      EXPECT_TRUE(throws_with([&] { Program([&] { scheme(u); }); }, "stage(e, u)"));
+      EXPECT_TRUE(throws_with([&] { scheme(u); }, "stage(e, u)"));
+      u.set_boundary(Boundary::periodic());
+      EXPECT_NO_THROW(scheme(u));
+    }
+  }
+}
+
+TEST(UnclearStage, IsRefusedInFlatPredictorsAndWhereItIsWrittenOut) {
+  const std::vector<Scheme> schemes{
+      [](auto& u) {  // MacCormack's
+        const Real predicted = (1 + dt) * u - dt * u(1);
+        u = 0.5 * u + 0.5 * (1 - dt) * predicted + 0.5 * dt * predicted(-1);
+      },
+      [](auto& u) { u += 2 * dt * central(lax_friedrichs(u)); },  // Richtmyer's
+      [](auto& u) {
+        const auto half = [&] { return u + 0.5 * dt * second_difference(u); };
+        u += dt * (half()(-1) - 2 * half() + half()(1));
+      },
+      [](auto& u) {  // two fields
+        const auto v = u.clone();
+        const Real v1 = v + dt * u(-1) - dt * u(1);
+        u = u + dt * v1(-1) - dt * v1(1);
+      }};
+  for (const Scheme& scheme : schemes) {
+    SCOPED_TRACE(&scheme - schemes.data());
+    EXPECT_TRUE(throws_with([&] { record(scheme, Boundary::fixed(1)); }, "stage(e, u)"));
+    EXPECT_NO_THROW(record(scheme, Boundary::periodic()));
+  }
+}
+
+TEST(UnclearStage, IsRefusedWhereItIsMultipliedOut) {
+  for (const Step& f : {Step(second_difference), Step(central)}) {
+    const std::vector<Scheme> schemes{[&](auto& u) { u = u + dt * f(u) + 0.5 * dt * dt * f(f(u)); },
+                                      [&](auto& u) { u = u - 1e-3 * f(u) + 0.5e-6 * f(f(u)); },
+                                      [&](auto& u) {
+                                        const Real k1 = dt * f(u), k2 = k1 + dt * f(k1);
+                                        u += 0.5 * (k1 + k2);
+                                      },
+                                      [&](auto& u) {
+                                        const Real a = dt * f(u), b = dt * f(a), c = dt * f(b);
+                                        u = u + a + b / 2 + c / 6 + dt * f(c) / 24;
+                                      }};
+    for (const Scheme& scheme : schemes) {
+      SCOPED_TRACE(&scheme - schemes.data());
+      EXPECT_TRUE(throws_with([&] { record(scheme, Boundary::fixed(1)); }, "a rate to itself"));
+      EXPECT_NO_THROW(record(scheme, Boundary::periodic()));
+    }
+    EXPECT_NO_THROW(record([&](auto& u) { u += dt * f(u) + 0.5 * dt * dt * f(extended(f(u))); },
+                           Boundary::fixed(1)));
+  }
+  EXPECT_NO_THROW(
+      record([](auto& u) { u += dt * laplacian(u) + 0.5 * dt * dt * laplacian(laplacian(u)); },
+             Boundary::dirichlet(1)));
+}
+
+TEST(Stage, MakesTwoLaxFriedrichsStepsOne) {
+  Array<float> u(device(), Floats{0, 1, 0.5, 0.25}, Boundary::fixed(1));
+  auto expected = u.clone();
+  u = lax_friedrichs(stage(lax_friedrichs(u), u));
+  for (int step = 0; step < 2; ++step) expected = lax_friedrichs(expected);
+  EXPECT_EQ(u.read(), expected.read());
+}
+
+TEST(StoredRate, IsSeenOutsideAProgramWhileItsFieldHoldsIt) {
+  Array<float> u(device(), 4, Boundary::fixed(1));
+  auto k1 = u.clone(), other = u.clone();
+  const std::string line = next_line();
+  const auto step = [&] { u = u + dt * laplacian(u + 0.5 * dt * k1); };
+  EXPECT_NO_THROW(step());
+  k1 = laplacian(other);
+  EXPECT_NO_THROW(step());
+  k1 = laplacian(u);
+  EXPECT_TRUE(throws_with(step, "stage(e, u)", line));
+  EXPECT_TRUE(throws_with(step, "stage(e, u)", line));
+  k1.write(Floats(4));
+  EXPECT_NO_THROW(step());
+
+  u = 0;
+  k1 = laplacian(u);
+  u = u + dt * laplacian(stage(u + 0.5 * dt * k1, u));
+  EXPECT_EQ(u.read(), (Floats{0.1875, 0.03125, 0.03125, 0.1875}));
+}
+
+TEST(StoredRate, KeepsNoFieldAlive) {
+  Array<float> u(device(), 4, Boundary::fixed(1));
+  auto k1 = u.clone();
+  std::weak_ptr<detail::Grid> grid;
+  {
+    const auto source = u.clone();
+    grid = detail::Inside::handle(source)->grid;
+    k1 = laplacian(u) + source;
+  }
+  device().wait();
+  EXPECT_TRUE(grid.expired());
+  EXPECT_TRUE(throws_with([&] { u += dt * laplacian(u + 0.5 * dt * k1); }, "stage(e, u)"));
+}
+
+TEST(StoredRate, IsNoSlopeOrDepthOrPotential) {
+  const std::vector<Scheme> schemes{[](auto& u) {
+                                      auto slope = u.clone();
+                                      slope = minmod(u - u(-1), u(1) - u);
+                                      const Real face = u + 0.5 * slope;
+                                      u -= dt * (face - face(-1));
+                                    },
+                                    [](auto& u) {
+                                      auto slope = u.clone();
+                                      slope = 0.5 * (u(1) - u(-1));
+                                      const Real left = u + 0.5 * slope, right = u - 0.5 * slope;
+                                      const Real flux = 0.75 * left(-1) + 0.25 * right;
+                                      u -= dt * (flux(1) - flux);
+                                    },
+                                    [](auto& u) {
+                                      auto slope = u.clone();
+                                      slope = u - u(-1);
+                                      const Real face = u + 0.5 * slope;
+                                      u -= dt * (face - face(-1));
+                                    },
+                                    [](auto& h) {
+                                      auto bottom = h.clone(), flow = h.clone();
+                                      for (int step = 0; step < 2; ++step) {
+                                        h += dt * central(flow);
+                                        flow += dt * central(h + bottom);
+                                        flow += dt * central(bottom + h);
+                                        h += dt * second_difference(h + bottom);
+                                      }
+                                    },
+                                    [](auto& c) {
+                                      auto curvature = c.clone();
+                                      curvature = laplacian(c);
+                                      c += 0.02 * laplacian(c * c * c - c - 0.5 * curvature);
+                                    }};
+  for (const Scheme& scheme : schemes) {
+    for (const Boundary& rule : {Boundary::mirror(), Boundary::nearest(), Boundary::fixed(1)}) {
+      SCOPED_TRACE(&scheme - schemes.data());
+      Array<float> u(Device::offline(), 16, rule);
+      EXPECT_NO_THROW(scheme(u));
+      EXPECT_NO_THROW(record(scheme, rule));
+    }
+  }
+}
+
 TEST(UnclearStage, IsNoneWhereBothMeaningsAgree) {
+  EXPECT_NO_THROW(record(
+      schemes_of([](const Real& x) { return dt * x(-1) + (1 - 2 * dt) * x + dt * x(1); }).front(),
+      Boundary::mirror()));
   for (const Boundary& rule : {Boundary::mirror(), Boundary::dirichlet(3), Boundary::neumann(2)})
     EXPECT_NO_THROW(record(midpoint(second_difference), rule));
   EXPECT_NO_THROW(record(midpoint(upwind), Boundary::fixed(1)));
@@ -161,6 +355,7 @@ TEST(FaceValues, KeepTheirFormulaOnTheGhostCells) {
   const std::vector<std::function<Real(const Real&)>> steps{
       by_faces([](const Real& u) { return 0.5 * (u + u(1)); }),
       by_faces([](const Real& u) { return 1.5 * u - 0.5 * u(-1); }),
+      by_faces([](const Real& u) { return u + 0.5 * (u - u(-1)); }),
       by_faces([](const Real& u) { return u + 0.375 * (u(1) - u); }),
       by_faces([](const Real& u) { return u + 0.25 * ((u - u(-1)) + (u(1) - u)); }),
       by_faces([](const Real& u) { return u + 0.5 * minmod(u - u(-1), u(1) - u); }),
@@ -170,7 +365,19 @@ TEST(FaceValues, KeepTheirFormulaOnTheGhostCells) {
         return u - dt * (flux(1) - flux);
       },
       [](const Real& u) { return u + dt * muscl(u); },
+      by_faces([](const Real& u) { return 0.5 * (u + u(1)) - 0.5 * dt * (u(1) - u); }),
+      by_faces([](const Real& u) { return 0.75 * u + 0.375 * u(1) - 0.125 * u(-1); }),
+      [](const Real& u) {  // to the faces and back
+        const Real face = 0.5 * (u + u(1)) - dt * (u(1) - u);
+        return 0.5 * (face + face(-1)) - dt * (face - face(-1));
+      },
+      [](const Real& u) {
+        const Real widened = max(u, max(u(-1), u(1)));
+        return max(widened, max(widened(-1), widened(1)));
+      },
       [](const Real& u) { return u - 0.0625 * laplacian(laplacian(u)); },
+      [](const Real& u) { return u + dt * laplacian(u) - 0.03125 * laplacian(laplacian(u)); },
+      [](const Real& u) { return u + dt * central(u) + 0.125 * central(central(u)); },
       [](const Real& c) {
         return c + 0.0625 * laplacian(4 * c * c * c - 6 * c * c + 2 * c - 0.5 * laplacian(c));
       },
