@@ -143,6 +143,8 @@ void Faults::find_inescapable(const Node& value, const std::unordered_set<const 
 std::string message_of(Requirement requirement, Type type) {
   if (requirement == Requirement::one_corner)
     return "the items of a group pass different corners to group_load or group_store";
+  if (requirement == Requirement::has_room)
+    return "compact keeps more values than its result holds: the count and the room are";
   return fmt::format("a sum or product overflows {}; cast its terms to a wider type",
                      name_of(type));
 }

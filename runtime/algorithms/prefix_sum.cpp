@@ -57,9 +57,13 @@ ViewRef submit_compaction(const ViewRef& result, const NodeRef& values, const No
   const auto cell = [&](const Value& i) { return algorithms::cell_at(i, shape.used()); };
   const auto term = [&](const Value& i) { return kept.at(cell(i)).as(counter); };
   const auto emit = [&](const Value& i, const Value& before, const Value& own) {
-    when((own == 1) & (before.as(Type::i64) < argument(target.shape[0])),
+    const Value room = argument(target.shape[0]);
+    when((own == 1) & (before.as(Type::i64) < room),
          [&] { Memory(result).store({before}, source.at(cell(i))); });
-    when(i == argument(shape.cells() - 1), [&] { Memory(count).store({}, before + own); });
+    when(i == argument(shape.cells() - 1), [&] {
+      const Value total = (before + own).as(Type::i64);
+      Memory(count).store({}, required(total, total <= room, Requirement::has_room));
+    });
   };
   algorithms::submit_scan(device, {shape.cells(), counter, term, emit, where});
   return count;

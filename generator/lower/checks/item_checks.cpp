@@ -108,8 +108,13 @@ void ItemChecks::check_use(const Node& value, Value mask, Where where, ValueOfNo
       for (const NodeRef& each : node->operands) subscripts.push_back(value_of(*each));
       report_stray(*node, fails, subscripts);
     } else if (node->op == Op::require) {
-      reporter_.report(
-          fails, {message_of(static_cast<Requirement>(node->bits), node->type), 0, where}, {});
+      const auto requirement = static_cast<Requirement>(node->bits);
+      Values sides;
+      if (requirement == Requirement::has_room) {
+        for (const NodeRef& side : node->operands[1]->operands) sides.push_back(value_of(*side));
+      }
+      const auto rank = static_cast<int>(sides.size());
+      reporter_.report(fails, {message_of(requirement, node->type), rank, where}, sides);
     } else {
       const auto rank = static_cast<int>(item_.size());
       reporter_.report(fails, {"an integer division by zero, in work-item", rank, where}, item_);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "runtime/algorithms/architectures.hpp"
+#include "support/failures.hpp"
 
 namespace heddle::test {
 namespace {
@@ -167,12 +168,26 @@ TEST(PrefixSumOperands, KeepTheValueWhereTheyWereWritten) {
   EXPECT_TRUE(throws_with([&] { inclusive_sum(sums, stale); }, "has changed"));
 }
 
-TEST(Compaction, ListsCellsAndStopsAtTheEndOfTheResult) {
+TEST(Compaction, ThrowsIfTheResultIsTooShort) {
   Field<int, 2> u(device(), {3, 4});
   u.write(counting(12));
-  Array<std::int64_t> rows(device(), 5);
-  EXPECT_EQ(compact(rows.view(0, 4), u.index(1) + 1, u % 2 == 1).get(), 6);
-  EXPECT_THAT(rows.read(), ElementsAre(1, 2, 2, 3, 0));
+  Array<std::int64_t> rows(device(), 7);
+  const std::string line = next_line();
+  const auto list = [&](int n) { return compact(rows.view(0, n), u.index(1) + 1, u % 2 == 1); };
+  const Scalar<std::int64_t> count = list(4);
+  EXPECT_TRUE(
+      throws_with([] { device().wait(); }, "compact", "count and the room are (6, 4)", line));
+  EXPECT_EQ(count.get(), 6);
+  EXPECT_THAT(rows.read(), ElementsAre(1, 2, 2, 3, 0, 0, 0));
+  EXPECT_TRUE(throws_with([&] { (void)list(0).get(); }, "(6, 0)"));
+
+  const Program short_by_one([&] { list(5); });
+  short_by_one.run();
+  EXPECT_TRUE(throws_with([] { device().wait(); }, "(6, 5)", line));
+  Program([&] { list(5); }, {.unchecked = true}).run();
+  EXPECT_THAT(rows.read(), ElementsAre(1, 2, 2, 3, 4, 0, 0));
+  EXPECT_EQ(list(6).get(), 6);
+  EXPECT_THAT(rows.read(), ElementsAre(1, 2, 2, 3, 4, 4, 0));
 }
 
 TEST(PrefixSumErrors, NameTheShapes) {

@@ -35,7 +35,8 @@ void exclusive_sum(F&& result, const detail::AssignedTo<F>& values) {
 }
 
 /// Packs the `values` where `keep` holds into the start of `result`, in order with x fastest, and
-/// gives their number. If that exceeds `result`'s size, only the first are stored.
+/// gives their number. If that exceeds `result`'s size, the first are stored and the next wait
+/// throws.
 template <detail::WritableArray F>
 Scalar<std::int64_t> compact(F&& result, const detail::AssignedTo<F>& values,
                              const Expr<bool>& keep) {
