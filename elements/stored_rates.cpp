@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <boost/container_hash/hash.hpp>
+#include <cstring>
 #include <mutex>
 #include <unordered_map>
 #include <unordered_set>
@@ -67,14 +68,20 @@ struct Mention {
   const Grid* address = nullptr;
   std::weak_ptr<Grid> life;
 
+  void assign(const GridRef& grid) {
+    if (address == grid.get() && !life.expired()) return;  // as in any loop, and far faster
+    address = grid.get();
+    life = grid;
+  }
+
   int place_in(const Inventory& inventory) const {
     return life.expired() ? -1 : inventory.place_of(*address);
   }
 };
 
 struct StoredRate {
-  std::weak_ptr<Grid> holder;
-  std::uint64_t changed_at = 0;  // the holder's, for as long as it holds this
+  Mention holder;
+  std::atomic<std::uint64_t> changed_at = 0;  // the holder's, for as long as it holds this
   std::shared_ptr<const RateForm> form;
   std::vector<Mention> grids;  // for the form's stand-ins
 };
@@ -84,8 +91,20 @@ const FieldAssignment* stencil_assignment(const Statement& statement) {
   return assignment != nullptr && assignment->value->shift_depth > 0 ? assignment : nullptr;
 }
 
+/// Each launch pays for it, and four words at a time are much faster than `std::hash`.
+std::size_t digest_of_key(std::string_view key) {
+  std::array<std::uint64_t, 4> lanes{}, words{};
+  for (; key.size() >= sizeof words; key.remove_prefix(sizeof words)) {
+    std::memcpy(words.data(), key.data(), sizeof words);
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < lanes.size(); ++k)
+      lanes[k] = std::rotl((lanes[k] + words[k] + 1) * 0x9E37'79B9'7F4A'7C15, 31);
+  }
+  return boost::hash_value(lanes) + std::hash<std::string_view>()(key);
+}
+
 std::size_t digest_of_form(const Inventory& inventory) {
-  std::size_t digest = std::hash<std::string>()(inventory.key);
+  std::size_t digest = digest_of_key(inventory.key);
   // With a time step of 0, no stage has two meanings.
   for (const Node* number : inventory.numbers) digest = 31 * digest + (number->bits == 0 ? 1 : 0);
   return digest;
@@ -128,32 +147,20 @@ class RateMemory {
     return assignments;
   }
 
-  /// It counts once `confirm` has followed.
-  void remember(std::span<const Statement> statements, const Inventory& inventory,
-                std::size_t digest) {
-    const std::shared_ptr<const RateForm>& form = form_of(statements, inventory, digest);
-    for (const Inventory::Entry& target : inventory.grids) {
-      if (!target.written) continue;
-      if (!rates_.contains(target.grid.get()) && std::has_single_bit(rates_.size()))
-        std::erase_if(rates_, [](const auto& each) { return each.second.holder.expired(); });
-      StoredRate& rate = rates_[target.grid.get()];
-      rate.holder = target.grid;
-      rate.changed_at = ~std::uint64_t{0};
-      rate.form = form;
-      rate.grids.resize(inventory.grids.size());
-      for (std::size_t k = 0; k < rate.grids.size(); ++k) {
-        rate.grids[k].address = inventory.grids[k].grid.get();
-        rate.grids[k].life = inventory.grids[k].grid;
-      }
-    }
-  }
-
-  void confirm(const Inventory& inventory) {
-    for (const Inventory::Entry& entry : inventory.grids) {
-      if (!entry.written) continue;
-      if (const auto found = rates_.find(entry.grid.get()); found != rates_.end())
-        found->second.changed_at = entry.grid->changed_at;
-    }
+  /// Gives the rate's `changed_at`, which is to be set once the grid holds it.
+  std::atomic<std::uint64_t>& remember(const GridRef& holder, std::span<const Statement> statements,
+                                       const Inventory& inventory, std::size_t digest) {
+    const auto [entry, is_new] = rates_.try_emplace(holder.get());
+    StoredRate& rate = entry->second;
+    rate.holder.assign(holder);
+    if (!rate.form || rate.form->digest != digest)
+      rate.form = form_of(statements, inventory, digest);
+    rate.grids.resize(inventory.grids.size());
+    for (std::size_t k = 0; k < rate.grids.size(); ++k)
+      rate.grids[k].assign(inventory.grids[k].grid);
+    if (is_new && std::has_single_bit(rates_.size()))
+      std::erase_if(rates_, [](const auto& each) { return each.second.holder.life.expired(); });
+    return rate.changed_at;
   }
 
  private:
@@ -161,7 +168,7 @@ class RateMemory {
     const auto found = rates_.find(&grid);
     if (found == rates_.end()) return nullptr;
     const StoredRate& rate = found->second;
-    return !rate.holder.expired() && rate.changed_at == grid.changed_at ? &rate : nullptr;
+    return !rate.holder.life.expired() && rate.changed_at == grid.changed_at ? &rate : nullptr;
   }
 
   const std::shared_ptr<const RateForm>& form_of(std::span<const Statement> statements,
@@ -201,16 +208,15 @@ RateMemory& rate_memory() {
 }  // namespace
 
 ImmediateStageCheck::ImmediateStageCheck(std::span<const Statement> statements,
-                                         const Inventory& inventory)
-    : inventory_(inventory) {
-  bool shifts_formula = false;
+                                         const Inventory& inventory) {
+  bool shifts_formula = false, stores_rates = false;
   for (const Statement& statement : statements) {
     const FieldAssignment* assignment = stencil_assignment(statement);
     if (assignment == nullptr) continue;
     shifts_formula = shifts_formula || assignment->value->shift_depth > 1;
-    stores_rates_ = stores_rates_ || !assignment->reduction;
+    stores_rates = stores_rates || !assignment->reduction;
   }
-  if (!shifts_formula && !stores_rates_) return;
+  if (!shifts_formula && !stores_rates) return;
 
   const std::size_t form = digest_of_form(inventory);
   RateMemory& memory = rate_memory();
@@ -227,13 +233,17 @@ ImmediateStageCheck::ImmediateStageCheck(std::span<const Statement> statements,
       memory.cleared.insert(digest);
     }
   }
-  if (stores_rates_) memory.remember(statements, inventory, form);
+  if (!stores_rates) return;
+  for (const Inventory::Entry& entry : inventory.grids) {
+    if (entry.written)
+      stored_.emplace_back(entry.grid.get(),
+                           &memory.remember(entry.grid, statements, inventory, form));
+  }
 }
 
 ImmediateStageCheck::~ImmediateStageCheck() {
-  if (!stores_rates_) return;
-  const std::scoped_lock lock(rate_memory().mutex);
-  rate_memory().confirm(inventory_);
+  for (const auto& [grid, changed_at] : stored_)
+    changed_at->store(grid->changed_at, std::memory_order_relaxed);
 }
 
 }  // namespace heddle::detail

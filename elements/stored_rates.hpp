@@ -18,8 +18,8 @@ class ImmediateStageCheck {
   ~ImmediateStageCheck();
 
  private:
-  const Inventory& inventory_;
-  bool stores_rates_ = false;
+  /// Each grid that gets a rate, and where to note the time at which it did.
+  boost::container::small_vector<std::pair<const Grid*, std::atomic<std::uint64_t>*>, 4> stored_;
 };
 
 }  // namespace heddle::detail
