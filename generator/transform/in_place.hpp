@@ -5,6 +5,9 @@
 // `gather` step touches only the cell's own places, and leaves the fields as usual. `restore_order`
 // does that with no step.
 //
+//   u.2[x] = f(u.0[x-1], v.1[x+1])    scatter:    v.3[x+1] = f(u.0[x-1], v.1[x+1])
+//   v.3[x] = g(u.0[x-1], v.1[x+1])       ->       u.2[x-1] = g(u.0[x-1], v.1[x+1])
+//
 // On a GPU a group takes a whole row if it can, and reads all of it before it writes. Then only y
 // and z are displaced, and every store is an aligned vector.
 #pragma once
