@@ -2,6 +2,7 @@
 file(GLOB_RECURSE acl_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/src/*.cpp)
 add_library(heddle-acl ${acl_sources})
 add_library(heddle::acl ALIAS heddle-acl)
+heddle_compile_by_folder(heddle-acl)
 set_target_properties(heddle-acl PROPERTIES
   EXPORT_NAME acl
   POSITION_INDEPENDENT_CODE ON

@@ -1,6 +1,7 @@
 # Each NAME.cpp here becomes the program NAME, which `./run NAME` builds and starts.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(example_support STATIC ${support_sources})
+heddle_compile_by_folder(example_support)
 target_compile_definitions(example_support PUBLIC ${heddle_file_formats})
 target_link_libraries(example_support PUBLIC heddle::heddle fmt::fmt PRIVATE CLI11::CLI11)
 if(HEDDLE_HAS_MPI)

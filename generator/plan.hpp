@@ -42,7 +42,7 @@ struct LaunchAxis {
   int count_number = -1;  // the inventory's number that replaces `count`, if any
   std::int64_t most = 0;  // that such a number may be
 };
-using Geometry = std::array<LaunchAxis, 3>;
+using LaunchGeometry = std::array<LaunchAxis, 3>;
 
 /// What one launch does. Bytes are the fewest that its reads and writes have to move.
 struct KernelWork {
@@ -58,7 +58,7 @@ struct KernelChecks;
 struct LaunchStep {
   std::string kernel = {};
   std::vector<Argument> arguments = {};
-  Geometry geometry;
+  LaunchGeometry geometry;
   std::int64_t local_bytes = 0;  // that the launch provides, since the text cannot declare them
   KernelWork work = {};
   std::shared_ptr<const KernelAnalysis> analysis = {};  // only if a report was asked for

@@ -13,6 +13,21 @@ enum class Architecture : std::uint8_t { gpu, cpu, fpga };
 /// With `none`, the kernels carry no hints for a vendor's compiler.
 enum class FpgaVendor : std::uint8_t { intel, amd, none };
 
+// Limits on which the text of a kernel and its launch must agree.
+
+/// A CUDA launch with more along y or z is split. Each part passes its first group along both, as
+/// two 64-bit arguments after the plan's, which only a kernel that needs them declares.
+inline constexpr std::array<std::int64_t, 3> cuda_max_groups{0x7fffffff, 65535, 65535};
+/// A kernel with more local memory gets all of it from its launch.
+inline constexpr std::int64_t cuda_static_local_bytes = std::int64_t{48} << 10;
+/// The items that one shuffle spans.
+inline constexpr int cuda_warp_size = 32;
+
+/// OpenCL's drivers count a launch's items, groups and offsets in 32 bits, whatever their `size_t`,
+/// so one with more items is split. Each part passes its first group along each axis, as three
+/// 64-bit arguments after the plan's, which only a kernel that may need them declares.
+inline constexpr std::int64_t opencl_max_items = 0x7fffffff;
+
 /// All that the generator knows about a device. The defaults describe a typical GPU.
 struct Target {
   Architecture architecture = Architecture::gpu;
@@ -61,5 +76,16 @@ struct Target {
   bool computes_on_vectors() const { return dialect != Dialect::cuda; }
   bool is_pipelined() const { return architecture == Architecture::fpga && fpga.is_single_item; }
 };
+
+/// The same for every board and emulator of a vendor, so that kernels exported on one machine
+/// match those that another asks for.
+inline Target fpga_target(FpgaVendor vendor, bool is_single_item) {
+  Target target;
+  target.architecture = Architecture::fpga;
+  target.compute_units = 1;
+  target.fpga = {vendor, is_single_item};
+  target.has_64_bit_atomics = false;
+  return target;
+}
 
 }  // namespace heddle::detail

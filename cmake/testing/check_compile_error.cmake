@@ -5,8 +5,8 @@ set(max_lines 30)
 # Neither quoted source lines nor file names may satisfy the pattern: only the message may.
 set(ENV{LC_ALL} C)
 execute_process(
-  COMMAND ${compiler} -std=c++20 -fsyntax-only ${no_quotations} -I${root}/elements/include
-          -I${root}/runtime/include -DCASE=${case} ${source}
+  COMMAND ${compiler} -std=c++20 -fsyntax-only ${no_quotations} -I${precompiled}
+          -I${root}/elements/include -I${root}/runtime/include -DCASE=${case} ${source}
   RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
 string(REGEX REPLACE "[^ \n]+\\.[ch]pp" "" messages "${output}")
 

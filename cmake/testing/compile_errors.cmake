@@ -6,6 +6,15 @@ else()
   set(no_quotations -fno-caret-diagnostics)
 endif()
 
+# GCC finds the header precompiled there.
+set(precompiled ${CMAKE_CURRENT_BINARY_DIR}/precompiled)
+file(MAKE_DIRECTORY ${precompiled}/heddle)
+add_test(NAME compile_errors.header
+  COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/elements/include
+          -I${PROJECT_SOURCE_DIR}/runtime/include -o ${precompiled}/heddle/heddle.hpp.gch
+          ${PROJECT_SOURCE_DIR}/runtime/include/heddle/heddle.hpp)
+set_tests_properties(compile_errors.header PROPERTIES FIXTURES_SETUP precompiled)
+
 file(GLOB sources CONFIGURE_DEPENDS elements/compile_errors/*.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 foreach(source IN LISTS sources)
@@ -21,7 +30,8 @@ foreach(source IN LISTS sources)
   foreach(case IN LISTS cases)
     add_test(NAME compile_errors.${name}.${case}
       COMMAND ${CMAKE_COMMAND} -D compiler=${CMAKE_CXX_COMPILER} -D no_quotations=${no_quotations}
-              -D root=${PROJECT_SOURCE_DIR} -D source=${source} -D case=${case}
+              -D root=${PROJECT_SOURCE_DIR} -D source=${source} -D case=${case} -D precompiled=${precompiled}
               -P ${testing_dir}/check_compile_error.cmake)
+    set_tests_properties(compile_errors.${name}.${case} PROPERTIES FIXTURES_REQUIRED precompiled)
   endforeach()
 endforeach()

@@ -1,28 +1,19 @@
 # Each folder NAME under tests/ that holds a *_test.cpp becomes the GoogleTest binary NAME_tests.
 find_package(GTest CONFIG REQUIRED)
 
-add_library(test_dependencies INTERFACE)
-target_include_directories(test_dependencies
+add_library(test_support INTERFACE)
+target_include_directories(test_support
   INTERFACE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(test_dependencies INTERFACE HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_dependencies
+target_compile_definitions(test_support INTERFACE HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support
   INTERFACE heddle::heddle GTest::gmock fmt::fmt Boost::headers OpenCL::OpenCL Threads::Threads)
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
-if(support_sources)
-  add_library(test_support STATIC ${support_sources})
-  target_compile_options(test_support PRIVATE $<$<CONFIG:Release>:-O1>)
-  target_link_libraries(test_support PUBLIC test_dependencies)
-else()
-  add_library(test_support ALIAS test_dependencies)
-endif()
 
 # Most of a test's build is these headers, so every suite reuses them precompiled.
 file(CONFIGURE OUTPUT test_headers.cxx CONTENT "")
 add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cxx)
 target_compile_options(test_headers PRIVATE $<$<CONFIG:Release>:-O0>)
-target_link_libraries(test_headers PRIVATE test_dependencies GTest::gmock_main)
+target_link_libraries(test_headers PRIVATE test_support GTest::gmock_main)
 target_precompile_headers(test_headers PRIVATE <fmt/core.h> <gmock/gmock.h> <heddle/heddle.hpp>)
 
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS *_test.cpp)
@@ -37,8 +28,11 @@ include([[${testing_dir}/register_suite.cmake]])\n")
 foreach(folder IN LISTS folders)
   cmake_path(GET folder FILENAME suite)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(REMOVE_ITEM sources ${support_sources} "")
   add_executable(${suite}_tests ${sources})
+  heddle_compile_by_folder(${suite}_tests)
+  # What is no test stays apart, since other binaries take its object.
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP parts)
   target_compile_options(${suite}_tests PRIVATE $<$<CONFIG:Release>:-O0>)
   target_link_libraries(${suite}_tests PRIVATE test_support GTest::gmock_main)
   target_precompile_headers(${suite}_tests REUSE_FROM test_headers)

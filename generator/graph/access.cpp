@@ -62,8 +62,7 @@ Interval Access::reach(int axis, const Box& box) const {
 double Access::bytes_per_cell(const Shape& shape) const {
   double bytes = size_of(placement.type);
   for (int axis = 0; axis < shape.rank; ++axis) {
-    if (std::ranges::count(placement.axes, axis, &AxisMap::source) > 0) continue;
-    bytes /= static_cast<double>(std::max<std::int64_t>(shape[axis], 1));
+    if (!moves_along(axis)) bytes /= static_cast<double>(std::max<std::int64_t>(shape[axis], 1));
   }
   return bytes;
 }

@@ -1,6 +1,7 @@
 // How a statement reaches a grid. It stays N-dimensional until a stage is lowered.
 #pragma once
 
+#include <algorithm>
 #include "elements/grid.hpp"
 #include "elements/types.hpp"
 
@@ -24,6 +25,26 @@ using Box = std::array<Interval, max_rank>;
 
 Box box_of(const Shape& shape);
 
+inline Interval overlap(Interval a, Interval b) {
+  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+}
+inline Interval hull(Interval a, Interval b) {
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+inline Interval moved(Interval cells, std::int64_t by) {
+  return {cells.begin + by, cells.end + by};
+}
+inline Box moved(Box box, const Coordinates& by) {
+  for (int axis = 0; axis < max_rank; ++axis) box[axis] = moved(box[axis], by[axis]);
+  return box;
+}
+inline Coordinates negated(const Coordinates& by) { return {-by[0], -by[1], -by[2], -by[3]}; }
+/// For a sweep whose first cell is the one at `start` of the old one.
+inline void start_at(Placement& placement, const Coordinates& start) {
+  for (AxisMap& map : placement.axes)
+    map.origin += map.source < 0 ? 0 : map.step * start[map.source];
+}
+
 struct Access {
   const Grid* grid = nullptr;
   Version version = no_version;
@@ -40,6 +61,9 @@ struct Access {
     return grid->shape == shape && keeps_axes(shape.rank) && origins() == Coordinates{};
   }
   bool has_whole_cells() const { return grid->cell_bytes == size_of(placement.type); }
+  bool moves_along(int axis) const {
+    return std::ranges::count(placement.axes, axis, &AxisMap::source) > 0;
+  }
   Coordinates origins() const;
   /// The coordinates along one of the grid's axes, before any fold, for the cells of `box`.
   Interval reach(int axis, const Box& box) const;

@@ -4,6 +4,7 @@
 #include <boost/container_hash/hash.hpp>
 
 #include "elements/op_table.hpp"
+#include "generator/graph/term_walk.hpp"
 
 namespace heddle::detail {
 
@@ -56,8 +57,12 @@ TermId Formula::read(const Access& access) {
 TermId Formula::coordinate(const AxisMap& map) {
   const TermId origin = constant(Type::i64, Number(map.origin));
   if (map.source < 0) return origin;
-  const TermId cell = add({Op::coordinate, Type::i64, {}, static_cast<std::uint64_t>(map.source)});
-  return apply(Op::add, apply(Op::multiply, cell, constant(Type::i64, Number(map.step))), origin);
+  return apply(Op::add, apply(Op::multiply, cell(map.source), index(map.step)), origin);
+}
+
+TermId Formula::is_within(TermId position, Interval cells) {
+  const TermId has_begun = apply(Op::less_equal, index(cells.begin), position);
+  return apply(Op::bit_and, has_begun, apply(Op::less, position, index(cells.end)));
 }
 
 TermId Formula::decode(TermId bits, Type stored) {
@@ -98,17 +103,7 @@ int Formula::operations(std::span<const TermId> terms) const {
 }
 
 std::vector<TermId> Formula::needed_by(std::span<const TermId> roots) const {
-  std::vector<bool> is_needed(terms_.size());
-  for (const TermId root : roots) is_needed[root] = true;
-  for (TermId term = size(); term-- > 0;) {
-    if (!is_needed[term]) continue;
-    for (const TermId operand : terms_[term].operands) is_needed[operand] = true;
-  }
-  std::vector<TermId> needed;
-  for (TermId term = 0; term < size(); ++term) {
-    if (is_needed[term]) needed.push_back(term);
-  }
-  return needed;
+  return TermWalk().new_terms(*this, roots);
 }
 
 }  // namespace heddle::detail

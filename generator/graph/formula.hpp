@@ -47,6 +47,10 @@ class Formula {
   TermId constant(Type type, Number value);
   TermId index(std::int64_t value) { return constant(Type::i64, Number(value)); }
   TermId read(const Access& access);
+  TermId cell(int axis) {
+    return add({Op::coordinate, Type::i64, {}, static_cast<unsigned>(axis)});
+  }
+  TermId is_within(TermId position, Interval cells);
   /// `origin + step * cell[source]`, as an i64.
   TermId coordinate(const AxisMap& map);
   /// Between a value and the bits that memory of type `stored` holds for it.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "elements/node_walk.hpp"
-#include "generator/graph/cell_checks.hpp"
+#include "generator/graph/faults.hpp"
 #include "generator/graph/flatten.hpp"
 #include "generator/graph/graph_writer.hpp"
 
@@ -65,8 +65,32 @@ class StatementReader {
     } else {
       node.value = formula.encode(node.value, node.target().placement.type);
     }
-    node.checks = checks_.of(assignment, where_, formula, term_of);
+    if (context_.guards() && node.shape.cells() > 0) add_checks(node, assignment, term_of);
     writer_.add(std::move(node));
+  }
+
+  void add_checks(GraphNode& node, const FieldAssignment& assignment,
+                  Callback<TermId(const Node&)> term_of) {
+    const Node& value = *assignment.value;
+    const int rank = node.shape.rank;
+    const auto place = [&] {
+      return (assignment.reduction ? "a reduction over " + describe(*value.shaped)
+                                   : describe(*assignment.target)) +
+             (rank > 0 ? ", at" : "");
+    };
+    const auto add = [&](TermId fails, std::string what) {
+      node.checks.push_back({fails, {std::move(what), rank, where_}});
+    };
+    if (const Node* fails = divisions_.spoil(value))
+      add(term_of(*fails), "an integer division by zero for " + place());
+    if (const Node* fails = overflows_.spoil(value))
+      add(term_of(*fails),
+          message_of(Requirement::total_fits, value.type) + (rank > 0 ? ", for " + place() : ""));
+    if (context_.options.check_nan && is_floating(value.type) &&
+        under_shifts(value).op != Op::read) {
+      add(writer_.formula().add({Op::isnan, Type::boolean, {term_of(value)}}),
+          "a NaN is stored in " + place());
+    }
   }
 
   TermId add_edge(GraphNode& node, const Access& access, bool writes) {
@@ -114,7 +138,7 @@ class StatementReader {
   Context context_;
   GraphWriter writer_;
   Flattener flattener_{context_};
-  CellChecks checks_{context_};
+  Faults divisions_{zero_divisor}, overflows_{unmet_requirement};
   std::vector<int> times_;  // of the statements, some of which make no node
   Where where_;
 };

@@ -119,7 +119,8 @@ FormulaText::FormulaText(const Formula& formula, std::span<const TermId> roots,
     for (const TermId operand : term.operands) operands.push_back(texts_.at(operand));
     std::string text =
         term.op == Op::read ? access_text(formula.access(id)) : operation_text(term, operands);
-    if (!operands.empty() && (uses[id] > 1 || text.size() > longest_expression)) {
+    const bool is_long = text.size() > longest_expression && std::ranges::count(roots, id) == 0;
+    if (!operands.empty() && (uses[id] > 1 || is_long)) {
       out += fmt::format("  t{} = {}\n", ++names, text);
       text = fmt::format("t{}", names);
     }

@@ -11,30 +11,10 @@
 namespace heddle::detail {
 namespace {
 
-std::optional<std::int64_t> result_of(Op op, std::int64_t a, std::int64_t b) {
-  const auto wide = [&](Wide value) { return static_cast<std::int64_t>(value); };
-  switch (op) {
-    case Op::convert: return a;
-    case Op::negate: return wide(-Wide{a});
-    case Op::add: return wide(Wide{a} + b);
-    case Op::subtract: return wide(Wide{a} - b);
-    case Op::multiply: return wide(Wide{a} * b);
-    case Op::divide: return b == 0 ? 0 : wide(Wide{a} / b);
-    case Op::modulo: return b == 0 ? 0 : wide(Wide{a} % b);
-    case Op::min: return std::min(a, b);
-    case Op::max: return std::max(a, b);
-    case Op::bit_not: return ~a;
-    case Op::bit_and: return a & b;
-    case Op::bit_or: return a | b;
-    case Op::bit_xor: return a ^ b;
-    case Op::shift_left: return wide(Wide{a} * (Wide{1} << (b & 63)));
-    case Op::shift_right: return a >> (b & 63);
-    case Op::less: return a < b;
-    case Op::less_equal: return a <= b;
-    case Op::equal: return a == b;
-    case Op::not_equal: return a != b;
-    default: return std::nullopt;
-  }
+std::optional<std::int64_t> result_of(Op op, Type type, std::int64_t a, std::int64_t b) {
+  const Facts result = derive_facts(op, type, std::array{Facts{a, a}, Facts{b, b}});
+  return result.low == result.high ? std::optional(static_cast<std::int64_t>(result.low))
+                                   : std::nullopt;
 }
 
 /// The first items of a group in the middle of the launch, in the first turn of every loop.
@@ -101,13 +81,13 @@ class Wavefront {
       case Code::compose: return at(operands[lane], item);
       case Code::ramp: {
         const auto base = at(operands[0], item);
-        return base ? result_of(Op::add, *base, bits * lane) : base;
+        return base ? result_of(Op::add, instruction.type, *base, bits * lane) : base;
       }
       case Code::compute: {
         const auto first = at(operands.front(), item, lane), last = at(operands.back(), item, lane);
         if (!first || !last) return std::nullopt;
         if (instruction.op == Op::select) return *first != 0 ? at(operands[1], item, lane) : last;
-        return result_of(instruction.op, *first, *last);
+        return result_of(instruction.op, instruction.type, *first, *last);
       }
       default: return std::nullopt;
     }

@@ -105,9 +105,14 @@ Value Builder::id(Code code, int axis, std::int64_t count) {
           {.code = code, .type = type, .bits = static_cast<std::uint64_t>(axis), .facts = facts}));
 }
 
+Value Builder::is_between(Value index_value, Value begin, Value end) {
+  const Value has_begun = apply(Op::less_equal, begin, index_value);
+  return both(has_begun, apply(Op::less, index_value, end));
+}
+
 Value Builder::is_within(Value index_value, Range range) {
-  const Value from = apply(Op::less_equal, index(range.low), index_value);
-  return both(from, apply(Op::less, index_value, index(range.high + 1)));
+  const Value begin = index(range.low);
+  return is_between(index_value, begin, index(range.high + 1));
 }
 
 Value Builder::assume(Value index_value, Range range) {

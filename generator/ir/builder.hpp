@@ -50,6 +50,11 @@ class Builder {
   /// The same, where the result is a bool or has the type of the first operand.
   Value apply(Op op, Value a, Value b);
   Value convert(Type type, Value value) { return apply(Op::convert, type, {value}); }
+  /// The value of the bits that memory of type `stored` holds.
+  Value decode(Value bits, Type stored) {
+    if (stored == Type::f16) return apply(Op::from_half, Type::f32, {bits});
+    return stored == Type::boolean ? apply(Op::not_equal, bits, constant(Type::u8, 0)) : bits;
+  }
   Value select(Value condition, Value if_true, Value if_false);
   Value negation(Value condition) { return apply(Op::bit_not, Type::boolean, {condition}); }
   Value both(Value a, Value b) { return apply(Op::bit_and, a, b); }
@@ -61,6 +66,7 @@ class Builder {
   Value times(Value a, std::int64_t b) { return apply(Op::multiply, a, index(b)); }
   /// An i32 with the value of this i64, if there is one to hand; else the operand.
   Value narrowed(Value value);
+  Value is_between(Value index, Value begin, Value end);  // which is excluded
   Value is_within(Value index, Range range);
   /// States a range that holds wherever `index` is used.
   Value assume(Value index, Range range);

@@ -107,7 +107,7 @@ struct Kernel {
   std::vector<Argument> arguments;  // passed by value
   std::vector<KernelText> texts;
   std::vector<Check> checks;
-  Geometry geometry;
+  LaunchGeometry geometry;
   KernelWork work;
   std::vector<std::string> notes;  // for the report: why it is not fused or vectorised further
   std::string summary;             // for the comment above it; never a user's text

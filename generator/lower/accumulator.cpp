@@ -12,33 +12,30 @@ constexpr std::int64_t batch_terms = 16;
 
 }  // namespace
 
-Value combine_terms(Builder& builder, ReductionKind kind, Value a, Value b) {
+Value Combiner::combine(Value a, Value b) const {
   constexpr std::array ops{Op::add, Op::multiply, Op::min, Op::max};
-  const bool is_conjunction = builder[a].type == Type::boolean && kind == ReductionKind::product;
-  return builder.apply(is_conjunction ? Op::min : ops[static_cast<std::size_t>(kind)], a, b);
+  const bool is_conjunction = type_ == Type::boolean && kind_ == ReductionKind::product;
+  return builder_->apply(is_conjunction ? Op::min : ops[static_cast<std::size_t>(kind_)], a, b);
 }
 
-Value combine_lanes(Builder& builder, ReductionKind kind, Value vector, int lanes) {
+Value Combiner::combine_lanes(Value vector, int lanes) const {
   Values parts;
-  for (int lane = 0; lane < lanes; ++lane) parts.push_back(builder.extract(vector, lane));
+  for (int lane = 0; lane < lanes; ++lane) parts.push_back(builder_->extract(vector, lane));
   for (int half = lanes / 2; half > 0; half /= 2) {
-    for (int lane = 0; lane < half; ++lane)
-      parts[lane] = combine_terms(builder, kind, parts[lane], parts[lane + half]);
+    for (int lane = 0; lane < half; ++lane) parts[lane] = combine(parts[lane], parts[lane + half]);
   }
   return parts[0];
 }
 
-Value rounding_error(Builder& builder, Value a, Value b, Value sum) {
-  const Value taken = builder.apply(Op::subtract, sum, a);
-  const Value lost_of_a = builder.apply(Op::subtract, a, builder.apply(Op::subtract, sum, taken));
-  return builder.apply(Op::add, lost_of_a, builder.apply(Op::subtract, b, taken));
+Value Combiner::rounding_error(Value a, Value b, Value sum) const {
+  const auto minus = [this](Value x, Value y) { return builder_->apply(Op::subtract, x, y); };
+  const Value taken = minus(sum, a), lost_of_a = minus(a, minus(sum, taken));
+  return builder_->apply(Op::add, lost_of_a, minus(b, taken));
 }
 
 Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes,
                          std::int64_t terms, Architecture architecture)
-    : builder_(&builder),
-      kind_(kind),
-      type_(type),
+    : Combiner(builder, kind, type),
       lanes_(lanes),
       variable_(builder.declare("total", lanes, identity())) {
   if (kind == ReductionKind::sum && type == Type::f32 && terms > max_plain_terms) {
@@ -49,10 +46,6 @@ Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int la
     }
   }
 }
-
-Value Accumulator::identity() { return builder_->constant(type_, identity_literal(kind_, type_)); }
-
-Value Accumulator::combine(Value a, Value b) { return combine_terms(*builder_, kind_, a, b); }
 
 void Accumulator::add(Value value, Value mask) {
   Builder& b = *builder_;
@@ -73,7 +66,7 @@ void Accumulator::add_to_total(Value term) {
   Builder& b = *builder_;
   const Value before = b.get(variable_), after = combine(before, term);
   if (error_ >= 0) {
-    const Value lost = rounding_error(b, before, term, after);
+    const Value lost = rounding_error(before, term, after);
     b.set(error_, b.apply(Op::add, b.get(error_), lost));
   }
   b.set(variable_, after);
@@ -89,7 +82,7 @@ Value Accumulator::total() {
     const Value is_finite = b.apply(Op::isfinite, Type::boolean, {lost});
     vector = b.select(is_finite, b.apply(Op::add, vector, lost), vector);
   }
-  return combine_lanes(b, kind_, vector, lanes_);
+  return combine_lanes(vector, lanes_);
 }
 
 void Accumulator::combine_group(Builder& b, std::span<Accumulator> accumulators,
@@ -97,9 +90,7 @@ void Accumulator::combine_group(Builder& b, std::span<Accumulator> accumulators,
   if (size == 1) return;
   std::vector<int> trees;
   const auto load = [&](std::size_t i, Value index) {
-    const Value bits = b.load(trees[i], index);
-    if (accumulators[i].type_ != Type::boolean) return bits;
-    return b.apply(Op::not_equal, bits, b.constant(Type::u8, 0));
+    return b.decode(b.load(trees[i], index), accumulators[i].type_);
   };
   const auto store = [&](std::size_t i, Value value) {
     b.store(trees[i], item, b.convert(b.memory(trees[i]).type, value));

@@ -1,17 +1,29 @@
 // One reduction inside a kernel: along an item's cells, across its lanes, then across its group.
 #pragma once
 
+#include "elements/types.hpp"
 #include "generator/ir/builder.hpp"
 #include "generator/target.hpp"
 
 namespace heddle::detail {
 
-Value combine_terms(Builder& builder, ReductionKind kind, Value a, Value b);
-Value combine_lanes(Builder& builder, ReductionKind kind, Value vector, int lanes);
-/// Exactly what `sum` lacks of `a + b`, whichever of those is larger: Knuth's two-sum.
-Value rounding_error(Builder& builder, Value a, Value b, Value sum);
+class Combiner {
+ protected:
+  Combiner(Builder& builder, ReductionKind kind, Type type)
+      : builder_(&builder), kind_(kind), type_(type) {}
+  Value identity() const { return builder_->constant(type_, identity_literal(kind_, type_)); }
+  Value combine(Value a, Value b) const;
+  Value combine_lanes(Value vector, int lanes) const;
 
-class Accumulator {
+  /// Exactly what `sum` lacks of `a + b`, whichever of those is larger: Knuth's two-sum.
+  Value rounding_error(Value a, Value b, Value sum) const;
+
+  Builder* builder_;
+  ReductionKind kind_;
+  Type type_;
+};
+
+class Accumulator : Combiner {
  public:
   /// Declares its variables. Each lane will take up to `terms` values.
   Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes, std::int64_t terms,
@@ -27,13 +39,8 @@ class Accumulator {
                             std::span<Value> totals, Value item, std::int64_t size);
 
  private:
-  Value identity();
-  Value combine(Value a, Value b);
   void add_to_total(Value term);
 
-  Builder* builder_;
-  ReductionKind kind_;
-  Type type_;
   int lanes_;
   int variable_;
   int error_ = -1;  // what a float sum has lost to rounding

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/schedule/work_items.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -37,8 +38,7 @@ std::int64_t chosen_group_size(const ItemKernel& kernel, int axis, int width, st
         on_gpu ? 2 * items - 1 : items / (std::int64_t{4} * target.compute_units);
     size = std::min(size, wanted);
   }
-  return static_cast<std::int64_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(size, 1))));
+  return power_of_two_at_most(size);
 }
 
 }  // namespace

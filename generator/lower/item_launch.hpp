@@ -7,7 +7,7 @@
 namespace heddle::detail {
 
 struct ItemLaunch {
-  Geometry geometry;
+  LaunchGeometry geometry;
   std::array<Value, 3> groups{};
   /// Along x, that of the first lane.
   std::array<Value, 3> items{};

@@ -23,25 +23,14 @@ Type held_type(const Scratch& scratch) {
 
 Access ItemMemory::current(const View& view) const { return graph_.edge(node_.operands.at(&view)); }
 
-Value ItemMemory::decode(Value bits, Type stored) {
-  if (stored == Type::f16) return builder_.apply(Op::from_half, Type::f32, {bits});
-  if (stored != Type::boolean) return bits;
-  return builder_.apply(Op::not_equal, bits, builder_.constant(Type::u8, 0));
-}
-
-Value ItemMemory::encode(Value value, Type stored) {
-  if (stored == Type::f16) return builder_.apply(Op::to_half, Type::u16, {value});
-  return builder_.convert(bits_type(stored), value);
-}
-
 Value ItemMemory::read(const Node& node) {
   const View& view = **node.view();
   const Access& access = graph_.edge(node_.operands.at(&node));
   const int memory = operands_.memory(access);
   builder_.memory(memory).is_invariant = true;
   const Value bits = builder_.load(memory, builder_.index(0));
-  return decode(builder_.named(bits, operands_.name_of(*access.grid) + "_value"),
-                view.placement.type);
+  return builder_.decode(builder_.named(bits, operands_.name_of(*access.grid) + "_value"),
+                         view.placement.type);
 }
 
 int ItemMemory::memory_of(const Scratch& scratch) {
@@ -76,11 +65,8 @@ ItemMemory::Place ItemMemory::place_of(const Node& node, const Values& operands)
   const View& view = **node.view();
   const Access access = current(view);
   std::array<Value, max_rank> coordinates{};
-  for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
-    const AxisMap& map = view.placement.axes[axis];
-    const Value moved = map.source < 0 ? b.index(0) : b.times(operands[map.source], map.step);
-    coordinates[axis] = b.plus(moved, map.origin);
-  }
+  for (int axis = 0; axis < view.grid->shape.rank; ++axis)
+    coordinates[axis] = operands_.coordinate(access, axis, operands);
   const int memory = operands_.memory(access);
   b.memory(memory).is_shared = true;
   return {memory, operands_.element_index(access, coordinates), view.placement.type};
@@ -210,12 +196,13 @@ Value ItemMemory::evaluate(const Node& node, const Values& operands, Value mask,
   }
   const Place place = place_of(node, operands);
   if (node.op == Op::load) {
-    const Value value = decode(load(place, mask, fits), place.stored);
+    const Value value = builder_.decode(load(place, mask, fits), place.stored);
     return builder_[value].type == node.type ? value
                                              : builder_.apply(Op::bit_cast, node.type, {value});
   }
   if (node.op == Op::store) {
-    store(place, encode(operands.back(), place.stored), mask);
+    const Op encode = place.stored == Type::f16 ? Op::to_half : Op::convert;
+    store(place, builder_.apply(encode, bits_type(place.stored), {operands.back()}), mask);
     return no_value;
   }
   const auto kind = static_cast<AtomicKind>(node.bits);

@@ -42,8 +42,6 @@ class ItemMemory {
 
   Access current(const View& view) const;
   int memory_of(const Scratch& scratch);
-  Value decode(Value bits, Type stored);
-  Value encode(Value value, Type stored);
   /// The index of the first lane, and whether the access is aligned, if the lanes are neighbours.
   std::optional<std::pair<Value, bool>> as_vector(const Place& place);
   Value load(const Place& place, Value mask, Value fits);

@@ -23,8 +23,8 @@ LoopNest::LoopNest(Builder& builder, const Sweep& sweep, const Schedule& schedul
   }
 }
 
-Geometry LoopNest::geometry() const {
-  Geometry geometry;
+LaunchGeometry LoopNest::geometry() const {
+  LaunchGeometry geometry;
   for (int axis = 0; axis < 3; ++axis) {
     geometry[axis] = {schedule_.group[axis], schedule_.groups(sweep_, axis)};
   }
@@ -87,12 +87,9 @@ LoopNest::Loop LoopNest::loop_of(int axis) {
 
 Interval LoopNest::interior() const {
   Interval cells = sweep_.cells[0];
-  const auto keep_within = [&](Interval other) {
-    cells = {std::max(cells.begin, other.begin), std::min(cells.end, other.end)};
-  };
   for (const Access* access : sweep_.field_accesses()) {
     const std::int64_t origin = access->placement.axes[0].origin;
-    if (is_contiguous(*access)) keep_within({-origin, access->grid->shape[0] - origin});
+    if (is_contiguous(*access)) cells = overlap(cells, {-origin, access->grid->shape[0] - origin});
   }
   const std::int64_t width = schedule_.width;
   return {round_up(cells.begin, width), floor_div(cells.end, width) * width};
@@ -110,8 +107,7 @@ void LoopNest::emit_axis(int axis, Interval positions, Callback<void(Value)> bod
   const Value end = b.apply(Op::min, loop.end, b.index(positions.end));
   if (schedule_.group[axis] == 1 && positions.size() <= loop.step) {
     const Value only = b.index(positions.begin);
-    const Value has_started = b.apply(Op::less_equal, loop.begin, only);
-    return b.branch(b.both(has_started, b.apply(Op::less, only, loop.end)), [&] { body(only); });
+    return b.branch(b.is_between(only, loop.begin, loop.end), [&] { body(only); });
   }
   b.loop(begin, b.named(end, std::string(axis_names[axis]) + "_end"), b.index(loop.step),
          axis_names[axis], body, range);

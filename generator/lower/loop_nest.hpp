@@ -16,7 +16,7 @@ class LoopNest {
   void emit(Callback<void(const Position&)> body);
   void march(Position position, Callback<void(const Position&)> step);
 
-  Geometry geometry() const;
+  LaunchGeometry geometry() const;
   /// Counted over all axes.
   Value group_number();
   Value item_number();

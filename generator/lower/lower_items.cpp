@@ -29,11 +29,10 @@ bool jumps_out(std::span<const Action> actions, bool only_returns = false) {
   });
 }
 
-template <class Test>
-bool holds(const Action& action, const Test& test) {
-  const auto inner = [&](const Action& each) { return holds(each, test); };
-  return test(action) || std::ranges::any_of(action.body, inner) ||
-         std::ranges::any_of(action.otherwise, inner);
+bool holds(const Action& action, Callback<bool(const Action&)> test) {
+  bool found = false;
+  for_each_action({&action, 1}, [&](const Action& each) { found = found || test(each); });
+  return found;
 }
 
 /// Whether items might jump past the end of a branch or of a loop's body that holds a barrier.
@@ -130,7 +129,7 @@ class ItemLowering {
   Value compute(const Node& node) {
     const auto known = [&](const Node& operand) { return value_of(operand); };
     switch (node.op) {
-      case Op::constant: return b_.constant(node.type, node.bits);
+      case Op::constant:
       case Op::number: {
         const int place = context_.argument_of(node);
         return place < 0 ? b_.constant(node.type, node.bits) : operands_.number(place, node.type);
@@ -170,16 +169,11 @@ class ItemLowering {
     return values_.at(&root);
   }
 
-  Values operands_of(const Node& node) {
-    Values operands;
-    for (const NodeRef& operand : node.operands) operands.push_back(value_of(*operand));
-    return operands;
-  }
-
   void evaluate(const Node& node, Value mask) {
-    const Values operands = operands_of(node);
-    const Value value = checks_.evaluate(node, operands, mask, line_,
-                                         [&](const Node& each) { return value_of(each); });
+    const auto known = [&](const Node& each) { return value_of(each); };
+    Values operands;
+    for (const NodeRef& operand : node.operands) operands.push_back(known(*operand));
+    const Value value = checks_.evaluate(node, operands, mask, line_, known);
     values_[&node] = value;
   }
 

@@ -14,8 +14,6 @@
 namespace heddle::detail {
 namespace {
 
-using PieceSource = Callback<Value(const Piece&)>;
-
 class StageLowering {
  public:
   StageLowering(const Stage& stage, const ScheduledSweep& scheduled, const Slots& slots,
@@ -49,9 +47,7 @@ class StageLowering {
  private:
   void emit_pipeline() {
     pipeline_.emplace(builder_, operands_, cells_, stage_, sweep_, schedule_.width);
-    pipeline_->emit([&](const Position& position) {
-      emit_cells(position, [](const Piece&) { return no_value; });
-    });
+    pipeline_->emit([&](const Position& position) { emit_cells(position, from_memory); });
   }
 
   void emit_nest() {
@@ -64,7 +60,7 @@ class StageLowering {
     }
     nest_.emit([&](const Position& position) {
       if (schedule_.march_axis >= 0) return march(position);
-      emit_cells(position, [](const Piece&) { return no_value; });
+      emit_cells(position, from_memory);
     });
     store_reductions();
   }
@@ -77,14 +73,10 @@ class StageLowering {
     for (const Reduction& reduction : stage_.reductions) {
       for (const Access& target : reduction.targets) operands_.memory(target, true);
     }
-    const auto declare_read = [&](const Access& access) {
+    for (const auto& [access, box] : loads_) {
       Memory& memory = builder_.memory(operands_.memory(access));
       memory.is_invariant = !memory.written;
       memory.is_shared = schedule_.owns_rows;
-    };
-    for (const Sweep::Read& read : sweep_.reads) declare_read(read.access);
-    for (const Sweep::Write& write : sweep_.writes) {
-      if (write.carried) declare_read(*write.carried);
     }
   }
 
@@ -95,11 +87,7 @@ class StageLowering {
       windows.note(piece, first);
       return no_value;
     };
-    for (const Sweep::Read& read : sweep_.reads)
-      cells_.load(read.access, first, sweep_.cells, note);
-    for (const Sweep::Write& write : sweep_.writes) {
-      if (write.carried) cells_.load(*write.carried, first, write.box, note);
-    }
+    for (const auto& [access, box] : loads_) cells_.load(access, first, box, note);
     windows.prime(first);
     nest_.march(first, [&](const Position& position) {
       windows.lead(position);
@@ -136,17 +124,10 @@ class StageLowering {
   }
 
   Value evaluate(const Term& term, const Position& position) {
-    switch (term.op) {
-      case Op::constant: return builder_.constant(term.type, term.bits);
-      case Op::number: return operands_.number(static_cast<int>(term.bits), term.type);
-      case Op::step_index: return operands_.step_index();
-      case Op::coordinate: return coordinate(term.bits, position);
-      default: {
-        Values operands;
-        for (const TermId operand : term.operands) operands.push_back(values_[operand]);
-        return builder_.apply(term.op, term.type, std::move(operands), term.bits);
-      }
-    }
+    if (term.op == Op::coordinate) return coordinate(term.bits, position);
+    Values operands;
+    for (const TermId operand : term.operands) operands.push_back(values_[operand]);
+    return operands_.evaluate(term, std::move(operands));
   }
 
   void emit_cells(const Position& position, PieceSource pieces) {
@@ -157,7 +138,7 @@ class StageLowering {
                                         : evaluate(term, position);
       // A read that stands for a spilled condition.
       if (term.op == Op::read && term.type == Type::boolean)
-        values_[id] = builder_.apply(Op::not_equal, values_[id], builder_.constant(Type::u8, 0));
+        values_[id] = builder_.decode(values_[id], term.type);
     }
     const Value inside = cells_.is_inside(position, sweep_.cells);
     for (const auto& [fails, check] : stage_.checks) {
@@ -232,6 +213,7 @@ class StageLowering {
   Reporter reporter_;
   bool checks_nan_;
   std::vector<const Access*> field_accesses_ = sweep_.field_accesses();
+  std::vector<Sweep::Load> loads_ = sweep_.loads();
   std::vector<Accumulator> accumulators_;
   std::optional<Pipeline> pipeline_;
   std::vector<Value> values_;

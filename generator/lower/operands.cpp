@@ -31,6 +31,12 @@ int KernelOperands::memory(const Access& access, bool is_written, std::string_vi
   return entry->second;
 }
 
+Value KernelOperands::coordinate(const Access& access, int axis, std::span<const Value> cell) {
+  const auto [source, origin, step] = access.placement.axes[axis];
+  return source < 0 ? builder_.index(origin)
+                    : builder_.plus(builder_.times(cell[source], step), origin);
+}
+
 Value KernelOperands::element_index(const Access& access, std::span<const Value> coordinates) {
   const Grid& grid = *access.grid;
   const int size = size_of(access.placement.type);
@@ -63,8 +69,16 @@ Value KernelOperands::number(int place, Type type) {
     value = builder_.apply(Op::bit_cast, passed,
                            {builder_.convert(integer_type(size_of(passed), false), bits)});
   }
-  return passed == type ? value
-                        : builder_.apply(Op::not_equal, value, builder_.constant(passed, 0));
+  return builder_.decode(value, type);
+}
+
+Value KernelOperands::evaluate(const Term& term, Values operands) {
+  switch (term.op) {
+    case Op::constant: return builder_.constant(term.type, term.bits);
+    case Op::number: return number(static_cast<int>(term.bits), term.type);
+    case Op::step_index: return step_index();
+    default: return builder_.apply(term.op, term.type, std::move(operands), term.bits);
+  }
 }
 
 Value KernelOperands::step_index() {

@@ -5,6 +5,7 @@
 
 #include "generator/context.hpp"
 #include "generator/graph/access.hpp"
+#include "generator/graph/formula.hpp"
 #include "generator/ir/builder.hpp"
 
 namespace heddle::detail {
@@ -22,12 +23,16 @@ class KernelOperands {
   int memory(const Access& access, bool is_written = false, std::string_view name_suffix = "");
   /// An identifier: the user's name for the grid, or one by order of first use.
   const std::string& name_of(const Grid& grid);
+  /// Along an axis of the grid, for a cell of the access, before any fold.
+  Value coordinate(const Access& access, int axis, std::span<const Value> cell);
   /// The index of the element at these coordinates of the grid. An axis may be left out with
   /// `no_value`.
   Value element_index(const Access& access, std::span<const Value> coordinates);
 
   Value number(int place, Type type);
   Value step_index();
+  /// A term that depends on no cell but through its operands, whose values are given.
+  Value evaluate(const Term& term, Values operands);
 
  private:
   using Key = std::pair<int, Type>;

@@ -19,10 +19,7 @@ Range VectorAccess::positions_with(Value x, int lane, Interval cells) const {
 }
 
 Value VectorAccess::coordinate(const Access& access, int axis, const Position& position) {
-  const AxisMap& map = access.placement.axes[axis];
-  const Value moved =
-      map.source < 0 ? builder_.index(0) : builder_.times(position[map.source], map.step);
-  return fold(builder_, builder_.plus(moved, map.origin), access.grid->shape[axis],
+  return fold(builder_, operands_.coordinate(access, axis, position), access.grid->shape[axis],
               access.folds[axis]);
 }
 
@@ -47,8 +44,7 @@ Value VectorAccess::load(const Piece& piece, const Position& position) {
                        piece.aligned && !options_.unaligned);
 }
 
-Value VectorAccess::whole_vector(const Access& access, Value x,
-                                 Callback<Value(const Piece&)> load_piece) {
+Value VectorAccess::whole_vector(const Access& access, Value x, PieceSource load_piece) {
   const int width = schedule_.width;
   const std::int64_t origin = access.placement.axes[0].origin;
   const Range first = builder_.range(x);
@@ -75,7 +71,7 @@ bool VectorAccess::is_loaded_anyway(const Access& access, std::int64_t start) co
 
 /// Fills in the lanes that lie in one of the two aligned vectors under a shifted one.
 void VectorAccess::take_from_aligned(const Access& access, Value x, Interval cells, Values& lanes,
-                                     Callback<Value(const Piece&)> load_piece) {
+                                     PieceSource load_piece) {
   const int width = schedule_.width;
   const std::int64_t origin = access.placement.axes[0].origin, extent = access.grid->shape[0];
   const auto folds = access.folds[0];
@@ -109,7 +105,7 @@ void VectorAccess::take_from_aligned(const Access& access, Value x, Interval cel
 Value VectorAccess::load_only_inside(const Access& access, const Position& position,
                                      const Box& box) {
   Values lanes;
-  for (int lane = 0; lane < (moves_along(access, 0) ? schedule_.width : 1); ++lane) {
+  for (int lane = 0; lane < (access.moves_along(0) ? schedule_.width : 1); ++lane) {
     Position inside = at_lane(position, lane);
     inside[0] = clamp(builder_, inside[0], range_of(box[0]));
     lanes.push_back(load({&access}, inside));
@@ -118,7 +114,7 @@ Value VectorAccess::load_only_inside(const Access& access, const Position& posit
 }
 
 Value VectorAccess::load(const Access& access, const Position& position, const Box& box,
-                         Callback<Value(const Piece&)> load_piece) {
+                         PieceSource load_piece) {
   const int width = schedule_.width;
   const Value x = position[0];
   const auto piece = [&](const Piece& wanted) {
@@ -127,7 +123,7 @@ Value VectorAccess::load(const Access& access, const Position& position, const B
   };
   const bool is_written = builder_.memory(operands_.memory(access)).written && !schedule_.owns_rows;
   if (!is_contiguous(access)) {
-    if (is_written || moves_along(access, 0)) return load_only_inside(access, position, box);
+    if (is_written || access.moves_along(0)) return load_only_inside(access, position, box);
     return piece({&access});
   }
   const Range first = builder_.range(x);
@@ -185,11 +181,8 @@ void VectorAccess::store(std::span<const std::pair<const Access*, Value>> values
   const auto index = [&](const Access& target, const Position& at) {
     std::array<Value, max_rank> coordinates{};
     for (int axis = 0; axis < target.grid->shape.rank; ++axis) {
-      const AxisMap& map = target.placement.axes[axis];
-      const Value moved =
-          map.source < 0 ? builder_.index(0) : builder_.times(at[map.source], map.step);
-      coordinates[axis] =
-          wraps(target, axis) ? coordinate(target, axis, at) : builder_.plus(moved, map.origin);
+      coordinates[axis] = wraps(target, axis) ? coordinate(target, axis, at)
+                                              : operands_.coordinate(target, axis, at);
     }
     return operands_.element_index(target, coordinates);
   };

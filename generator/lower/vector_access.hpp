@@ -17,6 +17,10 @@ struct Piece {
   bool aligned = false;
 };
 
+/// May supply a piece from a register. It returns `no_value` if it cannot.
+using PieceSource = Callback<Value(const Piece&)>;
+inline constexpr auto from_memory = [](const Piece& /*piece*/) { return no_value; };
+
 class VectorAccess {
  public:
   VectorAccess(Builder& builder, KernelOperands& operands, const Schedule& schedule,
@@ -24,9 +28,8 @@ class VectorAccess {
       : builder_(builder), operands_(operands), schedule_(schedule), options_(options) {}
 
   /// A vector whose lanes inside `box` have the access's values. Every load stays inside the grid.
-  /// `load_piece` may supply a piece from a register; it returns `no_value` if it cannot.
   Value load(const Access& access, const Position& position, const Box& box,
-             Callback<Value(const Piece&)> load_piece);
+             PieceSource load_piece);
   Value load(const Piece& piece, const Position& position);
   /// The index of a piece, leaving out the grid's axes that follow axis `without` of the sweep.
   Value index_of(const Piece& piece, const Position& position, int without = -1);
@@ -47,9 +50,9 @@ class VectorAccess {
   Position at_lane(Position position, int lane);
   Value rows_inside(const Position& position, const Box& box);
   bool is_loaded_anyway(const Access& access, std::int64_t start) const;
-  Value whole_vector(const Access& access, Value x, Callback<Value(const Piece&)> load_piece);
+  Value whole_vector(const Access& access, Value x, PieceSource load_piece);
   void take_from_aligned(const Access& access, Value x, Interval cells, Values& lanes,
-                         Callback<Value(const Piece&)> load_piece);
+                         PieceSource load_piece);
   Value load_only_inside(const Access& access, const Position& position, const Box& box);
 
   Builder& builder_;

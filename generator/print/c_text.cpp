@@ -59,9 +59,13 @@ std::string string_literal(std::string_view text) {
 }
 
 std::string_view atomic_update(AtomicKind kind) {
-  if (kind == AtomicKind::add) return "old + value";
-  return kind == AtomicKind::min ? "old < value || old != old ? old : value"
-                                 : "old > value || old != old ? old : value";
+  constexpr std::array updates{"old + value",
+                               "old < value || old != old ? old : value",
+                               "old > value || old != old ? old : value",
+                               "old & value",
+                               "old | value",
+                               "old ^ value"};
+  return updates[static_cast<std::size_t>(kind)];
 }
 
 }  // namespace heddle::detail

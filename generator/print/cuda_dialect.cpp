@@ -5,7 +5,6 @@
 #include <cmath>
 #include <set>
 
-#include "generator/cuda_limits.hpp"
 #include "generator/print/cuda_functions.hpp"
 #include "generator/print/spelling.hpp"
 
@@ -39,7 +38,7 @@ constexpr auto opencl_words =
                                                     {"native_sqrt", " sqrtf"}});
 
 /// Whether the backend may have to split the launch along this axis.
-bool may_be_split(const Geometry& geometry, std::size_t axis) {
+bool may_be_split(const LaunchGeometry& geometry, std::size_t axis) {
   const LaunchAxis& along = geometry[axis];
   return axis > 0 && (along.count_number >= 0 ||
                       ceil_div(along.count, along.per_group) > cuda_max_groups[axis]);
@@ -72,7 +71,7 @@ class CudaSpelling final : public Spelling {
   std::string literal(Type type, std::uint64_t bits) override { return cuda_literal(type, bits); }
   std::string_view qualifier(Space /*space*/) const override { return ""; }
 
-  Phrase id(const Instruction& id, const Geometry& geometry) override {
+  Phrase id(const Instruction& id, const LaunchGeometry& geometry) override {
     const char axis = "xyz"[id.bits];
     const std::string type = cuda_type_name(id.type);
     Phrase item = cast(type, {fmt::format("threadIdx.{}", axis)});
@@ -133,7 +132,8 @@ class CudaSpelling final : public Spelling {
       const std::string element = type(memory->type, memory->lanes, 4);
       const bool is_local = memory->space == Space::local;
       if (memory->space == Space::table) {
-        declare_table(*memory, name, lines);
+        lines.push_back(fmt::format("static const {} {}[{}] = {};", element, name, memory->size,
+                                    entries_of(*memory)));
       } else if (is_local && !is_static) {
         lines.push_back(fmt::format("{0}* const {1} = ({0}*)(heddle_shared + {2});", element, name,
                                     declared.launch_local_bytes));
@@ -146,12 +146,12 @@ class CudaSpelling final : public Spelling {
     return declared;
   }
 
-  std::vector<std::string> hidden_parameters(const Geometry& geometry) const override {
+  std::vector<std::string> hidden_parameters(const LaunchGeometry& geometry) const override {
     if (!may_be_split(geometry, 1) && !may_be_split(geometry, 2)) return {};
     return {"long heddle_first_y", "long heddle_first_z"};
   }
 
-  std::string heading(const Geometry& geometry) const override {
+  std::string heading(const LaunchGeometry& geometry) const override {
     return fmt::format(
         "// Blocks of {} x {} x {} threads.\nextern \"C\" __global__ void __launch_bounds__({}) ",
         geometry[0].group_size, geometry[1].group_size, geometry[2].group_size,
@@ -162,26 +162,6 @@ class CudaSpelling final : public Spelling {
   std::string use(CudaFunction function) {
     if (!function.definition.empty()) helpers_.insert(std::move(function.definition));
     return std::move(function.name);
-  }
-
-  /// Infinity and NaN have no literal, so a table with one is written as bits.
-  static void declare_table(const Memory& table, const std::string& name,
-                            std::vector<std::string>& lines) {
-    const bool as_bits =
-        is_floating(table.type) && std::ranges::any_of(table.entries, [&](std::uint64_t entry) {
-          return !std::isfinite(floating_value(table.type, entry));
-        });
-    const Type stored = as_bits ? integer_type(size_of(table.type), false) : table.type;
-    std::vector<std::string> entries;
-    entries.reserve(table.entries.size());
-    for (const std::uint64_t entry : table.entries) entries.push_back(cuda_literal(stored, entry));
-    lines.push_back(fmt::format("static const {} {}{}[{}] = {{{}}};", cuda_type_name(stored),
-                                as_bits ? "heddle_bits_" : "", name, table.size,
-                                fmt::join(entries, ", ")));
-    if (as_bits) {
-      lines.push_back(fmt::format("const {0}* const {1} = (const {0}*)heddle_bits_{1};",
-                                  cuda_type_name(table.type), name));
-    }
   }
 
   std::set<std::string> helpers_;

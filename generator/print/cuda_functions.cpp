@@ -197,9 +197,7 @@ CudaFunction cuda_function(const Instruction& compute, Type from) {
     default: break;
   }
   if (op != Op::min && op != Op::max && !is_call(op)) return {};
-  const std::string name = op == Op::min   ? "min"
-                           : op == Op::max ? "max"
-                                           : std::string(function_name(op));
+  const std::string name(name_of(op));
   if ((op == Op::min || op == Op::max) && size_of(type) >= 4) return {name};
   const std::string body = is_floating(from) ? floating_body(op, from) : integer_body(op, type);
   if (body.empty()) {

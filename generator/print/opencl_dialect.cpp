@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <set>
 
-#include "generator/opencl_limits.hpp"
 #include "generator/print/c_text.hpp"
 #include "generator/print/spelling.hpp"
 
@@ -16,16 +15,15 @@ struct Prelude {
   std::set<std::string> helpers;
 };
 
-std::string lane_suffix(int lanes) { return lanes == 1 ? "" : fmt::format("{}", lanes); }
-
 std::string_view atomic_verb(AtomicKind kind) {
   constexpr std::array<std::string_view, 8> verbs{"add", "min", "max",  "and",
                                                   "or",  "xor", "xchg", "cmpxchg"};
   return verbs[static_cast<std::size_t>(kind)];
 }
 
-/// OpenCL 1.2 has atomics only for integers, so these work on the bits.
-std::string floating_atomic_body(AtomicKind kind, Type type, const std::string& exchange) {
+/// For floating types, and for 64 bits where only the basic atomics are there. It works on the
+/// bits.
+std::string atomic_body(AtomicKind kind, Type type, const std::string& exchange) {
   const std::string real = type_name(type), bits = type_name(integer_type(size_of(type), false));
   if (kind == AtomicKind::exchange) {
     return fmt::format("  return as_{}({}(bits, as_{}(value)));\n", real, exchange, bits);
@@ -73,7 +71,7 @@ std::string widening_function(Type from, Type type, int lanes, Prelude& prelude)
 
 std::string half_function(Op op, int lanes, Prelude& prelude) {
   // Without cl_khr_fp16, half exists only behind a pointer.
-  const std::string n = lane_suffix(lanes);
+  const std::string n = lanes == 1 ? "" : std::to_string(lanes);
   const std::string_view aligned = lanes > 1 ? "a" : "";
   if (op == Op::from_half) {
     prelude.helpers.insert(
@@ -93,35 +91,16 @@ std::string half_function(Op op, int lanes, Prelude& prelude) {
   return "heddle_to_half" + n;
 }
 
-/// The minimum, maximum or a bitwise operation on 64 bits, where only the basic ones are there.
-std::string extended_atomic_helper(AtomicKind kind, Type type, Space space, Prelude& prelude) {
-  constexpr std::array<std::string_view, 6> updates{
-      "", "min(old, value)", "max(old, value)", "old & value", "old | value", "old ^ value"};
-  std::string name = fmt::format("heddle_atomic_{}_{}_{}", atomic_verb(kind),
-                                 space == Space::local ? "local" : "global", type_name(type));
-  prelude.helpers.insert(fmt::format(
-      "{0} {1}(volatile {2}{0}* target, {0} value) {{\n"
-      "  for ({0} old = 0;;) {{\n"
-      "    const {0} found = atom_cmpxchg(target, old, {3});\n"
-      "    if (found == old) return old;\n"
-      "    old = found;\n"
-      "  }}\n"
-      "}}\n",
-      type_name(type), name, space_qualifier(space), updates[static_cast<std::size_t>(kind)]));
-  return name;
-}
-
 std::string atomic_helper(AtomicKind kind, Type type, Space space, bool has_extended,
                           Prelude& prelude) {
   const std::string prefix = size_of(type) == 8 ? "atom_" : "atomic_";
-  if (size_of(type) == 8) {
-    prelude.extensions.insert("cl_khr_int64_base_atomics");
-    const bool is_basic = is_floating(type) || kind == AtomicKind::add ||
-                          kind == AtomicKind::exchange || kind == AtomicKind::compare_exchange;
-    if (!is_basic && !has_extended) return extended_atomic_helper(kind, type, space, prelude);
-    if (!is_basic) prelude.extensions.insert("cl_khr_int64_extended_atomics");
+  const bool is_extended =
+      size_of(type) == 8 && kind >= AtomicKind::min && kind <= AtomicKind::bit_xor;
+  if (size_of(type) == 8) prelude.extensions.insert("cl_khr_int64_base_atomics");
+  if (!is_floating(type) && (!is_extended || has_extended)) {
+    if (is_extended) prelude.extensions.insert("cl_khr_int64_extended_atomics");
+    return prefix + std::string(atomic_verb(kind));
   }
-  if (!is_floating(type)) return prefix + std::string(atomic_verb(kind));
 
   const std::string real = type_name(type);
   std::string name = fmt::format("heddle_atomic_{}_{}_{}", atomic_verb(kind),
@@ -133,12 +112,12 @@ std::string atomic_helper(AtomicKind kind, Type type, Space space, bool has_exte
       "{5}}}\n",
       real, name, space_qualifier(space),
       kind == AtomicKind::compare_exchange ? real + " expected, " : "",
-      type_name(integer_type(size_of(type), false)), floating_atomic_body(kind, type, exchange)));
+      type_name(integer_type(size_of(type), false)), atomic_body(kind, type, exchange)));
   return name;
 }
 
 /// Whether the backend may have to split the launch.
-bool may_be_split(const Geometry& geometry) {
+bool may_be_split(const LaunchGeometry& geometry) {
   std::int64_t room = opencl_max_items;
   for (const LaunchAxis& axis : geometry) {
     const std::int64_t groups = ceil_div(std::max(axis.count, axis.most), axis.per_group);
@@ -187,7 +166,7 @@ class OpenClSpelling final : public Spelling {
   }
   std::string_view qualifier(Space space) const override { return space_qualifier(space); }
 
-  Phrase id(const Instruction& id, const Geometry& geometry) override {
+  Phrase id(const Instruction& id, const LaunchGeometry& geometry) override {
     const char* kind = id.code == Code::global_id  ? "global"
                        : id.code == Code::local_id ? "local"
                                                    : "group";
@@ -253,28 +232,23 @@ class OpenClSpelling final : public Spelling {
   Declarations declare(std::span<const NamedMemory> arrays) override {
     Declarations declared;
     for (const auto& [memory, name] : arrays) {
-      std::vector<std::string> entries;
-      entries.reserve(memory->entries.size());
-      for (const std::uint64_t entry : memory->entries) {
-        entries.push_back(literal_text(memory->type, entry));
-      }
       declared.lines.push_back(
           fmt::format("{}{} {}[{}]{}{};", space_qualifier(memory->space),
                       type(memory->type, memory->lanes, 4), name, memory->size / memory->lanes,
                       memory->is_shift_register && vendor_ == FpgaVendor::amd
                           ? " __attribute__((xcl_array_partition(complete, 1)))"
                           : "",
-                      entries.empty() ? "" : fmt::format(" = {{{}}}", fmt::join(entries, ", "))));
+                      memory->entries.empty() ? "" : " = " + entries_of(*memory)));
     }
     return declared;
   }
 
-  std::vector<std::string> hidden_parameters(const Geometry& geometry) const override {
+  std::vector<std::string> hidden_parameters(const LaunchGeometry& geometry) const override {
     if (!may_be_split(geometry)) return {};
     return {"long heddle_first_x", "long heddle_first_y", "long heddle_first_z"};
   }
 
-  std::string heading(const Geometry& geometry) const override {
+  std::string heading(const LaunchGeometry& geometry) const override {
     const bool is_task =
         vendor_ == FpgaVendor::intel && std::ranges::all_of(geometry, [](const LaunchAxis& axis) {
           return axis.group_size == 1 && axis.count_number < 0 && axis.count <= axis.per_group;

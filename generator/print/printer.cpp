@@ -16,6 +16,7 @@ namespace {
 
 /// A longer expression gets a line of its own, which also bounds the depth of brackets.
 constexpr std::size_t max_inline_length = 56;
+constexpr std::array jump_words{"break", "continue", "return"};
 
 /// Fills in a `CheckRecord`, unless an earlier failure has.
 constexpr std::string_view fail_function =
@@ -48,17 +49,17 @@ class KernelPrinter {
     const std::string_view gap = parameters_.size() > 1 ? "\n    " : "";
     return fmt::format("({}{}) {{\n{}}}\n", gap, fmt::join(parameters_, ",\n    "), body_);
   }
-  const std::vector<Argument>& arguments() const { return arguments_; }
-  std::int64_t argument_bytes() const { return argument_bytes_; }
-  std::int64_t launch_local_bytes() const { return launch_local_bytes_; }
-  bool needs_double() const { return needs_double_; }
-  bool needs_wide_atomics() const { return needs_wide_atomics_; }
+  std::vector<Argument> arguments;
+  std::int64_t argument_bytes = 0;
+  std::int64_t launch_local_bytes = 0;
+  bool needs_double = false;
+  bool needs_wide_atomics = false;
 
  private:
   template <class... Arguments>
-  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  void line(fmt::format_string<Arguments...> format, Arguments&&... values) {
     body_.append(2 * depth_, ' ');
-    fmt::format_to(std::back_inserter(body_), format, std::forward<Arguments>(arguments)...);
+    fmt::format_to(std::back_inserter(body_), format, std::forward<Arguments>(values)...);
     body_ += '\n';
   }
 
@@ -71,13 +72,13 @@ class KernelPrinter {
   }
 
   void note_type(Type type) {
-    if (type == Type::f64) needs_double_ = true;
+    if (type == Type::f64) needs_double = true;
   }
 
   void add_parameter(std::string declaration, Argument argument, int bytes) {
     parameters_.push_back(std::move(declaration));
-    arguments_.push_back(argument);
-    argument_bytes_ = round_up(argument_bytes_, bytes) + bytes;
+    arguments.push_back(argument);
+    argument_bytes = round_up(argument_bytes, bytes) + bytes;
   }
 
   std::vector<bool> used_memories() const {
@@ -86,9 +87,6 @@ class KernelPrinter {
       const int memory = kernel_.instructions[value].memory;
       if (uses_[value].is_live && memory >= 0) used[memory] = true;
     }
-    for (std::size_t memory = 0; memory < used.size(); ++memory) {
-      if (kernel_.memories[memory].written) used[memory] = true;
-    }
     return used;
   }
 
@@ -96,8 +94,8 @@ class KernelPrinter {
     const std::vector<bool> used = used_memories();
     std::vector<NamedMemory> arrays;
     for (std::size_t place = 0; place < used.size(); ++place) {
-      if (!used[place]) continue;
       const Memory& memory = kernel_.memories[place];
+      if (!used[place] && !memory.written) continue;
       const std::string& name = memory_names_[place] = names_.claim(memory.name);
       note_type(memory.type);
       if (memory.space == Space::global) {
@@ -114,7 +112,7 @@ class KernelPrinter {
     }
     const Declarations declarations = spelling_.declare(arrays);
     for (const std::string& declaration : declarations.lines) line("{}", declaration);
-    launch_local_bytes_ = declarations.launch_local_bytes;
+    launch_local_bytes = declarations.launch_local_bytes;
   }
 
   void declare_arguments() {
@@ -150,7 +148,7 @@ class KernelPrinter {
                     memory_names_[instruction.memory], stored_value(instruction));
       case Code::store: return print_store(instruction);
       case Code::atomic:
-        if (size_of(instruction.type) == 8) needs_wide_atomics_ = true;
+        if (size_of(instruction.type) == 8) needs_wide_atomics = true;
         return print_effect(value, expressions_.phrase(instruction).text);
       case Code::print: return print_printf(instruction);
       case Code::raw: return print_raw(value);
@@ -158,14 +156,9 @@ class KernelPrinter {
       case Code::barrier: return line("{};", spelling_.barrier(instruction.bits != 0));
       case Code::branch: return print_branch(instruction);
       case Code::loop: return print_loop(instruction);
-      case Code::jump: return line("{};", jump_word(instruction));
+      case Code::jump: return line("{};", jump_words[instruction.bits]);
       default: return print_value(value);
     }
-  }
-
-  static std::string_view jump_word(const Instruction& jump) {
-    constexpr std::array<std::string_view, 3> words{"break", "continue", "return"};
-    return words[jump.bits];
   }
 
   void define(Value value, const std::string& text) {
@@ -212,7 +205,7 @@ class KernelPrinter {
 
   void print_printf(const Instruction& instruction) {
     const Text& text = *kernel_.texts[instruction.bits].text;
-    std::string format, arguments;
+    std::string format, values;
     for (std::size_t hole = 0; hole < text.pieces.size(); ++hole) {
       for (const char c : text.pieces[hole]) format.append(c == '%' ? 2 : 1, c);
       if (hole == text.holes.size()) break;
@@ -224,17 +217,17 @@ class KernelPrinter {
       format += conversion.substr(0, conversion.size() - 1);
       format += size_of(type) == 8 && (is_integer(type) || faults_.printed_doubles) ? "l" : "";
       format += is_decimal ? (is_signed(type) ? 'd' : 'u') : conversion.back();
-      arguments += ", " + expressions_[operand].text;
+      values += ", " + expressions_[operand].text;
     }
-    line("printf({}{});", string_literal(format), arguments);
+    line("printf({}{});", string_literal(format), values);
   }
 
   void print_report(const Instruction& report) {
-    std::vector<std::string> arguments{memory_names_[report.memory], std::to_string(report.bits)};
-    for (const Value operand : report.operands) arguments.push_back(expressions_[operand].text);
-    arguments.resize(4 + max_rank, "0");
+    std::vector<std::string> values{memory_names_[report.memory], std::to_string(report.bits)};
+    for (const Value operand : report.operands) values.push_back(expressions_[operand].text);
+    values.resize(4 + max_rank, "0");
     spelling_.define(fail_function);
-    line("heddle_fail({});", fmt::join(arguments, ", "));
+    line("heddle_fail({});", fmt::join(values, ", "));
   }
 
   void print_raw(Value value) {
@@ -318,11 +311,6 @@ class KernelPrinter {
   std::vector<std::string> memory_names_;
   Expressions expressions_;
   std::vector<std::string> parameters_;
-  std::vector<Argument> arguments_;
-  std::int64_t argument_bytes_ = 0;
-  std::int64_t launch_local_bytes_ = 0;
-  bool needs_double_ = false;
-  bool needs_wide_atomics_ = false;
   std::string body_;
   std::size_t depth_ = 1;
 };
@@ -374,15 +362,15 @@ void ProgramPrinter::add(const Kernel& kernel, LaunchStep& launch) {
   const Where where = launch.where;
   if (!target_.has_subnormal_floats) refuse_subnormals(kernel, where);
   const KernelPrinter printer(kernel, *spelling_, target_.faults);
-  if (!target_.has_double && printer.needs_double()) {
+  if (!target_.has_double && printer.needs_double) {
     fail(where, "this statement computes with double, which the device lacks: use float");
   }
-  if (!target_.has_64_bit_atomics && printer.needs_wide_atomics()) {
+  if (!target_.has_64_bit_atomics && printer.needs_wide_atomics) {
     fail(where, "this kernel needs 64-bit atomics, which the device lacks");
   }
-  if (printer.argument_bytes() > target_.argument_bytes) {
+  if (printer.argument_bytes > target_.argument_bytes) {
     fail(where, "this kernel has {} arguments of {} bytes in all, and the device allows {} bytes",
-         printer.arguments().size(), printer.argument_bytes(), target_.argument_bytes);
+         printer.arguments.size(), printer.argument_bytes, target_.argument_bytes);
   }
   std::string heading = spelling_->heading(kernel.geometry);
   if (target_.faults.exchanges_in_loops && copies_variables_in_loop(kernel)) {
@@ -395,8 +383,8 @@ void ProgramPrinter::add(const Kernel& kernel, LaunchStep& launch) {
     kernels_ += fmt::format("\n// {}\n{}{}{}", kernel.summary, heading, entry->second, text);
   }
   launch.kernel = entry->second;
-  launch.arguments = printer.arguments();
-  launch.local_bytes = printer.launch_local_bytes();
+  launch.arguments = printer.arguments;
+  launch.local_bytes = printer.launch_local_bytes;
 }
 
 std::string ProgramPrinter::text() const {

@@ -55,7 +55,7 @@ class Spelling {
   /// Reads back as the same bits and type, in any locale.
   virtual std::string literal(Type type, std::uint64_t bits) = 0;
   virtual std::string_view qualifier(Space space) const = 0;
-  virtual Phrase id(const Instruction& id, const Geometry& geometry) = 0;
+  virtual Phrase id(const Instruction& id, const LaunchGeometry& geometry) = 0;
   /// A cast to a scalar type, which wraps an integer.
   virtual Phrase cast_to(Type to, const Phrase& value) { return cast(type(to), value); }
   virtual Phrase lane(Type type, const std::string& vector, std::uint64_t lane) = 0;
@@ -81,11 +81,19 @@ class Spelling {
   /// For the local and private arrays, and the tables.
   virtual Declarations declare(std::span<const NamedMemory> arrays) = 0;
   /// Parameters after the plan's arguments, which the backend fills in.
-  virtual std::vector<std::string> hidden_parameters(const Geometry& /*geometry*/) const {
+  virtual std::vector<std::string> hidden_parameters(const LaunchGeometry& /*geometry*/) const {
     return {};
   }
   /// Everything before a kernel's name.
-  virtual std::string heading(const Geometry& geometry) const = 0;
+  virtual std::string heading(const LaunchGeometry& geometry) const = 0;
+
+ protected:
+  std::string entries_of(const Memory& table) {
+    std::string text;
+    for (const std::uint64_t entry : table.entries)
+      text += (text.empty() ? "" : ", ") + literal(table.type, entry);
+    return '{' + text + '}';
+  }
 };
 
 std::unique_ptr<Spelling> make_opencl_spelling(const Target& target);

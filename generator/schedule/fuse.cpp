@@ -171,15 +171,11 @@ class Fuser {
     return term;
   }
 
-  Version version_before_stage(const Write& write) const {
-    return graph_.version_at(*write.target.grid, stage_.first_node);
-  }
-
   bool clashes_in_small_part(const Write& added, const Shape& shape) const {
     const auto clash = [&](const Write& write) {
       const Store store{write.target, write.term};
-      return is_small_part(store, shape) &&
-             clashes(store, version_before_stage(write), reads_, shape);
+      const Version before = graph_.version_at(*write.target.grid, stage_.first_node);
+      return is_small_part(store, shape) && clashes(store, before, reads_, shape);
     };
     return clash(added) || std::ranges::any_of(writes_, clash);
   }

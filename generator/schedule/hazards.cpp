@@ -46,10 +46,7 @@ bool is_small_part(const Store& store, const Shape& shape) {
 }
 
 void choose_output_modes(Stage& stage, const StepGraph& graph) {
-  std::vector<Access> reads;
-  for (const TermId term : stage.needed_terms()) {
-    if (stage.formula[term].op == Op::read) reads.push_back(stage.formula.access(term));
-  }
+  const std::vector<Access> reads = stage.reads();
   const auto keep_old_version = [&](Output& output) {
     const bool can_separate = fill_a_box(stores_to(stage, output), stage.shape);
     output.mode = can_separate ? Output::Mode::separate : Output::Mode::after_copy;
@@ -71,9 +68,7 @@ void choose_output_modes(Stage& stage, const StepGraph& graph) {
   if (!is_widened) return;
   // The cells that are only carried over read too, and not their own part of other grids.
   for (Output& output : stage.outputs) {
-    if (std::ranges::find(reads, output.before, &Access::version) != reads.end()) {
-      keep_old_version(output);
-    }
+    if (std::ranges::count(reads, output.before, &Access::version) > 0) keep_old_version(output);
   }
 }
 

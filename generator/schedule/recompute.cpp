@@ -62,11 +62,11 @@ TermId recompute(Formula& formula, const Store& store, const Access& read, const
   }
   if (fields > max_inputs || formula.operations(terms) > max_operations) return no_term;
 
-  TermCopier moved;
-  moved.copy(formula, {&store.bits, 1}, [&](TermId id, const Term& term) {
+  TermCopier again;
+  again.copy(formula, {&store.bits, 1}, [&](TermId id, const Term& term) {
     return term.op == Op::read ? read_input(inputs.at(id)) : formula.add(term);
   });
-  return moved[store.bits];
+  return again[store.bits];
 }
 
 }  // namespace heddle::detail

@@ -58,14 +58,20 @@ struct Stage {
 
   std::vector<TermId> roots() const {
     std::vector<TermId> roots;
-    roots.reserve(stores.size() + reductions.size() + checks.size());
-    for (const Store& store : stores) roots.push_back(store.bits);
-    for (const Reduction& reduction : reductions) roots.push_back(reduction.value);
-    for (const CellCheck& each : checks) roots.push_back(each.fails);
+    std::ranges::transform(stores, std::back_inserter(roots), &Store::bits);
+    std::ranges::transform(reductions, std::back_inserter(roots), &Reduction::value);
+    std::ranges::transform(checks, std::back_inserter(roots), &CellCheck::fails);
     return roots;
   }
   /// In order, the terms that its stores, reductions and checks need.
   std::vector<TermId> needed_terms() const { return formula.needed_by(roots()); }
+  std::vector<Access> reads() const {
+    std::vector<Access> accesses;
+    for (const TermId term : needed_terms()) {
+      if (formula[term].op == Op::read) accesses.push_back(formula.access(term));
+    }
+    return accesses;
+  }
 };
 
 /// Which nodes share a kernel, and where each value lives.

@@ -12,10 +12,7 @@ Sweep::Write write_of(const Stage& stage, const Store& store) {
   if (grid.shape.rank == 0) {
     write.box = box_of(Shape{});
   } else if (output.mode == Output::Mode::separate && grid.shape != stage.shape) {
-    for (int axis = 0; axis < grid.shape.rank; ++axis) {
-      const std::int64_t origin = store.target.placement.axes[axis].origin;
-      write.box[axis] = {-origin, grid.shape[axis] - origin};
-    }
+    write.box = moved(box_of(grid.shape), negated(store.target.origins()));
     write.carried = store.target;
     write.carried->version = output.before;
   }
@@ -24,26 +21,26 @@ Sweep::Write write_of(const Stage& stage, const Store& store) {
 
 /// Makes `start` position 0.
 void move_origin(Sweep& sweep, const Coordinates& start) {
-  const auto move_access = [&](Access& access) {
-    for (AxisMap& map : access.placement.axes) {
-      if (map.source >= 0) map.origin += map.step * start[map.source];
-    }
-  };
-  const auto move_box = [&](Box& box) {
-    for (int axis = 0; axis < max_rank; ++axis) {
-      box[axis] = {box[axis].begin - start[axis], box[axis].end - start[axis]};
-    }
-  };
-  move_box(sweep.cells);
-  for (Sweep::Read& read : sweep.reads) move_access(read.access);
+  sweep.cells = moved(sweep.cells, negated(start));
+  for (Sweep::Read& read : sweep.reads) start_at(read.access.placement, start);
   for (Sweep::Write& write : sweep.writes) {
-    move_access(write.target);
-    move_box(write.box);
-    if (write.carried) move_access(*write.carried);
+    start_at(write.target.placement, start);
+    write.box = moved(write.box, negated(start));
+    if (write.carried) start_at(write.carried->placement, start);
   }
 }
 
 }  // namespace
+
+std::vector<Sweep::Load> Sweep::loads() const {
+  std::vector<Load> all;
+  all.reserve(reads.size() + writes.size());
+  for (const Read& read : reads) all.push_back({read.access, cells});
+  for (const Write& write : writes) {
+    if (write.carried) all.push_back({*write.carried, write.box});
+  }
+  return all;
+}
 
 std::vector<const Access*> Sweep::field_accesses() const {
   std::vector<const Access*> accesses;
@@ -94,10 +91,6 @@ bool has_aligned_rows(const Access& access, int width) {
 int skew_of(const Access& access, int width) {
   return static_cast<int>(
       floor_mod(access.grid->layout.offset + access.placement.axes[0].origin, width));
-}
-
-bool moves_along(const Access& access, int axis) {
-  return std::ranges::count(access.placement.axes, axis, &AxisMap::source) > 0;
 }
 
 }  // namespace heddle::detail

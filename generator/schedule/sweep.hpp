@@ -22,6 +22,11 @@ struct Sweep {
     std::optional<Access> carried;
   };
 
+  struct Load {
+    Access access;
+    Box box;
+  };
+
   int rank = 0;
   Coordinates extents{1, 1, 1, 1};
   Box cells;  // the stage's own
@@ -29,6 +34,8 @@ struct Sweep {
   std::vector<Read> reads;
   std::vector<Write> writes;
 
+  /// The reads and what is carried over, each with the positions at which it matters.
+  std::vector<Load> loads() const;
   /// Of the reads and writes that are more than one value, writes first.
   std::vector<const Access*> field_accesses() const;
 };
@@ -42,7 +49,5 @@ bool is_contiguous(const Access& access);
 bool has_aligned_rows(const Access& access, int width);
 /// The lane of such a vector that holds the access's cell at position 0.
 int skew_of(const Access& access, int width);
-/// Whether the access changes along this axis of the sweep.
-bool moves_along(const Access& access, int axis);
 
 }  // namespace heddle::detail

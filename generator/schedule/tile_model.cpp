@@ -5,7 +5,6 @@
 #include <set>
 
 #include "elements/fail.hpp"
-#include "generator/cuda_limits.hpp"
 #include "generator/lower/tiles/tile_kernel.hpp"
 #include "generator/schedule/tile_rates.hpp"
 
@@ -13,7 +12,7 @@ namespace heddle::detail {
 namespace {
 
 /// Beyond this, building the kernel takes longer than it is likely to save.
-constexpr double max_operations = 3000;
+constexpr double max_tiled_operations = 3000;
 constexpr std::int64_t max_march = 1 << 20;
 
 bool is_gpu(const Target& target) { return target.architecture == Architecture::gpu; }
@@ -53,7 +52,7 @@ class Model {
   }
 
   std::vector<RatedTile> rate() {
-    if (work_.operations_per_cell > max_operations && options_.tile_depth == 0) return {};
+    if (work_.operations_per_cell > max_tiled_operations && options_.tile_depth == 0) return {};
     is_gpu(target_) ? try_gpu_tiles() : try_cpu_tiles();
     std::ranges::stable_sort(rated_, {}, &RatedTile::cycles_per_step);
     return std::move(rated_);

@@ -44,17 +44,16 @@ std::optional<TileShape> Tiler::pinned_tile() const {
              on_gpu = context_.target.architecture == Architecture::gpu;
   const auto pinned = [](int value, int otherwise) { return value > 0 ? value : otherwise; };
   const TileShape typical{
+      .depth = options.tile_depth,
       .width = pinned(options.vector_width, natural_tile_width(cascade, context_.target)),
       .rows = has_rows ? pinned(options.rows, on_gpu ? 4 : 128) : 1,
       .items_x = pinned(options.group[0], has_rows ? 16 : 256),
       .items_y = has_rows && on_gpu ? pinned(options.group[1], 16) : 1,
+      .march = pinned(options.march, 64),
       .phases = static_cast<int>(cascade.levels.size())};
   const std::string problem = tile_problem(cascade, typical, context_.target);
   if (!problem.empty()) fail("the pinned schedule cannot run: {}", problem);
-  TileShape shape = typical;
-  shape.depth = options.tile_depth;
-  shape.march = pinned(options.march, 64);
-  return shape;
+  return typical;
 }
 
 std::optional<TileShape> Tiler::choose() const {

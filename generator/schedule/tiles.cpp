@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "generator/cuda_limits.hpp"
-
 namespace heddle::detail {
 
 TileAxis::TileAxis(const Cascade& cascade, int axis, std::int64_t tile_size, std::int64_t unit)

@@ -2,28 +2,11 @@
 
 #include <set>
 
+#include <algorithm>
 #include "elements/node_walk.hpp"
 #include "elements/op_table.hpp"
 
 namespace heddle::detail {
-namespace {
-
-void count(const Actions& actions, NodeWalk& nodes, KernelWork& work) {
-  const auto visit = [&](const Node& node) {
-    if (is_elementwise(node.op) && node.type != Type::i64) ++work.operations_per_cell;
-    if (!is_pinned(node.op) || node.view() == nullptr) return;
-    work.bytes_per_cell +=
-        size_of((*node.view())->placement.type) * (node.op == Op::atomic ? 2 : 1);
-  };
-  for (const Action& action : actions) {
-    if (action.node) nodes.add(*action.node, visit);
-    count(action.body, nodes, work);
-    count(action.otherwise, nodes, work);
-  }
-}
-
-}  // namespace
-
 KernelWork work_of(const Stage& stage) {
   KernelWork work{stage.shape.cells()};
   const std::vector<TermId> terms = stage.needed_terms();
@@ -35,9 +18,7 @@ KernelWork work_of(const Stage& stage) {
     if (is_new && access.grid->shape.rank > 0)
       work.bytes_per_cell += access.bytes_per_cell(stage.shape);
   };
-  for (const TermId term : terms) {
-    if (stage.formula[term].op == Op::read) add(stage.formula.access(term));
-  }
+  std::ranges::for_each(stage.reads(), add);
   for (const Store& store : stage.stores) add(store.target);
   return work;
 }
@@ -46,8 +27,16 @@ KernelWork work_of(const ItemKernel& kernel) {
   auto items = static_cast<double>(kernel.group_size.value_or(Shape{}).cells());
   for (const NodeRef& each : kernel.counts) items *= static_cast<double>(each->bits);
   KernelWork work{static_cast<std::int64_t>(std::min(items, 0x1p62))};
+  const auto count = [&](const Node& node) {
+    if (is_elementwise(node.op) && node.type != Type::i64) ++work.operations_per_cell;
+    if (!is_pinned(node.op) || node.view() == nullptr) return;
+    work.bytes_per_cell +=
+        size_of((*node.view())->placement.type) * (node.op == Op::atomic ? 2 : 1);
+  };
   NodeWalk nodes;
-  count(kernel.body, nodes, work);
+  for_each_action(kernel.body, [&](const Action& action) {
+    if (action.node) nodes.add(*action.node, count);
+  });
   return work;
 }
 

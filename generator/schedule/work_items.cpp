@@ -4,19 +4,8 @@
 #include <map>
 #include <set>
 
-#include "generator/lower/fpga/fpga_target.hpp"
-
 namespace heddle::detail {
 namespace {
-
-std::int64_t power_of_two_at_least(std::int64_t value) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
-}
-
-std::int64_t power_of_two_at_most(std::int64_t value) {
-  return static_cast<std::int64_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(value, 1))));
-}
 
 std::int64_t cells_of(const Sweep& sweep) { return Shape{sweep.rank, sweep.extents}.cells(); }
 
@@ -30,7 +19,7 @@ int widest_access(const Sweep& sweep) {
 
 bool can_align(const Sweep& sweep, int width) {
   return std::ranges::all_of(sweep.field_accesses(), [&](const Access* access) {
-    return !moves_along(*access, 0) || has_aligned_rows(*access, width);
+    return !access->moves_along(0) || has_aligned_rows(*access, width);
   });
 }
 
@@ -44,14 +33,11 @@ std::int64_t reach_along(const Sweep& sweep, int axis) {
     for (AxisMap& map : column.placement.axes) {
       if (map.source == axis) at = std::exchange(map.origin, 0);
     }
-    Coordinates origins{};
-    std::ranges::transform(column.placement.axes, origins.begin(), &AxisMap::origin);
-    auto& columns = by_origins[origins];
+    auto& columns = by_origins[column.origins()];
     auto found = std::ranges::find(columns, column, &std::pair<Access, Interval>::first);
     if (found == columns.end()) found = columns.insert(found, {column, {at, at}});
-    Interval& ends = found->second;
-    ends = {std::min(ends.begin, at), std::max(ends.end, at)};
-    reach = std::max(reach, ends.size());
+    found->second = hull(found->second, {at, at});
+    reach = std::max(reach, found->second.size());
   }
   return reach;
 }
@@ -89,7 +75,7 @@ int cpu_width(const Sweep& sweep) {
 
 std::string_view why_narrow(const Sweep& sweep, int width, bool on_gpu) {
   const auto is_scattered = [](const Access* access) {
-    return moves_along(*access, 0) && !is_contiguous(*access);
+    return access->moves_along(0) && !is_contiguous(*access);
   };
   if (std::ranges::any_of(sweep.field_accesses(), is_scattered)) {
     return "Not vectorised: a strided view, an interleaved component or a block's arithmetic takes "
@@ -103,7 +89,7 @@ std::string_view why_narrow(const Sweep& sweep, int width, bool on_gpu) {
 
 /// The largest power of two up to `limit` that leaves few items idle at the end of a row.
 std::int64_t fitting_group(std::int64_t items, std::int64_t limit, std::int64_t smallest) {
-  std::int64_t size = std::min(power_of_two_at_least(items), power_of_two_at_most(limit));
+  std::int64_t size = power_of_two_at_most(std::min(2 * items - 1, limit));
   while (size > smallest && 8 * (round_up(items, size) - items) > items) size /= 2;
   return size;
 }
@@ -205,6 +191,18 @@ void schedule_cpu(const Stage& stage, const Sweep& sweep, const Context& context
   }
 }
 
+/// One work-item takes all the cells.
+ScheduledSweep schedule_pipeline(const Stage& stage, int width) {
+  constexpr std::int64_t usual_width = 4;  // each lane is another copy of the arithmetic
+  if (width == 0)
+    width = static_cast<int>(std::min(power_of_two_at_most(stage.shape[0]), usual_width));
+  Sweep sweep = sweep_of(stage, width);
+  Schedule schedule{
+      .width = width, .prefers_unaligned = true, .span = sweep.extents, .is_pipelined = true};
+  schedule.span[0] = ceil_div(sweep.extents[0], width);
+  return {std::move(sweep), schedule};
+}
+
 }  // namespace
 
 ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
@@ -212,7 +210,7 @@ ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
   Schedule schedule;
   Sweep sweep = sweep_of(stage, 1);
   if (stage.shape.rank == 0 || stage.shape.cells() == 0) return {std::move(sweep), schedule};
-  if (context.target.is_pipelined()) return schedule_pipeline(stage, context.options);
+  if (context.target.is_pipelined()) return schedule_pipeline(stage, context.options.vector_width);
 
   schedule.width = stage.finishes_reductions ? 0 : context.options.vector_width;
   if (schedule.width == 0) schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);

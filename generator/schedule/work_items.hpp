@@ -2,10 +2,16 @@
 // order of a floating reduction.
 #pragma once
 
+#include <bit>
 #include "generator/context.hpp"
 #include "generator/schedule/sweep.hpp"
 
 namespace heddle::detail {
+
+/// At least 1.
+inline std::int64_t power_of_two_at_most(std::int64_t value) {
+  return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::max<std::int64_t>(value, 1)));
+}
 
 struct Schedule {
   /// How to treat the ends of a row, where reads meet a boundary and vectors may be partial.

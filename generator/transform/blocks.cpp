@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
+#include "generator/graph/term_walk.hpp"
 #include "generator/lower/block_index.hpp"
 #include "generator/schedule/hazards.hpp"
 
 namespace heddle::detail {
 namespace {
-
-bool moves_along_x(const Access& access) {
-  return std::ranges::count(access.placement.axes, 0, &AxisMap::source) > 0;
-}
 
 std::int64_t origin_of(const Access& access) { return access.placement.axes[0].origin; }
 
@@ -19,10 +16,8 @@ std::vector<Access> row_accesses(const Stage& stage) {
   std::vector<Access> accesses;
   accesses.reserve(stage.stores.size());
   for (const Store& store : stage.stores) accesses.push_back(store.target);
-  for (const TermId term : stage.needed_terms()) {
-    if (stage.formula[term].op == Op::read) accesses.push_back(stage.formula.access(term));
-  }
-  std::erase_if(accesses, [](const Access& access) { return !moves_along_x(access); });
+  std::ranges::copy(stage.reads(), std::back_inserter(accesses));
+  std::erase_if(accesses, [](const Access& access) { return !access.moves_along(0); });
   return accesses;
 }
 
@@ -44,7 +39,7 @@ bool can_sweep(const Stage& stage, const std::vector<Access>& accesses, std::int
   };
   const auto is_at_origin = [&](const Store& store) {
     return store.target.grid->shape.rank == 0 ||
-           (moves_along_x(store.target) && origin_of(store.target) == origin);
+           (store.target.moves_along(0) && origin_of(store.target) == origin);
   };
   return std::ranges::all_of(accesses, is_near) && std::ranges::all_of(stage.stores, is_at_origin);
 }
@@ -54,17 +49,16 @@ class BlockSweep {
   BlockSweep(Stage& stage, StepGraph& graph, const Grid& grid, std::int64_t origin)
       : stage_(stage), graph_(graph), grid_(grid), origin_(origin) {
     BlockIndex index(formula_, grid.layout.blocks);
-    const TermId slot = formula_.add({Op::coordinate, Type::i64, {}, 0});
+    const TermId slot = formula_.cell(0);
     cell_ = formula_.apply(Op::subtract, index.cell_in(slot), formula_.index(origin));
-    const TermId has_begun = formula_.apply(Op::less_equal, formula_.index(0), cell_);
-    const TermId goes_on = formula_.apply(Op::less, cell_, formula_.index(stage.shape[0]));
-    is_in_box_ = formula_.apply(Op::bit_and, has_begun, goes_on);
+    is_in_box_ = formula_.is_within(cell_, {0, stage.shape[0]});
     counts_ = formula_.apply(Op::bit_and, is_in_box_, index.is_outside_ring(slot));
   }
 
   void rewrite() {
-    std::vector<TermId> moved(stage_.formula.size(), no_term);
-    for (const TermId id : stage_.needed_terms()) moved[id] = move(id, moved);
+    TermCopier moved;
+    moved.copy(stage_.formula, stage_.roots(),
+               [&](TermId id, const Term& term) { return move(id, term); });
     for (Store& store : stage_.stores) store = move(store, moved[store.bits]);
     for (Reduction& reduction : stage_.reductions) {
       const Type type = formula_[moved[reduction.value]].type;
@@ -89,16 +83,12 @@ class BlockSweep {
     return access;
   }
 
-  TermId move(TermId id, const std::vector<TermId>& moved) {
-    Term term = stage_.formula[id];
+  TermId move(TermId id, const Term& term) {
     if (term.op == Op::coordinate && term.bits == 0) return cell_;
-    if (term.op == Op::read) {
-      const Access& access = stage_.formula.access(id);
-      const TermId bits = formula_.read(moves_along_x(access) ? in_slots(access) : access);
-      return formula_.decode(bits, term.type);
-    }
-    for (TermId& operand : term.operands) operand = moved[operand];
-    return formula_.add(term);
+    if (term.op != Op::read) return formula_.add(term);
+    const Access& access = stage_.formula.access(id);
+    return formula_.decode(formula_.read(access.moves_along(0) ? in_slots(access) : access),
+                           term.type);
   }
 
   /// What lands in a ring does not matter, since the ring is refreshed before it is read.
@@ -130,10 +120,8 @@ std::vector<Access> sweep_blocks(Stage& stage, StepGraph& graph) {
   });
   if (centre == accesses.end()) return {};
   // A grid that is also read at one x, in its own terms, could not be told from its slots.
-  for (const TermId term : stage.needed_terms()) {
-    if (stage.formula[term].op != Op::read) continue;
-    const Access& read = stage.formula.access(term);
-    if (!moves_along_x(read) && read.grid->layout.is_blocked()) return {};
+  for (const Access& read : stage.reads()) {
+    if (!read.moves_along(0) && read.grid->layout.is_blocked()) return {};
   }
   BlockSweep(stage, graph, *centre->grid, origin_of(*centre)).rewrite();
   std::vector<Access> shifted = accesses;

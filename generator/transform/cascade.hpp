@@ -13,7 +13,7 @@
 
 namespace heddle::detail {
 
-struct Cascade {
+struct Cascade : TiledCells {
   /// One version of one field.
   struct Value {
     TermId bits = no_term;
@@ -49,10 +49,6 @@ struct Cascade {
   };
 
   int steps = 0;
-  Shape domain;
-  std::array<bool, max_rank> wraps{};
-  /// The cells at which no view ends and no read meets a boundary, as far as that is a box.
-  Box interior;
   /// A read's version is a grid's place in the inventory; or, counting on from those, a value.
   Formula formula;
   int first_value_version = 0;

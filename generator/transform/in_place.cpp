@@ -51,10 +51,7 @@ std::optional<Stream> stream_of(Stage& stage, const std::vector<TermId>& terms, 
 }
 
 bool are_opposite(const Access& a, const Access& b) {
-  for (int axis = 0; axis < max_rank; ++axis) {
-    if (a.placement.axes[axis].origin != -b.placement.axes[axis].origin) return false;
-  }
-  return a.placement.type == b.placement.type;
+  return a.origins() == negated(b.origins()) && a.placement.type == b.placement.type;
 }
 
 bool can_own_rows(const Stage& stage, Type stored, const Context& context) {

@@ -14,13 +14,9 @@ constexpr int max_tiled_nodes = 1024;
 constexpr int max_terms = 20000;
 
 /// Each check gives an obstacle, or nothing.
-class Survey {
+class Survey : public TiledCells {
  public:
   explicit Survey(const StepGraph& graph) : graph_(graph) {}
-
-  Shape domain;
-  std::array<bool, max_rank> wraps{};
-  Box interior;
 
   std::string check_step(const Context& context) {
     if (context.target.architecture > Architecture::cpu)
@@ -49,15 +45,13 @@ class Survey {
 
  private:
   std::string check_writes(const GraphNode& node) {
-    const Grid* grid = node.writes.empty() ? nullptr : node.target().grid;
-    switch (node.kind) {
-      case GraphNode::Kind::items: return "it has a kernel written for one work-item";
-      case GraphNode::Kind::call: return "it runs another Program";
-      case GraphNode::Kind::reduce: return "a reduction needs every cell of its step";
-      case GraphNode::Kind::assign: return check_target(node.target(), node.shape.rank);
-      default:
-        return check_target(whole_access(*grid, no_version, widest_word(*grid)), grid->shape.rank);
-    }
+    if (node.items != nullptr) return "it has a kernel written for one work-item";
+    if (node.body) return "it runs another Program";
+    if (node.kind == GraphNode::Kind::reduce) return "a reduction needs every cell of its step";
+    if (node.kind == GraphNode::Kind::assign) return check_target(node.target(), node.shape.rank);
+    const Grid& swapped = *node.target().grid;
+    return check_target(whole_access(swapped, no_version, widest_word(swapped)),
+                        swapped.shape.rank);
   }
 
   std::string check_target(const Access& target, int rank) {
@@ -84,7 +78,7 @@ class Survey {
     Interval& inner = interior[axis];
     const std::int64_t extent = domain[axis];
     if (2 * cells.size() > extent) {
-      inner = {std::max(inner.begin, cells.begin), std::min(inner.end, cells.end)};
+      inner = overlap(inner, cells);
     } else if (4 * cells.end <= extent) {
       inner.begin = std::max(inner.begin, cells.end);
     } else if (4 * cells.begin >= 3 * extent) {
@@ -134,7 +128,7 @@ class Survey {
 Stencils stencils_of(const StepGraph& graph, const Context& context) {
   Survey survey(graph);
   std::string obstacle = survey.check_step(context);
-  return {std::move(obstacle), survey.domain, survey.wraps, survey.interior};
+  return {survey, std::move(obstacle)};
 }
 
 }  // namespace heddle::detail

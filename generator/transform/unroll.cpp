@@ -14,9 +14,7 @@ class Unroller {
   Unroller(const StepGraph& graph, const Stencils& stencils, int steps, const Target& target)
       : graph_(graph), loads_constants_(target.architecture == Architecture::gpu) {
     cascade_.steps = steps;
-    cascade_.domain = stencils.domain;
-    cascade_.wraps = stencils.wraps;
-    cascade_.interior = stencils.interior;
+    static_cast<TiledCells&>(cascade_) = stencils;
     cascade_.first_value_version = grids_;
     for (int place = 0; place < grids_; ++place) held_[place] = {place};
   }
@@ -78,10 +76,6 @@ class Unroller {
     return formula_.read(access);
   }
 
-  TermId coordinate(int axis) {
-    return formula_.add({Op::coordinate, Type::i64, {}, static_cast<std::uint64_t>(axis)});
-  }
-
   /// Near a face, a folded read is a plain one at another offset.
   TermId read_folded(const Access& access, const Box& box, int value, Coordinates offsets,
                      int axis) {
@@ -96,26 +90,23 @@ class Unroller {
       const Fold fold = access.folds[axis][beyond < 0 ? 0 : 1];
       if (fold != Fold::clamp && fold != Fold::mirror) continue;
       offsets[axis] = (fold == Fold::mirror ? mirrored : edge) - cell;
-      const TermId is_there = formula_.apply(Op::equal, coordinate(axis), formula_.index(cell));
+      const TermId is_there = formula_.apply(Op::equal, formula_.cell(axis), formula_.index(cell));
       bits = formula_.select(is_there, read_folded(access, box, value, offsets, axis + 1), bits);
     }
     return bits;
   }
 
   static Box box_in_grid(const GraphNode& node) {
-    Box box = box_of(node.shape);
-    for (int axis = 0; axis < node.shape.rank; ++axis) box[axis] = node.target().reach(axis, box);
-    return box;
+    return moved(box_of(node.shape), node.target().origins());
   }
 
   /// In terms of the target's grid, where the statement counts from its view's corner.
   static Access in_grid(Access access, const GraphNode& node) {
     for (int axis = 0; axis < access.grid->shape.rank; ++axis) {
-      AxisMap& map = access.placement.axes[axis];
       const Interval reach = access.reach(axis, box_of(node.shape));
       if (reach.begin >= 0 && reach.end <= access.grid->shape[axis]) access.folds[axis] = {};
-      if (map.source >= 0) map.origin -= map.step * node.target().placement.axes[map.source].origin;
     }
+    start_at(access.placement, negated(node.target().origins()));
     return access;
   }
 
@@ -175,8 +166,8 @@ class Unroller {
     };
     for (int axis = grid.rank; axis-- > 0;) {
       const auto [begin, end] = box[axis];
-      if (begin > 0) require(Op::less_equal, formula_.index(begin), coordinate(axis));
-      if (end < grid[axis]) require(Op::less, coordinate(axis), formula_.index(end));
+      if (begin > 0) require(Op::less_equal, formula_.index(begin), formula_.cell(axis));
+      if (end < grid[axis]) require(Op::less, formula_.cell(axis), formula_.index(end));
     }
     return all;
   }

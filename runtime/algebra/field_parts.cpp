@@ -6,7 +6,7 @@
 #include "elements/host_numbers.hpp"
 #include "elements/node.hpp"
 #include "elements/strided_copy.hpp"
-#include "runtime/distributed/members.hpp"
+#include "runtime/distributed/hooks.hpp"
 
 namespace heddle::detail {
 namespace {

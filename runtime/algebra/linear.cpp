@@ -5,11 +5,11 @@
 namespace heddle::detail {
 namespace {
 
-using Rows = std::vector<Nodes>;
+using MatrixRows = std::vector<Nodes>;
 
 /// The rows of `matrix`, each followed by that of `right`.
-Rows rows_of(const Nodes& matrix, const Nodes& right, int size) {
-  Rows rows(size);
+MatrixRows rows_of(const Nodes& matrix, const Nodes& right, int size) {
+  MatrixRows rows(size);
   for (const Nodes* side : {&matrix, &right}) {
     for (std::size_t k = 0; k < side->size(); ++k) {
       rows[k * size / side->size()].push_back((*side)[k]);
@@ -19,11 +19,11 @@ Rows rows_of(const Nodes& matrix, const Nodes& right, int size) {
 }
 
 /// Expands along the first row.
-NodeRef expanded_determinant(const Rows& rows) {
+NodeRef expanded_determinant(const MatrixRows& rows) {
   if (rows.size() == 1) return rows[0][0];
   NodeRef sum;
   for (int column = 0; column < std::ssize(rows); ++column) {
-    Rows rest(rows.begin() + 1, rows.end());
+    MatrixRows rest(rows.begin() + 1, rows.end());
     for (Nodes& row : rest) row.erase(row.begin() + column);
     const NodeRef term = rows[0][column] * expanded_determinant(rest);
     sum = column == 0 ? term : column % 2 == 0 ? sum + term : sum - term;
@@ -32,7 +32,7 @@ NodeRef expanded_determinant(const Rows& rows) {
 }
 
 /// Brings the row with the largest entry in column `k` up to row `k`. Each exchange flips `sign`.
-void pivot(Rows& rows, std::size_t k, NodeRef& sign) {
+void pivot(MatrixRows& rows, std::size_t k, NodeRef& sign) {
   for (std::size_t below = k + 1; below < rows.size(); ++below) {
     const NodeRef exchange = is_less(magnitude(rows[k][k]), magnitude(rows[below][k]));
     for (std::size_t column = k; column < rows[k].size(); ++column) {
@@ -46,7 +46,7 @@ void pivot(Rows& rows, std::size_t k, NodeRef& sign) {
 
 /// Makes the rows upper triangular, and returns the sign of the permutation. The entries under
 /// the diagonal mean nothing afterwards.
-NodeRef eliminate(Rows& rows) {
+NodeRef eliminate(MatrixRows& rows) {
   const NodeRef zero = constant_like(rows[0][0], 0), one = constant_like(zero, 1);
   NodeRef sign = one;
   for (std::size_t k = 0; k < rows.size(); ++k) {
@@ -85,7 +85,7 @@ Nodes transposed(const Nodes& matrix, int rows) {
 }
 
 Nodes determinant_of(const Nodes& matrix, int size) {
-  Rows rows = rows_of(matrix, {}, size);
+  MatrixRows rows = rows_of(matrix, {}, size);
   if (size <= max_expanded_determinant) return {expanded_determinant(rows)};
   NodeRef product = eliminate(rows);
   for (int k = 0; k < size; ++k) product = product * rows[k][k];
@@ -93,7 +93,7 @@ Nodes determinant_of(const Nodes& matrix, int size) {
 }
 
 Nodes solution_of(const Nodes& matrix, const Nodes& right, int size) {
-  Rows rows = rows_of(matrix, right, size);
+  MatrixRows rows = rows_of(matrix, right, size);
   eliminate(rows);
   const std::size_t columns = right.size() / size;
   Nodes solution(right.size());

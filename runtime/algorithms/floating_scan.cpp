@@ -38,9 +38,9 @@ struct Compensated {
   }
 };
 
-class RunningSum {
+class CompensatedSum {
  public:
-  explicit RunningSum(Type type) {
+  explicit CompensatedSum(Type type) {
     for (const Value& part : Compensated::zero(type).parts()) parts_.emplace_back(part);
   }
 
@@ -87,7 +87,7 @@ class ChunkedScan {
       });
     };
     const auto add_totals = [&](const Index&, const Index&) {
-      const RunningSum sum(scan_.type);
+      const CompensatedSum sum(scan_.type);
       const auto store_start = [&](const Value& chunk) {
         const Values parts = sum.get().parts();
         for (int k = 0; k < Compensated::size; ++k) {
@@ -130,7 +130,7 @@ class ChunkedScan {
   SplitSum walk(const Value& chunk, const Value& item, const Compensated* start) const {
     const Value begin = chunk * argument(chunk_);
     const Value end = least(begin + argument(chunk_), argument(scan_.count));
-    const RunningSum sum(scan_.type);
+    const CompensatedSum sum(scan_.type);
     if (is_tiled_) {
       loop(begin, end, tile, [&](const Value& first) { walk_tile(first, item, sum, start); });
     } else {
@@ -141,7 +141,7 @@ class ChunkedScan {
     return sum.get().sum;
   }
 
-  void walk_block(const Value& first, std::int64_t count, const RunningSum& sum,
+  void walk_block(const Value& first, std::int64_t count, const CompensatedSum& sum,
                   const Compensated* start) const {
     const auto within = partial_sums(count, [&](int j) { return scan_.term(first + j); });
     const Compensated base = sum.get();
@@ -152,7 +152,7 @@ class ChunkedScan {
   }
 
   /// Neighbouring items read and store neighbouring terms, but each adds up a run of them.
-  void walk_tile(const Value& first, const Value& item, const RunningSum& sum,
+  void walk_tile(const Value& first, const Value& item, const CompensatedSum& sum,
                  const Compensated* start) const {
     const Memory shared = local_array(scan_.type, tile, scan_.where);
     const Value last = argument(scan_.count - 1);

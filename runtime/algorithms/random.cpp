@@ -115,8 +115,8 @@ class Reproducible {
 }  // namespace
 }  // namespace algorithms
 
-NodeRef make_random(Distribution distribution, Type type, const RandomInput& seed,
-                    const RandomInput& index, const RandomInput& stream) {
+NodeRef make_random(RandomKind kind, Type type, const RandomInput& seed, const RandomInput& index,
+                    const RandomInput& stream) {
   const auto low = [](const RandomInput& x) { return cast<std::uint32_t>(x.value); };
   const auto high = [](const RandomInput& x) {
     return cast<std::uint32_t>(x.value >> constant<std::uint64_t>(32));
@@ -127,9 +127,9 @@ NodeRef make_random(Distribution distribution, Type type, const RandomInput& see
     if (size_of(type) < 8) return words[first];
     return upsample(words[first + 1], words[first]);
   };
-  if (distribution == Distribution::bits) return bits(0).as(type).node();
+  if (kind == RandomKind::bits) return bits(0).as(type).node();
   const algorithms::Reproducible real(type);
-  if (distribution == Distribution::uniform) return real.uniform(bits(0)).node();
+  if (kind == RandomKind::uniform) return real.uniform(bits(0)).node();
   return real.normal(bits(0), bits(2)).node();
 }
 

@@ -2,7 +2,7 @@
 // belongs under `with_warps`, in code that every item of the group reaches.
 #pragma once
 
-#include "generator/cuda_limits.hpp"
+#include "generator/target.hpp"
 #include "runtime/algorithms/value.hpp"
 
 namespace heddle::detail::algorithms {

@@ -1,5 +1,4 @@
 #include "elements/fail.hpp"
-#include "generator/lower/fpga/fpga_target.hpp"
 #include "runtime/backends/backend.hpp"
 #include "runtime/device/environment.hpp"
 #include "runtime/export/offline_flow.hpp"

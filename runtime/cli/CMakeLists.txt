@@ -1,4 +1,5 @@
 add_executable(heddle-command main.cpp cache.cpp devices.cpp)
+heddle_compile_by_folder(heddle-command)
 target_include_directories(heddle-command PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(heddle-command PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle-command PRIVATE heddle::heddle CLI11::CLI11 fmt::fmt)

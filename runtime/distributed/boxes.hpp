@@ -15,32 +15,15 @@ inline bool is_empty(const Box& box) {
   return std::ranges::any_of(box, [](Interval cells) { return cells.size() <= 0; });
 }
 
-inline Interval overlap(Interval a, Interval b) {
-  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
-}
-
 inline Box overlap(Box a, const Box& b) {
   for (int axis = 0; axis < max_rank; ++axis) a[axis] = overlap(a[axis], b[axis]);
   return a;
-}
-
-inline Interval hull(Interval a, Interval b) {
-  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
 }
 
 inline Box hull(Box a, const Box& b) {
   if (is_empty(a) || is_empty(b)) return is_empty(a) ? b : a;
   for (int axis = 0; axis < max_rank; ++axis) a[axis] = hull(a[axis], b[axis]);
   return a;
-}
-
-inline Interval moved(Interval cells, std::int64_t by) {
-  return {cells.begin + by, cells.end + by};
-}
-
-inline Box moved(Box box, const Coordinates& by) {
-  for (int axis = 0; axis < max_rank; ++axis) box[axis] = moved(box[axis], by[axis]);
-  return box;
 }
 
 inline Shape shape_of(const Box& box, int rank) {

@@ -80,8 +80,7 @@ void DistributedProgram::plan_deep_steps() {
   const DeepHalos halos =
       steps > 1 ? deep_halos(*whole_->graph(), static_cast<int>(steps), pinned == 0) : DeepHalos{};
   deep_steps_ = halos.steps;
-  if (deep_steps_ == 1) return;
-  deep_ = make_deep_task(whole_->graph(), device_, halos);
+  if (deep_steps_ > 1) deep_ = make_sweep_task(whole_->graph(), device_, true, halos);
 }
 
 Options DistributedProgram::options_for(const Task& task) const {

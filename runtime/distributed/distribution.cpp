@@ -2,7 +2,6 @@
 
 #include "elements/fail.hpp"
 #include "runtime/distributed/hooks.hpp"
-#include "runtime/distributed/members.hpp"
 #include "runtime/memory/grid_use.hpp"
 #include "runtime/memory/transfer.hpp"
 
@@ -37,7 +36,7 @@ void move_cells(const Grid& grid, const Window& from, const Window& to) {
     const Nameless source(from), target(to);
     copy_cells(from.view(own), to.view(own), {});
   }
-  Storage& old = storage_of(*from.cells);
+  GridStorage& old = storage_of(*from.cells);
   const auto guard = old.device->lock();
   old.device->release(std::exchange(old.buffer, nullptr), false);
 }
@@ -85,7 +84,7 @@ void distribute_grid(Grid& grid, const std::shared_ptr<DeviceState>& device, Whe
   const auto guard = device->lock();
   Ranks& ranks = *device->ranks;
   ranks.call(where, [&] { check_agreement(grid, ranks, where); });
-  grid.residence = std::make_unique<Storage>(device, nullptr, false);
+  grid.residence = std::make_unique<GridStorage>(device, nullptr, false);
   storage_of(grid).distribution = std::make_shared<Distribution>(
       Distribution{Partition(grid.shape, ranks), ++ranks.fields_made});
   Distribution& distribution = distribution_of(grid);

@@ -21,10 +21,8 @@ void add_images(const Box& need, const Box& owned, const Shape& shape, Images& i
       for (turn[axis] = first * n; turn[axis] <= last * n; turn[axis] += n) turns.push_back(turn);
     }
   }
-  for (const Coordinates& turn : turns) {
-    const Coordinates back{-turn[0], -turn[1], -turn[2], -turn[3]};
-    images[turn] = hull(images[turn], overlap(moved(need, back), owned));
-  }
+  for (const Coordinates& turn : turns)
+    images[turn] = hull(images[turn], overlap(moved(need, negated(turn)), owned));
 }
 
 }  // namespace

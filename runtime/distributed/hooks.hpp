@@ -27,6 +27,9 @@ inline bool is_on_ranks(const Grid& grid) {
 /// Gives a grid its memory.
 void distribute_grid(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where);
 
+/// Says where a cell's members lie, since ranks that write a field may differ in the bytes between.
+void mark_members(const Grid& grid, std::span<const ViewRef> members);
+
 /// Whether statements that run now concern other ranks.
 bool need_ranks(std::span<const Statement> statements, const Inventory& inventory,
                 const DeviceState& device);

@@ -59,12 +59,8 @@ class Localiser {
     return read;
   }
 
-  TermId own_coordinate(int axis) {
-    return formula_.add({Op::coordinate, Type::i64, {}, static_cast<std::uint64_t>(axis)});
-  }
-
   TermId whole_coordinate(int axis, Interval part, std::int64_t extent) {
-    const TermId own = own_coordinate(axis);
+    const TermId own = formula_.cell(axis);
     const std::int64_t first = floor_mod(part.begin, extent);
     const TermId cell = first == 0 ? own : formula_.apply(Op::add, own, formula_.index(first));
     // A halo cell beyond a periodic face stands for one at the far side.
@@ -77,12 +73,9 @@ class Localiser {
     for (int axis = 0; axis < check.check.rank; ++axis) {
       check.check.origin[axis] = part[axis].begin;
       if (own[axis] == part[axis]) continue;
-      const auto [low, high] = moved(own[axis], -part[axis].begin);
-      const TermId cell = own_coordinate(axis);
-      for (const TermId is_own : {formula_.apply(Op::less_equal, formula_.index(low), cell),
-                                  formula_.apply(Op::less, cell, formula_.index(high))}) {
-        check.fails = formula_.apply(Op::bit_and, check.fails, is_own);
-      }
+      const TermId is_own =
+          formula_.is_within(formula_.cell(axis), moved(own[axis], -part[axis].begin));
+      check.fails = formula_.apply(Op::bit_and, check.fails, is_own);
     }
   }
 

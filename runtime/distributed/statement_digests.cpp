@@ -51,7 +51,10 @@ class StatementDigests::Walk {
   void add(const ItemKernel& kernel) {
     digests_[numbers] = fingerprint(kernel.group_size.value_or(Shape{}).extents, digests_[numbers]);
     for (const NodeRef& count : kernel.counts) add(*count);
-    add(kernel.body);
+    for_each_action(kernel.body, [this](const Action& action) {
+      mix(digests_[form], action.kind, action.jump, action.body.size(), action.otherwise.size());
+      if (action.node) add(*action.node);
+    });
   }
 
   void add(const Exchange& exchange) {
@@ -61,15 +64,6 @@ class StatementDigests::Walk {
 
   /// The callee notes the rest when it runs.
   void add(const Call& call) { mix(digests_[numbers], call.steps); }
-
-  void add(const Actions& actions) {
-    for (const Action& action : actions) {
-      mix(digests_[form], action.kind, action.jump, action.body.size(), action.otherwise.size());
-      if (action.node) add(*action.node);
-      add(action.body);
-      add(action.otherwise);
-    }
-  }
 
   void add(const Node& root) {
     visit_operands_first(

@@ -208,13 +208,8 @@ class SweepTask final : public Task {
 }  // namespace
 
 std::unique_ptr<Task> make_sweep_task(StepGraphRef segment, DeviceState& device,
-                                      bool may_sweep_halos) {
-  return std::make_unique<SweepTask>(std::move(segment), device, may_sweep_halos, std::nullopt);
-}
-
-std::unique_ptr<Task> make_deep_task(StepGraphRef segment, DeviceState& device,
-                                     const DeepHalos& halos) {
-  return std::make_unique<SweepTask>(std::move(segment), device, true, halos);
+                                      bool may_sweep_halos, std::optional<DeepHalos> deep) {
+  return std::make_unique<SweepTask>(std::move(segment), device, may_sweep_halos, std::move(deep));
 }
 
 }  // namespace heddle::detail

@@ -68,12 +68,10 @@ class Task {
 };
 
 /// For whole-field statements, which each rank runs on its own cells. With `may_sweep_halos` it
-/// also computes halo cells where that makes a simpler kernel, and throws them away.
+/// also computes halo cells where that makes a simpler kernel, and throws them away. With `deep`,
+/// it takes several steps of a whole Program between exchanges.
 std::unique_ptr<Task> make_sweep_task(StepGraphRef segment, DeviceState& device,
-                                      bool may_sweep_halos);
-/// For several steps of a whole Program between exchanges.
-std::unique_ptr<Task> make_deep_task(StepGraphRef segment, DeviceState& device,
-                                     const DeepHalos& halos);
+                                      bool may_sweep_halos, std::optional<DeepHalos> deep = {});
 /// For a `for_each`, whose subscripts may lead anywhere: rank 0 runs it on whole fields.
 std::unique_ptr<Task> make_item_task(StepGraphRef segment, DeviceState& device);
 

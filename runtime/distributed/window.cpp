@@ -14,18 +14,16 @@ GridRef allocate_cells(const Grid& grid, const Shape& shape) {
   const auto guard = device->lock();
   BufferRef buffer =
       device->allocate(cells->bytes(), [&] { return "this rank's part of " + describe(grid); });
-  cells->residence = std::make_unique<Storage>(device, std::move(buffer), false);
+  cells->residence = std::make_unique<GridStorage>(device, std::move(buffer), false);
   return cells;
 }
 
 }  // namespace
 
 Placement Window::placed(Placement global, const Box& part, const Coordinates& turns) const {
-  for (int axis = 0; axis < cells->shape.rank; ++axis) {
-    AxisMap& map = global.axes[axis];
-    if (map.source >= 0) map.origin += map.step * part[map.source].begin;
-    map.origin -= turns[axis] + box[axis].begin;
-  }
+  start_at(global, {part[0].begin, part[1].begin, part[2].begin, part[3].begin});
+  for (int axis = 0; axis < cells->shape.rank; ++axis)
+    global.axes[axis].origin -= turns[axis] + box[axis].begin;
   return global;
 }
 

@@ -34,7 +34,7 @@ void check_fields(const std::string& path, const FieldList& fields, const Geomet
   }
 }
 
-struct Image {
+struct GridImage {
   const FieldList& fields;
   const Geometry& geometry;
   Where where;
@@ -47,7 +47,7 @@ std::filesystem::path piece_path(std::filesystem::path index, std::size_t rank) 
   return index.replace_filename(fmt::format("{}_{}.vti", index.stem().string(), rank));
 }
 
-std::string index_text(const std::string& path, const Image& image, const Boxes& boxes) {
+std::string index_text(const std::string& path, const GridImage& image, const Boxes& boxes) {
   std::vector<std::pair<std::string, Box>> pieces;
   for (std::size_t rank = 0; rank < boxes.size(); ++rank) {
     if (!is_empty(boxes[rank])) pieces.emplace_back(piece_path(path, rank).filename(), boxes[rank]);
@@ -55,7 +55,7 @@ std::string index_text(const std::string& path, const Image& image, const Boxes&
   return index_of_pieces(path, image.fields, image.geometry, pieces);
 }
 
-void write_pieces(const std::string& path, const Image& image, Ranks& ranks) {
+void write_pieces(const std::string& path, const GridImage& image, Ranks& ranks) {
   Boxes boxes = owned_parts(image.first(), ranks);
   // The values are points, so neighbouring pieces share a layer.
   for (Box& box : boxes) {
@@ -75,8 +75,8 @@ void write_pieces(const std::string& path, const Image& image, Ranks& ranks) {
   });
 }
 
-void write_frame_in_pieces(const std::string& path, const FrameRequest& request, const Image& image,
-                           Ranks& ranks) {
+void write_frame_in_pieces(const std::string& path, const FrameRequest& request,
+                           const GridImage& image, Ranks& ranks) {
   std::optional<NewFrame> frame;
   ranks.together("reading a series", [&] {
     if (ranks.rank == 0) frame.emplace(path, request, "pvti");
@@ -87,7 +87,7 @@ void write_frame_in_pieces(const std::string& path, const FrameRequest& request,
   });
 }
 
-void stream_image(const std::string& path, std::string_view header, const Image& image,
+void stream_image(const std::string& path, std::string_view header, const GridImage& image,
                   Ranks& ranks) {
   FirstRank first(ranks, image.where);
   std::unique_ptr<OutputFile> file;
@@ -103,7 +103,7 @@ void stream_image(const std::string& path, std::string_view header, const Image&
   first.finish();
 }
 
-WriteFile begin_frame(const std::string& path, double time, const Image& image) {
+WriteFile begin_frame(const std::string& path, double time, const GridImage& image) {
   check_vtk_extension(path, "pvd");
   const FrameRequest request(path, time, image.fields);
   const std::string header = image_header(path, image.fields, image.geometry, image.whole());
@@ -118,7 +118,7 @@ WriteFile begin_frame(const std::string& path, double time, const Image& image) 
   };
 }
 
-WriteFile begin_image(const std::string& path, const Image& image) {
+WriteFile begin_image(const std::string& path, const GridImage& image) {
   const bool is_index = extension_of(path) == "pvti";
   if (!is_index) check_vtk_extension(path, "vti");
   const std::string header = image_header(path, image.fields, image.geometry, image.whole());
@@ -139,7 +139,7 @@ PendingFileRef pending_vtk(const Path& path, std::optional<double> time, const F
                            const Geometry& geometry, Where where) {
   return pending(path, fields, where, [&] {
     check_fields(path.text, fields, geometry);
-    const Image image{fields, geometry, where};
+    const GridImage image{fields, geometry, where};
     return time ? begin_frame(path.text, *time, image) : begin_image(path.text, image);
   });
 }

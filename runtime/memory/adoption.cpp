@@ -54,7 +54,7 @@ GridRef grid_in(std::int64_t bytes, std::int64_t alignment, const Device& device
 ViewRef field_in(const BufferRef& buffer, const GridRef& grid, const Device& device, CellType cell,
                  const Boundary& boundary, Where where) {
   buffer->shared_cells = rows_of_grid(grid);
-  grid->residence = std::make_unique<Storage>(Inside::handle(device), buffer, false);
+  grid->residence = std::make_unique<GridStorage>(Inside::handle(device), buffer, false);
   storage_of(*grid).home = buffer;
   ViewRef field = whole_view(grid, cell.type);
   install_rules(*field, boundary, where);
@@ -65,7 +65,7 @@ const Buffer& share_buffer(const GridRef& grid, Callback<Extent(const Buffer&)> 
                            Where where) {
   if (grid->layout.is_blocked())
     fail(where, "{} is blocked, so it has no strides", describe(*grid));
-  Storage& storage = storage_of(*grid);
+  GridStorage& storage = storage_of(*grid);
   if (storage.distribution) {
     fail(where, "{} is split among ranks, so it has no buffer: use mpi::read_local",
          describe(*grid));

@@ -10,7 +10,7 @@ namespace {
 using Grids = std::span<const Inventory::Entry>;
 
 void check_usable(const Grid& grid, bool writes) {
-  const Storage& storage = storage_of(grid);
+  const GridStorage& storage = storage_of(grid);
   if (storage.is_edited_on_host || (writes && storage.host_readers > 0)) {
     fail("{} is open in a HostView: use it after that function has returned", describe(grid));
   }
@@ -20,7 +20,7 @@ void check_usable(const Grid& grid, bool writes) {
 }
 
 void settle(Grid& grid) {
-  Storage& storage = storage_of(grid);
+  GridStorage& storage = storage_of(grid);
   const std::uint64_t edited_at = grid.changed_at;
   std::function<void()> repair = std::exchange(storage.settle, {});
   // It changes no value, so it disturbs no reader.
@@ -37,7 +37,7 @@ void settle(Grid& grid) {
 }
 
 /// A driver may keep its own copy of the user's memory. Where it does not, this moves nothing.
-MarkerRef mirror_host_cells(DeviceState& device, const Storage& storage, Queue direction) {
+MarkerRef mirror_host_cells(DeviceState& device, const GridStorage& storage, Queue direction) {
   const Rows all{0, storage.home->bytes()};
   return device.queues().transfer_in_order(*storage.home,
                                            {direction, {&all, 1}, storage.host_cells});
@@ -46,7 +46,7 @@ MarkerRef mirror_host_cells(DeviceState& device, const Storage& storage, Queue d
 /// Swaps and second buffers move buffers about, so one grid's home may hold another's values.
 void bring_home(DeviceState& device, Grids grids) {
   for (const auto& entry : grids) {
-    Storage& storage = storage_of(*entry.grid);
+    GridStorage& storage = storage_of(*entry.grid);
     if (!storage.buffer->shared_cells || storage.buffer == storage.home) continue;
     BufferRef own = device.borrow(storage.buffer->bytes());
     try {
@@ -59,7 +59,7 @@ void bring_home(DeviceState& device, Grids grids) {
   }
   MarkerRef last;
   for (const auto& entry : grids) {
-    Storage& storage = storage_of(*entry.grid);
+    GridStorage& storage = storage_of(*entry.grid);
     if (storage.home && storage.buffer != storage.home) {
       device.copy(*storage.buffer, *storage.home);
       device.release(std::exchange(storage.buffer, storage.home), true);
@@ -81,7 +81,7 @@ void use_grids(DeviceState& device, Grids grids, Callback<void()> work, const vo
     has_homes = has_homes || storage_of(*grid).home;
   }
   for (const auto& [grid, written, is_private] : grids) {
-    Storage& storage = storage_of(*grid);
+    GridStorage& storage = storage_of(*grid);
     storage.unread_samples.clear();
     if (storage.settle && (user == nullptr || storage.unsettled_by != user)) settle(*grid);
     if (storage.host_cells != nullptr) mirror_host_cells(device, storage, Queue::upload);

@@ -40,7 +40,7 @@ struct Held {
   }
 
   const View& view() const { return *views.front(); }
-  Storage& storage() const { return storage_of(*grids.front()); }
+  GridStorage& storage() const { return storage_of(*grids.front()); }
 
   /// Unlike a view, a component or a second handle.
   bool owns() const {

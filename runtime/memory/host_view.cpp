@@ -37,7 +37,7 @@ class HostCopy {
  private:
   /// Keeps the device from the field while the host has it.
   struct Opening {
-    Opening(Storage& of, bool to_edit) : storage(of), edits(to_edit) { set(1); }
+    Opening(GridStorage& of, bool to_edit) : storage(of), edits(to_edit) { set(1); }
     ~Opening() { set(-1); }
     Opening(const Opening&) = delete;
     Opening& operator=(const Opening&) = delete;
@@ -48,12 +48,12 @@ class HostCopy {
       if (!edits) storage.host_readers += change;
     }
 
-    Storage& storage;
+    GridStorage& storage;
     bool edits;
   };
 
   /// A move of the field may give the view another grid.
-  Storage& storage() const { return storage_of(*view_->grid); }
+  GridStorage& storage() const { return storage_of(*view_->grid); }
   std::size_t count() const { return static_cast<std::size_t>(view_->shape.cells()); }
 
   void open_mapped(const Rows& row, bool edits, Visit visit) {

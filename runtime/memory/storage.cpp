@@ -41,7 +41,7 @@ ViewRef make_grid(const Device& device, CellType cell, Integers extents,
   BufferRef buffer =
       is_recycled ? state.borrow(grid->bytes()) : state.allocate(grid->bytes(), what);
   grid->residence =
-      std::make_unique<Storage>(Inside::handle(device), std::move(buffer), is_recycled);
+      std::make_unique<GridStorage>(Inside::handle(device), std::move(buffer), is_recycled);
   storage_of(*grid).is_made_in_program = is_recording_program();
   return whole_view(std::move(grid), cell.type);
 }
@@ -82,7 +82,7 @@ void install_rules(const View& field, const Boundary& boundary, Where where) {
   tie_rules(field.grid);
 }
 
-Storage::~Storage() {
+GridStorage::~GridStorage() {
   const auto guard = device->lock();
   if (buffer) device->release(std::move(buffer), is_recycled);
 }

@@ -13,12 +13,12 @@ namespace heddle::detail {
 struct Distribution;
 
 /// A grid's memory on a device.
-struct Storage final : Residence {
-  Storage(std::shared_ptr<DeviceState> on, BufferRef memory, bool recycled)
+struct GridStorage final : Residence {
+  GridStorage(std::shared_ptr<DeviceState> on, BufferRef memory, bool recycled)
       : device(std::move(on)), buffer(std::move(memory)), is_recycled(recycled) {}
-  ~Storage() override;
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
+  ~GridStorage() override;
+  GridStorage(const GridStorage&) = delete;
+  GridStorage& operator=(const GridStorage&) = delete;
 
   std::shared_ptr<DeviceState> device;
   /// Touch it only under the device's lock: a swap or a second buffer replaces it.
@@ -53,7 +53,9 @@ struct Storage final : Residence {
   bool is_edited_on_host = false;
 };
 
-inline Storage& storage_of(const Grid& grid) { return static_cast<Storage&>(*grid.residence); }
+inline GridStorage& storage_of(const Grid& grid) {
+  return static_cast<GridStorage&>(*grid.residence);
+}
 
 /// A grid without memory. Throws if the device cannot have it.
 GridRef describe_grid(const DeviceState& device, CellType cell, Integers extents,

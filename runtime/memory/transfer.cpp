@@ -84,7 +84,7 @@ MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {
     transfer.owner = pages;
     transfer.user = {};
   }
-  const Storage& storage = storage_of(*view->grid);
+  const GridStorage& storage = storage_of(*view->grid);
   DeviceState& device = *storage.device;
   const auto guard = device.lock();
   MarkerRef end;
@@ -133,7 +133,7 @@ void read_cells(const ViewRef& view, void* cells, Where where) {
     copy_cells(view, dense, where);
     return read_cells(dense, cells, where);
   }
-  const Storage& storage = storage_of(*view->grid);
+  const GridStorage& storage = storage_of(*view->grid);
   DeviceState& device = *storage.device;
   auto guard = device.lock();
   use_view(*view, false, [&] { device.queues().use(*storage.buffer, false); });

@@ -46,7 +46,7 @@ void settle(const ProgramPlans& plans) {
 }  // namespace
 
 ProgramState::ProgramState(Callback<void()> body, const Options& options) : options_(options) {
-  const std::uint64_t older = Storage::last_serial;
+  const std::uint64_t older = GridStorage::last_serial;
   StepUses uses;
   statements = record_program([&] {
     body();
@@ -358,7 +358,7 @@ void ProgramState::leave_displaced(const std::shared_ptr<ProgramPlans>& plans) {
   displaced_by_ = plans;
   bool is_shared = false;
   for (const int place : plans->streamed()) {
-    Storage& storage = storage_of(*plans->inventory().grids[place].grid);
+    GridStorage& storage = storage_of(*plans->inventory().grids[place].grid);
     storage.settle = [this] { restore_order(); };
     storage.unsettled_by = plans.get();
     is_shared = is_shared || storage.home;
@@ -370,7 +370,7 @@ bool ProgramState::take_displacement() {
   const std::shared_ptr<ProgramPlans> plans = std::exchange(displaced_by_, nullptr);
   if (!plans) return false;
   for (const int place : plans->streamed()) {
-    Storage& storage = storage_of(*plans->inventory().grids[place].grid);
+    GridStorage& storage = storage_of(*plans->inventory().grids[place].grid);
     storage.settle = nullptr;
     storage.unsettled_by = nullptr;
   }

@@ -98,7 +98,7 @@ void StepWatch::set_count(std::int64_t steps) {
   if (program.steps_run() == steps) return;
   program.set_steps_run(steps);
   for (const StepUses::Probe& probe : uses_.probes) {
-    Storage& storage = storage_of(*probe.series->grid);
+    GridStorage& storage = storage_of(*probe.series->grid);
     const auto guard = storage.device->lock();
     storage.unread_samples.remove(*probe.series);
   }

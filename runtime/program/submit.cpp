@@ -93,7 +93,7 @@ void set_scalar(const View& scalar, const Node& number) {
   std::uint64_t bits = number.bits;
   const Type type = scalar.placement.type;
   if (type == Type::f16) bits = half(static_cast<float>(floating_value(Type::f32, bits))).bits();
-  Storage& storage = storage_of(*scalar.grid);
+  GridStorage& storage = storage_of(*scalar.grid);
   const auto guard = storage.device->lock();
   storage.device->queues().use(*storage.buffer, true);
   storage.device->backend().set(*storage.buffer,
@@ -188,7 +188,7 @@ void swap_contents(const ViewRef& a, const ViewRef& b, Where where) {
     Statement statement{Exchange{first.grid, second.grid}, where};
     return submit({&statement, 1});
   }
-  Storage &left = storage_of(*first.grid), &right = storage_of(*second.grid);
+  GridStorage &left = storage_of(*first.grid), &right = storage_of(*second.grid);
   const std::array<Inventory::Entry, 2> both{{{first.grid, true}, {second.grid, true}}};
   const auto guard = left.device->lock();
   use_grids(*left.device, both, [&] { std::swap(left.buffer, right.buffer); });

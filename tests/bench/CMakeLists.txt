@@ -6,6 +6,7 @@ file(CONFIGURE OUTPUT kernels.inc CONTENT "R\"kernels(@kernels@@solvers@)kernels
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(acl/program|cuda/main|mpi/main)\\.cpp$")
 add_executable(heddle-bench ${sources})
+heddle_compile_by_folder(heddle-bench)
 target_include_directories(heddle-bench PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(heddle-bench
   PRIVATE ${heddle_opencl_definitions} CL_HPP_ENABLE_EXCEPTIONS)

@@ -49,6 +49,7 @@ class Ranks(unittest.TestCase):
         self.assert_same_files(4, "cavity", ["centerline.csv"], "--size=37", "--steps=301")
 
     @unittest.skipUnless("HDF5" in os.environ["FORMATS"], "built without HDF5")
+    @unittest.skipUnless(os.environ.get("HEDDLE_FULL") == "1", "set HEDDLE_FULL=1")
     def test_the_tunnel_is_the_same_on_four_ranks_and_restarts_on_three(self):
         one = self.start(0, "wind_tunnel", *TUNNEL, "--steps=200")
         four = self.start(4, "wind_tunnel", *TUNNEL, "--steps=100")

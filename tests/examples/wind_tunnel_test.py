@@ -55,6 +55,7 @@ class WindTunnel(example.ExampleTest):
         picture.save(self.folder / "disc.png")
         self.assert_drag_of_a_ball(self.folder / "disc.png")
 
+    @unittest.skipUnless(example.FULL, "set HEDDLE_FULL=1")
     def test_a_meshed_sphere_has_the_drag_of_a_ball(self):
         def corner(i, j):
             polar, around = np.pi * i / 32, np.pi * (j % 64) / 32

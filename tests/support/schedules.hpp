@@ -8,6 +8,7 @@
 
 #include "runtime/device/introspection.hpp"
 #include "support/checks.hpp"
+#include "support/full.hpp"
 
 namespace heddle::test {
 
@@ -16,6 +17,7 @@ struct ScheduleChoice {
   Options options;
   /// A GPU's schedules on a CPU, or the reverse.
   bool other_architecture = false;
+  bool only_in_full_run = false;
 
   friend void PrintTo(const ScheduleChoice& choice, std::ostream* out) { *out << choice.name; }
 };
@@ -24,14 +26,17 @@ inline constexpr std::array schedule_choices{
     ScheduleChoice{"default", {}},
     ScheduleChoice{"other_architecture", {}, true},
     ScheduleChoice{"width_1", {.vector_width = 1}},
-    ScheduleChoice{"width_2", {.vector_width = 2}},
+    ScheduleChoice{"width_2", {.vector_width = 2}, false, true},
     ScheduleChoice{"width_4_unaligned", {.vector_width = 4, .unaligned = true}},
-    ScheduleChoice{"width_8", {.vector_width = 8}},
+    ScheduleChoice{"width_8", {.vector_width = 8}, false, true},
     ScheduleChoice{"width_16", {.vector_width = 16}}};
 
 class EverySchedule : public ::testing::TestWithParam<ScheduleChoice> {
  protected:
   void SetUp() override {
+    if (GetParam().only_in_full_run) {
+      SKIP_UNLESS_FULL();
+    }
     if (GetParam().other_architecture) {
       SKIP_IF_LOOPS_ARE_CUT();
     }

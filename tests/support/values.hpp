@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 namespace heddle::test {
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
 
 /// `{value(0), ..., value(count - 1)}`.
 template <class T = int, class Value>

@@ -1,7 +1,6 @@
 #include "generator/lower/fpga/partial_results.hpp"
 
 #include "elements/types.hpp"
-#include "generator/lower/accumulator.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -16,20 +15,10 @@ bool is_compensated(ReductionKind kind, Type type) {
 }  // namespace
 
 PartialResults::PartialResults(Builder& builder, ReductionKind kind, Type type)
-    : builder_(&builder),
-      kind_(kind),
-      type_(type),
+    : Combiner(builder, kind, type),
       depth_(is_compensated(kind, type) ? compensated_depth : plain_depth),
       results_(builder, "partial", depth_, identity()) {
   if (is_compensated(kind, type)) lost_.emplace(builder, "lost", depth_, identity());
-}
-
-Value PartialResults::identity() const {
-  return builder_->constant(type_, identity_literal(kind_, type_));
-}
-
-Value PartialResults::combine(Value a, Value b) const {
-  return combine_terms(*builder_, kind_, a, b);
 }
 
 /// What was lost goes back in with the next term, so the error does not grow with their number.
@@ -37,14 +26,13 @@ PartialResults::Compensated PartialResults::add_exactly(Compensated to, Value te
   Builder& b = *builder_;
   const Value addend = b.apply(Op::add, term, to.lost);
   const Value sum = b.apply(Op::add, to.sum, addend);
-  const Value lost = rounding_error(b, to.sum, addend, sum);
+  const Value lost = rounding_error(to.sum, addend, sum);
   // After an infinite term the error is NaN, and the sum is not.
   return {sum, b.select(b.apply(Op::isfinite, Type::boolean, {lost}), lost, identity())};
 }
 
 void PartialResults::add(Value value, Value mask, int lanes) {
-  const Value term =
-      combine_lanes(*builder_, kind_, builder_->select(mask, value, identity()), lanes);
+  const Value term = combine_lanes(builder_->select(mask, value, identity()), lanes);
   if (!lost_) return results_.push(combine(results_.at(0), term));
   const Compensated next = add_exactly({results_.at(0), lost_->at(0)}, term);
   results_.push(next.sum);

@@ -2,11 +2,12 @@
 // before it is needed again.
 #pragma once
 
+#include "generator/lower/accumulator.hpp"
 #include "generator/lower/fpga/shift_register.hpp"
 
 namespace heddle::detail {
 
-class PartialResults {
+class PartialResults : Combiner {
  public:
   PartialResults(Builder& builder, ReductionKind kind, Type type);
 
@@ -20,13 +21,8 @@ class PartialResults {
     Value lost;
   };
 
-  Value identity() const;
-  Value combine(Value a, Value b) const;
   Compensated add_exactly(Compensated to, Value term) const;
 
-  Builder* builder_;
-  ReductionKind kind_;
-  Type type_;
   std::int64_t depth_;
   ShiftRegister results_;
   std::optional<ShiftRegister> lost_;  // to rounding, by a floating sum

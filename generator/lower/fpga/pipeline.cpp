@@ -10,11 +10,7 @@ namespace {
 Interval needed_cells(const Stream& stream, int axis) {
   Interval cells{std::numeric_limits<std::int64_t>::max(),
                  std::numeric_limits<std::int64_t>::min()};
-  for (const auto& [access, box] : stream.taps) {
-    const std::int64_t origin = access.placement.axes[axis].origin;
-    cells = {std::min(cells.begin, box[axis].begin + origin),
-             std::max(cells.end, box[axis].end + origin)};
-  }
+  for (const auto& [access, box] : stream.taps) cells = hull(cells, access.reach(axis, box));
   const Access& any = stream.taps.front().access;
   if (any.folds[axis][0] == Fold::any) cells.begin = std::max<std::int64_t>(cells.begin, 0);
   if (any.folds[axis][1] == Fold::any) cells.end = std::min(cells.end, any.grid->shape[axis]);
@@ -108,9 +104,8 @@ Value Pipeline::feed(const Stream& stream, const Position& step) {
   for (const Interval part :
        {Interval{begin, first_whole}, Interval{first_whole, end_whole}, Interval{end_whole, end}}) {
     ranges[0] = {part.begin, part.end - width_};
-    within(b, step, ranges, [&](const Position& at) {
-      b.set(fresh, cells_.load(source, at, box, [](const Piece&) { return no_value; }));
-    });
+    within(b, step, ranges,
+           [&](const Position& at) { b.set(fresh, cells_.load(source, at, box, from_memory)); });
   }
   return b.get(fresh);
 }
@@ -141,7 +136,7 @@ void Pipeline::emit(Callback<void(const Position&)> body) {
 Value Pipeline::tap(const Access& access) {
   for (std::size_t k = 0; k < lines_.size(); ++k) {
     const Stream& stream = streams_.all[k];
-    if (std::ranges::find(stream.taps, access, &Stream::Tap::access) == stream.taps.end()) continue;
+    if (std::ranges::find(stream.taps, access, &Sweep::Load::access) == stream.taps.end()) continue;
     const std::int64_t first =
         streams_.delay(stream, stream.low) - streams_.delay(stream, access.origins());
     Values lanes;

@@ -26,9 +26,7 @@ ShiftRegister::ShiftRegister(Builder& builder, std::string name, std::int64_t si
 }
 
 Value ShiftRegister::at(std::int64_t place) const {
-  const Value bits = builder_->load(memory_, builder_->index(place));
-  if (type_ != Type::boolean) return bits;
-  return builder_->apply(Op::not_equal, bits, builder_->constant(Type::u8, 0));
+  return builder_->decode(builder_->load(memory_, builder_->index(place)), type_);
 }
 
 void ShiftRegister::push(Value value, int lanes) const {

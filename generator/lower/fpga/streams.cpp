@@ -14,7 +14,7 @@ bool is_shift(const Access& access, int rank) {
 }
 
 /// Only the first `axes` may differ.
-bool join(Stream& stream, const Stream::Tap& tap, int axes) {
+bool join(Stream& stream, const Sweep::Load& tap, int axes) {
   Access moved = stream.taps.front().access;
   const Coordinates origins = tap.access.origins();
   Coordinates low = stream.low, high = stream.high;
@@ -31,9 +31,9 @@ bool join(Stream& stream, const Stream::Tap& tap, int axes) {
   return true;
 }
 
-Streams streams_along(int axes, std::span<const Stream::Tap> taps, const Sweep& sweep, int width) {
+Streams streams_along(int axes, std::span<const Sweep::Load> taps, const Sweep& sweep, int width) {
   Streams streams;
-  for (const Stream::Tap& tap : taps) {
+  for (const Sweep::Load& tap : taps) {
     if (std::ranges::none_of(streams.all,
                              [&](Stream& stream) { return join(stream, tap, axes); })) {
       streams.all.push_back({{tap}, tap.access.origins(), tap.access.origins()});
@@ -66,13 +66,8 @@ std::int64_t Streams::delay(const Stream& stream, const Coordinates& origins) co
 }
 
 Streams find_streams(const Sweep& sweep, int width, Callback<bool(const Access&)> may_buffer) {
-  std::vector<Stream::Tap> taps;
-  taps.reserve(sweep.reads.size() + sweep.writes.size());
-  for (const Sweep::Read& read : sweep.reads) taps.push_back({read.access, sweep.cells});
-  for (const Sweep::Write& write : sweep.writes) {
-    if (write.carried) taps.push_back({*write.carried, write.box});
-  }
-  std::erase_if(taps, [&](const Stream::Tap& tap) {
+  std::vector<Sweep::Load> taps = sweep.loads();
+  std::erase_if(taps, [&](const Sweep::Load& tap) {
     return !is_shift(tap.access, sweep.rank) || !may_buffer(tap.access);
   });
   // If whole planes do not fit on the chip, each plane that is read gets a stream; and so for rows.

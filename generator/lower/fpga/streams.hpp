@@ -12,11 +12,7 @@
 namespace heddle::detail {
 
 struct Stream {
-  struct Tap {
-    Access access;
-    Box box;  // the positions at which it matters
-  };
-  std::vector<Tap> taps;
+  std::vector<Sweep::Load> taps;
   /// The least and greatest origins, along each axis.
   Coordinates low{};
   Coordinates high{};

@@ -73,7 +73,7 @@ class CpuTiles : TileKernel {
   void emit_plane(int level, Value time) {
     const Span planes = needed(level, cascade_.stream_axis(), z_);
     const Value plane = b_.plus(time, -timing_.lags[level]);
-    b_.branch(is_in(plane, planes.begin, planes.end), [&] {
+    b_.branch(b_.is_between(plane, planes.begin, planes.end), [&] {
       const Value z = b_.named(b_.refine(plane, planes.known), "z");
       if (cascade_.domain.rank < 3) return emit_row(level, b_.index(0), z);
       const Span rows = needed(level, 1, y_);

@@ -52,11 +52,6 @@ TileKernel::Stretch TileKernel::stretch_of(const TileAxis& axis, int dimension, 
   return {start, own_begin, b_.select(is_last, b_.index(axis.extent), end)};
 }
 
-Value TileKernel::is_in(Value value, Value begin, Value end) {
-  const Value has_begun = b_.apply(Op::less_equal, begin, value);
-  return b_.both(has_begun, b_.apply(Op::less, value, end));
-}
-
 /// Beyond the end of an axis that does not wrap, no value is used, and any cell will do.
 Value TileKernel::into_domain(Value coordinate, int axis, std::int64_t unit) {
   const std::int64_t extent = cascade_.domain[axis];
@@ -91,7 +86,6 @@ Value TileKernel::lane_x(const Cursor& cursor, int lane) {
 Value TileKernel::load(const Access& input, const Cursor& cursor) {
   b_.memory(operands_.memory(input)).is_invariant = true;
   const Box box = box_of(cascade_.domain);
-  const auto from_memory = [](const Piece&) { return no_value; };
   if (cursor.lanes.empty()) return vector_access_.load(input, cursor.position, box, from_memory);
   Values lanes;
   Position position = cursor.position;
@@ -120,21 +114,16 @@ Value TileKernel::evaluate(TermId id, const Cursor& cursor, ValueSource source) 
   const Term& term = cascade_.formula[id];
   Values& lanes = lanes_[id];
   lanes.clear();
-  switch (term.op) {
-    case Op::constant: return b_.constant(term.type, term.bits);
-    case Op::number: return operands_.number(static_cast<int>(term.bits), term.type);
-    case Op::step_index: return operands_.step_index();
-    case Op::read: {
-      const auto read = cascade_.read_of(id);
-      return read ? source(*read) : load(cascade_.formula.access(id), cursor);
-    }
-    case Op::coordinate:
-      if (term.bits != 0) return cursor.position[term.bits];
-      for (int lane = 0; by_lane_ && lane < shape_.width; ++lane)
-        lanes.push_back(lane_x(cursor, lane));
-      return cursor.lanes.empty() ? b_.ramp(cursor.position[0], 1, shape_.width)
-                                  : b_.compose(cursor.lanes);
-    default: break;
+  if (term.op == Op::read) {
+    const auto read = cascade_.read_of(id);
+    return read ? source(*read) : load(cascade_.formula.access(id), cursor);
+  }
+  if (term.op == Op::coordinate) {
+    if (term.bits != 0) return cursor.position[term.bits];
+    for (int lane = 0; by_lane_ && lane < shape_.width; ++lane)
+      lanes.push_back(lane_x(cursor, lane));
+    return cursor.lanes.empty() ? b_.ramp(cursor.position[0], 1, shape_.width)
+                                : b_.compose(cursor.lanes);
   }
   const auto has_lanes = [&](TermId operand) { return !lanes_[operand].empty(); };
   const auto is_geometry = [&](TermId operand) {
@@ -145,7 +134,7 @@ Value TileKernel::evaluate(TermId id, const Cursor& cursor, ValueSource source) 
     for (const TermId each : term.operands) {
       operands.push_back(lane >= 0 && has_lanes(each) ? lanes_[each][lane] : values_[each]);
     }
-    return b_.apply(term.op, term.type, std::move(operands), term.bits);
+    return operands_.evaluate(term, std::move(operands));
   };
   if (!is_floating(term.type) && std::ranges::any_of(term.operands, has_lanes) &&
       std::ranges::all_of(term.operands, is_geometry)) {
@@ -160,9 +149,9 @@ void TileKernel::evaluate(std::span<const TermId> terms, const Cursor& cursor, V
 }
 
 Value TileKernel::owns(Value x, Value y, Value z) {
-  const Value owns_x = is_in(x, x_.own_begin, x_.own_end);
-  const Value owns_row = b_.both(owns_x, is_in(y, y_.own_begin, y_.own_end));
-  return b_.both(owns_row, is_in(z, z_.own_begin, z_.own_end));
+  const Value owns_x = b_.is_between(x, x_.own_begin, x_.own_end);
+  const Value owns_row = b_.both(owns_x, b_.is_between(y, y_.own_begin, y_.own_end));
+  return b_.both(owns_row, b_.is_between(z, z_.own_begin, z_.own_end));
 }
 
 /// What a tile computes for other cells than its own may be anything.

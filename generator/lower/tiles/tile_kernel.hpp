@@ -32,8 +32,6 @@ class TileKernel {
   /// Ends the kernel. One item stores the scalars.
   Kernel finish(Value is_first_item, std::int64_t group_size);
 
-  Value is_in(Value value, Value begin, Value end);
-
   const Tiles& tiles_;
   const Cascade& cascade_;
   const TileShape& shape_;

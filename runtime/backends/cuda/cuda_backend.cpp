@@ -4,7 +4,7 @@
 
 #include "elements/addressing.hpp"
 #include "elements/fail.hpp"
-#include "generator/cuda_limits.hpp"
+#include "generator/target.hpp"
 #include "runtime/backends/cuda/compiler.hpp"
 #include "runtime/device/exit.hpp"
 #include "runtime/device/profile.hpp"

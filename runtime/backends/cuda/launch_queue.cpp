@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "elements/fail.hpp"
-#include "generator/cuda_limits.hpp"
+#include "generator/target.hpp"
 #include "runtime/device/exit.hpp"
 
 namespace heddle::detail::cu {

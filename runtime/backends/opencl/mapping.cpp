@@ -23,7 +23,7 @@ struct Mapping {
   int pointers = 0;
 };
 
-/// By their `Storage::host_cells`.
+/// By their `GridStorage::host_cells`.
 class Mappings {
  public:
   Mapping* find(const void* cells) {
@@ -52,7 +52,7 @@ Mappings& mappings() {
 }
 
 void begin_mapping(const GridRef& grid) {
-  Storage& storage = storage_of(*grid);
+  GridStorage& storage = storage_of(*grid);
   use_grid(grid, false, [] {});  // puts the values in order
   Mapping mapping{grid, nullptr, !storage.home};
   const Rows all{0, storage.buffer->bytes()};
@@ -81,13 +81,13 @@ void drop_pointer(DeviceState& device, const void* cells) {
     // A lost device refuses this, and its next use reports that.
   }
   mark_changed(*mapping.grid);
-  Storage& storage = storage_of(*mapping.grid);
+  GridStorage& storage = storage_of(*mapping.grid);
   storage.host_cells = nullptr;
   if (mapping.has_made_home) std::exchange(storage.home, nullptr)->shared_cells.reset();
 }
 
 /// Whether the user's own code relies on the buffer staying with this grid.
-bool has_lasting_home(const Storage& storage) {
+bool has_lasting_home(const GridStorage& storage) {
   const Mapping* mapping = mappings().find(storage.host_cells);
   return storage.home && (mapping == nullptr || !mapping->has_made_home);
 }
@@ -98,7 +98,7 @@ std::shared_ptr<void> map_cells(const ViewRef& view) {
   require_not_recording("map()", {});
   opencl::queue_of(device_of(view));  // throws unless it is an OpenCL device
   const GridRef& grid = view->grid;
-  const Storage& storage = storage_of(*grid);
+  const GridStorage& storage = storage_of(*grid);
   if (storage.distribution)
     fail("{} is split among ranks, so it cannot be mapped", describe(*view));
   storage.device->check_results().throw_failure();
@@ -119,7 +119,7 @@ std::shared_ptr<void> map_cells(const ViewRef& view) {
 }
 
 void swap_with_mappings(const ViewRef& a, const ViewRef& b) {
-  Storage &left = storage_of(*live(a).grid), &right = storage_of(*live(b).grid);
+  GridStorage &left = storage_of(*live(a).grid), &right = storage_of(*live(b).grid);
   check_same_device(*a->grid, *b->grid, {});
   auto guard = left.device->lock();
   Mapping *first = mappings().find(left.host_cells), *second = mappings().find(right.host_cells);
@@ -144,7 +144,7 @@ void swap_with_mappings(const ViewRef& a, const ViewRef& b) {
   });
 }
 
-bool keep_mapped_home(const Storage& storage) {
+bool keep_mapped_home(const GridStorage& storage) {
   Mapping* mapping = mappings().find(storage.host_cells);
   return mapping != nullptr && std::exchange(mapping->has_made_home, false);
 }

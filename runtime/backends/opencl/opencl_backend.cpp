@@ -5,7 +5,7 @@
 
 #include "elements/addressing.hpp"
 #include "elements/fail.hpp"
-#include "generator/opencl_limits.hpp"
+#include "generator/target.hpp"
 #include "runtime/backends/opencl/objects.hpp"
 #include "runtime/backends/opencl/pocl.hpp"
 #include "runtime/device/profile.hpp"

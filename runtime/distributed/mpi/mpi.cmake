@@ -14,6 +14,7 @@ endif()
 file(GLOB mpi_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
 add_library(heddle-mpi ${mpi_sources})
 add_library(heddle::mpi ALIAS heddle-mpi)
+heddle_compile_by_folder(heddle-mpi)
 set_target_properties(heddle-mpi PROPERTIES
   EXPORT_NAME mpi
   POSITION_INDEPENDENT_CODE ON

@@ -3,6 +3,7 @@
 
 #include "../../examples/lattice/obstacle.hpp"
 #include "../../examples/lattice/tunnel.hpp"
+#include "d3q19.hpp"
 #include "data.hpp"
 #include "lbm_baseline.hpp"
 #include "workload.hpp"
@@ -11,7 +12,7 @@ namespace bench {
 namespace {
 
 constexpr double speed = 0.04, viscosity = 0.05;
-constexpr int directions = 19;
+using d3q19::directions;
 using Cell = std::array<double, directions>;
 
 // One cell's step on the host, in double and with whole populations.

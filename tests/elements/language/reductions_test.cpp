@@ -9,8 +9,6 @@
 namespace heddle::test {
 namespace {
 
-constexpr float infinity = std::numeric_limits<float>::infinity();
-
 TEST(Reductions, OfOneCellGiveThatCell) {
   const Array<int> five(device(), std::vector{5});
   EXPECT_EQ(min(five).get(), 5);

@@ -12,7 +12,6 @@ namespace {
 using std::int16_t, std::int64_t, std::int8_t, std::uint16_t, std::uint32_t, std::uint64_t,
     std::uint8_t;
 
-constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 constexpr int lowest = std::numeric_limits<int>::min(), highest = std::numeric_limits<int>::max();
 

@@ -10,7 +10,7 @@ namespace heddle::test {
 namespace {
 
 constexpr const char* here = "host_numbers_test.cpp:";
-constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double double_infinity = std::numeric_limits<double>::infinity();
 /// As a float it is a tie between the halves 1024 and 1025.
 constexpr double above_a_tie = 1024.5 + 1e-9;
 
@@ -86,13 +86,13 @@ TEST(HostNumbers, MayFadeAsArgumentsAndMayBeInfiniteOrNan) {
   Array<float> a(device(), 1);
   const auto assigned = [&](double value) { return (a = value).read()[0]; };
   EXPECT_EQ(assigned(std::exp(-200.0)), 0);
-  EXPECT_EQ(assigned(-infinity), -infinity);
+  EXPECT_EQ(assigned(-double_infinity), -double_infinity);
   EXPECT_TRUE(std::isnan(assigned(std::nan(""))));
   EXPECT_EQ(assigned(3.4028235e38), std::numeric_limits<float>::max());
   EXPECT_EQ(Scalar<half>(device(), 1e-9).get(), 0);
-  EXPECT_EQ(Scalar<half>(device(), infinity).get(), infinity);
-  Program([&] { a = infinity; }).run();
-  EXPECT_EQ(a.read()[0], infinity);
+  EXPECT_EQ(Scalar<half>(device(), double_infinity).get(), double_infinity);
+  Program([&] { a = double_infinity; }).run();
+  EXPECT_EQ(a.read()[0], double_infinity);
 }
 
 TEST(HostNumbers, RoundOnceToHalfOnTheHost) {
@@ -103,7 +103,7 @@ TEST(HostNumbers, RoundOnceToHalfOnTheHost) {
   EXPECT_EQ(half(65520 - 1e-9), 65504);
   EXPECT_EQ(half(0x1p-25 + 1e-20), 0x1p-24);
   EXPECT_EQ(half(1e-300).bits(), 0);
-  EXPECT_EQ(half(1e300), infinity);
+  EXPECT_EQ(half(1e300), double_infinity);
   EXPECT_EQ(half(3), 3);
 }
 

@@ -4,11 +4,11 @@
 #include <limits>
 
 #include "support/device.hpp"
+#include "support/values.hpp"
 
 namespace heddle::test {
 namespace {
 
-constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 
 TEST(Interpolate, LeavesOutACellOfWeightZero) {

@@ -13,19 +13,19 @@ namespace {
 
 using ItemBody = std::function<void(Index)>;
 using GroupBody = std::function<void(Index, Index)>;
-constexpr int n = 1000;
+constexpr int items = 1000;
 
 class ProvenRaces : public ::testing::Test {
  protected:
   static void record(const ItemBody& body) {
-    Program([&] { for_each(n, body); });
+    Program([&] { for_each(items, body); });
   }
   static void record(const GroupBody& body) {
     Program([&] { for_each_group(4, 64, body); });
   }
 
   Device offline = Device::offline();
-  Array<float> a{offline, n}, b{offline, n};
+  Array<float> a{offline, items}, b{offline, items};
   Field<float, 2> u{offline, {30, 30}};
 };
 
@@ -33,15 +33,18 @@ TEST_F(ProvenRaces, AreRefusedWithTheLine) {
   a.set_name("a");
   const std::string line = next_line();
   const ItemBody move_up = [&](Index i) { a[i + 1] = a[i]; };
-  EXPECT_TRUE(throws_with([&] { for_each(n - 1, move_up); }, "race", "field \"a\"", line));
+  EXPECT_TRUE(throws_with([&] { for_each(items - 1, move_up); }, "race", "field \"a\"", line));
   for (const ItemBody& body : std::vector<ItemBody>{
-           move_up, [&](Index i) { if_(i > 0 && i < n - 1, [&] { a[i] = a[i - 1] + a[i + 1]; }); },
-           [&](Index i) { a[(i + 1) % n] = a[i]; }, [&](Index i) { a[i] = a[n - 1 - i]; },
+           move_up,
+           [&](Index i) { if_(i > 0 && i < items - 1, [&] { a[i] = a[i - 1] + a[i + 1]; }); },
+           [&](Index i) { a[(i + 1) % items] = a[i]; }, [&](Index i) { a[i] = a[items - 1 - i]; },
            [&](Index i) { if_(i < 300, [&] { a[2 * i + 346] = a[2 * i]; }); },
-           [&](Index i) { if_(i % 40 > 5 && i >= 40 && i < n - 40, [&] { a[i] = a[i - 40]; }); },
+           [&](Index i) {
+             if_(i % 40 > 5 && i >= 40 && i < items - 40, [&] { a[i] = a[i - 40]; });
+           },
            [&](Index i) { a[0] += b[i]; }, [&](Index i) { a[i % 333] = b[i]; },
            [&](Index i) { a[i & 63] += 1; }, [&](Index i) { a[i / 2] = b[i]; },
-           [&](Index i) { a.view(1, n)[i] = a[i]; },
+           [&](Index i) { a.view(1, items)[i] = a[i]; },
            [&](Index i) { for_(0, 3, [&](Index j) { a[i + j] = b[i]; }); }}) {
     EXPECT_TRUE(throws_with([&] { record(body); }, "race"));
   }
@@ -78,14 +81,16 @@ TEST_F(ProvenRaces, AreNoneWhereItemsKeepApartOrAgree) {
            [&](Index i) { if_(i % 2 == 0, [&] { a[i] = a[i + 1]; }); },
            [&](Index i) { a[i] = select(i % 2 == 0, a[i + 1], a[i]); },
            [&](Index i) { if_(b[i] > 0, [&] { a[i + 1] = a[i]; }); },
-           [&](Index i) { if_(i == 0, [&] { for_(1, n, [&](Index j) { a[j] += a[j - 1]; }); }); },
+           [&](Index i) {
+             if_(i == 0, [&] { for_(1, items, [&](Index j) { a[j] += a[j - 1]; }); });
+           },
            [&](Index) { a[0] = 1; }, [&](Index i) { a[i / 2] = b[i / 2]; },
            [&](Index i) { atomic_add(a[0], b[i]); },
            [&](Index i) {
-             if_(i >= n / 2, [&] { return_(); });
-             const Expr<float> low = a[i], high = a[n - 1 - i];
+             if_(i >= items / 2, [&] { return_(); });
+             const Expr<float> low = a[i], high = a[items - 1 - i];
              a[i] = high;
-             a[n - 1 - i] = low;
+             a[items - 1 - i] = low;
            }}) {
     EXPECT_NO_THROW(record(body));
   }
@@ -95,19 +100,19 @@ TEST_F(ProvenRaces, AreNoneWhereItemsKeepApartOrAgree) {
 TEST(CheckedRaces, AreFoundThroughData) {
   if (on_oclgrind()) GTEST_SKIP() << "Oclgrind reports these races itself";
   for (const int width : {1, 4}) {
-    Array<int> to(device(), counting(n)), from(device(), counting(n)), a(device(), n),
+    Array<int> to(device(), counting(items)), from(device(), counting(items)), a(device(), items),
         flag(device(), 1);
     a.set_name("a");
     const Program scatter(
         [&] {
-          for_each(n, [&](Index i) {
+          for_each(items, [&](Index i) {
             a[to[i]] = a[from[i]] + cast<int>(i);
             if_(to[i] > 0, [&] { flag[0] = 1; });
           });
         },
         {.vector_width = width, .checked = true});
     scatter.run(2);
-    EXPECT_EQ(a.read(), tabulate(n, [](int i) { return 2 * i; }));
+    EXPECT_EQ(a.read(), tabulate(items, [](int i) { return 2 * i; }));
     from.view(700, 701) = 3;
     scatter.run();
     EXPECT_TRUE(wait_throws(device(), "a race", "\"a\" (1000)", "at index (3)", "in step 2 "));

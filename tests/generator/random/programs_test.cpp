@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "support/device.hpp"
+#include "support/full.hpp"
 #include "trial.hpp"
 
 namespace heddle::oracle {
@@ -28,7 +29,7 @@ class RandomPrograms : public testing::Test {
   static void check(Family family, Manner manner, std::initializer_list<int> remainders,
                     const std::vector<Machine>& machines = usual_machines()) {
     const std::uint64_t first = setting("HEDDLE_RANDOM_FIRST", 0);
-    const std::uint64_t count = setting("HEDDLE_RANDOM_COUNT", test::on_oclgrind() ? 32 : 64);
+    const std::uint64_t count = setting("HEDDLE_RANDOM_COUNT", test::is_full_run() ? 64 : 16);
     int changed = 0, lively = 0, programs = 0, scheduled = 0;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
       if (std::ranges::count(remainders, static_cast<int>(seed % 16)) == 0) continue;
@@ -74,6 +75,7 @@ TEST_F(RandomPrograms, GroupsAtOnce) { check(Family::groups, Manner::at_once, {1
 // Each of these has a barrier in a branch or loop, and went wrong on PoCL in a way of its own.
 TEST_F(RandomPrograms, WithBarriersInControlFlow) {
   if (setting("HEDDLE_RANDOM_COUNT", 0) > 0) GTEST_SKIP() << "other seeds were asked for";
+  SKIP_UNLESS_FULL();
   const auto check_seed = [](std::uint64_t seed, Family family,
                              Manner manner = Manner::in_program) {
     EXPECT_EQ(run_trial(seed, family, manner, usual_machines(), false).failure, "")

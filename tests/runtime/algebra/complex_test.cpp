@@ -5,7 +5,6 @@
 namespace heddle::test {
 namespace {
 
-constexpr int n = 37;
 using Z = Complex<float>;
 using Q = Quaternion<float>;
 

@@ -5,7 +5,6 @@
 namespace heddle::test {
 namespace {
 
-constexpr int n = 37;
 using Int3 = Vec<int, 3>;
 using Float3 = Vec<float, 3>;
 

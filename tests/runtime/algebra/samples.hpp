@@ -10,6 +10,9 @@
 
 namespace heddle::test {
 
+/// Of the arrays of samples.
+inline constexpr int n = 37;
+
 struct Pair {
   int a;
   float b;

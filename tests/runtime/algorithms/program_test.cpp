@@ -3,13 +3,19 @@
 #include <numeric>
 
 #include "runtime/algorithms/architectures.hpp"
+#include "support/full.hpp"
 
 namespace heddle::test {
 namespace {
 
 class Recorded : public ::testing::TestWithParam<std::tuple<Architecture, int>> {
  protected:
-  void SetUp() override { SKIP_ON_OCLGRIND(); }
+  void SetUp() override {
+    SKIP_ON_OCLGRIND();
+    if (options.vector_width != 0 && options.vector_width != 4) {
+      SKIP_UNLESS_FULL();
+    }
+  }
 
   const Device& device = device_like(std::get<0>(GetParam()));
   const Options options{.vector_width = std::get<1>(GetParam())};

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "runtime/algorithms/architectures.hpp"
+#include "support/full.hpp"
 
 namespace heddle::test {
 namespace {
@@ -70,6 +71,7 @@ TEST_P(Sort, KeysAloneOnAView) {
 
 // The two paths share the order of keys.
 TEST(SortKeys, OfTheOtherTypes) {
+  SKIP_UNLESS_FULL();
   const Device& cpu = device_like(Architecture::cpu);
   expect_stable_sort<std::uint8_t>(cpu, 1009);
   expect_stable_sort<std::int16_t>(cpu, 1009);

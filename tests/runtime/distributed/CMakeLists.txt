@@ -1,7 +1,8 @@
 # Every rank runs every case. `mpirun -n N mpi_cases` runs them by hand.
 add_executable(mpi_cases main.cpp checks.cpp errors.cpp fields.cpp files.cpp halos.cpp
   moves.cpp numbers.cpp programs.cpp
-  "$<FILTER:$<TARGET_OBJECTS:random_tests>,EXCLUDE,_test\\.cpp>")
+  "$<FILTER:$<TARGET_OBJECTS:random_tests>,EXCLUDE,_test\\.cpp|unity_random>")
+heddle_compile_by_folder(mpi_cases)
 target_link_libraries(mpi_cases PRIVATE test_support heddle::mpi)
 target_compile_definitions(mpi_cases PRIVATE ${heddle_file_formats})
 add_executable(mpi_astray astray.cpp)
@@ -13,18 +14,23 @@ foreach(target mpi_cases mpi_astray)
 endforeach()
 
 function(add_mpi_test name ranks target)
-  cmake_parse_arguments(PARSE_ARGV 3 test "" "" "ARGUMENTS;ENVIRONMENT;PROPERTIES")
-  add_test(NAME mpi.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+  cmake_parse_arguments(PARSE_ARGV 3 test FULL "" "ARGUMENTS;ENVIRONMENT;PROPERTIES")
+  if(test_FULL)
+    set(gate ${testing_dir}/if_full.sh)
+  endif()
+  add_test(NAME mpi.${name} COMMAND ${gate} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
     $<TARGET_FILE:${target}> ${test_ARGUMENTS})
-  set_tests_properties(mpi.${name} PROPERTIES TIMEOUT 900
+  set_tests_properties(mpi.${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
     ENVIRONMENT "${test_environment};${mpi_environment};${test_ENVIRONMENT}" ${test_PROPERTIES})
 endfunction()
 
 add_mpi_test(cases 4 mpi_cases ARGUMENTS --gtest_filter=-RandomPrograms.*)
+add_mpi_test(random 3 mpi_cases ARGUMENTS --gtest_filter=RandomPrograms.*
+  ENVIRONMENT HEDDLE_RANDOM_COUNT=3)
 foreach(ranks 1 2 3 4 8)
   math(EXPR first "16 * ${ranks}")
   math(EXPR count "24 / ${ranks}")
-  add_mpi_test(random_on_${ranks} ${ranks} mpi_cases ARGUMENTS --gtest_filter=RandomPrograms.*
+  add_mpi_test(random_on_${ranks} ${ranks} mpi_cases FULL ARGUMENTS --gtest_filter=RandomPrograms.*
     ENVIRONMENT HEDDLE_RANDOM_FIRST=${first} HEDDLE_RANDOM_COUNT=${count})
 endforeach()
 

@@ -6,6 +6,7 @@
 
 #include "job.hpp"
 #include "support/errors.hpp"
+#include "support/full.hpp"
 
 namespace heddle {
 namespace {
@@ -79,6 +80,7 @@ TEST(Checks, PassOverCellsOfAHalo) {
 }
 
 TEST(Checks, KeepTheTimeTilesOfRanks) {
+  SKIP_UNLESS_FULL();
   const Device device = test::distributed();
   Field<int, 2> u(device, {16, 96}, Boundary::periodic());
   u = 9;

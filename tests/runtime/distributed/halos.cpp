@@ -3,19 +3,20 @@
 
 #include "job.hpp"
 #include "runtime/device/introspection.hpp"
+#include "support/full.hpp"
 
 namespace heddle {
 namespace {
 
 using testing::HasSubstr;
-using Grid = Field<int, 3>;
+using Block = Field<int, 3>;
 
 class Halos : public testing::Test {
  protected:
   void SetUp() override { SKIP_ON_FEWER_RANKS_THAN(2); }
 
-  Grid grid(const Device& on, const Boundary& rule = Boundary::periodic()) const {
-    Grid field(on, {nx, ny, nz}, rule);
+  Block grid(const Device& on, const Boundary& rule = Boundary::periodic()) const {
+    Block field(on, {nx, ny, nz}, rule);
     field.write(test::pattern(field.size()));
     return field;
   }
@@ -29,7 +30,7 @@ class Halos : public testing::Test {
   }
 
   /// Streams as D3Q19 does, and mixes opposite populations.
-  static void stream(std::vector<Grid>& f) {
+  static void stream(std::vector<Block>& f) {
     std::vector<Expr<int>> arrived;
     for (int k = 0; k < 27; ++k) {
       const int x = k % 3 - 1, y = k / 3 % 3 - 1, z = k / 9 - 1;
@@ -39,8 +40,8 @@ class Halos : public testing::Test {
       f[q] = 3 * arrived[q] + arrived[18 - q] + static_cast<int>(q);
   }
 
-  std::vector<Grid> populations(const Device& on, const Boundary& rule) const {
-    std::vector<Grid> f;
+  std::vector<Block> populations(const Device& on, const Boundary& rule) const {
+    std::vector<Block> f;
     f.reserve(19);
     for (int q = 0; q < 19; ++q) f.push_back(grid(on, rule));
     return f;
@@ -51,13 +52,13 @@ class Halos : public testing::Test {
 };
 
 TEST_F(Halos, HoldOnlyTheSideAndDepthThatAreRead) {
-  Grid u = grid(device), v = grid(device);
+  Block u = grid(device), v = grid(device);
   EXPECT_EQ(traffic_of([&] { v = u(1, -1, 0); }).exchanges, 0);
   EXPECT_EQ(traffic_of([&] { v = u(0, 0, 1) + u(0, 0, 3); }).bytes, 3 * plane);
 }
 
 TEST_F(Halos, AreExchangedOnlyWhenStale) {
-  Grid u = grid(device), k = grid(device);
+  Block u = grid(device), k = grid(device);
   const Program step([&] { u += k(0, 0, 1) * u(0, 0, -1); }, {.tile_depth = 1});
   EXPECT_EQ(traffic_of([&] { step.run(5); }).bytes, (5 + 1) * plane);
   k += 1;
@@ -75,12 +76,13 @@ TEST_F(Halos, LeaveOutCornersThatAreNotRead) {
 }
 
 TEST_F(Halos, CarryFivePopulationsAFaceInOneCopyOrTwo) {
+  SKIP_UNLESS_FULL();
   for (const Boundary& rule : {Boundary::periodic(), Boundary::fixed(7)}) {
-    std::vector<Grid> expected = populations(test::device(), rule);
+    std::vector<Block> expected = populations(test::device(), rule);
     Program([&] { stream(expected); }).run(5);
     for (const bool in_place : {false, true}) {
       device = test::in_slabs();
-      std::vector<Grid> f = populations(device, rule);
+      std::vector<Block> f = populations(device, rule);
       const Program step([&] { stream(f); }, {.tile_depth = 1, .in_place = in_place});
       const std::int64_t bytes = traffic_of([&] { step.run(3), step.run(2); }).bytes;
       if (test::rank() > 0 && test::rank() < test::ranks() - 1) {
@@ -94,8 +96,9 @@ TEST_F(Halos, CarryFivePopulationsAFaceInOneCopyOrTwo) {
 }
 
 TEST_F(Halos, GoBackRightBetweenUnlikeDevicesAndBesideAnUnusedRead) {
+  SKIP_UNLESS_FULL();
   const auto stream_pair = [&](const Device& on, bool has_unused_read) {
-    Grid a = grid(on), b = grid(on), unused = grid(on);
+    Block a = grid(on), b = grid(on), unused = grid(on);
     const auto step = [&] {
       if (has_unused_read) unused = a(0, 0, -1);
       unused = 0;
@@ -116,11 +119,11 @@ TEST_F(Halos, GoBackRightBetweenUnlikeDevicesAndBesideAnUnusedRead) {
 }
 
 TEST_F(Halos, AreDeeperAndRarerUnderTimeTiles) {
-  const auto smooth = [](Grid& u, int depth) {
+  const auto smooth = [](Block& u, int depth) {
     return Program([&] { u += (u(0, 0, 1) ^ u(0, 1, -1)) + cast<int>(u.index(2)); },
                    {.tile_depth = depth});
   };
-  Grid u = grid(device), expected = grid(test::device());
+  Block u = grid(device), expected = grid(test::device());
   const Program step = smooth(u, 4);
   const mpi::Traffic traffic = traffic_of([&] { step.run(13); });
   EXPECT_EQ(traffic.exchanges, 3 + 1);
@@ -130,8 +133,8 @@ TEST_F(Halos, AreDeeperAndRarerUnderTimeTiles) {
 }
 
 TEST_F(Halos, ArriveWhileTheInteriorIsComputed) {
-  Grid u = grid(device), expected = grid(test::device());
-  const auto shift = [](Grid& field) {
+  Block u = grid(device), expected = grid(test::device());
+  const auto shift = [](Block& field) {
     return Program([&] { field = field(0, 0, 1) - field(0, 0, -1); },
                    {.tile_depth = 1, .march = 4});
   };
@@ -145,7 +148,7 @@ TEST_F(Halos, ArriveWhileTheInteriorIsComputed) {
 }
 
 TEST_F(Halos, AreAllThatARankHoldsBesideItsShare) {
-  Grid u = grid(device);
+  Block u = grid(device);
   const std::int64_t share = 4 * mpi::local_box(u).size();
   EXPECT_EQ(device.allocated_bytes(), share);
   Program([&] { u = u(0, 0, 2) + u(0, 0, -2); }, {.tile_depth = 1}).run(2);

@@ -2,6 +2,7 @@
 #include "job.hpp"
 #include "runtime/objects/solvers.hpp"
 #include "support/errors.hpp"
+#include "support/full.hpp"
 
 namespace heddle::test {
 namespace {
@@ -18,6 +19,7 @@ void expect_to_live_in_a_vector(const Device& on) {
 }
 
 TEST(Moves, KeepSolversWhole) {
+  SKIP_UNLESS_FULL();
   const Device on = distributed();
   expect_to_live_in_a_vector<Plain>(on);
   expect_to_live_in_a_vector<OfVectors<Storage::by_component>>(on);

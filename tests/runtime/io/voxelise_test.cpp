@@ -6,15 +6,15 @@
 namespace heddle::test {
 namespace {
 
-using Point = Mesh::Point;
+using Vertex = Mesh::Point;
 constexpr std::array<int, 3> shape{13, 11, 9};
 
-void add_box(Mesh& mesh, Point low, Point high) {
+void add_box(Mesh& mesh, Vertex low, Vertex high) {
   for (int face = 0; face < 6; ++face) {
     const int axis = face / 2, side = face % 2;
     const auto corner = [&](int a, int b) {
       if (side == 0) std::swap(a, b);
-      Point p{};
+      Vertex p{};
       for (int k = 0; const int is_high : {side, a, b}) {
         const int along = (axis + k++) % 3;
         p[along] = (is_high != 0 ? high : low)[along];
@@ -27,18 +27,18 @@ void add_box(Mesh& mesh, Point low, Point high) {
 }
 
 // Each face is cut into `cuts` squared triangles.
-Mesh octahedron(Point centre, double radius, int cuts) {
+Mesh octahedron(Vertex centre, double radius, int cuts) {
   Mesh mesh;
   for (int face = 0; face < 8; ++face) {
     const auto at = [&](int a, int b) {
-      Point p = centre;
+      Vertex p = centre;
       for (int k = 0; const int share : {a, b, cuts - a - b}) {
         p[k] += radius * (face >> k & 1 ? -share : share) / cuts;
         ++k;
       }
       return p;
     };
-    const auto add = [&](Point a, Point b, Point c) {
+    const auto add = [&](Vertex a, Vertex b, Vertex c) {
       mesh.triangles.push_back(std::popcount(unsigned(face)) % 2 ? Mesh::Triangle{a, c, b}
                                                                  : Mesh::Triangle{a, b, c});
     };
@@ -105,7 +105,7 @@ TEST(Voxelise, FlippedTrianglesAndASmallHoleDoNoHarm) {
   expect_mask(mesh, in_octahedron);
 }
 
-Mesh box(Point low, Point high) {
+Mesh box(Vertex low, Vertex high) {
   Mesh mesh;
   add_box(mesh, low, high);
   return mesh;
@@ -139,15 +139,15 @@ Mesh moved(Mesh mesh, const Move& move) {
 }
 
 /// The same box, with the other diagonal in some faces.
-Mesh mirrored_box(Point low, Point high) {
-  return inside_out(moved(box(low, high), [&](Point p) {
-    return Point{p[0] == low[0] ? high[0] : low[0], p[1], p[2]};
+Mesh mirrored_box(Vertex low, Vertex high) {
+  return inside_out(moved(box(low, high), [&](Vertex p) {
+    return Vertex{p[0] == low[0] ? high[0] : low[0], p[1], p[2]};
   }));
 }
 
 /// A turn about two axes through the middle of the grid, or back.
-Point turned(Point p, int direction) {
-  const Point middle{6, 5, 4};
+Vertex turned(Vertex p, int direction) {
+  const Vertex middle{6, 5, 4};
   for (int k = 0; k < 2; ++k) {
     const int a = direction > 0 ? k : 1 - k, b = a + 1;
     const double angle = direction * (0.4 + 0.3 * a), x = p[a] - middle[a], y = p[b] - middle[b];
@@ -157,7 +157,7 @@ Point turned(Point p, int direction) {
   return p;
 }
 
-auto in_box(Point low, Point high) {
+auto in_box(Vertex low, Vertex high) {
   return [=](double x, double y, double z) {
     return x > low[0] && x < high[0] && y > low[1] && y < high[1] && z > low[2] && z < high[2];
   };
@@ -169,12 +169,13 @@ void expect_solid(const char* what, const Mesh& mesh, const Inside& inside) {
   SCOPED_TRACE(what);
   expect_mask(mesh, inside);
   SCOPED_TRACE("turned");
-  expect_mask(moved(mesh, [](Point p) { return turned(p, 1); }), [&](double x, double y, double z) {
-    return std::apply(inside, turned({x, y, z}, -1));
-  });
+  expect_mask(moved(mesh, [](Vertex p) { return turned(p, 1); }),
+              [&](double x, double y, double z) {
+                return std::apply(inside, turned({x, y, z}, -1));
+              });
 }
 
-constexpr Point low{2.5, 2.5, 1.5}, high{9.5, 7.5, 6.5};
+constexpr Vertex low{2.5, 2.5, 1.5}, high{9.5, 7.5, 6.5};
 const Mesh block = box(low, high);
 const auto in_block = in_box(low, high);
 
@@ -189,7 +190,7 @@ TEST(Voxelise, RepeatedTrianglesCountOnce) {
 }
 
 TEST(Voxelise, AnInsideOutBodyJoinsOneThatItOverlaps) {
-  const Point other_low{5.5, 2.5, 1.5}, other_high{12.5, 7.5, 6.5};
+  const Vertex other_low{5.5, 2.5, 1.5}, other_high{12.5, 7.5, 6.5};
   expect_solid("shifted", block + inside_out(box(other_low, other_high)), in_box(low, other_high));
   expect_solid("leaving beyond the grid", block + inside_out(box({4.5, 3.5, 2.5}, {40, 5.5, 4.5})),
                [](double x, double y, double z) {
@@ -198,8 +199,8 @@ TEST(Voxelise, AnInsideOutBodyJoinsOneThatItOverlaps) {
 }
 
 TEST(Voxelise, HollowBodiesKeepTheirCavities) {
-  const Point hole_low{3.5, 3.5, 2.5}, hole_high{8.5, 6.5, 5.5};
-  const Point core_low{5.5, 4.5, 3.5}, core_high{7.5, 5.5, 4.5};
+  const Vertex hole_low{3.5, 3.5, 2.5}, hole_high{8.5, 6.5, 5.5};
+  const Vertex core_low{5.5, 4.5, 3.5}, core_high{7.5, 5.5, 4.5};
   const Mesh hollow = block + inside_out(box(hole_low, hole_high));
   const auto in_hollow = [&](double x, double y, double z) {
     return in_block(x, y, z) && !in_box(hole_low, hole_high)(x, y, z);
@@ -232,7 +233,7 @@ TEST(Voxelise, BoxesMayShareWalls) {
   Mesh rooms;
   for (int k = 0; k < 27; ++k) {
     const std::array place{k % 3, k / 3 % 3, k / 9};
-    const Point corner{2.5 + 2 * place[0], 1.5 + 2 * place[1], 0.5 + 2 * place[2]};
+    const Vertex corner{2.5 + 2 * place[0], 1.5 + 2 * place[1], 0.5 + 2 * place[2]};
     Mesh room = box(corner, {corner[0] + 2, corner[1] + 2, corner[2] + 2});
     for (int axis = 2; axis >= 0; --axis) {
       if (place[axis] > 0) room = without_face(room, 2 * axis);
@@ -265,7 +266,7 @@ TEST(Voxelise, FacesNeedNotShareCorners) {
   expect_solid("T-junctions", without_face(block, 5) + roof, in_block);
   expect_solid("and no floor", without_face(without_face(block, 5), 4) + roof, in_block);
   std::mt19937 engine(1);
-  const auto jitter = [&](Point p) {
+  const auto jitter = [&](Vertex p) {
     for (double& x : p) x += 1e-8 * static_cast<double>(engine() % 1000);
     return p;
   };
@@ -288,7 +289,7 @@ TEST(Voxelise, AThinPlateOrWireTakesTheNearestCells) {
 }
 
 TEST(Voxelise, ABodyBetweenTheCentresTakesTheNearestCells) {
-  const auto expect_beside_block = [](const Mesh& small, Point from, Point to) {
+  const auto expect_beside_block = [](const Mesh& small, Vertex from, Vertex to) {
     expect_mask(block + small, [&](int x, int y, int z) {
       return in_block(x, y, z) || in_box(from, to)(x, y, z);
     });
@@ -303,7 +304,7 @@ TEST(Voxelise, ABodyBetweenTheCentresTakesTheNearestCells) {
 
 TEST(Voxelise, AThinPlateAtASlantHasNoGaps) {
   Field<bool, 3> mask(device(), shape);
-  voxelise(mask, moved(box({-30, -30, 4.1}, {30, 30, 4.3}), [](Point p) { return turned(p, 1); }));
+  voxelise(mask, moved(box({-30, -30, 4.1}, {30, 30, 4.3}), [](Vertex p) { return turned(p, 1); }));
   const std::vector<bool> cells = mask.read();
   const auto height = [](int k) {
     const std::array at{k % shape[0], k / shape[0] % shape[1], k / shape[0] / shape[1]};
@@ -324,7 +325,7 @@ TEST(Voxelise, MapCoordinatesKeepTheirPrecision) {
   const Geometry map{.origin = {500000, 5400000, 0}, .spacing = {0.1, 0.1, 0.1}};
   const Mesh wall = box({500000.15, 5400000.35, 0.05}, {500001.05, 5400000.75, 0.65});
   expect_mask(wall, in_box({1.5, 3.5, 0.5}, {10.5, 7.5, 6.5}), map);
-  const Mesh in_floats = moved(wall, [](Point p) {
+  const Mesh in_floats = moved(wall, [](Vertex p) {
     for (double& x : p) x = static_cast<float>(x - 0.01);
     return p;
   });
@@ -338,7 +339,7 @@ class BinaryStl : public Scratch {
     std::string bytes(84, '\0');
     for (const auto& triangle : mesh.triangles) {
       std::vector<float> numbers(3);
-      for (const Point& corner : triangle) {
+      for (const Vertex& corner : triangle) {
         for (const double x : corner) numbers.push_back(static_cast<float>(x));
       }
       bytes += bytes_of(numbers) + std::string(2, '\0');
@@ -359,7 +360,7 @@ TEST_F(BinaryStl, ThatHasLostDigitsIsRefused) {
     EXPECT_TRUE(refuses(saved(box({500000, y, 0}, {500001, y + 0.4, 1})), map)) << k;
     const Mesh along_y = saved(box({x, y, 0}, {x + 0.4, y + 1, 1}));
     EXPECT_TRUE(refuses(along_y, map)) << k;
-    const auto to_origin = [](Point p) { return Point{p[0] - 500000, p[1] - 5400000, p[2]}; };
+    const auto to_origin = [](Vertex p) { return Vertex{p[0] - 500000, p[1] - 5400000, p[2]}; };
     EXPECT_TRUE(refuses(moved(along_y, to_origin), {.spacing = map.spacing})) << k;
   }
 }
@@ -376,7 +377,7 @@ TEST_F(BinaryStl, ThatIsFineEnoughOrExactIsTaken) {
               in_box({1, 1, 1}, {5, 5, 5}),
               {.origin = {500000, 5400000, 0}, .spacing = {2, 2, 0.1}});
   const auto scaled = [](const Mesh& mesh, double by) {
-    return moved(mesh, [&](Point p) { return Point{by * p[0], by * p[1], by * p[2]}; });
+    return moved(mesh, [&](Vertex p) { return Vertex{by * p[0], by * p[1], by * p[2]}; });
   };
   expect_mask(scaled(saved(scaled(block, 1.1)), 1e-9 / 1.1), in_block,
               {.spacing = {1e-9, 1e-9, 1e-9}});
@@ -396,7 +397,7 @@ TEST(Voxelise, RefusesWhatEnclosesNothingAndWrongUnits) {
   EXPECT_TRUE(refuses(sheet + only_face(block, 1), {}, "not closed"));
   Mesh valley = octahedron({6, 5, 4}, 4.5, 1);
   valley.triangles.erase(valley.triangles.begin(), valley.triangles.begin() + 4);
-  valley = moved(inside_out(valley), [](Point p) { return Point{p[0], p[1], 3 + p[2] / 4}; });
+  valley = moved(inside_out(valley), [](Vertex p) { return Vertex{p[0], p[1], 3 + p[2] / 4}; });
   EXPECT_TRUE(refuses(valley, {}, "uneven ground"));
 }
 

@@ -24,10 +24,10 @@ struct RandomInput {
   Expr<std::uint64_t> value;
 };
 
-enum class Distribution : std::uint8_t { bits, uniform, normal };
+enum class RandomKind : std::uint8_t { bits, uniform, normal };
 
-NodeRef make_random(Distribution distribution, Type type, const RandomInput& seed,
-                    const RandomInput& index, const RandomInput& stream);
+NodeRef make_random(RandomKind kind, Type type, const RandomInput& seed, const RandomInput& index,
+                    const RandomInput& stream);
 
 }  // namespace detail
 
@@ -36,7 +36,7 @@ template <detail::Integer T = std::uint32_t>
 Expr<T> random_bits(const detail::RandomInput& seed, const detail::RandomInput& index,
                     const detail::RandomInput& stream = {}) {
   using namespace detail;
-  return {Inside{}, make_random(Distribution::bits, type_of<T>, seed, index, stream)};
+  return {Inside{}, make_random(RandomKind::bits, type_of<T>, seed, index, stream)};
 }
 
 /// Uniform in [0, 1).
@@ -44,7 +44,7 @@ template <detail::Floating T = float>
 Expr<T> random_uniform(const detail::RandomInput& seed, const detail::RandomInput& index,
                        const detail::RandomInput& stream = {}) {
   using namespace detail;
-  return {Inside{}, make_random(Distribution::uniform, type_of<T>, seed, index, stream)};
+  return {Inside{}, make_random(RandomKind::uniform, type_of<T>, seed, index, stream)};
 }
 
 /// Normal, with mean 0 and variance 1.
@@ -52,7 +52,7 @@ template <detail::Floating T = float>
 Expr<T> random_normal(const detail::RandomInput& seed, const detail::RandomInput& index,
                       const detail::RandomInput& stream = {}) {
   using namespace detail;
-  return {Inside{}, make_random(Distribution::normal, type_of<T>, seed, index, stream)};
+  return {Inside{}, make_random(RandomKind::normal, type_of<T>, seed, index, stream)};
 }
 
 }  // namespace heddle
