@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include <functional>
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
 
@@ -27,6 +28,8 @@ class Walk {
   }
 
   void add(const GridRef& grid) { add(grid, false); }
+
+  std::function<void(const View&)> visit_view;
 
  private:
   void add(const FieldAssignment& assignment) {
@@ -129,6 +132,7 @@ class Walk {
   }
 
   void add(const View& view, bool written) {
+    if (visit_view) visit_view(view);
     add(view.grid, written);
     note(view.placement.type, view.placement.byte_offset, view.shape.rank);
     for (const std::int64_t extent : view.shape.used()) note(extent);
@@ -229,6 +233,13 @@ Inventory inventory_of_program(std::span<const Statement> statements) {
   Inventory inventory;
   Walk(inventory, false).add(statements);
   return inventory;
+}
+
+void for_each_view(std::span<const Statement> statements, Callback<void(const View&)> visit) {
+  Inventory unused;
+  Walk walk(unused, false);
+  walk.visit_view = visit;
+  walk.add(statements);
 }
 
 Inventory inventory_of_immediate(std::span<const Statement> statements) {

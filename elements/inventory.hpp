@@ -29,6 +29,8 @@ std::string key_of(const GridRef& grid);
 
 Inventory inventory_of_program(std::span<const Statement> statements);
 
+/// With those of boundary rules and of called Programs. It may visit one several times.
+void for_each_view(std::span<const Statement> statements, Callback<void(const View&)> visit);
 /// Throws if an operand has changed since it was read.
 Inventory inventory_of_immediate(std::span<const Statement> statements);
 

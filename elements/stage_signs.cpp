@@ -139,6 +139,11 @@ class StageSearch {
     if (stage.shift_depth == 0 && definitions_.empty()) return false;
     return std::ranges::any_of(trial_.on_stage(stage, *own.field), [&](const auto& user) {
       const auto& [node, applied] = user;
+      // The mean of a cell's neighbours is Jacobi's iterate, whatever is then made of it.
+      const Stencil& mean = stencil_in(stage, *own.field);
+      if (mean.size() > 1 && !mean.contains({}) && sum_of(mean) < 1.5 &&
+          have_like_neighbours(mean, applied))
+        return true;
       const FieldWeight* state = state_of(*node);
       if (state == nullptr || applied.size() < 2) return false;
       const View& source = *state->field;

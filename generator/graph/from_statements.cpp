@@ -27,16 +27,17 @@ class StatementReader {
       } else if (const auto* kernel = std::get_if<ItemKernel>(&statement.action)) {
         add_items(*kernel);
       } else if (const auto* swap = std::get_if<Exchange>(&statement.action)) {
-        writer_.add_swap(*swap->a, *swap->b, where_);
+        writer_.add_swap(*swap->a, *swap->b, where_, place());
       } else {
-        const auto place = static_cast<int>(&statement - statements.data());
-        add_call(body_of(place), std::get<Call>(statement.action).steps, place);
+        add_call(body_of(place()), std::get<Call>(statement.action).steps);
       }
     }
     return writer_.finish();
   }
 
  private:
+  int place() const { return static_cast<int>(times_.size()) - 1; }
+
   /// `grid` is the read's own, or one that its boundary rules use.
   Version version_seen(const Node& read, const Grid& grid) const {
     const StepGraph& graph = writer_.graph();
@@ -53,6 +54,7 @@ class StatementReader {
       return flattener_.flatten(formula, tree, seen, where_);
     };
     GraphNode node{.where = where_,
+                   .statement = place(),
                    .writes = {access_to(*assignment.target, no_version)},
                    .shape = assignment.shape(),
                    .only_copies = value.op == Op::read && !assignment.reduction};
@@ -103,7 +105,7 @@ class StatementReader {
   }
 
   void add_items(const ItemKernel& kernel) {
-    GraphNode node{.kind = Kind::items, .where = where_, .items = &kernel};
+    GraphNode node{.kind = Kind::items, .where = where_, .statement = place(), .items = &kernel};
     const auto subscripts = [&](const View& view, bool writes) {
       node.operands[&view] = add_edge(node, access_to(view, writer_.current(*view.grid)), writes);
     };
@@ -127,9 +129,9 @@ class StatementReader {
     writer_.add(std::move(node));
   }
 
-  void add_call(const StepGraphRef& body, std::int64_t steps, int statement) {
+  void add_call(const StepGraphRef& body, std::int64_t steps) {
     GraphNode node{
-        .kind = Kind::call, .where = where_, .body = body, .steps = steps, .statement = statement};
+        .kind = Kind::call, .where = where_, .statement = place(), .body = body, .steps = steps};
     for (const auto& entry : body->inventory().grids)
       add_edge(node, whole_access(*entry.grid, writer_.current(*entry.grid)), entry.written);
     writer_.add(std::move(node));

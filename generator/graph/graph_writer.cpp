@@ -46,8 +46,9 @@ void GraphWriter::add(GraphNode node) {
   formula_->forget_terms();
 }
 
-void GraphWriter::add_swap(const Grid& a, const Grid& b, Where where) {
-  add({GraphNode::Kind::swap, where, {whole_access(a, current(b)), whole_access(b, current(a))}});
+void GraphWriter::add_swap(const Grid& a, const Grid& b, Where where, int statement) {
+  std::vector writes{whole_access(a, current(b)), whole_access(b, current(a))};
+  add({GraphNode::Kind::swap, where, statement, std::move(writes)});
 }
 
 void GraphWriter::add_copy(Access from, Access to, const Shape& shape) {

@@ -19,7 +19,7 @@ class GraphWriter {
 
   /// Numbers what the node writes, and finds its edges if it is over cells.
   void add(GraphNode node);
-  void add_swap(const Grid& a, const Grid& b, Where where);
+  void add_swap(const Grid& a, const Grid& b, Where where, int statement = 0);
   /// Of whole cells. Only the placements' axes count.
   void add_copy(Access from, Access to, const Shape& shape);
   StepGraphRef finish() { return std::make_shared<const StepGraph>(std::move(graph_)); }

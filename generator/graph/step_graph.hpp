@@ -26,6 +26,7 @@ struct GraphNode {
 
   Kind kind = Kind::assign;
   Where where = {};
+  int statement = 0;  // its place in the Program
   /// What grids hold afterwards. A swap only moves its two versions, and the rest are new.
   std::vector<Access> writes = {};
   /// Its edges, as read terms of the graph's formula. Items and calls may read any cell.
@@ -47,7 +48,6 @@ struct GraphNode {
   // A call is a loop over another graph.
   StepGraphRef body = {};
   std::int64_t steps = 0;
-  int statement = 0;
 
   bool is_over_cells() const { return kind <= Kind::reduce; }
   const Access& target() const { return writes.front(); }

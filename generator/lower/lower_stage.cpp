@@ -31,6 +31,7 @@ class StageLowering {
         values_(stage.formula.size(), no_value) {}
 
   Kernel lower() {
+    builder_.kernel().instructions.reserve(2 * sweep_.terms.size());
     declare_memories();
     cells_.siblings = sweep_.reads;
     schedule_.is_pipelined ? emit_pipeline() : emit_nest();

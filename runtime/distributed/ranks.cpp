@@ -129,8 +129,7 @@ std::string Ranks::compare_ledgers(bool are_in_step) {
 
 void Ranks::together(const char* what, Callback<void()> work) {
   std::string message;
-  bool has_failed = false;
-  std::exception_ptr own_fault;
+  bool has_failed = false, is_internal = false;
   try {
     work();
   } catch (const JointError&) {
@@ -138,14 +137,17 @@ void Ranks::together(const char* what, Callback<void()> work) {
   } catch (const std::exception& error) {
     message = error.what();
     has_failed = true;
-    if (dynamic_cast<const InternalError*>(&error) != nullptr) own_fault = std::current_exception();
+    is_internal = dynamic_cast<const InternalError*>(&error) != nullptr;
   }
-  const std::vector<Words> all = gather({has_failed}, {what, 0, message});
+  const std::vector<Words> all = gather({has_failed, is_internal}, {what, 0, message});
   const auto is_failure = [](const Words& words) { return words[0] != 0; };
-  const auto first = static_cast<int>(std::ranges::find_if(all, is_failure) - all.begin());
+  const auto is_own_fault = [](const Words& words) { return words[1] != 0; };
+  const bool is_any_internal = std::ranges::any_of(all, is_own_fault);
+  const auto first = static_cast<int>(
+      std::ranges::find_if(all, is_any_internal ? +is_own_fault : +is_failure) - all.begin());
   if (first == count) return;
   message = broadcast(std::move(message), first, what);
-  if (own_fault) std::rethrow_exception(own_fault);
+  if (is_any_internal) throw InternalError(message);
   if (std::ranges::all_of(all, is_failure)) throw Error(message);
   fail("on rank {}: {}", first, message);
 }

@@ -4,26 +4,21 @@
 
 namespace heddle::detail {
 
-DenseCopy::DenseCopy(const StepGraph& graph) {
+DenseCopy::DenseCopy(std::span<const Statement> statements, const StepGraph& graph) {
+  for_each_view(statements, [&](const View& view) {
+    members_[view.grid.get()].emplace(view.placement.byte_offset, view.placement.type);
+  });
   std::set<const StepGraph*> seen;
-  note_uses(graph, seen);
+  note_swaps(graph, seen);
 }
 
-void DenseCopy::note_uses(const StepGraph& graph, std::set<const StepGraph*>& seen) {
+void DenseCopy::note_swaps(const StepGraph& graph, std::set<const StepGraph*>& seen) {
   if (!seen.insert(&graph).second) return;
-  const auto note_member = [&](const Access& access) {
-    members_[access.grid].emplace(access.placement.byte_offset, access.placement.type);
-  };
   for (const GraphNode& node : graph.nodes()) {
-    if (node.body) {
-      note_uses(*node.body, seen);
-    } else if (node.kind == GraphNode::Kind::swap) {
-      const Grid *a = node.writes[0].grid, *b = node.writes[1].grid;
-      swaps_.insert({{a, b}, {b, a}});
-    } else {
-      if (node.is_over_cells()) note_member(node.target());
-      for (const TermId read : node.reads) note_member(graph.edge(read));
-    }
+    if (node.body) note_swaps(*node.body, seen);
+    if (node.kind != GraphNode::Kind::swap) continue;
+    const Grid *a = node.writes[0].grid, *b = node.writes[1].grid;
+    swaps_.insert({{a, b}, {b, a}});
   }
 }
 

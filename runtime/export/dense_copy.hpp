@@ -11,7 +11,7 @@ namespace heddle::detail {
 
 class DenseCopy {
  public:
-  explicit DenseCopy(const StepGraph& graph);
+  DenseCopy(std::span<const Statement> statements, const StepGraph& graph);
 
   /// It has no memory.
   const GridRef& copy_of(const Grid& original);
@@ -19,7 +19,7 @@ class DenseCopy {
   std::map<std::int64_t, Type> members_of(const Grid& original) const;
 
  private:
-  void note_uses(const StepGraph& graph, std::set<const StepGraph*>& seen);
+  void note_swaps(const StepGraph& graph, std::set<const StepGraph*>& seen);
   /// With itself, all the grids that its buffer may go to.
   std::vector<const Grid*> partners_of(const Grid& grid) const;
 

@@ -23,7 +23,9 @@ std::shared_ptr<ProgramPlans> plans_of(Recording& program) {
 class Outliner {
  public:
   Outliner(const Program& program, Dialect dialect)
-      : dialect_(dialect), plans_(plans_of(recording_of(program))), dense_(*plans_->graph()) {
+      : dialect_(dialect),
+        plans_(plans_of(recording_of(program))),
+        dense_(recording_of(program).statements, *plans_->graph()) {
     outline_.name = identifier_for(program.name());
     add_grids(plans_->inventory());
     add_part(recording_of(program), outline_.name);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
-#include "elements/inventory.hpp"
+#include "runtime/program/probe_trial.hpp"
 #include "runtime/program/program_state.hpp"
 
 namespace heddle::detail {
@@ -42,10 +42,8 @@ Samples samples_in_step(Recording& program, const Probe& probe) {
       if (&*found == &probe) samples = samples.then({false, 1, 1, 1});
     } else if (const auto* call = std::get_if<Call>(&statement.action)) {
       samples = samples.then(samples_in_step(*call->program, probe).times(call->steps));
-    } else {
-      for (const auto& entry : inventory_of_program({&statement, 1}).grids) {
-        if (entry.grid == probe.series->grid) samples = samples.then({.is_read = true});
-      }
+    } else if (is_used_by(*probe.series->grid, static_cast<ProgramState&>(program), k)) {
+      samples = samples.then({.is_read = true});
     }
   }
   return samples;

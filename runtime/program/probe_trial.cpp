@@ -8,6 +8,13 @@
 
 namespace heddle::detail {
 
+bool is_used_by(const Grid& grid, ProgramState& program, std::size_t statement) {
+  const StepGraphRef graph = program.plans()->graph();
+  return graph->place_of(grid) >= 0 && std::ranges::any_of(graph->users_of(grid), [&](int time) {
+           return std::cmp_equal((*graph)[time].statement, statement);
+         });
+}
+
 ProbeTrial::ProbeTrial(std::span<ProgramState* const> programs)
     : plans_(programs.front()->plans()) {
   for (ProgramState* program : programs) {
@@ -38,9 +45,8 @@ void ProbeTrial::add_events(Step& step) {
       const auto callee = std::ranges::find(steps_, call->program.get(), &Step::program);
       step.events.emplace_back(Run{static_cast<std::size_t>(callee - steps_.begin()), call->steps});
     } else {
-      for (const auto& entry : inventory_of_program({&statements[k], 1}).grids) {
-        if (const std::size_t grid = place_of(entry.grid); grid < grids_.size())
-          step.events.emplace_back(Read{grid});
+      for (std::size_t grid = 0; grid < grids_.size(); ++grid) {
+        if (is_used_by(*grids_[grid], *step.program, k)) step.events.emplace_back(Read{grid});
       }
     }
   }

@@ -9,6 +9,9 @@ namespace heddle::detail {
 class ProgramPlans;
 class ProgramState;
 
+/// Whether the statement at that place in the Program reads, writes or swaps the grid.
+bool is_used_by(const Grid& grid, ProgramState& program, std::size_t statement);
+
 class ProbeTrial {
  public:
   /// The first is the one to be run, and the rest are all that it calls.

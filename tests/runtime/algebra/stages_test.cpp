@@ -252,6 +252,24 @@ TEST(UnclearStage, IsRefusedWhereItIsMultipliedOut) {
              Boundary::dirichlet(1)));
 }
 
+TEST(UnclearStage, IsRefusedInTheResidualOfAJacobiIterate) {
+  Array<float> u(device(), Floats{1, 2, 3, 4}, Boundary::fixed(0)), r(device(), 4);
+  const Array<float> f(device(), Floats(4, 1), Boundary::fixed(0));
+  const Real iterate = 0.5 * (u(1) + u(-1) + f);
+  EXPECT_TRUE(throws_with([&] { r = f + laplacian(iterate); }, "looks like a stage"));
+  r = f + laplacian(stage(iterate, u));
+  EXPECT_EQ(r.read(), (Floats{0.5, 1, -1.5, 0.5}));
+}
+
+TEST(FaceValues, OfHigherDerivativesAreNoStages) {
+  const auto twice = [](const Real& x) { return laplacian(laplacian(x)); };
+  const std::vector<Scheme> schemes{
+      [&](auto& u) { u -= dt * twice(u); },
+      [&](auto& u) { u -= dt * (laplacian(u) + twice(u) + u * derivative(u, 0)); },
+      [&](auto& u) { u -= dt * (0.7 * u + 2 * laplacian(u) + twice(u) + u * u * u); }};
+  for (const Scheme& scheme : schemes) EXPECT_NO_THROW(record(scheme, Boundary::fixed(1)));
+}
+
 TEST(Stage, MakesTwoLaxFriedrichsStepsOne) {
   Array<float> u(device(), Floats{0, 1, 0.5, 0.25}, Boundary::fixed(1));
   auto expected = u.clone();

@@ -256,6 +256,19 @@ int main(int count, char** words) {
   EXPECT_THAT(contents("log"), HasSubstr("exported for a CPU"));
 }
 
+TEST_F(Export, NamesTheTypeOfWhatNoKernelReads) {
+  Scalar<float> inflow(device());
+  Array<float> u(device(), 4, Boundary::fixed(inflow));
+  Array<short> shape(device(), 4);
+  inflow.set_name("inflow");
+  shape.set_name("shape");
+  Program program([&] { u *= cast<float>(shape.index(0)); });
+  program.set_name("p");
+  export_program(program, folder.path());
+  EXPECT_THAT(contents("p.h"), HasSubstr("typedef float p_inflow_type;"));
+  EXPECT_THAT(contents("p.h"), HasSubstr("typedef int16_t p_shape_type;"));
+}
+
 TEST_F(Export, NamesTypesAndKeepsALayoutThatWasAskedFor) {
   Field<half, 2> rows(device(), {5, 3}, {}, Layout::aligned(16));
   Field<bool, 2> mask(device(), {5, 3}), other(device(), {5, 3});
