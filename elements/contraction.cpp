@@ -55,12 +55,19 @@ bool may_cancel(const Node& product, const Node& other, Op sum) {
   return other.sum.terms >= 3 * scaled->sum.terms;  // as in `ring - 6 * u`
 }
 
+/// A product of a longer sum is ready later, so it gains more from being fused.
+std::pair<int, int> claim_to_fma(const Node& operand) {
+  const Node& node = under_shifts(operand);
+  const auto terms = [&](int factor) { return node.operands[factor]->sum.terms; };
+  return {node.op == Op::multiply ? std::max(terms(0), terms(1)) : 0, node.sum.form};
+}
+
 void plan_sum(Node& node) {
   const Node &a = *node.operands[0], &b = *node.operands[1];
   node.sum = {static_cast<std::uint8_t>(std::min(a.sum.terms + b.sum.terms, max_summands)),
               form_of(Op::add, a, b), a.sum.is_all_products && b.sum.is_all_products};
   // The later one wins, by an order that does not depend on which is written first.
-  const int first = a.sum.form > b.sum.form ? 1 : 0;
+  const int first = claim_to_fma(a) > claim_to_fma(b) ? 1 : 0;
   for (const int operand : {first, 1 - first}) {
     const Node& product = under_shifts(*node.operands[operand]);
     if (product.op == Op::multiply &&

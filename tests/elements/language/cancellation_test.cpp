@@ -88,6 +88,9 @@ TEST(Cancellation, LeavesOtherProductsFused) {
   };
   const auto ring = [&] { return u(1, 0) + u(-1, 0) + u(0, 1) + u(0, -1); };
   EXPECT_EQ(count_in([&] { return u * v - u; }), 1);
+  EXPECT_NE(
+      Program([&] { v = 0.6 * u + 0.1 * ring(); }, {.vector_width = 1}).source().find("fma(0.1f"),
+      std::string::npos);
   EXPECT_EQ(count_in([&] { return 0.6 * u + 0.1 * ring(); }), 1);
   EXPECT_EQ(count_in([&] { return u + 0.1 * (ring() - 4 * u); }), 2);
   EXPECT_EQ(count_in([&] { return v - 1.5 * (u * u) + u * (3 + 4.5 * u); }), 3);
