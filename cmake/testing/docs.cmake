@@ -87,8 +87,12 @@ function(add_docs_page page)
   endwhile()
   if(NOT fragments STREQUAL "")
     add_docs_target(${name} "${docs_prelude}${fragments}" OBJECT)
+    target_precompile_headers(${name} REUSE_FROM docs_headers)
   endif()
 endfunction()
+
+add_docs_target(docs_headers "" OBJECT)
+target_precompile_headers(docs_headers PRIVATE <heddle/heddle.hpp>)
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/doc/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})

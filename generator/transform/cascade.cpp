@@ -1,6 +1,7 @@
 #include "generator/transform/cascade.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace heddle::detail {
@@ -61,15 +62,15 @@ void Cascade::keep_what_is_needed() {
   for (const Result& result : results) {
     if (result.value >= 0) is_needed[result.value] = true;
   }
-  for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-    std::erase_if(level->values, [&](int value) { return !is_needed[value]; });
-    level->terms = formula.needed_by(roots_of(*level));
-    for (const TermId term : level->terms) {
+  for (Level& level : std::views::reverse(levels)) {
+    std::erase_if(level.values, [&](int value) { return !is_needed[value]; });
+    level.terms = formula.needed_by(roots_of(level));
+    for (const TermId term : level.terms) {
       const auto read = formula[term].op == Op::read ? read_of(term) : std::nullopt;
       if (!read) continue;
-      level->reads.push_back(*read);
+      level.reads.push_back(*read);
       is_needed[read->value] = true;
-      widen_halo(levels[values[read->value].level], *level, read->offsets);
+      widen_halo(levels[values[read->value].level], level, read->offsets);
     }
   }
   std::erase_if(levels, [](const Level& level) { return level.terms.empty(); });

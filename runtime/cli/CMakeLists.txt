@@ -1,5 +1,6 @@
 add_executable(heddle-command main.cpp cache.cpp devices.cpp)
 heddle_compile_by_folder(heddle-command)
+target_compile_options(heddle-command PRIVATE $<$<CONFIG:Release>:-O0>)  # it builds faster so
 target_include_directories(heddle-command PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(heddle-command PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle-command PRIVATE heddle::heddle CLI11::CLI11 fmt::fmt)

@@ -38,6 +38,7 @@ class Cavity(example.ExampleTest):
     def test_re_100(self):
         self.check(100, 128 if example.FULL else 49, column=1, tolerance=0.01)
 
+    @unittest.skipUnless(example.FULL, "set HEDDLE_FULL=1")
     def test_re_1000(self):
         self.check(1000, 128 if example.FULL else 96, column=2, tolerance=0.02)
 

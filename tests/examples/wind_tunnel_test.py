@@ -7,9 +7,10 @@ from PIL import Image, ImageDraw
 
 
 class WindTunnel(example.ExampleTest):
+    @unittest.skipUnless(example.FULL, "set HEDDLE_FULL=1")
     def test_the_cylinder_sheds_at_the_published_rate(self):
-        for flags in ([], ["--half"]) if example.FULL else ([],):
-            run = self.simulate(*flags, size=128 if example.FULL else 96)
+        for flags in ([], ["--half"]):
+            run = self.simulate(*flags, size=128)
             forces = run.table("forces.csv")
             late = forces[forces["time"] > 60]
             spectrum = np.abs(
@@ -23,7 +24,7 @@ class WindTunnel(example.ExampleTest):
     @unittest.skipUnless("HDF5" in example.FORMATS, "built without HDF5")
     def test_a_restarted_run_is_identical_to_an_unbroken_one(self):
         options = {"size": 16, "re": 10, "length": 2, "save_every": 100}
-        for flags in ([], ["--half", "--3d"]):
+        for flags in ([], ["--half", "--3d"])[0 if example.FULL else 1 :]:
             whole = self.simulate(*flags, steps=300, **options).folder
             parts = self.simulate(*flags, steps=100, **options).folder
             checkpoint = (parts / "checkpoint.h5").rename(self.folder / "early.h5")

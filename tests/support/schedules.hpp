@@ -29,7 +29,7 @@ inline constexpr std::array schedule_choices{
     ScheduleChoice{"width_2", {.vector_width = 2}, false, true},
     ScheduleChoice{"width_4_unaligned", {.vector_width = 4, .unaligned = true}},
     ScheduleChoice{"width_8", {.vector_width = 8}, false, true},
-    ScheduleChoice{"width_16", {.vector_width = 16}}};
+    ScheduleChoice{"width_16", {.vector_width = 16}, false, true}};
 
 class EverySchedule : public ::testing::TestWithParam<ScheduleChoice> {
  protected:

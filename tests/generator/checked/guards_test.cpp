@@ -4,6 +4,7 @@
 #include <heddle/heddle.hpp>
 
 #include "support/failures.hpp"
+#include "support/full.hpp"
 #include "support/schedules.hpp"
 #include "support/values.hpp"
 
@@ -183,8 +184,9 @@ TEST(Guards, KeepFusionAndTimeTiles) {
   SKIP_IF_LOOPS_ARE_CUT();
   for (const auto architecture : {detail::Architecture::cpu, detail::Architecture::gpu}) {
     const Device on = detail::reopen(device(), [&](auto& to) { to.architecture = architecture; });
-    for (const Boundary& rule : {Boundary::periodic(), Boundary::nearest()})
-      check_tiles(on, rule, architecture == detail::Architecture::cpu);
+    const bool is_cpu = architecture == detail::Architecture::cpu;
+    if (is_cpu || is_full_run()) check_tiles(on, Boundary::periodic(), is_cpu);
+    if (!is_cpu || is_full_run()) check_tiles(on, Boundary::nearest(), is_cpu);
   }
 }
 

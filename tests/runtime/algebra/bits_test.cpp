@@ -1,8 +1,10 @@
 // Random bits survive a write, a copying kernel and a read.
 #include <cstring>
-#include <functional>
+#include <type_traits>
 
+#include <functional>
 #include "runtime/algebra/samples.hpp"
+#include "support/full.hpp"
 
 namespace heddle::test {
 namespace {
@@ -15,10 +17,11 @@ static_assert(sizeof(Vec<float, 19>) == 76);
 
 /// One type's part in a test: it is copied once by a work-item and once by a whole-field statement.
 struct Copies {
-  std::function<void(Index)> copy_element;
-  std::function<void()> copy_field;
-  std::function<void(bool blocking)> write;
-  std::function<void()> check;
+  virtual ~Copies() = default;
+  virtual void copy_element(const Index& i) = 0;
+  virtual void copy_field() = 0;
+  virtual void write(bool blocking) = 0;
+  virtual void check() = 0;
 };
 
 void randomise(void* cells, std::size_t bytes) {
@@ -36,49 +39,62 @@ void expect_same_bits(const void* got, const void* sent, std::size_t cell_bytes,
   }
 }
 
-template <class V>
-Copies copies_of(std::size_t used_bytes = sizeof(V)) {
-  struct Fields {
-    std::vector<V> sent = std::vector<V>(count);
-    Array<V> source{device(), count}, by_item{device(), count}, by_statement{device(), count};
-    // With more axes, the usual storage is by component.
-    Field<V, 2> apart{device(), {count, 1}};
-  };
-  const auto f = std::make_shared<Fields>();
-  return {[f](const Index& i) { f->by_item[i] = f->source[i]; },
-          [f] { f->by_statement = f->source; },
-          [f](bool blocking) {
-            randomise(f->sent.data(), count * sizeof(V));
-            blocking ? f->source.write(f->sent) : f->source.write_async(f->sent);
-            blocking ? f->apart.write(f->sent) : f->apart.write_async(f->sent);
-          },
-          [f, used_bytes] {
-            const V* sent = f->sent.data();
-            expect_same_bits(f->by_item.read().data(), sent, sizeof(V), used_bytes, "item");
-            expect_same_bits(f->by_statement.read().data(), sent, sizeof(V), used_bytes, "field");
-            expect_same_bits(f->apart.read().data(), sent, sizeof(V), used_bytes, "by component");
-          }};
-}
+template <class V, std::size_t UsedBytes = sizeof(V)>
+class CopiesOf final : public Copies {
+ public:
+  void copy_element(const Index& i) override { by_item_[i] = source_[i]; }
+  void copy_field() override { by_statement_ = source_; }
+  void write(bool blocking) override {
+    randomise(sent_.data(), count * sizeof(V));
+    for (Array<V>* to : {&source_, &apart_}) blocking ? to->write(sent_) : to->write_async(sent_);
+  }
+  void check() override {
+    expect_same_bits(by_item_.read().data(), sent_.data(), sizeof(V), UsedBytes, "item");
+    expect_same_bits(by_statement_.read().data(), sent_.data(), sizeof(V), UsedBytes, "field");
+    expect_same_bits(apart_.read().data(), sent_.data(), sizeof(V), UsedBytes, "by component");
+  }
 
-void expect_bits_survive(const std::vector<Copies>& all) {
+ private:
+  static Array<V> by_component() {
+    if constexpr (requires(Array<V> array) { array.storage(); }) {
+      return {device(), count, {}, Storage::by_component};
+    } else {
+      return {device(), count};
+    }
+  }
+
+  std::vector<V> sent_ = std::vector<V>(count);
+  Array<V> source_{device(), count}, by_item_{device(), count}, by_statement_{device(), count};
+  Array<V> apart_ = by_component();
+};
+
+void expect_bits_survive(const std::vector<Copies*>& all) {
   const Program copy([&] {
     for_each(count, [&](const Index& i) {
-      for (const Copies& each : all) each.copy_element(i);
+      for (Copies* each : all) each->copy_element(i);
     });
-    for (const Copies& each : all) each.copy_field();
+    for (Copies* each : all) each->copy_field();
   });
   for (const bool blocking : {true, false}) {
     SCOPED_TRACE(blocking ? "write" : "write_async");
-    for (const Copies& each : all) each.write(blocking);
+    for (Copies* each : all) each->write(blocking);
     copy.run();
-    for (const Copies& each : all) each.check();
+    for (Copies* each : all) each->check();
   }
 }
 
 template <class T>
 void expect_bits_survive_at_every_width() {
-  expect_bits_survive({copies_of<T>(), copies_of<Vec<T, 2>>(), copies_of<Vec<T, 3>>(3 * sizeof(T)),
-                       copies_of<Vec<T, 4>>(), copies_of<Vec<T, 8>>(), copies_of<Vec<T, 16>>()});
+  CopiesOf<T> one;
+  CopiesOf<Vec<T, 2>> two;
+  CopiesOf<Vec<T, 3>, 3 * sizeof(T)> three;
+  CopiesOf<Vec<T, 4>> four;
+  CopiesOf<Vec<T, 8>> eight;
+  CopiesOf<Vec<T, 16>> sixteen;
+  if (std::is_unsigned_v<T>) {
+    SKIP_UNLESS_FULL();
+  }
+  expect_bits_survive({&one, &two, &three, &four, &eight, &sixteen});
 }
 
 TEST(Bits, Int8) { expect_bits_survive_at_every_width<std::int8_t>(); }
@@ -95,7 +111,10 @@ TEST(Bits, Double) {
   SKIP_WITHOUT_DOUBLE();
   expect_bits_survive_at_every_width<double>();
 }
-TEST(Bits, Struct) { expect_bits_survive({copies_of<Pair>()}); }
+TEST(Bits, Struct) {
+  CopiesOf<Pair> pairs;
+  expect_bits_survive({&pairs});
+}
 
 }  // namespace
 }  // namespace heddle::test

@@ -56,6 +56,7 @@ TEST_P(Sort, FloatKeysOfEverySize) {
 }
 
 TEST_P(Sort, NarrowAndWideKeys) {
+  SKIP_UNLESS_FULL();
   SKIP_ON_OCLGRIND();
   expect_stable_sort<std::int8_t>(device, 7681);
   expect_stable_sort<std::uint64_t>(device, 7681);

@@ -68,6 +68,7 @@ TEST(Checks, OfWorkItemsReachEveryRank) {
 }
 
 TEST(Checks, PassOverCellsOfAHalo) {
+  SKIP_UNLESS_FULL();
   const auto values = [](const Device& device) {
     Field<int, 2> u(device, {16, 48}, Boundary::periodic()), d(device, {16, 48});
     u = cast<int>(1000 * u.index(1) + u.index(0));

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "job.hpp"
+#include "support/full.hpp"
 
 namespace heddle {
 namespace {
@@ -48,6 +49,7 @@ TEST(Reductions, AreGlobalAndPassNanOn) {
 }
 
 TEST(Reductions, GoAlongAnAxis) {
+  SKIP_UNLESS_FULL();
   const Device device = test::distributed();
   Field<int, 2> u(device, {7, 9});
   const std::vector<int> cells = test::pattern(u.size());
@@ -92,6 +94,7 @@ TEST(HostViews, HaveTheWholeField) {
 }
 
 TEST(Tuning, LeavesTheValues) {
+  SKIP_UNLESS_FULL();
   Field<int, 2> u(test::distributed(), {64, 64}, Boundary::periodic());
   u = 1;
   Program step([&] { u += u(0, 1); });

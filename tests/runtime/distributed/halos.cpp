@@ -58,6 +58,7 @@ TEST_F(Halos, HoldOnlyTheSideAndDepthThatAreRead) {
 }
 
 TEST_F(Halos, AreExchangedOnlyWhenStale) {
+  SKIP_UNLESS_FULL();
   Block u = grid(device), k = grid(device);
   const Program step([&] { u += k(0, 0, 1) * u(0, 0, -1); }, {.tile_depth = 1});
   EXPECT_EQ(traffic_of([&] { step.run(5); }).bytes, (5 + 1) * plane);
@@ -68,6 +69,7 @@ TEST_F(Halos, AreExchangedOnlyWhenStale) {
 }
 
 TEST_F(Halos, LeaveOutCornersThatAreNotRead) {
+  SKIP_UNLESS_FULL();
   if (test::ranks() != 4) GTEST_SKIP() << "it needs 4 ranks";
   device = test::distributed({.ranks_along = {2, 2, 1}});
   Field<int, 2> u(device, {20, 30}, Boundary::periodic()), v = u.clone();
