@@ -77,7 +77,7 @@ TEST(Cancellation, LeavesAUniformFieldAtRest) {
 }
 
 TEST(Cancellation, LeavesOtherProductsFused) {
-  Field<float, 2> u(Device::offline(), {64, 64}, Boundary::periodic()), v = u.clone();
+  Field<float, 2> u(Device::offline(), {64, 64}, Boundary::periodic()), v(u.device(), {64, 64});
   const auto count_in = [&](const std::function<Real()>& value) {
     const std::string text =
         Program([&] { v = value(); }, {.vector_width = 1, .march = 1}).source();
