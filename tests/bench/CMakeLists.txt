@@ -5,6 +5,7 @@ file(CONFIGURE OUTPUT kernels.inc CONTENT "R\"kernels(@kernels@@solvers@)kernels
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(acl/program|cuda/main|mpi/main)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/bench/solvers/")
 add_executable(heddle-bench ${sources})
 heddle_compile_by_folder(heddle-bench)
 target_include_directories(heddle-bench PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
@@ -15,3 +16,8 @@ target_link_libraries(heddle-bench PRIVATE heddle::heddle CLI11::CLI11 fmt::fmt 
 include(acl/acl.cmake)
 include(mpi/mpi.cmake)
 include(cuda/cuda.cmake)
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+endif()
+add_subdirectory(solvers)
