@@ -1,0 +1,1 @@
+"""Twins of the solvers in JAX and PyTorch, and the process that times one."""

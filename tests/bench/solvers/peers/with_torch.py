@@ -1,0 +1,128 @@
+"""PyTorch: a step or a stage under torch.compile, in a Python loop or in a CUDA graph."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+
+from .arrays import Array, Arrays, Rule, State, size
+from .runner import Job, Runner
+from .scheme import Scheme
+
+
+class TorchArrays(Arrays):
+    module = torch
+
+    def __init__(self, device: str, eager: bool) -> None:
+        self.device, self.eager = device, eager
+
+    def array(self, values: Any) -> Array:
+        return torch.tensor(values, device=self.device)
+
+    # Inductor turns each of these into arithmetic on subscripts, where a cat would be a copy.
+    def window(self, u: Array, axis: int, start: int, stop: int, rule: Rule) -> Array:
+        n = size(u, axis)
+        if (start, stop) == (0, n):
+            return u
+        if rule == "periodic":
+            return torch.roll(u, -start, -1 - axis)
+        if rule == "zero":
+            return torch.nn.functional.pad(u, [0, 0] * axis + [-start, stop - n])
+        cell = source = torch.arange(start, stop, device=u.device)
+        if start < 0:
+            source = torch.maximum(source, -1 - source)
+        if stop > n:
+            source = torch.minimum(source, 2 * n - 1 - source)
+        image = u.index_select(-1 - axis, source)
+        if rule == "mirror":
+            return image
+        return torch.where((source == cell).reshape(-1, *[1] * axis), image, -image)
+
+    def add_within(self, u: Array, corner: Sequence[int], box: Array) -> Array:
+        u[tuple(slice(at, at + n) for at, n in zip(corner[::-1], box.shape))] += box
+        return u
+
+    def put(self, series: Array, slot: Array, sample: Array) -> Array:
+        series[slot[None]] = sample[None]  # a subscript without an axis would be read by the host
+        return series
+
+    def take(self, table: Array, slot: Array) -> Array:
+        return table[slot[None]][0]
+
+    def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        if self.eager:
+            return function
+        kernel = torch.compile(function, fullgraph=True, dynamic=False)
+
+        # A first stage gets the same tensors twice, for which it would be compiled on its own.
+        def distinct(argument: Any) -> Any:
+            return [u.detach() for u in argument] if isinstance(argument, list) else argument
+
+        return lambda *arguments: kernel(*map(distinct, arguments))
+
+
+class Looped(Runner):
+    name = "Python loop"
+
+    def __init__(self, scheme: Scheme, step: Callable[[State], State], on_gpu: bool) -> None:
+        self.scheme, self.step, self.on_gpu = scheme, step, on_gpu
+
+    def compile(self) -> None:
+        self.run(self.start(), 3)
+        if self.on_gpu:
+            torch.cuda.empty_cache()
+
+    def start(self) -> State:
+        return self.scheme.start()
+
+    def stepped(self, state: State, steps: int) -> State:
+        for _ in range(steps):
+            state = self.step(state)
+        return state
+
+    def run(self, state: State, steps: int) -> State:
+        state = self.stepped(state, steps)
+        if self.on_gpu:
+            torch.cuda.synchronize()
+        return state
+
+    def results(self, state: State) -> State:
+        return self.scheme.results(state)
+
+    def to_numpy(self, array: Array) -> Any:
+        return array.cpu().numpy()
+
+
+class Graphed(Looped):
+    """A whole batch in one graph. The mode reduce-overhead would copy the state in every step."""
+
+    name = "CUDA graph"
+    compiles_anew = False
+
+    def compile(self) -> None:
+        """The step is that of the loop, and a graph is captured at its first run."""
+
+    def start(self) -> State:
+        self.graphs: dict[int, Any] = {}
+        return super().start()
+
+    def run(self, state: State, steps: int) -> State:
+        if steps not in self.graphs:
+            self.graphs[steps] = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(self.graphs[steps]):
+                for name, last in self.stepped(state, steps).items():
+                    if last is not state[name]:
+                        state[name].copy_(last)
+        self.graphs[steps].replay()
+        torch.cuda.synchronize()
+        return state
+
+
+def runners(job: Job) -> Iterator[Runner]:
+    torch.set_grad_enabled(False)
+    xp = TorchArrays("cuda" if job.on_gpu else "cpu", job.eager)
+    scheme = job.scheme(xp, job.extents)
+    step = scheme.step if scheme.compiles_stages else xp.compiled(scheme.step)
+    yield Looped(scheme, step, job.on_gpu)
+    if job.on_gpu:
+        yield Graphed(scheme, step, job.on_gpu)
