@@ -12,7 +12,7 @@ namespace {
 constexpr Extents square(std::int64_t n) { return {n, n, 1}; }
 constexpr Extents cube(std::int64_t n) { return {n, n, n}; }
 
-constexpr Extents small2d = {67, 45, 1}, small3d = {37, 26, 23};
+constexpr Extents small2d = {131, 45, 1}, small3d = {37, 26, 23};
 constexpr Role variant = Role::variant, held_back = Role::held_back;
 
 // clang-format off
