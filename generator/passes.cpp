@@ -14,11 +14,10 @@
 #include "generator/schedule/fuse.hpp"
 #include "generator/schedule/hazards.hpp"
 #include "generator/schedule/print_schedule.hpp"
-#include "generator/schedule/tile_model.hpp"
 #include "generator/transform/blocks.hpp"
+#include "generator/transform/compute_again.hpp"
 #include "generator/transform/dead_values.hpp"
 #include "generator/transform/reorder.hpp"
-#include "generator/transform/unroll.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -28,10 +27,14 @@ class Compiler {
   Compiler(const PlanRequest& request, const Target& target)
       : request_(request), context_(context_of(request, target)), printer_(request.name, target) {}
 
-  Plan sweeps() {
+  Plan plan() {
     after("graph", *request_.graph);
     StepGraph graph = without_dead_values(*request_.graph);
     after("dead_values", graph);
+    graph = with_tile_nodes(std::move(graph), request_.tiles, context_);
+    after("tiles", graph);
+    graph = with_cheap_values_computed_again(std::move(graph), context_.target);
+    after("compute_again", graph);
     graph = reordered(std::move(graph), context_);
     after("reorder", graph);
     StepSchedule schedule = fuse(std::move(graph), context_);
@@ -42,17 +45,10 @@ class Compiler {
     after("in_place", schedule);
     sweep_blocks(schedule);
     after("blocks", schedule);
-    return with_text(lower_schedule(std::move(schedule), context_, *this));
-  }
-
-  Plan tiles(const TileShape& shape) {
-    after("graph", *request_.graph);
-    const Stencils stencils = stencils_of(*request_.graph, context_);
-    const Cascade cascade = unroll(*request_.graph, stencils, shape.depth, context_.target);
-    after("unroll", cascade);
-    if (const std::string problem = tile_problem(cascade, shape, context_.target); !problem.empty())
-      fail("{}", problem);
-    return with_text(lower_tiles({cascade, shape, context_.target}, context_, *this));
+    Plan plan = lower_schedule(std::move(schedule), context_, *this);
+    if (!request_.tiles.empty()) plan.depth = request_.tiles.front().steps;
+    plan.source = printer_.text();
+    return plan;
   }
 
   /// The rest of the way, for each kernel.
@@ -95,11 +91,6 @@ class Compiler {
     return launch;
   }
 
-  Plan with_text(Plan plan) const {
-    plan.source = printer_.text();
-    return plan;
-  }
-
   const PlanRequest& request_;
   Context context_;
   ProgramPrinter printer_;
@@ -115,11 +106,7 @@ Context context_of(const PlanRequest& request, const Target& target) {
 }
 
 Plan make_plan(const PlanRequest& request, const Target& target) {
-  return Compiler(request, target).sweeps();
-}
-
-Plan make_tile_plan(const PlanRequest& request, const Target& target, const TileShape& shape) {
-  return Compiler(request, target).tiles(shape);
+  return Compiler(request, target).plan();
 }
 
 }  // namespace heddle::detail

@@ -7,8 +7,8 @@
 #include "generator/context.hpp"
 #include "generator/graph/step_graph.hpp"
 #include "generator/plan.hpp"
-#include "generator/schedule/tile_shape.hpp"
 #include "generator/transform/in_place.hpp"
+#include "generator/transform/tile_nodes.hpp"
 
 namespace heddle::detail {
 
@@ -30,15 +30,13 @@ struct PlanRequest {
   /// One rank's share of a Program, whose fields must be arranged as the other ranks' are.
   bool is_share = false;
   InPlacePhase in_place_phase = InPlacePhase::off;
+  /// Of the graph without its dead values. The rest are sweeps.
+  std::vector<TiledSpan> tiles = {};
 };
 
 Context context_of(const PlanRequest& request, const Target& target);
 
-// These throw if a statement, an option or the tile is invalid, or beyond the target.
-
-/// One step, as sweeps over the fields.
+/// Throws if a statement, an option or a tile is invalid, or beyond the target.
 Plan make_plan(const PlanRequest& request, const Target& target);
-/// Several steps, as one kernel. The graph must have no obstacle to that; see `Stencils`.
-Plan make_tile_plan(const PlanRequest& request, const Target& target, const TileShape& shape);
 
 }  // namespace heddle::detail

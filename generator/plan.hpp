@@ -28,7 +28,8 @@ struct Argument {
     check_tag
   };
   Kind kind = Kind::slot;
-  int index = 0;  // of the slot, or of the number in the inventory
+  /// Of the slot, of the number in the inventory, or of the Program as in a `StepCount`.
+  int index = 0;
   bool is_written = false;
 
   bool operator==(const Argument&) const = default;
@@ -50,6 +51,7 @@ struct KernelWork {
   int steps = 1;
   double bytes_per_cell = 0;       // over all its steps
   double operations_per_cell = 0;  // likewise
+  double cost_per_cell = 0;        // of those operations, in additions
 };
 
 struct KernelAnalysis;

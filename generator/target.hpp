@@ -58,6 +58,9 @@ struct Target {
   } fpga;
 
   // These only steer choices. A driver that does not tell leaves them typical.
+  /// What a byte and a launch take, as multiples of what the models' rates were fitted to.
+  double memory_time = 1;
+  double launch_time = 1;
   int wavefront = 32;
   int cache_line_bytes = 128;
   int local_banks = 32;  // of four bytes each

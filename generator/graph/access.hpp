@@ -39,6 +39,20 @@ inline Box moved(Box box, const Coordinates& by) {
   return box;
 }
 inline Coordinates negated(const Coordinates& by) { return {-by[0], -by[1], -by[2], -by[3]}; }
+inline Coordinates sum_of(const Coordinates& a, const Coordinates& b) {
+  return {a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]};
+}
+inline bool is_empty(const Box& box) {
+  return std::ranges::any_of(box, [](Interval cells) { return cells.size() <= 0; });
+}
+inline Box hull(Box a, const Box& b) {
+  if (is_empty(a) || is_empty(b)) return is_empty(a) ? b : a;
+  for (int axis = 0; axis < max_rank; ++axis) a[axis] = hull(a[axis], b[axis]);
+  return a;
+}
+inline std::int64_t cells_in(const Box& box) {
+  return is_empty(box) ? 0 : box[0].size() * box[1].size() * box[2].size() * box[3].size();
+}
 /// For a sweep whose first cell is the one at `start` of the old one.
 inline void start_at(Placement& placement, const Coordinates& start) {
   for (AxisMap& map : placement.axes)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "elements/statement.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -138,6 +139,16 @@ void Faults::find_inescapable(const Node& value, const std::unordered_set<const 
     const std::size_t sure = is_logic(node) ? 0 : node.op == Op::select ? 1 : node.operands.size();
     for (std::size_t k = 0; k < sure; ++k) pending.push_back(node.operands[k].get());
   }
+}
+
+Check stray_check(const Node& access, Where where) {
+  return {fmt::format("{} is {} out of range, at index", describe_memory(access),
+                      access.op == Op::load ? "read" : "written"),
+          access.bounds().rank, where};
+}
+
+Check item_division_check(int rank, Where where) {
+  return {"an integer division by zero, in work-item", rank, where};
 }
 
 std::string message_of(Requirement requirement, Type type) {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "elements/node.hpp"
+#include "generator/graph/check.hpp"
 
 namespace heddle::detail {
 
@@ -54,6 +55,10 @@ class Faults {
   std::unordered_map<const Node*, NodeRef> spoilt_;
   std::vector<NodeRef> kept_;
 };
+
+/// Their messages end with the subscripts, and with the item.
+Check stray_check(const Node& access, Where where);
+Check item_division_check(int rank, Where where);
 
 /// The start of the message for a `require` that fails.
 std::string message_of(Requirement requirement, Type type);

@@ -2,6 +2,7 @@
 
 #include <boost/container_hash/hash.hpp>
 
+#include <optional>
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
 #include "generator/graph/boundaries.hpp"
@@ -38,19 +39,15 @@ Flattener::Shifted Flattener::operand_of(const Shifted& user, const Node& operan
   return shifted;
 }
 
-TermId Flattener::compute(Formula& formula, const Shifted& shifted, const TermIds& operands) const {
-  const Node& node = *shifted.node;
+TermId term_for(Formula& formula, const Node& node, const TermIds& operands,
+                const Context& context) {
   if (node.op == Op::shift || node.op == Op::require) return operands[0];
-  if (node.op == Op::coordinate) {
-    return shifted_coordinate(formula, **node.view(), static_cast<int>(node.bits),
-                              shifted.offsets[node.bits]);
-  }
   if (node.op == Op::number) {
-    const int place = context_.argument_of(node);
+    const int place = context.argument_of(node);
     return place < 0 ? formula.add({Op::constant, node.type, {}, node.bits})
                      : formula.add({Op::number, node.type, {}, static_cast<std::uint64_t>(place)});
   }
-  if (const auto fused = fused_product(node, context_)) {
+  if (const auto fused = fused_product(node, context)) {
     const auto negate = [&](TermId term) { return formula.add({Op::negate, node.type, {term}}); };
     const TermIds factors = formula[operands[fused->operand]].operands;
     const auto [a, b, c] =
@@ -60,11 +57,47 @@ TermId Flattener::compute(Formula& formula, const Shifted& shifted, const TermId
   return formula.add({node.op, node.type, operands, node.op == Op::add ? 0 : node.bits});
 }
 
+TermId Flattener::known(Formula& formula, const Shifted& shifted, const Terms* terms) const {
+  if (const auto use = shared.uses.find(shifted.node); use != shared.uses.end()) {
+    const SharedValue& value = shared.values[use->second.value];
+    Access access = value.stored;
+    start_at(access.placement, sum_of(use->second.cell, shifted.offsets));
+    for (int axis = 0; axis < value.shape.rank; ++axis) {
+      if (!value.wraps[axis]) continue;
+      access.placement.axes[axis].origin %= value.shape[axis];
+      access.folds[axis] = {Fold::wrap, Fold::wrap};
+    }
+    return formula.decode(formula.read(access), access.placement.type);
+  }
+  if (terms == nullptr) return no_term;
+  const auto found = terms->find(shifted);
+  return found != terms->end() ? found->second : no_term;
+}
+
 TermId Flattener::flatten(Formula& formula, const Node& root, VersionSeen seen, Where where) {
-  const auto read = [&](const Shifted& shifted) {
-    const auto version_of = [&](const Grid& grid) { return seen(*shifted.node, grid); };
-    return read_with_boundaries(formula, **shifted.node->view(), shifted.offsets, version_of,
-                                where);
+  const TermId term = known(formula, {&root, {}}, &terms_);
+  return term != no_term ? term : expand(formula, {&root, {}}, nullptr, seen, where);
+}
+
+TermId Flattener::flatten(Formula& formula, const SharedValue& value, VersionSeen seen,
+                          Where where) {
+  return expand(formula, {value.tree, value.first}, &value, seen, where);
+}
+
+TermId Flattener::expand(Formula& formula, const Shifted& root, const SharedValue* own,
+                         VersionSeen seen, Where where) {
+  Terms& terms = own != nullptr ? shared_terms_[own->shape.extents] : terms_;
+  const auto leaf = [&](const Shifted& shifted) {
+    const Node& node = *shifted.node;
+    std::optional<View> widened;
+    if (own != nullptr && node.shaped != nullptr) widened.emplace(**node.view()).shape = own->shape;
+    const View& view = widened ? *widened : **node.view();
+    if (node.op == Op::coordinate) {
+      return shifted_coordinate(formula, view, static_cast<int>(node.bits),
+                                shifted.offsets[node.bits]);
+    }
+    const auto version_of = [&](const Grid& grid) { return seen(node, grid); };
+    return read_with_boundaries(formula, view, shifted.offsets, version_of, where);
   };
   const std::size_t earlier_reads = formula.reads();
   std::size_t visits = 0;
@@ -73,8 +106,7 @@ TermId Flattener::flatten(Formula& formula, const Node& root, VersionSeen seen, 
     bool is_kept = true;
     TermIds operands = {};
   };
-  if (const auto known = terms_.find({&root, {}}); known != terms_.end()) return known->second;
-  std::vector<Open> path{{{&root, {}}}};
+  std::vector<Open> path{{root, own == nullptr}};
   while (true) {
     auto& [shifted, is_kept, operands] = path.back();
     const Node& node = *shifted.node;
@@ -84,15 +116,16 @@ TermId Flattener::flatten(Formula& formula, const Node& root, VersionSeen seen, 
       // What has no shape is the same under every shift of its user.
       const bool may_recur =
           is_shared(operand) || (operand.shaped == nullptr && shifted.offsets != Coordinates{});
-      if (const auto known = may_recur ? terms_.find(next) : terms_.end(); known != terms_.end()) {
-        operands.push_back(known->second);
+      if (const TermId term = known(formula, next, may_recur ? &terms : nullptr); term != no_term) {
+        operands.push_back(term);
       } else {
         path.push_back({next, may_recur});
       }
       continue;
     }
-    const TermId term = node.op == Op::read ? read(shifted) : compute(formula, shifted, operands);
-    if (is_kept) terms_.emplace(shifted, term);
+    const TermId term =
+        node.view() != nullptr ? leaf(shifted) : term_for(formula, node, operands, context_);
+    if (is_kept) terms.emplace(shifted, term);
     if (++visits > max_nodes) refuse(where, max_nodes, "operations");
     if (formula.reads() - earlier_reads > max_reads) refuse(where, max_reads, "different reads");
     path.pop_back();

@@ -1,10 +1,16 @@
 // Adds element trees to a formula. Each node is visited once for each total shift above it.
 #pragma once
 
+#include <map>
 #include "generator/context.hpp"
 #include "generator/graph/formula.hpp"
+#include "generator/graph/shared_values.hpp"
 
 namespace heddle::detail {
+
+/// The term for a node that does not depend on the cell but through its operands.
+TermId term_for(Formula& formula, const Node& node, const TermIds& operands,
+                const Context& context);
 
 class Flattener {
  public:
@@ -14,6 +20,11 @@ class Flattener {
   using VersionSeen = Callback<Version(const Node&, const Grid&)>;
   /// Every call must pass the same formula.
   TermId flatten(Formula& formula, const Node& root, VersionSeen seen, Where where);
+  /// The same over the value's own cells.
+  TermId flatten(Formula& formula, const SharedValue& value, VersionSeen seen, Where where);
+
+  /// A tree that is one of these is read from where that is stored.
+  SharedValues shared;
 
  private:
   struct Shifted {
@@ -27,10 +38,17 @@ class Flattener {
   };
 
   static Shifted operand_of(const Shifted& user, const Node& operand);
-  TermId compute(Formula& formula, const Shifted& shifted, const TermIds& operands) const;
+  using Terms = std::unordered_map<Shifted, TermId, Hash>;  // of the nodes that may be met again
+
+  /// With `own`, the cells are those of that shared value.
+  TermId expand(Formula& formula, const Shifted& root, const SharedValue* own, VersionSeen seen,
+                Where where);
+  /// Of what is stored or has been met; or `no_term`.
+  TermId known(Formula& formula, const Shifted& shifted, const Terms* terms) const;
 
   const Context& context_;
-  std::unordered_map<Shifted, TermId, Hash> terms_;  // of the nodes that may be met again
+  Terms terms_;
+  std::map<Coordinates, Terms> shared_terms_;  // by the extents of their cells
 };
 
 }  // namespace heddle::detail

@@ -4,6 +4,7 @@
 #include <boost/container_hash/hash.hpp>
 
 #include "elements/op_table.hpp"
+#include "generator/graph/costs.hpp"
 #include "generator/graph/term_walk.hpp"
 
 namespace heddle::detail {
@@ -86,20 +87,61 @@ void Formula::replace_with_read(TermId term, const Access& access) {
   accesses_.push_back(access);
 }
 
-int Formula::operations(std::span<const TermId> terms) const {
-  std::vector<bool> has_data(terms_.size());
-  int count = 0;
+TermId Formula::step_index(const StepCount& count) {
+  const TermId step = add({Op::step_index, Type::i64});
+  if (count.program == 0) return step;
+  const TermId lead = add({Op::step_index, Type::i64, {}, static_cast<unsigned>(count.program)});
+  const TermId first = apply(Op::add, apply(Op::multiply, step, index(count.rate)), lead);
+  return apply(Op::max, apply(Op::add, first, index(count.offset)), index(0));
+}
+
+TermId Formula::gather(const Access& first, TermId elements) {
+  const TermId start = read(first);
+  return add({Op::load, terms_[start].type, {start, elements}});
+}
+
+TermId Formula::elements(const Access& access, int axis, TermId cells) {
+  const Grid& grid = *access.grid;
+  const std::int64_t a_cell = grid.cell_bytes / size_of(access.placement.type);
+  return apply(Op::multiply, cells, index(grid.layout.strides[axis] * a_cell));
+}
+
+std::vector<TermId> Formula::with_data(std::span<const TermId> terms) const {
+  std::vector<TermId> data;
+  if (terms.empty()) return data;
+  // Terms are in order, so only this stretch of them can be without.
+  std::vector<bool> without(terms.back() - terms.front() + 1);
+  const auto is_without = [&](TermId id) {
+    return id >= terms.front() && without[id - terms.front()];
+  };
   for (const TermId id : terms) {
     const Term& term = terms_[id];
-    if (term.op == Op::read) {
-      has_data[id] = access(id).grid == nullptr || access(id).grid->shape.rank > 0;
-    } else if (std::ranges::any_of(term.operands, [&](TermId each) { return has_data[each]; })) {
-      has_data[id] = true;
-      // A choice by coordinates is made only near an edge.
-      count += term.op != Op::select || has_data[term.operands[0]] ? 1 : 0;
+    const bool has_data = term.op == Op::read
+                              ? access(id).grid == nullptr || access(id).grid->shape.rank > 0
+                              : !std::ranges::all_of(term.operands, is_without);
+    if (has_data) {
+      data.push_back(id);
+    } else {
+      without[id - terms.front()] = true;
     }
   }
-  return count;
+  return data;
+}
+
+Formula::Effort Formula::effort(std::span<const TermId> terms) const {
+  const std::vector<TermId> data = with_data(terms);
+  Effort effort;
+  for (const TermId id : data) {
+    const Term& term = terms_[id];
+    // A choice by coordinates is made only near an edge.
+    if (term.op == Op::read ||
+        (term.op == Op::select && !std::ranges::binary_search(data, term.operands[0]))) {
+      continue;
+    }
+    ++effort.operations;
+    effort.cost += cost_of(term.op, term.type);
+  }
+  return effort;
 }
 
 std::vector<TermId> Formula::needed_by(std::span<const TermId> roots) const {

@@ -17,7 +17,7 @@ inline constexpr TermId no_term = -1;
 using TermIds = boost::container::static_vector<TermId, 3>;
 
 struct Term {
-  /// constant, number, read, coordinate, step_index, or element-wise.
+  /// constant, number, read, coordinate, step_index, or element-wise; in a tile, also a load.
   Op op = Op::constant;
   /// A read has the type of the bits in memory; see `bits_type`.
   Type type = Type::boolean;
@@ -32,6 +32,14 @@ struct Term {
 constexpr Type bits_type(Type type) {
   return type == Type::f16 ? Type::u16 : type == Type::boolean ? Type::u8 : type;
 }
+
+/// What `step_index()` gives: `rate` times the step of the whole graph, plus `offset`, plus how far
+/// ahead of that the called Program with this number is. The graph's own Program is number 0.
+struct StepCount {
+  int program = 0;
+  std::int64_t rate = 1;
+  std::int64_t offset = 0;
+};
 
 class Formula {
  public:
@@ -53,6 +61,13 @@ class Formula {
   TermId is_within(TermId position, Interval cells);
   /// `origin + step * cell[source]`, as an i64.
   TermId coordinate(const AxisMap& map);
+  /// The step of a Program that is part of this one.
+  TermId step_index(const StepCount& count);
+  /// The bits that lie so many elements beyond a read of one cell.
+  TermId gather(const Access& first, TermId elements);
+  /// How far apart two of an access's elements are, that lie `cells` apart along an axis of its
+  /// grid.
+  TermId elements(const Access& access, int axis, TermId cells);
   /// Between a value and the bits that memory of type `stored` holds for it.
   TermId decode(TermId bits, Type stored);
   TermId encode(TermId value, Type stored);
@@ -61,8 +76,14 @@ class Formula {
   void forget_terms();
   /// Makes `term` a read, for everything that uses it.
   void replace_with_read(TermId term, const Access& access);
-  /// How many of the terms compute with data, as opposed to coordinates and single values.
-  int operations(std::span<const TermId> terms) const;
+  /// Those of the terms that depend on a field's data, not only on coordinates and single values.
+  std::vector<TermId> with_data(std::span<const TermId> terms) const;
+  struct Effort {
+    int operations = 0;
+    double cost = 0;  // see `cost_of`
+  };
+  /// Of the terms that compute with data. Operands that are not among them count as data.
+  Effort effort(std::span<const TermId> terms) const;
   /// The terms that the roots need, in order.
   std::vector<TermId> needed_by(std::span<const TermId> roots) const;
 

@@ -15,14 +15,18 @@ using Kind = GraphNode::Kind;
 class StatementReader {
  public:
   StatementReader(Inventory inventory, bool runs_at_once, const Options& options,
-                  const Target& target)
-      : context_(inventory, options, target), writer_(std::move(inventory), runs_at_once) {}
+                  const Target& target, Sharing sharing)
+      : context_(inventory, options, target),
+        writer_(std::move(inventory), runs_at_once),
+        shares_(sharing == Sharing::on && !options.checked &&
+                target.architecture != Architecture::fpga) {}
 
   StepGraphRef read(std::span<const Statement> statements, BodyOfCall body_of) {
     for (const Statement& statement : statements) {
       where_ = statement.where;
       times_.push_back(writer_.graph().size());
       if (const auto* assignment = std::get_if<FieldAssignment>(&statement.action)) {
+        if (shares_) add_shared_values(statements);
         if (assignment->target->shape.cells() > 0) add_assignment(*assignment);
       } else if (const auto* kernel = std::get_if<ItemKernel>(&statement.action)) {
         add_items(*kernel);
@@ -41,7 +45,41 @@ class StatementReader {
   /// `grid` is the read's own, or one that its boundary rules use.
   Version version_seen(const Node& read, const Grid& grid) const {
     const StepGraph& graph = writer_.graph();
-    return graph.version_at(grid, graph.runs_at_once() ? 0 : times_[read.bits]);
+    // A shared value may be computed before its reads were made, if they see the same.
+    const std::size_t statement = std::min<std::size_t>(read.bits, times_.size() - 1);
+    return graph.version_at(grid, graph.runs_at_once() ? 0 : times_[statement]);
+  }
+
+  /// Those that are due before the present statement.
+  void add_shared_values(std::span<const Statement> statements) {
+    if (place() >= searched_) {
+      const auto rest = statements.subspan(times_.size() - 1);
+      const auto end = std::ranges::find_if(rest, [](const Statement& each) {
+        return !std::holds_alternative<FieldAssignment>(each.action);
+      });
+      flattener_.shared = find_shared_values({rest.begin(), end}, place(),
+                                             writer_.graph().runs_at_once(), context_);
+      searched_ = place() + static_cast<int>(end - rest.begin());
+      next_shared_ = 0;
+    }
+    const auto seen = [this](const Node& read, const Grid& grid) {
+      return version_seen(read, grid);
+    };
+    std::vector<SharedValue>& values = flattener_.shared.values;
+    for (; next_shared_ < values.size() && values[next_shared_].statement == place();
+         ++next_shared_) {
+      SharedValue& value = values[next_shared_];
+      const Type type = value.tree->type;
+      Formula& formula = writer_.formula();
+      writer_.add({.where = where_,
+                   .statement = place(),
+                   .writes = {writer_.add_shared_value(type, value.shape)},
+                   .shape = value.shape,
+                   .value = formula.encode(flattener_.flatten(formula, value, seen, where_), type),
+                   .copies = value.copies,
+                   .cost = value.cost});
+      value.stored = writer_.graph().nodes().back().target();
+    }
   }
 
   void add_assignment(const FieldAssignment& assignment) {
@@ -129,16 +167,23 @@ class StatementReader {
     writer_.add(std::move(node));
   }
 
-  void add_call(const StepGraphRef& body, std::int64_t steps) {
-    GraphNode node{
-        .kind = Kind::call, .where = where_, .statement = place(), .body = body, .steps = steps};
-    for (const auto& entry : body->inventory().grids)
+  void add_call(const CalledBody& called, std::int64_t steps) {
+    GraphNode node{.kind = Kind::call,
+                   .where = where_,
+                   .statement = place(),
+                   .body = called.graph,
+                   .steps = steps,
+                   .may_be_inlined = called.may_be_inlined};
+    for (const auto& entry : called.graph->inventory().grids)
       add_edge(node, whole_access(*entry.grid, writer_.current(*entry.grid)), entry.written);
     writer_.add(std::move(node));
   }
 
   Context context_;
   GraphWriter writer_;
+  bool shares_;
+  int searched_ = 0;  // the statements whose shared values are known
+  std::size_t next_shared_ = 0;
   Flattener flattener_{context_};
   Faults divisions_{zero_divisor}, overflows_{unmet_requirement};
   std::vector<int> times_;  // of the statements, some of which make no node
@@ -148,14 +193,16 @@ class StatementReader {
 }  // namespace
 
 StepGraphRef graph_of_program(std::span<const Statement> statements, Inventory inventory,
-                              const Options& options, const Target& target, BodyOfCall body_of) {
-  return StatementReader(std::move(inventory), false, options, target).read(statements, body_of);
+                              const Options& options, const Target& target, Sharing sharing,
+                              BodyOfCall body_of) {
+  return StatementReader(std::move(inventory), false, options, target, sharing)
+      .read(statements, body_of);
 }
 
 StepGraphRef graph_of_immediate(std::span<const Statement> statements, Inventory inventory,
-                                const Options& options, const Target& target) {
-  return StatementReader(std::move(inventory), true, options, target)
-      .read(statements, [](int /*statement*/) { return StepGraphRef(); });
+                                const Options& options, const Target& target, Sharing sharing) {
+  return StatementReader(std::move(inventory), true, options, target, sharing)
+      .read(statements, [](int /*statement*/) { return CalledBody(); });
 }
 
 }  // namespace heddle::detail

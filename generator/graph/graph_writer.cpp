@@ -38,12 +38,19 @@ void GraphWriter::add(GraphNode node) {
   }
   for (Access& write : node.writes) {
     if (node.kind != GraphNode::Kind::swap) write.version = graph_.new_version();
-    inventory_->grids[graph_.place_of(*write.grid)].written = true;
+    if (!graph_.is_scratch(*write.grid))
+      inventory_->grids[graph_.place_of(*write.grid)].written = true;
   }
   if (node.kind == GraphNode::Kind::assign) node.domain = node.target();
   graph_.append(std::move(node));
   // So a node's terms lie in its own order, and equal statements give equal kernels.
   formula_->forget_terms();
+}
+
+Access GraphWriter::add_shared_value(Type type, const Shape& shape) {
+  const GridRef grid = plan_grid(fmt::format("shared{}", graph_.scratch().size()), type, shape);
+  add_scratch(grid);
+  return whole_access(*grid, no_version, type);
 }
 
 void GraphWriter::add_swap(const Grid& a, const Grid& b, Where where, int statement) {
@@ -75,10 +82,12 @@ GraphNode NodeCopier::copy(const GraphNode& node, Callback<Access(TermId)> move_
                            const std::function<TermId(int axis)>& coordinate) {
   terms_.copy(from_.formula(), node.roots(), [&](TermId id, const Term& term) {
     if (term.op == Op::read) return to_.formula().read(move_edge(id));
+    if (term.op == Op::step_index) return to_.formula().step_index(step_count);
     return term.op == Op::coordinate && coordinate ? coordinate(static_cast<int>(term.bits))
                                                    : to_.formula().add(term);
   });
   GraphNode copy = node;
+  copy.step_count = step_count;
   if (node.is_over_cells()) copy.value = terms_[node.value];
   for (CellCheck& check : copy.checks) check.fails = terms_[check.fails];
   for (TermId& read : copy.reads) read = terms_[read];
@@ -90,10 +99,12 @@ StepGraphRef on_other_grids(const StepGraph& graph, Callback<GridRef(const GridR
   Inventory inventory = graph.inventory();
   for (auto& entry : inventory.grids) entry.grid = other(entry.grid);
   const auto moved = [&](Access access) {
-    access.grid = inventory.grids[graph.place_of(*access.grid)].grid.get();
+    if (!graph.is_scratch(*access.grid))
+      access.grid = inventory.grids[graph.place_of(*access.grid)].grid.get();
     return access;
   };
   GraphWriter writer(inventory, graph.runs_at_once());
+  for (const auto& entry : graph.scratch()) writer.add_scratch(entry.grid);
   NodeCopier copier(graph, writer);
   for (const GraphNode& node : graph.nodes()) {
     GraphNode copy = copier.copy(node, [&](TermId edge) { return moved(graph.edge(edge)); });

@@ -19,6 +19,9 @@ class GraphWriter {
 
   /// Numbers what the node writes, and finds its edges if it is over cells.
   void add(GraphNode node);
+  void add_scratch(GridRef grid) { graph_.add_scratch(std::move(grid)); }
+  /// A new scratch grid, as the target of a node.
+  Access add_shared_value(Type type, const Shape& shape);
   void add_swap(const Grid& a, const Grid& b, Where where, int statement = 0);
   /// Of whole cells. Only the placements' axes count.
   void add_copy(Access from, Access to, const Shape& shape);
@@ -45,6 +48,8 @@ class NodeCopier {
   /// Coordinates move if `coordinate` is given.
   GraphNode copy(const GraphNode& node, Callback<Access(TermId)> move_edge,
                  const std::function<TermId(int axis)>& coordinate = {});
+  /// What `step_index()` means in the nodes that are copied.
+  StepCount step_count;
   /// The terms that follow mean other cells than those before.
   void change_cells() { terms_.restart(); }
 

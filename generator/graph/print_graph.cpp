@@ -35,6 +35,7 @@ std::string operation_text(const Term& term, const std::vector<std::string>& ope
   }
   if (term.op == Op::number) return fmt::format("number{}", term.bits);
   if (term.op == Op::coordinate) return {axis_names[term.bits]};
+  if (term.op == Op::step_index && term.bits > 0) return fmt::format("lead{}", term.bits);
   if (const std::string_view symbol = symbol_of(term.op); !symbol.empty())
     return fmt::format("({} {} {})", operands[0], symbol, operands[1]);
   return fmt::format("{}({})", term.op == Op::convert ? name_of(term.type) : name_of(term.op),
@@ -155,7 +156,9 @@ std::string to_text(const StepGraph& graph, const GraphNode& node) {
   std::vector<Access> reads;
   for (const TermId read : node.reads) reads.push_back(graph.edge(read));
   return fmt::format("{}, by {} on {}\n", writes,
-                     node.body ? fmt::format("{} steps", node.steps) : "a for_each",
+                     node.body   ? fmt::format("{} steps", node.steps)
+                     : node.tile ? "tiles"
+                                 : "a for_each",
                      versions_text(graph, reads));
 }
 

@@ -16,6 +16,15 @@ std::vector<TermId> GraphNode::roots() const {
   return roots;
 }
 
+GridRef plan_grid(std::string name, Type type, const Shape& shape) {
+  auto grid = std::make_shared<Grid>();
+  grid->cell_bytes = size_of(type);
+  grid->shape = shape;
+  grid->layout = address_cells(shape, grid->cell_bytes);
+  grid->name = std::move(name);
+  return grid;
+}
+
 StepGraph::StepGraph(std::shared_ptr<const Inventory> inventory,
                      std::shared_ptr<const Formula> formula, bool runs_at_once)
     : inventory_(std::move(inventory)), formula_(std::move(formula)), runs_at_once_(runs_at_once) {
@@ -50,8 +59,17 @@ void StepGraph::append(GraphNode node) {
   nodes_.push_back(std::move(node));
 }
 
-StepGraph StepGraph::with_nodes(std::vector<GraphNode> nodes) const {
-  StepGraph graph(inventory_, formula_, runs_at_once_);
+void StepGraph::add_scratch(GridRef grid) {
+  places_.emplace(grid.get(), static_cast<int>(uses_.size()));
+  uses_.emplace_back().changes.emplace_back(0, no_version);
+  scratch_.push_back({std::move(grid), true, true});
+}
+
+StepGraph StepGraph::with_nodes(std::vector<GraphNode> nodes,
+                                std::shared_ptr<const Formula> formula) const {
+  if (!formula) formula = formula_;
+  StepGraph graph(inventory_, std::move(formula), runs_at_once_);
+  for (const auto& entry : scratch_) graph.add_scratch(entry.grid);
   graph.last_read_.resize(last_read_.size(), -1);
   for (GraphNode& node : nodes) graph.append(std::move(node));
   return graph;
@@ -78,7 +96,7 @@ int StepGraph::last_held(const Access& access, int time) const {
 }
 
 bool StepGraph::is_unseen_from(const Grid& grid, int time) const {
-  if (runs_at_once_) return false;
+  if (runs_at_once_ && !is_scratch(grid)) return false;
   const std::vector<int>& users = uses_[place_of(grid)].direct;
   const auto next = std::ranges::lower_bound(users, time);
   return next == users.end() ? entry_of(grid).is_private : nodes_[*next].replaces_target();
@@ -96,11 +114,7 @@ bool StepGraph::must_keep_order(const GraphNode& a, const GraphNode& b) const {
 }
 
 Access StepGraph::add_temporary(std::string name, Type type, const Shape& shape, int time) {
-  const GridRef& grid = temporaries_.emplace_back(std::make_shared<Grid>());
-  grid->cell_bytes = size_of(type);
-  grid->shape = shape;
-  grid->layout = address_cells(shape, grid->cell_bytes);
-  grid->name = std::move(name);
+  const GridRef& grid = temporaries_.emplace_back(plan_grid(std::move(name), type, shape));
   return whole_access(*grid, new_version(time), type);
 }
 

@@ -14,6 +14,7 @@
 namespace heddle::detail {
 
 class StepGraph;
+struct TiledRun;
 using StepGraphRef = std::shared_ptr<const StepGraph>;
 
 struct CellCheck {
@@ -22,7 +23,7 @@ struct CellCheck {
 };
 
 struct GraphNode {
-  enum class Kind : std::uint8_t { assign, reduce, swap, items, call };
+  enum class Kind : std::uint8_t { assign, reduce, swap, items, call, tile };
 
   Kind kind = Kind::assign;
   Where where = {};
@@ -41,13 +42,23 @@ struct GraphNode {
   bool only_copies = false;
   bool starts_kernel = false;  // it must not fuse with the node before it
 
+  /// Of a shared value, which has a scratch grid: how often a cell would be computed without that,
+  /// and its share of the cost of doing so once.
+  double copies = 0;
+  double cost = 0;
+
   const ItemKernel* items = nullptr;
+  StepCount step_count = {};
   /// The edge for each View that the items subscript, and for each Node that reads a Scalar.
   std::map<const void*, TermId> operands = {};
 
   // A call is a loop over another graph.
   StepGraphRef body = {};
   std::int64_t steps = 0;
+  bool may_be_inlined = false;  // since it asks for the same options
+
+  /// Nodes that have become one kernel of overlapping tiles.
+  std::shared_ptr<const TiledRun> tile = {};
 
   bool is_over_cells() const { return kind <= Kind::reduce; }
   const Access& target() const { return writes.front(); }
@@ -56,6 +67,9 @@ struct GraphNode {
   /// The value and the checks.
   std::vector<TermId> roots() const;
 };
+
+/// A grid with no memory of its own.
+GridRef plan_grid(std::string name, Type type, const Shape& shape);
 
 /// A grid's first version is its place in the inventory. A time is a place among the nodes.
 class StepGraph {
@@ -75,20 +89,30 @@ class StepGraph {
   Version new_version(int last_read = -1);
   void append(GraphNode node);
   /// The same grids and versions, for these of its nodes.
-  StepGraph with_nodes(std::vector<GraphNode> nodes) const;
+  StepGraph with_nodes(std::vector<GraphNode> nodes,
+                       std::shared_ptr<const Formula> formula = {}) const;
+  /// A private grid that belongs to the plan, and that one node assigns. It has memory only from
+  /// then until its last read.
+  void add_scratch(GridRef grid);
+  const std::vector<Inventory::Entry>& scratch() const { return scratch_; }
+  bool is_scratch(const Grid& grid) const {
+    return place_of(grid) >= std::ssize(inventory_->grids);
+  }
 
   int versions() const { return static_cast<int>(last_read_.size()); }
-  /// The grid's place in the inventory, or -1 for a temporary.
+  /// The grid's place in the inventory, or after that among the scratch; -1 for a temporary.
   int place_of(const Grid& grid) const;
   const Inventory::Entry& entry_of(const Grid& grid) const {
-    return inventory_->grids[place_of(grid)];
+    const auto place = static_cast<std::size_t>(place_of(grid));
+    const auto& grids = inventory_->grids;
+    return place < grids.size() ? grids[place] : scratch_[place - grids.size()];
   }
   /// What the grid holds before that node.
   Version version_at(const Grid& grid, int time) const;
   /// The last time up to `time` at which the access's grid holds its version, or -1.
   int last_held(const Access& access, int time) const;
   /// The last node that needs the version, or -1.
-  int last_read(Version version) const { return last_read_[version]; }
+  int last_read(Version version) const { return version == no_version ? -1 : last_read_[version]; }
   /// The nodes that read, write or swap the grid, in order.
   const std::vector<int>& users_of(const Grid& grid) const { return uses_[place_of(grid)].all; }
   /// Whether the grid's memory is replaced before anything but an edge can see it, from that time
@@ -116,6 +140,7 @@ class StepGraph {
   std::unordered_map<const Grid*, int> places_;
   std::vector<Uses> uses_;  // by place
   std::vector<int> last_read_;
+  std::vector<Inventory::Entry> scratch_;
   std::vector<GridRef> temporaries_;
   std::unordered_map<const Grid*, GridRef> slot_grids_;
 };

@@ -24,6 +24,17 @@ std::vector<TermId> TermWalk::new_terms(const Formula& formula, std::span<const 
   return terms;
 }
 
+std::vector<TermId> TermWalk::terms_left(const Formula& formula, std::span<const TermId> roots) {
+  std::vector<TermId> terms = new_terms(formula, roots);
+  for (const TermId term : terms) seen_in_[term] = 0;
+  return terms;
+}
+
+void TermWalk::mark(const Formula& formula, TermId term) {
+  seen_in_.resize(formula.size());
+  seen_in_[term] = round_;
+}
+
 void TermCopier::copy(const Formula& from, std::span<const TermId> roots,
                       Callback<TermId(TermId, const Term&)> add) {
   copies_.resize(from.size());

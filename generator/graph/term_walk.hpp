@@ -9,6 +9,13 @@ class TermWalk {
  public:
   /// In order, the terms that the roots need and that no call has given since the last restart.
   std::vector<TermId> new_terms(const Formula& formula, std::span<const TermId> roots);
+  /// The same, but a later call gives them again.
+  std::vector<TermId> terms_left(const Formula& formula, std::span<const TermId> roots);
+  /// As if a call had given the term, though not its operands.
+  void mark(const Formula& formula, TermId term);
+  bool has_seen(TermId term) const {
+    return term < std::ssize(seen_in_) && seen_in_[term] == round_;
+  }
   void restart() { ++round_; }
 
  private:

@@ -49,7 +49,7 @@ Accumulator::Accumulator(Builder& builder, ReductionKind kind, Type type, int la
 
 void Accumulator::add(Value value, Value mask) {
   Builder& b = *builder_;
-  const Value term = b.select(mask, value, identity());
+  const Value term = masked(value, mask);
   if (batch_ < 0) return add_to_total(term);
   const Value batch = combine(b.get(batch_), term);
   const Value size = b.apply(Op::add, b.get(batch_size_), b.constant(Type::i32, 1));
@@ -100,17 +100,22 @@ void Accumulator::combine_group(Builder& b, std::span<Accumulator> accumulators,
         b.add_memory({Space::local, bits_type(accumulators[i].type_), "tree", 1, size}));
     store(i, totals[i]);
   }
+  const std::uint64_t leaves = std::bit_ceil(static_cast<std::uint64_t>(size));
   const auto climb = [&](Value level) {
-    const Value half = b.named(b.apply(Op::shift_right, b.index(size / 2), level), "reach");
+    const Value half = b.named(
+        b.apply(Op::shift_right, b.index(static_cast<std::int64_t>(leaves / 2)), level), "reach");
     b.barrier();
-    b.branch(b.apply(Op::less, item, half), [&] {
+    Value takes = b.apply(Op::less, item, half);
+    if (std::cmp_less(size, leaves))
+      takes = b.both(takes, b.apply(Op::less, b.apply(Op::add, item, half), b.index(size)));
+    b.branch(takes, [&] {
       for (std::size_t i = 0; i < totals.size(); ++i) {
         const Value own = load(i, item);
         store(i, accumulators[i].combine(own, load(i, b.apply(Op::add, item, half))));
       }
     });
   };
-  const int levels = std::countr_zero(static_cast<std::uint64_t>(size));
+  const int levels = std::countr_zero(leaves);
   b.loop(b.index(0), b.index(levels), b.index(1), "level", climb);
   // Each item reads only what it wrote itself, so no last barrier is needed.
   for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = load(i, item);

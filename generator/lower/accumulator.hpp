@@ -8,12 +8,17 @@
 namespace heddle::detail {
 
 class Combiner {
+ public:
+  Value combine(Value a, Value b) const;
+  Value combine_lanes(Value vector, int lanes) const;
+  /// What changes no total, where the mask does not hold.
+  Value masked(Value value, Value mask) const { return builder_->select(mask, value, identity()); }
+
  protected:
   Combiner(Builder& builder, ReductionKind kind, Type type)
       : builder_(&builder), kind_(kind), type_(type) {}
+
   Value identity() const { return builder_->constant(type_, identity_literal(kind_, type_)); }
-  Value combine(Value a, Value b) const;
-  Value combine_lanes(Value vector, int lanes) const;
 
   /// Exactly what `sum` lacks of `a + b`, whichever of those is larger: Knuth's two-sum.
   Value rounding_error(Value a, Value b, Value sum) const;
@@ -23,7 +28,7 @@ class Combiner {
   Type type_;
 };
 
-class Accumulator : Combiner {
+class Accumulator : public Combiner {
  public:
   /// Declares its variables. Each lane will take up to `terms` values.
   Accumulator(Builder& builder, ReductionKind kind, Type type, int lanes, std::int64_t terms,
@@ -33,8 +38,7 @@ class Accumulator : Combiner {
   /// The result for this work-item.
   Value total();
 
-  /// Replaces each total by that of the whole group, in the group's first item. The size is a
-  /// power of two.
+  /// Replaces each total by that of the whole group, in the group's first item.
   static void combine_group(Builder& builder, std::span<Accumulator> accumulators,
                             std::span<Value> totals, Value item, std::int64_t size);
 

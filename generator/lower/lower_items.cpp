@@ -53,6 +53,7 @@ class ItemLowering {
   ItemLowering(const StepGraph& graph, const GraphNode& node, int width, const Slots& slots,
                const Shadows& shadows, const Context& context)
       : kernel_(*node.items),
+        step_count_(node.step_count),
         context_(context),
         width_(width),
         masks_jumps_(width > 1 || (context.target.faults.barriers_in_control_flow &&
@@ -136,7 +137,7 @@ class ItemLowering {
       }
       case Op::read: return memory_.read(node);
       case Op::require: return known(*node.operands[0]);
-      case Op::step_index: return operands_.step_index();
+      case Op::step_index: return operands_.step_index(step_count_);
       case Op::item_id: return launch_.items[node.bits];
       case Op::group_id: return launch_.groups[node.bits];
       case Op::has_warps: return b_.boolean(width_ == 1 && context_.target.has_shuffles());
@@ -316,6 +317,7 @@ class ItemLowering {
   }
 
   const ItemKernel& kernel_;
+  StepCount step_count_;
   const Context& context_;
   int width_;
   /// A jump clears the item's flag, so that it still comes to each fence; see ir/barriers.hpp.

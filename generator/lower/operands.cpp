@@ -76,15 +76,28 @@ Value KernelOperands::evaluate(const Term& term, Values operands) {
   switch (term.op) {
     case Op::constant: return builder_.constant(term.type, term.bits);
     case Op::number: return number(static_cast<int>(term.bits), term.type);
-    case Op::step_index: return step_index();
+    case Op::step_index:
+      return term.bits == 0 ? step_index() : lead_of(static_cast<int>(term.bits));
     default: return builder_.apply(term.op, term.type, std::move(operands), term.bits);
   }
 }
 
-Value KernelOperands::step_index() {
+Value KernelOperands::lead_of(int program) {
+  constexpr std::int64_t most = std::int64_t{1} << 61;
+  const Value lead = builder_.argument({Argument::Kind::step_index, program}, Type::i64,
+                                       fmt::format("lead{}", program));
+  return builder_.assume(lead, {-most, most});
+}
+
+Value KernelOperands::step_index(const StepCount& count) {
+  Builder& b = builder_;
   // Leaves room for arithmetic that is known not to overflow; no run lasts that long.
-  const Value step = builder_.argument({Argument::Kind::step_index}, Type::i64, "step_index");
-  return builder_.assume(step, {0, std::int64_t{1} << 53});
+  const Value step = b.assume(b.argument({Argument::Kind::step_index}, Type::i64, "step_index"),
+                              {0, std::int64_t{1} << 53});
+  if (count.program == 0) return step;
+  const Value scaled = b.times(step, count.rate);
+  return b.apply(Op::max, b.plus(b.apply(Op::add, scaled, lead_of(count.program)), count.offset),
+                 b.index(0));
 }
 
 }  // namespace heddle::detail

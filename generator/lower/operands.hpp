@@ -30,11 +30,15 @@ class KernelOperands {
   Value element_index(const Access& access, std::span<const Value> coordinates);
 
   Value number(int place, Type type);
-  Value step_index();
+  /// As `Formula::step_index` has it.
+  Value step_index(const StepCount& count = {});
   /// A term that depends on no cell but through its operands, whose values are given.
   Value evaluate(const Term& term, Values operands);
 
  private:
+  /// How far ahead a called Program is; see `StepCount`.
+  Value lead_of(int program);
+
   using Key = std::pair<int, Type>;
   Key key_of(const Access& access) const {
     return {slots_.at(access.version), access.placement.type};

@@ -6,6 +6,7 @@
 #include "generator/lower/lower_stage.hpp"
 #include "generator/lower/rings.hpp"
 #include "generator/lower/tiles/tile_kernel.hpp"
+#include "generator/lower/tiles/tile_tail.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -134,13 +135,11 @@ class Planner {
     if (finish) add_stage(*finish);
   }
 
-  /// For a node that changes grids in place, by means that the plan does not look into.
-  void overwrite_in_place(const GraphNode& node) {
-    for (const Access& write : node.writes) {
-      const Version before = graph_.version_at(*write.grid, time_);
-      if (graph_.last_read(before) > time_) copy_away(*write.grid, before);
-      put(write.version, graph_.place_of(*write.grid));
-    }
+  /// For a grid that is changed in place, by means that the plan does not look into.
+  void overwrite_in_place(const Access& write) {
+    const Version before = graph_.version_at(*write.grid, time_);
+    if (graph_.last_read(before) > time_) copy_away(*write.grid, before);
+    put(write.version, graph_.place_of(*write.grid));
   }
 
   /// A temporary of u32, for this node.
@@ -155,18 +154,45 @@ class Planner {
     return zeros;
   }
 
+  /// Results go to second buffers, since a tile's halo reads what other tiles own.
+  void add_tiles(const GraphNode& node) {
+    const Cascade& cascade = node.tile->cascade;
+    const Tiles tiles(cascade, node.tile->shape, context_.target);
+    for (const Access& outlet : cascade.outlets) overwrite_in_place(outlet);
+    for (const Cascade::Result& result : cascade.results)
+      claim_spare(*result.target.grid, result.target.version);
+    std::vector<Access> partials;
+    for (const Cascade::Total& total : cascade.totals) {
+      const Access& partial = partials.emplace_back(graph_.add_temporary(
+          "partial", cascade.formula[total.value].type, {1, {tiles.groups(), 1, 1, 1}}, time_));
+      claim_spare(*partial.grid, partial.version);
+    }
+    if (!plan_.steps.empty()) context_.rim = {};
+    const TileBuffers buffers{slots_, partials};
+    const bool on_gpu = context_.target.architecture == Architecture::gpu;
+    launch((on_gpu ? lower_gpu_tiles : lower_cpu_tiles)(tiles, buffers, context_), node.where);
+    if (!partials.empty()) launch(lower_tile_tail(cascade, buffers, context_), node.where);
+    for (const Cascade::Result& result : cascade.results) {
+      const Grid& grid = *result.target.grid;
+      if (!graph_.is_scratch(grid))
+        exchange(graph_.place_of(grid), slots_.at(result.target.version));
+    }
+  }
+
   void add_unless_over_cells(const GraphNode& node) {
     if (node.kind == GraphNode::Kind::swap) {
       exchange(graph_.place_of(*node.writes[0].grid), graph_.place_of(*node.writes[1].grid));
     } else if (node.kind == GraphNode::Kind::call) {
-      overwrite_in_place(node);
+      for (const Access& write : node.writes) overwrite_in_place(write);
       fresh_rings_.clear();
       plan_.steps.emplace_back(CallStep{node.statement});
+    } else if (node.kind == GraphNode::Kind::tile) {
+      add_tiles(node);
     } else if (node.kind == GraphNode::Kind::items) {
       Shadows shadows = shadows_for(graph_, node, context_);
       if (shadows.words > 0) shadows.buffer = add_zeros("shadows", shadows.words, node.where);
       Kernel kernel = lower_items(graph_, node, slots_, shadows, context_);
-      overwrite_in_place(node);
+      for (const Access& write : node.writes) overwrite_in_place(write);
       launch(std::move(kernel), node.where);
     }
   }
@@ -194,23 +220,6 @@ class Planner {
 
 Plan lower_schedule(StepSchedule schedule, const Context& context, KernelSink sink) {
   return Planner(schedule, context, sink).plan();
-}
-
-Plan lower_tiles(const Tiles& tiles, const Context& context, KernelSink sink) {
-  const Cascade& cascade = tiles.cascade;
-  Slots slots;
-  for (int slot = 0; slot < cascade.first_value_version + std::ssize(cascade.results); ++slot)
-    slots[slot] = slot;
-  const bool on_gpu = context.target.architecture == Architecture::gpu;
-  Plan plan;
-  plan.depth = cascade.steps;
-  plan.steps.emplace_back(
-      sink((on_gpu ? lower_gpu_tiles : lower_cpu_tiles)(tiles, slots, context), {}));
-  for (const Cascade::Result& result : cascade.results) {
-    plan.spare_bytes.push_back(result.target.grid->bytes());
-    plan.steps.emplace_back(ExchangeStep{result.place, result.target.version});
-  }
-  return plan;
 }
 
 }  // namespace heddle::detail

@@ -11,8 +11,7 @@ namespace heddle::detail {
 /// Takes each kernel as it is lowered, and gives the step that launches it.
 using KernelSink = Callback<LaunchStep(Kernel, Where)>;
 
-// These leave the plan's source empty.
+/// It leaves the plan's source empty.
 Plan lower_schedule(StepSchedule schedule, const Context& context, KernelSink sink);
-Plan lower_tiles(const Tiles& tiles, const Context& context, KernelSink sink);
 
 }  // namespace heddle::detail

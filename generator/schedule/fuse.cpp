@@ -16,6 +16,7 @@ namespace {
 constexpr std::size_t max_reductions = 8;
 /// Compilers take more than linear time over a kernel, and gain nothing from one so long.
 constexpr int max_fused_terms = 20000;
+constexpr int min_crowded_terms = 600;
 /// Each is compared with all before it.
 constexpr std::size_t max_fused_nodes = 512;
 
@@ -46,9 +47,13 @@ class Fuser {
     };
     if (refuses(obstacle_to(node, shape))) return false;
     box_ = box_of(shape);
+    const int known_terms = stage_.formula.size();
     const Write write = write_of(node, time);
     buffers_.emplace(write.target.version, write.target.placement.type);
     if (refuses(obstacle_to(write, shape, time))) return false;
+    if (refuses(only_crowds(write, known_terms) ? "is long, and shares no work with this one"
+                                                : nullptr))
+      return false;
     needs_temporary_ = clashes_in_small_part(write, shape);
     is_too_large_ = has_too_many_buffers();
     stage_.shape = shape;
@@ -107,6 +112,17 @@ class Fuser {
       return "writes the same field in another way, or is one reduction too many";
     const bool is_too_large = has_too_many_buffers() || stage_.formula.size() > max_fused_terms;
     return is_too_large ? "would make the kernel too large" : nullptr;
+  }
+
+  /// A kernel that is bound by its arithmetic gains nothing from more of it, and runs short of
+  /// registers.
+  bool only_crowds(const Write& write, int known_terms) const {
+    const Formula& formula = stage_.formula;
+    if (known_terms < min_crowded_terms || formula.size() - known_terms < min_crowded_terms / 8)
+      return false;
+    const std::vector<TermId> own = formula.with_data(formula.needed_by({&write.term, 1}));
+    return std::ranges::none_of(
+        own, [&](TermId term) { return term < known_terms && formula[term].op != Op::read; });
   }
 
   bool has_too_many_buffers() const { return std::ssize(buffers_) > context_.max_buffers(); }

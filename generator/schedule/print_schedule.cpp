@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <fmt/ranges.h>
 #include "generator/graph/print_graph.hpp"
 #include "generator/print/names.hpp"
+#include "generator/schedule/tiles.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -32,8 +34,38 @@ std::string stage_text(const StepGraph& graph, const Stage& stage) {
   return out;
 }
 
-std::string name_in(const Grid& grid, int place) {
-  return grid.name.empty() ? fmt::format("f{}", place) : identifier_for(grid.name);
+void add_part_text(const StepGraph& graph, const Cascade& cascade, const Cascade::Part& part,
+                   std::span<const Cascade::Result> scalars, std::string& out) {
+  const auto text_of = [&](const Access& read) {
+    if (read.grid != nullptr) return access_text(graph, read);
+    if (read.version < 0) return fmt::format("total{}", no_version - 1 - read.version);
+    return fmt::format("a{}{}", read.version, cells_text(read, cascade.domain.rank));
+  };
+  if (part.guard) {
+    std::vector<std::string> sides;
+    for (const Interval cells : std::span(*part.guard).first(cascade.domain.rank))
+      sides.push_back(fmt::format("{} to {}", cells.begin, cells.end - 1));
+    out += fmt::format(" only near {}\n", fmt::join(sides, ", "));
+  }
+  std::vector<TermId> roots = cascade.roots_of(part);
+  for (const Cascade::Result& result : scalars) roots.push_back(result.bits);
+  const FormulaText terms(cascade.formula, roots, text_of, out);
+  for (const int value : part.values)
+    out += fmt::format("  a{} = {}\n", value, terms[cascade.values[value].bits]);
+  for (const CellCheck& each : part.checks)
+    out += fmt::format("  fails if {}\n", terms[each.fails]);
+  for (const int index : part.totals) {
+    const auto& [kind, value, counts] = cascade.totals[index];
+    out += fmt::format("  total{} = the {} of {} where {}\n", index, name_of(kind), terms[value],
+                       terms[counts]);
+  }
+  for (const auto& [target, elements, bits, counts] : part.emissions) {
+    out +=
+        fmt::format("  element {} of {} = {} where {}\n", terms[elements],
+                    version_text(graph, *target.grid, target.version), terms[bits], terms[counts]);
+  }
+  for (const Cascade::Result& result : scalars)
+    out += fmt::format("leaves {} in {}\n", terms[result.bits], text_of(result.target));
 }
 
 }  // namespace
@@ -44,37 +76,32 @@ std::string to_text(const StepSchedule& schedule) {
   auto stage = schedule.stages.begin();
   for (int time = 0; time < graph.size(); ++time) {
     if (schedule.runs_other_nodes && !graph[time].is_over_cells())
-      out += to_text(graph, graph[time]);
+      out += graph[time].tile ? to_text(graph, graph[time].tile->cascade)
+                              : to_text(graph, graph[time]);
     for (; stage != schedule.stages.end() && stage->first_node == time; ++stage)
       out += stage_text(graph, *stage);
   }
   return out;
 }
 
-std::string to_text(const Cascade& cascade) {
+std::string to_text(const StepGraph& graph, const Cascade& cascade) {
   const int rank = cascade.domain.rank;
-  const auto text_of = [&](const Access& read) {
-    if (read.grid != nullptr)
-      return name_in(*read.grid, read.version) + cells_text(read, read.grid->shape.rank);
-    return fmt::format("a{}{}", read.version - cascade.first_value_version, cells_text(read, rank));
-  };
   std::string out = fmt::format("{} steps over {}\n", cascade.steps, describe(cascade.domain));
   for (const Cascade::Level& level : cascade.levels) {
     out += fmt::format("level with a halo of {} before and {} after\n",
                        describe(std::span(level.halo_before).first(rank)),
                        describe(std::span(level.halo_after).first(rank)));
-    const FormulaText terms(cascade.formula, cascade.roots_of(level), text_of, out);
-    for (const int value : level.values)
-      out += fmt::format("  a{} = {}\n", value, terms[cascade.values[value].bits]);
-    for (const CellCheck& each : level.checks)
-      out += fmt::format("  fails if {}\n", terms[each.fails]);
+    for (const Cascade::Part& part : level.parts) add_part_text(graph, cascade, part, {}, out);
   }
-  for (const auto& [place, target, value, bits] : cascade.results) {
-    const std::string result = value >= 0
-                                   ? fmt::format("a{}", value)
-                                   : FormulaText(cascade.formula, {&bits, 1}, text_of, out)[bits];
-    out += fmt::format("leaves {} in {}\n", result, name_in(*target.grid, place));
+  std::vector<Cascade::Result> scalars;
+  for (const Cascade::Result& result : cascade.results) {
+    if (result.value < 0) {
+      scalars.push_back(result);
+    } else {
+      out += fmt::format("leaves a{} in {}\n", result.value, access_text(graph, result.target));
+    }
   }
+  add_part_text(graph, cascade, cascade.tail, scalars, out);
   return out;
 }
 

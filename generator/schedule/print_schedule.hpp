@@ -7,6 +7,6 @@
 namespace heddle::detail {
 
 std::string to_text(const StepSchedule& schedule);
-std::string to_text(const Cascade& cascade);
+std::string to_text(const StepGraph& graph, const Cascade& cascade);
 
 }  // namespace heddle::detail

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "elements/op_table.hpp"
+#include "generator/graph/costs.hpp"
 #include "generator/graph/term_walk.hpp"
 
 namespace heddle::detail {
@@ -14,10 +15,6 @@ constexpr int max_operations = 8, max_inputs = 5, max_formula = 400;
 
 bool is_shift_of_whole(const Access& access, const Shape& shape) {
   return access.keeps_axes(shape.rank) && access.grid->shape == shape;
-}
-
-bool is_cheap(Op op) {
-  return op == Op::fma || op == Op::fabs || (!is_call(op) && op != Op::divide && op != Op::modulo);
 }
 
 /// An input of the producer, as seen from the cell that `read` finds. Two folds make one only if
@@ -52,7 +49,7 @@ TermId recompute(Formula& formula, const Store& store, const Access& read, const
   int fields = 0;
   for (const TermId id : terms) {
     const Term& term = formula[id];
-    if (!is_cheap(term.op)) return no_term;
+    if (cost_of(term.op, Type::f32) > 1) return no_term;
     if (term.op == Op::coordinate && read.placement.axes[term.bits].origin != 0) return no_term;
     if (term.op != Op::read) continue;
     const auto input = seen_through(formula.access(id), read, shape);
@@ -60,7 +57,7 @@ TermId recompute(Formula& formula, const Store& store, const Access& read, const
     inputs.emplace(id, *input);
     fields += input->grid->shape.rank > 0 ? 1 : 0;
   }
-  if (fields > max_inputs || formula.operations(terms) > max_operations) return no_term;
+  if (fields > max_inputs || formula.effort(terms).operations > max_operations) return no_term;
 
   TermCopier again;
   again.copy(formula, {&store.bits, 1}, [&](TermId id, const Term& term) {

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "elements/fail.hpp"
+#include "generator/graph/costs.hpp"
 #include "generator/lower/tiles/tile_kernel.hpp"
+#include "generator/schedule/sweep_model.hpp"
 #include "generator/schedule/tile_rates.hpp"
 
 namespace heddle::detail {
@@ -21,17 +23,6 @@ std::int64_t round_down(std::int64_t value, std::int64_t unit) { return value / 
 int pinned_or(int pinned, int otherwise) { return pinned > 0 ? pinned : otherwise; }
 double patch_of(const TileShape& shape) { return shape.width * shape.rows; }
 
-/// Two kinds of work that mostly hide each other.
-double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b)); }
-
-double memory_cycles(double bytes, double resident_bytes, const Target& target) {
-  const bool is_cached = resident_bytes < real(target.cache_bytes) / 2;
-  const double rate = is_gpu(target)
-                          ? (is_cached ? gpu::cached_bytes_per_cycle : gpu::bytes_per_cycle)
-                          : (is_cached ? cpu::cached_bytes_per_cycle : cpu::bytes_per_cycle);
-  return bytes / (rate * target.compute_units);
-}
-
 class Model {
  public:
   Model(const Cascade& cascade, const Context& context)
@@ -43,16 +34,25 @@ class Model {
     if (is_gpu(target_) && context.rim[cascade.stream_axis()] > 0)
       fewest_runs_ = gpu::fewest_runs_between_halos;
     for (const Cascade::Result& result : cascade.results) {
-      if (result.value >= 0) written_ += result.target.bytes_per_cell(cascade.domain);
+      if (result.value >= 0)
+        written_ +=
+            size_of(result.target.placement.type) * real(cells_in(result.box)) / real(work_.cells);
     }
     for (const Cascade::Level& level : cascade.levels) {
       accesses_ += real(std::ssize(level.reads) + std::ssize(level.values));
-      widest_level_ = std::max(widest_level_, std::ssize(level.values));
+      std::int64_t dense_values = 0;
+      for (const Cascade::Part& part : level.parts) {
+        if (!part.guard) dense_values += std::ssize(part.values);
+        if (!level.is_load) note(part);
+      }
+      widest_level_ = std::max(widest_level_, dense_values);
     }
   }
 
   std::vector<RatedTile> rate() {
-    if (work_.operations_per_cell > max_tiled_operations && options_.tile_depth == 0) return {};
+    if (work_.operations_per_cell + guarded_terms_ / 4 > max_tiled_operations &&
+        options_.tile_depth == 0)
+      return {};
     is_gpu(target_) ? try_gpu_tiles() : try_cpu_tiles();
     std::ranges::stable_sort(rated_, {}, &RatedTile::cycles_per_step);
     return std::move(rated_);
@@ -64,7 +64,18 @@ class Model {
     return pinned > 0 ? Choices{pinned} : choices;
   }
 
+  void note(const Cascade::Part& part) {
+    const Formula& formula = cascade_.formula;
+    live_words_ = std::max(live_words_, most_live_words(formula, part.terms));
+    guarded_terms_ += real(std::ssize(part.guarded_terms));
+    if (part.guard && !(cascade_.is_rare(part) && (rank() == 2 || !is_gpu(target_)))) ++guards_;
+    for (const TermId term : part.terms) {
+      if (formula[term].op == Op::read && formula.access(term).moves_along(0)) ++direct_reads_;
+    }
+  }
+
   int rank() const { return cascade_.domain.rank; }
+  double launches() const { return launch_cycles(target_) * (cascade_.totals.empty() ? 1 : 2); }
   double bytes_read() const { return work_.bytes_per_cell - written_; }
   int levels() const { return static_cast<int>(cascade_.levels.size()); }
   std::int64_t items_abreast() const { return gpu::schedulers * target_.wavefront; }
@@ -117,7 +128,10 @@ class Model {
     const double words_a_value = 4.0 / natural_width_;
     const double each_cell = words_a_value * (pipeline.registers_a_cell + real(widest_level_)) +
                              pipeline.registers_a_load * bytes_read() / 4;
-    return real(cost.registers) + pipeline.spare_registers + patch_of(tiles.shape) * each_cell;
+    const double long_formulas =
+        std::max(live_words_ - gpu::usual_live_words, 0) * std::min(patch_of(tiles.shape), 2.0);
+    return real(cost.registers) + pipeline.spare_registers + patch_of(tiles.shape) * each_cell +
+           long_formulas;
   }
 
   std::int64_t registers_allowed(std::int64_t items) const {
@@ -152,10 +166,13 @@ class Model {
     const std::int64_t resident = resident_groups(items, taken, cost.local_bytes);
 
     const double spill_factor = 1 + pipeline.spill_cost * std::max(needed / allowed - 1, 0.0);
-    const double each_cell = work_.operations_per_cell + gpu::instructions_a_level * levels();
+    const double each_cell = work_.cost_per_cell + gpu::instructions_a_level * levels() +
+                             gpu::instructions_a_direct_read * direct_reads_;
     const double instructions =
-        spill_factor * (patch_of(tiles.shape) * each_cell + real(cost.exchanged_words) +
-                        gpu::instructions_a_row * tiles.shape.rows + gpu::instructions_a_turn);
+        spill_factor *
+        (patch_of(tiles.shape) * each_cell + real(cost.exchanged_words) +
+         (gpu::instructions_a_row + gpu::instructions_a_guard * guards_) * tiles.shape.rows +
+         gpu::instructions_a_turn);
     const double words = real(cost.exchanged_words) * (resident > 1 ? 1 : pipeline.lone_group_cost);
     const double waits = pipeline.instruction_latency * instructions +
                          pipeline.barrier_latency * tiles.timing.phase_count;
@@ -173,7 +190,7 @@ class Model {
     const double traffic =
         traffic_cycles(tiles, pipeline.refetched) * (1 + pipeline.row_bytes / row_bytes);
     const double busy = overlapped(all_groups * turns(tiles) * group_cost, traffic);
-    return gpu::launch_cycles + busy * (1 + pipeline.edge_delay / rounds);
+    return launches() + busy * (1 + pipeline.edge_delay / rounds);
   }
 
   void try_gpu_tile(const TileShape& shape, RatedTile& best) const {
@@ -234,6 +251,8 @@ class Model {
     // Half the width leaves registers for more steps, and gives a small field more items.
     if ((is_deep() || may_be_one_warp || rank() == 3) && natural_width_ > 1)
       widths.push_back(natural_width_ / 2);
+    if (natural_width_ > 2 && (live_words_ > gpu::usual_live_words || widest_level_ > 2))
+      widths.push_back(1);
     for (const int width : unless_pinned(options_.vector_width, widths)) {
       for (const int rows : rank() == 3 ? unless_pinned(options_.rows, {1, 2, 3, 4}) : Choices{1}) {
         for (const int items : group_sizes) try_gpu_group(width, rows, items);
@@ -244,7 +263,8 @@ class Model {
   double cpu_row_cycles(const Tiles& tiles) const {
     const bool fits_cache = cpu_tile_cost(tiles).local_bytes <= cpu::cache_bytes;
     const double vector = (fits_cache ? 1 : cpu::cache_miss_cost) *
-                          (work_.operations_per_cell + accesses_) / cpu::instructions_per_cycle;
+                          (work_.cost_per_cell + accesses_ + direct_reads_ + guards_) /
+                          cpu::instructions_per_cycle;
     return tiles.shape.items_x * vector + cpu::level_start_cycles * levels() +
            cpu::row_start_cycles;
   }
@@ -254,7 +274,7 @@ class Model {
     const double rows = real(tiles.y.size + tiles.y.stride) / 2;
     const double each_unit = real(ceil_div(tiles.groups(), target_.compute_units));
     const double busy = each_unit * turns(tiles) * rows * row_cycles + traffic_cycles(tiles, 1);
-    return cpu::launch_cycles + (1 + cpu::last_core_delay / each_unit) * busy;
+    return launches() + (1 + cpu::last_core_delay / each_unit) * busy;
   }
 
   void try_cpu_tile(const TileShape& shape) {
@@ -286,8 +306,12 @@ class Model {
   const Target& target_;
   KernelWork work_;
   int natural_width_;
-  double written_ = 0;   // bytes a cell
-  double accesses_ = 0;  // of values, for a cell
+  double written_ = 0;       // bytes a cell
+  double accesses_ = 0;      // of values, for a cell
+  double direct_reads_ = 0;  // of memory, with no load ahead
+  double guards_ = 0;        // that every turn tests
+  double guarded_terms_ = 0;
+  int live_words_ = 0;
   std::int64_t widest_level_ = 1;
   std::int64_t fewest_runs_ = 1;
   std::vector<RatedTile> rated_;
@@ -298,11 +322,14 @@ class Model {
 int natural_tile_width(const Cascade& cascade, const Target& target) {
   int bytes = 1;
   for (const Cascade::Level& level : cascade.levels) {
-    for (const TermId term : level.terms) {
-      const Term& read = cascade.formula[term];
-      if (read.op != Op::read) continue;
-      const Grid* grid = cascade.formula.access(term).grid;
-      if (grid == nullptr || grid->shape.rank > 0) bytes = std::max(bytes, size_of(read.type));
+    for (const Cascade::Part& part : level.parts) {
+      for (const TermId term : part.terms) {
+        const Term& read = cascade.formula[term];
+        if (read.op != Op::read) continue;
+        const Access& access = cascade.formula.access(term);
+        if (access.grid == nullptr || access.moves_along(0))
+          bytes = std::max(bytes, size_of(read.type));
+      }
     }
     for (const int value : level.values)
       bytes = std::max(bytes, size_of(cascade.formula[cascade.values[value].bits].type));
@@ -341,19 +368,6 @@ std::string tile_problem(const Cascade& cascade, const TileShape& shape, const T
                        cascade.steps, cost.local_bytes, target.local_memory_bytes);
   }
   return "";
-}
-
-double cycles_of_sweeps(std::span<const KernelWork> kernels, const Target& target) {
-  double cycles = 0;
-  for (const KernelWork& kernel : kernels) {
-    const double cells = real(kernel.cells), bytes = kernel.bytes_per_cell * cells;
-    const double lanes = is_gpu(target) ? gpu::lanes_per_cycle : 16;
-    const double compute =
-        cells * (kernel.operations_per_cell + 2) / (lanes * target.compute_units);
-    cycles += (is_gpu(target) ? gpu::launch_cycles : cpu::launch_cycles) +
-              overlapped(compute, memory_cycles(bytes, bytes, target));
-  }
-  return cycles;
 }
 
 }  // namespace heddle::detail

@@ -17,9 +17,6 @@ std::vector<RatedTile> rate_tiles(const Cascade& cascade, const Context& context
 /// Why the device cannot run the tile, with the limit; or empty.
 std::string tile_problem(const Cascade& cascade, const TileShape& shape, const Target& target);
 
-/// Of a step that sweeps the memory with these kernels.
-double cycles_of_sweeps(std::span<const KernelWork> kernels, const Target& target);
-
 /// The vector width of a tile if no option pins it.
 int natural_tile_width(const Cascade& cascade, const Target& target);
 

@@ -11,6 +11,8 @@ inline constexpr double bytes_per_cycle = 15, cached_bytes_per_cycle = 25, lanes
 inline constexpr double launch_cycles = 8000;
 inline constexpr double instructions_a_level = 0.5;  // for a cell, beside its formula's own
 inline constexpr double instructions_a_row = 10, instructions_a_turn = 15;
+inline constexpr double instructions_a_guard = 3, instructions_a_direct_read = 4;
+inline constexpr int usual_live_words = 8;  // for which the spare registers allow
 inline constexpr int vector_bytes = 16, small_group = 128, planes_unrolled = 4;
 inline constexpr std::int64_t max_registers = 255, granule = 8;  // in which an item gets them
 inline constexpr std::int64_t reserved_local_bytes = 1024;       // for each group
@@ -70,7 +72,7 @@ inline constexpr std::int64_t fewest_runs_between_halos = 6;
 }  // namespace gpu
 
 namespace cpu {
-inline constexpr double bytes_per_cycle = 3, cached_bytes_per_cycle = 16;
+inline constexpr double bytes_per_cycle = 3, cached_bytes_per_cycle = 16, lanes_per_cycle = 16;
 inline constexpr double launch_cycles = 50000, row_start_cycles = 400, level_start_cycles = 30;
 inline constexpr double last_core_delay = 0.15;  // in tiles: cores do not start or run alike
 inline constexpr int vector_bytes = 64, instructions_per_cycle = 2, cache_miss_cost = 2;

@@ -3,40 +3,49 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/schedule/sweep_model.hpp"
+#include "generator/transform/dead_values.hpp"
 #include "generator/transform/unroll.hpp"
 
 namespace heddle::detail {
 
 Tiler::Tiler(const StepGraph& graph, Context context, const Plan& sweeps)
-    : graph_(graph), context_(std::move(context)), stencils_(stencils_of(graph, context_)) {
-  std::vector<KernelWork> kernels;
+    : graph_(without_dead_values(graph)),
+      context_(std::move(context)),
+      stencils_(stencils_of(step_, {0, graph_.size(), true}, context_)) {
   for (const Step& step : sweeps.steps) {
     const auto* launch = std::get_if<LaunchStep>(&step);
     if (launch == nullptr) continue;
-    kernels.push_back(launch->work);
+    sweep_cycles_ += cycles_of_sweep(launch->work, context_.target);
     sweep_bytes_ += launch->work.bytes_per_cell * static_cast<double>(launch->work.cells);
   }
-  sweep_cycles_ = cycles_of_sweeps(kernels, context_.target);
 }
 
-bool Tiler::saves_little() const { return sweep_bytes_ < 16 << 20; }
+bool Tiler::saves_little() const { return moves_little(sweep_bytes_, context_.target); }
+
+const TiledRuns& Tiler::runs() const {
+  if (!runs_)
+    runs_ = context_.options.tile_depth == 1 || saves_little() ? TiledRuns{}
+                                                               : best_tiled_runs(step_, context_);
+  return *runs_;
+}
 
 std::vector<RatedTile> Tiler::tiles(int depth) const {
-  return obstacle().empty()
-             ? rate_tiles(unroll(graph_, stencils_, depth, context_.target), context_)
-             : std::vector<RatedTile>{};
+  return obstacle().empty() ? rate_tiles(unroll(stencils_, depth, context_.target), context_)
+                            : std::vector<RatedTile>{};
 }
 
 std::optional<TileShape> Tiler::if_faster(const std::vector<RatedTile>& tiles) const {
-  // The model is rough, and sweeps are known to be good.
-  constexpr double margin = 0.85;
-  if (tiles.empty() || tiles.front().cycles_per_step > margin * sweep_cycles_) return std::nullopt;
+  if (tiles.empty()) return std::nullopt;
+  const double cycles = tiles.front().cycles_per_step;
+  if (cycles > tile_margin * sweep_cycles_ || cycles > sweep_cycles_ - runs().saved_cycles)
+    return std::nullopt;
   return tiles.front().shape;
 }
 
 std::optional<TileShape> Tiler::pinned_tile() const {
   const Options& options = context_.options;
-  const Cascade cascade = unroll(graph_, stencils_, options.tile_depth, context_.target);
+  const Cascade cascade = unroll(stencils_, options.tile_depth, context_.target);
   if (cascade.levels.empty()) return std::nullopt;
   if (const auto rated = rate_tiles(cascade, context_); !rated.empty()) return rated.front().shape;
   // What a typical tile with these pins runs into.

@@ -1,16 +1,28 @@
-// Chooses how many steps of a Program share one kernel, and in what tiles.
+// Chooses which kernels and how many steps of a Program become one, and in what tiles.
 #pragma once
 
 #include "generator/schedule/tile_model.hpp"
+#include "generator/schedule/tiled_runs.hpp"
 
 namespace heddle::detail {
 
 class Tiler {
  public:
-  /// `sweeps` is the Program's plan for one step. The graph must outlive this.
+  /// `sweeps` is the Program's plan for one step.
   Tiler(const StepGraph& graph, Context context, const Plan& sweeps);
+  Tiler(const Tiler&) = delete;
+  Tiler& operator=(const Tiler&) = delete;
 
-  /// Why the Program cannot be tiled; or empty.
+  /// The tiles within one step.
+  const TiledRuns& runs() const;
+  /// The whole step, so many times.
+  TiledSpan steps_in(const TileShape& shape, int steps) const {
+    return {stencils_.span, shape, steps};
+  }
+  /// If so, a Program that has time tiles must run every step in tiles of that one shape.
+  bool depends_on_order() const { return stencils_.depends_on_order; }
+
+  /// Why the Program cannot be tiled in time; or empty.
   const std::string& obstacle() const { return stencils_.obstacle; }
 
   /// The tiles of that many steps, best first.
@@ -30,8 +42,10 @@ class Tiler {
   std::optional<TileShape> pinned_tile() const;
   std::optional<TileShape> if_faster(const std::vector<RatedTile>& tiles) const;
 
-  const StepGraph& graph_;
+  StepGraph graph_;
   Context context_;
+  CellStep step_{graph_, context_};
+  mutable std::optional<TiledRuns> runs_;
   Stencils stencils_;
   double sweep_cycles_ = 0;
   double sweep_bytes_ = 0;

@@ -7,10 +7,8 @@ namespace heddle::detail {
 TileAxis::TileAxis(const Cascade& cascade, int axis, std::int64_t tile_size, std::int64_t unit)
     : extent(cascade.domain[axis]), wraps(cascade.wraps[axis]), size(tile_size) {
   if (wraps || size < extent) {
-    for (const Cascade::Level& level : cascade.levels) {
-      halo_before = std::max(halo_before, round_up(level.halo_before[axis], unit));
-      halo_after = std::max(halo_after, round_up(level.halo_after[axis], unit));
-    }
+    halo_before = round_up(cascade.halo_before[axis], unit);
+    halo_after = round_up(cascade.halo_after[axis], unit);
   }
   stride = size - halo_before - halo_after;
   // Where the domain ends, the first and last tile need no outer halo.

@@ -52,6 +52,11 @@ struct Timing {
 /// Whether neighbours along x exchange by shuffles, for which a row of items must lie in one warp.
 bool can_shuffle(const Target& target, int items_x);
 
+struct TiledRun {
+  Cascade cascade;
+  TileShape shape;
+};
+
 struct Tiles {
   Tiles(const Cascade& of, const TileShape& tile, const Target& target);
 

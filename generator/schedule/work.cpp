@@ -10,15 +10,18 @@ namespace heddle::detail {
 KernelWork work_of(const Stage& stage) {
   KernelWork work{stage.shape.cells()};
   const std::vector<TermId> terms = stage.needed_terms();
-  work.operations_per_cell =
-      stage.formula.operations(terms) + static_cast<double>(stage.reductions.size());
+  const auto [operations, cost] = stage.formula.effort(terms);
+  work.operations_per_cell = operations + static_cast<double>(stage.reductions.size());
+  work.cost_per_cell = cost + static_cast<double>(stage.reductions.size());
   std::set<std::pair<Version, std::int64_t>> streams;
   const auto add = [&](const Access& access) {
     const bool is_new = streams.emplace(access.version, access.placement.byte_offset).second;
     if (is_new && access.grid->shape.rank > 0)
       work.bytes_per_cell += access.bytes_per_cell(stage.shape);
   };
-  std::ranges::for_each(stage.reads(), add);
+  for (const TermId term : terms) {
+    if (stage.formula[term].op == Op::read) add(stage.formula.access(term));
+  }
   for (const Store& store : stage.stores) add(store.target);
   return work;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include "generator/graph/costs.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -66,6 +67,19 @@ int gpu_width(const Sweep& sweep) {
   while (width > 1 && (2 * width > sweep.extents[0] || !can_align(sweep, width))) width /= 2;
   return width;
 }
+
+/// What a cell's formula asks of a GPU's item.
+struct Weight {
+  Weight(const Stage& stage, const Sweep& sweep)
+      : live_words(most_live_words(stage.formula, sweep.terms)),
+        cost(stage.formula.effort(sweep.terms).cost) {}
+
+  /// Beyond these an item spills, or its code outgrows the cache, and wide loads no longer matter.
+  bool allows(int width) const { return width * live_words <= 200 && width * cost <= 1600; }
+
+  int live_words;
+  double cost;
+};
 
 // A CPU takes a cache line at a time.
 int cpu_width(const Sweep& sweep) {
@@ -142,7 +156,7 @@ void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context
   const Options& options = context.options;
   // The planes that a march loads before its first step should be few beside the rest.
   const std::int64_t wanted = std::min(spare, std::min(8 * reach_along(sweep, last), max_march));
-  const std::int64_t march = options.march > 0 ? options.march : wanted;
+  const std::int64_t march = options.march > 0 ? options.march : schedule.is_heavy ? 1 : wanted;
   if (last > 0 && march > 1 && sweep.extents[last] > 2) {
     schedule.march_axis = last;
     schedule.span[last] = std::min(march, sweep.extents[last]);
@@ -213,11 +227,20 @@ ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
   if (context.target.is_pipelined()) return schedule_pipeline(stage, context.options.vector_width);
 
   schedule.width = stage.finishes_reductions ? 0 : context.options.vector_width;
-  if (schedule.width == 0) schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);
+  if (schedule.width == 0) {
+    schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);
+    if (on_gpu) {
+      const Weight weight(stage, sweep);
+      while (schedule.width > 1 && !weight.allows(schedule.width)) schedule.width /= 2;
+      schedule.is_heavy = !weight.allows(4) && schedule.width == 1;
+    }
+  }
   while (stage.owns_rows && stage.shape[0] > max_row_items * schedule.width) schedule.width *= 2;
   sweep = sweep_of(stage, schedule.width);
   if (context.options.vector_width == 0 && !stage.finishes_reductions) {
-    schedule.why_narrow = why_narrow(sweep, schedule.width, on_gpu);
+    schedule.why_narrow = schedule.is_heavy
+                              ? "Not vectorised: one cell's formula fills an item's registers."
+                              : why_narrow(sweep, schedule.width, on_gpu);
   }
   (on_gpu ? schedule_gpu : schedule_cpu)(stage, sweep, context, schedule);
   return {std::move(sweep), schedule};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/graph/term_walk.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -13,63 +14,169 @@ constexpr std::int64_t max_reach = 16;
 constexpr int max_tiled_nodes = 1024;
 constexpr int max_terms = 20000;
 
-/// Each check gives an obstacle, or nothing.
-class Survey : public TiledCells {
- public:
-  explicit Survey(const StepGraph& graph) : graph_(graph) {}
+bool crosses(const Access& read, int axis, const Shape& node) {
+  const Interval reach = read.reach(axis, box_of(node));
+  return reach.begin < 0 || reach.end > read.grid->shape[axis];
+}
 
-  std::string check_step(const Context& context) {
-    if (context.target.architecture > Architecture::cpu)
+bool folds_once(const Access& read, int axis, const Shape& node) {
+  const Interval reach = read.reach(axis, box_of(node));
+  const std::int64_t extent = read.grid->shape[axis];
+  return (reach.begin >= -extent || read.folds[axis][0] != Fold::mirror) &&
+         (reach.end <= 2 * extent || read.folds[axis][1] != Fold::mirror);
+}
+
+/// Whether two stores that a tile makes in place might reach one element.
+bool may_collide(const CellNode& a, const CellNode& b) {
+  const Placement &p = a.target().placement, &q = b.target().placement;
+  if (p.byte_offset >= q.byte_offset + size_of(q.type) ||
+      q.byte_offset >= p.byte_offset + size_of(p.type))
+    return false;
+  for (int axis = 0; axis < a.target().grid->shape.rank; ++axis) {
+    if (a.moving_axes[axis] || b.moving_axes[axis]) continue;
+    if (overlap(a.target().reach(axis, box_of(a.shape)), b.target().reach(axis, box_of(b.shape)))
+            .size() <= 0)
+      return false;
+  }
+  return true;
+}
+
+/// Each check gives an obstacle, or nothing.
+class Survey : public Stencils {
+ public:
+  Survey(const CellStep& of, NodeSpan times, const Context& context)
+      : graph_(of.graph), formula_(of.formula), context_(context) {
+    step = &of;
+    span = times;
+    const auto from = [&](int time) {
+      return std::ranges::lower_bound(of.nodes, time, {}, &CellNode::time);
+    };
+    nodes = {from(span.begin), from(span.end)};
+  }
+
+  std::string check_step() {
+    if (context_.target.architecture > Architecture::cpu)
       return "the device is neither a GPU nor a CPU";
-    if (context.options.checked) return "it is checked";
-    if (graph_.size() > max_tiled_nodes) return "it has too many statements";
-    for (const GraphNode& node : graph_.nodes()) {
-      if (const std::string found = check_writes(node); !found.empty())
+    if (context_.options.checked) return "it is checked";
+    if (std::ssize(nodes) > max_tiled_nodes) return "it has too many statements";
+    if (std::string found = check_each(&Survey::check_uses); !found.empty()) return found;
+    if (std::ssize(written_) + std::ssize(read_) > context_.max_buffers())
+      return "it has too many fields";
+    if (terms_ > max_terms) return "it has too many operations";
+    if (table_bytes_ > context_.target.constant_memory_bytes) return "its tables are too large";
+    Sites& placed = sites.emplace(*step, nodes, written_, read_);
+    if (placed.domain.rank == 0) return "it writes no field";
+    const bool on_gpu = context_.target.architecture == Architecture::gpu;
+    placed.fit_domain(written_, std::max(context_.options.vector_width, on_gpu ? 4 : 16));
+    domain = placed.domain;
+    interior = box_of(domain);
+    for (const auto check : {&Survey::check_target, &Survey::check_reads, &Survey::check_waits}) {
+      if (std::string found = check_each(check); !found.empty()) return found;
+    }
+    choose_loaded();
+    return "";
+  }
+
+ private:
+  std::string check_each(std::string (Survey::*check)(const CellNode&)) {
+    for (const CellNode& node : nodes) {
+      if (const std::string found = (this->*check)(node); !found.empty())
         return located(found, node.where);
     }
-    if (domain.rank == 0) return "it writes no field";
-    if (std::ssize(graph_.inventory().grids) > context.max_buffers() / 2)
-      return "it has too many fields";
-    if (graph_.formula().size() > max_terms) return "it has too many operations";
-    interior = box_of(domain);
-    for (const GraphNode& node : graph_.nodes()) {
-      for (int axis = 0; axis < node.shape.rank; ++axis)
-        narrow_interior(axis, node.target().reach(axis, box_of(node.shape)));
-      for (const TermId read : node.reads) {
-        if (const std::string found = check_read(graph_.edge(read), node); !found.empty())
-          return located(found, node.where);
+    return "";
+  }
+
+  const std::optional<Site>& site_of(const CellNode& node) const {
+    return sites->nodes[static_cast<std::size_t>(&node - nodes.data())];
+  }
+
+  std::string check_uses(const CellNode& node) {
+    if (node.items != nullptr)
+      return "a for_each has a loop, or touches cells that are not known when it is recorded";
+    if (node.body) return "it runs another Program many times, or with other options";
+    if (node.shape.cells() == 0) return "it reduces no cells";
+    for (const Access& write : node.writes) {
+      const Grid& grid = *write.grid;
+      if (grid.shape.rank > 3) return describe(grid) + " has four axes";
+      if (grid.shape.cells() == 0) return describe(grid) + " has no cells";
+      if (grid.layout.is_blocked()) return describe(grid) + " is blocked";
+      if (written_.insert(&grid).second) written.push_back(&grid);
+      if (node.kind == GraphNode::Kind::swap) read_.insert(&grid);
+      const bool is_kept = write.version >= graph_.versions() || span.repeats ||
+                           write.version == graph_.version_at(grid, span.end) ||
+                           graph_.last_read(write.version) < span.end;
+      if (!is_kept) return "an earlier value of " + describe(grid) + " is needed later";
+    }
+    for (const TermId id : node.reads) read_.insert(formula_.access(id).grid);
+    for (const TermId id : walk_.new_terms(formula_, node.roots())) {
+      ++terms_;
+      const Term& term = formula_[id];
+      if (term.op != Op::load) continue;
+      if (const Scratch* table = table_of(term); table == nullptr) {
+        gathered_.insert(formula_.access(term.operands[0]).grid);
+      } else if (tables_.insert(table).second) {
+        table_bytes_ += table->size * size_of(table->stored);
       }
     }
     return "";
   }
 
- private:
-  std::string check_writes(const GraphNode& node) {
-    if (node.items != nullptr) return "it has a kernel written for one work-item";
-    if (node.body) return "it runs another Program";
-    if (node.kind == GraphNode::Kind::reduce) return "a reduction needs every cell of its step";
-    if (node.kind == GraphNode::Kind::assign) return check_target(node.target(), node.shape.rank);
-    const Grid& swapped = *node.target().grid;
-    return check_target(whole_access(swapped, no_version, widest_word(swapped)),
-                        swapped.shape.rank);
+  bool is_scalar_update(const CellNode& node) const {
+    return node.target().grid->shape.rank == 0 && !site_of(node);
   }
 
-  std::string check_target(const Access& target, int rank) {
+  std::string check_outlet(const CellNode& node) {
+    const Grid& grid = *node.target().grid;
+    if (read_.contains(&grid)) {
+      return describe(grid) + (node.offset != no_term
+                                   ? " is written at cells that only the device knows"
+                                   : " has no place beside the largest field");
+    }
+    if ((!site_of(node) && node.shape.cells() > 1) || graph_.is_scratch(grid))
+      return describe(grid) + " has no place beside the largest field";
+    const auto collides = [&](const CellNode& other) {
+      return &other != &node && other.target().grid == &grid &&
+             (grid.shape.rank == 0 || may_collide(node, other));
+    };
+    if (std::ranges::any_of(nodes, collides))
+      return "two statements may write one cell of " + describe(grid);
+    outlets.insert(&grid);
+    return "";
+  }
+
+  std::string check_target(const CellNode& node) {
+    const Access& target = node.target();
     const Grid& grid = *target.grid;
-    if (grid.shape.rank == 0) return "";
-    if (grid.shape.rank > 3) return describe(grid) + " has four axes";
-    if (grid.shape.cells() == 0) return describe(grid) + " has no cells";
-    if (grid.layout.is_blocked()) return describe(grid) + " is blocked";
+    const Site* placed = sites->of(&grid);
+    const std::optional<Site>& site = site_of(node);
+    if (node.kind == GraphNode::Kind::swap) {
+      const Site* other = sites->of(node.writes[1].grid);
+      const bool lie_alike = placed != nullptr && other != nullptr && *placed == *other;
+      if (grid.cell_bytes != size_of(widest_word(grid)))
+        return "the components of " + describe(grid) + " are interleaved";
+      return lie_alike || grid.shape.rank == 0
+                 ? ""
+                 : "it swaps " + describe(grid) + ", which lies apart from the largest field";
+    }
+    if (site) {
+      const Box box = site->box();
+      for (int axis = 0; axis < domain.rank && !is_sparse(box); ++axis)
+        narrow_interior(axis, box[axis]);
+    }
+    is_plain = is_plain &&
+               (grid.shape.rank == 0 || (placed != nullptr && target.keeps_axes(domain.rank) &&
+                                         placed->axes == whole_access(grid, 0).placement.axes));
+    if (node.kind == GraphNode::Kind::reduce) {
+      is_plain = false;
+      depends_on_order = depends_on_order || (is_floating(formula_[node.value].type) &&
+                                              node.reduction <= ReductionKind::product);
+      return site ? "" : "it reduces cells that have no place beside the largest field";
+    }
+    if (is_scalar_update(node) && node.shape.cells() == 1) return "";
+    if (placed == nullptr) return check_outlet(node);
     if (!target.has_whole_cells())
       return "the components of " + describe(grid) + " are interleaved";
-    if (!target.keeps_axes(rank))
-      return "it assigns a slice or a strided view of " + describe(grid);
-    if (domain.rank != 0 && domain.rank != rank)
-      return "it writes fields with different numbers of axes";
-    domain.rank = rank;
-    for (int axis = 0; axis < rank; ++axis)
-      domain.extents[axis] = std::max(domain[axis], grid.shape[axis]);
-    return "";
+    return site ? "" : "it assigns a broadcast view of " + describe(grid);
   }
 
   /// Where most of the axis is inside `cells`, keeps to them; where a little at one end is, avoids
@@ -86,49 +193,160 @@ class Survey : public TiledCells {
     }
   }
 
-  std::string check_read(const Access& read, const GraphNode& node) {
-    const Grid& grid = *read.grid;
-    const bool evolves = graph_.entry_of(grid).written && grid.shape.rank > 0;
-    if (evolves && !read.keeps_axes(domain.rank))
-      return "it reads a slice, a broadcast or a strided view of " + describe(grid);
-    if (evolves && !read.has_whole_cells())
-      return "the components of " + describe(grid) + " are interleaved";
-    for (int axis = 0; axis < grid.shape.rank; ++axis) {
+  void keep_interior_inside(const Access& read, const Site& site) {
+    for (int axis = 0; axis < read.grid->shape.rank; ++axis) {
       const AxisMap& map = read.placement.axes[axis];
-      if (map.source < 0) continue;
-      const std::int64_t extent = grid.shape[axis];
-      const Interval reach = read.reach(axis, box_of(node.shape));
-      const bool crosses = reach.begin < 0 || reach.end > extent;
-      const std::int64_t offset = map.origin - node.target().placement.axes[map.source].origin;
-      if (map.step == 1) narrow_interior(map.source, {-offset, extent - offset});
-      if (!evolves) {
-        if (crosses && map.step * domain[map.source] > 4 * extent) {
-          return "it reads beyond " + describe(grid) +
-                 ", which is much smaller than what it writes";
-        }
-      } else if (std::abs(offset) > std::min(max_reach, extent)) {
+      const int along = map.source < 0 ? -1 : site.axis_of(map.source);
+      if (along < 0 || site.axes[along].step != map.step) continue;
+      narrow_interior(
+          along, moved(Interval{0, read.grid->shape[axis]}, site.axes[along].origin - map.origin));
+    }
+  }
+
+  /// Notes in `wrapped` the axes that it goes round.
+  std::string check_stencil(const Access& read, const Site& site,
+                            std::array<bool, max_rank>& wrapped) const {
+    const Grid& grid = *read.grid;
+    const Site* placed = sites->of(&grid);
+    const auto offsets =
+        placed != nullptr ? site.offset_to(placed->through(read, site.shape)) : std::nullopt;
+    if (!offsets || gathered_.contains(&grid))
+      return "it reads " + describe(grid) + " at cells that are not near those that it writes";
+    if (!read.has_whole_cells()) return "the components of " + describe(grid) + " are interleaved";
+    for (int axis = 0; axis < domain.rank; ++axis) {
+      const int own = placed->axes[axis].source;
+      const std::int64_t distance = std::abs((*offsets)[axis]);
+      if (distance > max_reach)
         return fmt::format("it reads {} at a distance of {}, and the limit is {}", describe(grid),
-                           std::abs(offset), std::min(max_reach, extent));
-      } else if (reach.end > 2 * extent && read.folds[axis][1] == Fold::mirror) {
+                           distance, max_reach);
+      if (own < 0 || !crosses(read, own, site.shape)) continue;
+      if (!folds_once(read, own, site.shape))
         return "a read of " + describe(grid) + " is reflected more than once";
-      } else if (crosses && read.folds[axis][0] == Fold::wrap) {
-        if (extent != domain[axis])
-          return describe(grid) + " is periodic, and not the largest field";
-        wraps[axis] = true;
-      }
+      if (read.folds[own][0] != Fold::wrap) continue;
+      if (grid.shape[own] != domain[axis])
+        return describe(grid) + " is periodic, and not the largest field";
+      wrapped[axis] = true;
+    }
+    for (int own = 0; own < grid.shape.rank; ++own) {
+      if (placed->axis_of(own) < 0 && crosses(read, own, site.shape))
+        return "it reads beyond " + describe(grid) + ", which is one cell thick";
     }
     return "";
   }
 
+  std::string check_constant(const Access& read, const Site& site) const {
+    if (!needs_gather(read, site, domain)) return "";
+    if (read.grid->layout.is_blocked()) return describe(*read.grid) + " is blocked";
+    for (int axis = 0; axis < read.grid->shape.rank; ++axis) {
+      if (!folds_once(read, axis, site.shape))
+        return "a read of " + describe(*read.grid) + " is reflected more than once";
+    }
+    return "";
+  }
+
+  std::string check_reads(const CellNode& node) {
+    const std::optional<Site>& site = site_of(node);
+    for (const TermId id : node.reads) {
+      const Access& read = formula_.access(id);
+      if (read.grid->shape.rank == 0) continue;
+      const bool evolves = written_.contains(read.grid);
+      if (!site) {
+        if (evolves) return describe(*read.grid) + " has no place beside the largest field";
+        continue;
+      }
+      if (std::string found =
+              evolves ? check_stencil(read, *site, wraps) : check_constant(read, *site);
+          !found.empty())
+        return found;
+      if (is_sparse(site->box())) continue;
+      keep_interior_inside(read, *site);
+      if (!evolves) constant_reads_[read.grid].emplace_back(read, &*site);
+    }
+    return "";
+  }
+
+  /// Finds the versions that exist only once every tile has given its part of a reduction.
+  void find_late_versions() {
+    for (std::size_t known = SIZE_MAX; std::exchange(known, late_.size()) != late_.size();) {
+      for (const CellNode& node : nodes) {
+        if (node.kind == GraphNode::Kind::reduce || (node.is_over_cells() && is_late(node)))
+          late_.insert(node.target().version);
+      }
+      for (const Grid* grid : written) {
+        if (span.repeats && late_.contains(graph_.version_at(*grid, span.end)))
+          late_.insert(graph_.version_at(*grid, 0));
+      }
+    }
+  }
+
+  bool is_late(const CellNode& node) const {
+    return (node.condition != no_term && is_scalar_update(node) && late_.contains(node.before)) ||
+           std::ranges::any_of(
+               node.reads, [&](TermId id) { return late_.contains(formula_.access(id).version); });
+  }
+
+  std::string check_waits(const CellNode& node) {
+    if (&node == nodes.data()) find_late_versions();
+    return site_of(node) && is_late(node) ? "a field needs the result of a reduction" : "";
+  }
+
+  /// A GPU gains from loading a constant field once, as it does a field that changes.
+  void choose_loaded() {
+    for (const Grid* grid : written) {
+      const Site* site = sites->of(grid);
+      if (site != nullptr && !is_sparse(site->box())) loaded.insert(grid);
+    }
+    if (context_.target.architecture != Architecture::gpu) return;
+    for (const auto& [grid, reads] : constant_reads_) {
+      std::array<bool, max_rank> wrapped = wraps;
+      const Access& first = reads.front().first;
+      const auto is_stencil = [&](const auto& read) {
+        return read.first.version == first.version &&
+               check_stencil(read.first, *read.second, wrapped).empty();
+      };
+      const auto is_elsewhere = [&](const auto& read) { return read.first != first; };
+      const Site* site = sites->of(grid);
+      if (site != nullptr && hull(site->box(), box_of(domain)) == box_of(domain) &&
+          std::ranges::any_of(reads, is_elsewhere) && std::ranges::all_of(reads, is_stencil)) {
+        loaded.insert(grid);
+        wraps = wrapped;
+      }
+    }
+  }
+
   const StepGraph& graph_;
+  const Formula& formula_;
+  const Context& context_;
+  TermWalk walk_;
+  int terms_ = 0;
+  std::int64_t table_bytes_ = 0;
+  std::set<const Scratch*> tables_;
+  std::set<const Grid*> written_, read_, gathered_;
+  std::set<Version> late_;
+  std::map<const Grid*, std::vector<std::pair<Access, const Site*>>> constant_reads_;
 };
 
 }  // namespace
 
-Stencils stencils_of(const StepGraph& graph, const Context& context) {
-  Survey survey(graph);
-  std::string obstacle = survey.check_step(context);
-  return {survey, std::move(obstacle)};
+bool needs_gather(const Access& read, const Site& site, const Shape& domain) {
+  for (int axis = 0; axis < read.grid->shape.rank; ++axis) {
+    const AxisMap& map = read.placement.axes[axis];
+    const int along = map.source < 0 ? -1 : site.axis_of(map.source);
+    if (along < 0) continue;
+    // A row's fold would have to go round many times, for the cells that throw their values away.
+    if (map.step % site.axes[along].step != 0 ||
+        (crosses(read, axis, site.shape) &&
+         map.step * domain[along] > 4 * read.grid->shape[axis])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Stencils stencils_of(const CellStep& step, NodeSpan span, const Context& context) {
+  Survey survey(step, span, context);
+  survey.obstacle = survey.check_step();
+  return std::move(static_cast<Stencils&>(survey));
 }
 
 }  // namespace heddle::detail

@@ -5,55 +5,68 @@
 
 #include "generator/graph/term_walk.hpp"
 #include "generator/transform/edge_selects.hpp"
+#include "generator/transform/site_terms.hpp"
 
 namespace heddle::detail {
 namespace {
 
 class Unroller {
  public:
-  Unroller(const StepGraph& graph, const Stencils& stencils, int steps, const Target& target)
-      : graph_(graph), loads_constants_(target.architecture == Architecture::gpu) {
+  Unroller(const Stencils& stencils, int steps, const Target& target)
+      : stencils_(stencils),
+        graph_(stencils.step->graph),
+        from_(stencils.step->formula),
+        sites_(*stencils.sites),
+        loads_constants_(target.architecture == Architecture::gpu) {
     cascade_.steps = steps;
     static_cast<TiledCells&>(cascade_) = stencils;
-    cascade_.first_value_version = grids_;
-    for (int place = 0; place < grids_; ++place) held_[place] = {place};
   }
 
   Cascade unroll() {
+    const int begin = stencils_.span.begin, end = stencils_.span.end;
     for (step_ = 0; step_ < cascade_.steps; ++step_) {
-      for (int time = 0; time < graph_.size(); ++time) {
-        if (graph_[time].is_over_cells()) add(graph_[time], time);
+      for (std::size_t index = 0; index < stencils_.nodes.size(); ++index) {
+        if (stencils_.nodes[index].is_over_cells())
+          add(stencils_.nodes[index], sites_.nodes[index]);
       }
       std::map<Version, Held> next;
-      for (int place = 0; place < grids_; ++place)
-        next[place] = held_.at(graph_.version_at(grid_at(place), graph_.size()));
+      for (const Grid* grid : stencils_.written)
+        next[graph_.version_at(*grid, begin)] = last_[grid] = held(graph_.version_at(*grid, end));
       held_ = std::move(next);
     }
-    add_results();
+    for (const Grid* grid : stencils_.written) add_result(*grid);
     cascade_.keep_what_is_needed();
     return std::move(cascade_);
   }
 
  private:
-  /// A version: as it is in a grid's memory, or a value, or a Scalar's term.
+  /// A version: as it is in memory, or a value, or a Scalar's term.
   struct Held {
-    int input = -1;
+    Version input = no_version;
     int value = -1;
     TermId bits = no_term;
     Type stored = Type::u8;
   };
 
-  const Grid& grid_at(int place) const { return *graph_.inventory().grids[place].grid; }
-
-  int add_value(TermId bits, int level) {
-    cascade_.values.push_back({bits, level});
-    cascade_.levels[level].values.push_back(static_cast<int>(cascade_.values.size()) - 1);
-    return cascade_.levels[level].values.back();
+  Held held(Version version) const {
+    const auto found = held_.find(version);
+    return found != held_.end() ? found->second : Held{version};
   }
 
   int add_level(bool is_load) {
     cascade_.levels.push_back({is_load});
     return static_cast<int>(cascade_.levels.size()) - 1;
+  }
+
+  Cascade::Part& part_in(int level, const std::optional<Box>& guard) {
+    std::vector<Cascade::Part>& parts = cascade_.levels[level].parts;
+    if (parts.empty() || parts.back().guard != guard) parts.push_back({guard});
+    return parts.back();
+  }
+
+  int add_value(TermId bits, int level, const std::optional<Box>& guard = {}) {
+    cascade_.values.push_back({bits, level});
+    return part_in(level, guard).values.emplace_back(static_cast<int>(cascade_.values.size()) - 1);
   }
 
   int loaded(const Access& input) {
@@ -63,17 +76,27 @@ class Unroller {
     return entry->second;
   }
 
-  int value_of(const Held& held, Type stored) {
-    return held.input < 0 ? held.value
-                          : loaded(whole_access(grid_at(held.input), held.input, stored));
+  Access whole_in_domain(const Grid& grid, Version version, Type stored) const {
+    const Access whole = whole_access(grid, version, stored);
+    return grid.shape.rank == 0 ? whole : in_domain(whole, *sites_.of(&grid));
+  }
+
+  /// The grid that has the version when the tile starts. A swap may have moved it to `now` since.
+  const Grid& first_holder(const Grid& now, Version input) const {
+    const auto found = std::ranges::find(stencils_.written, input, [&](const Grid* grid) {
+      return graph_.version_at(*grid, stencils_.span.begin);
+    });
+    return found != stencils_.written.end() ? **found : now;
+  }
+
+  int value_of(const Grid& grid, const Held& held, Type stored) {
+    if (held.value >= 0) return held.value;
+    return loaded(whole_in_domain(first_holder(grid, held.input), held.input, stored));
   }
 
   TermId read(int value, const Coordinates& offsets) {
     const auto [bits, level] = cascade_.values[value];
-    if (level == open_level_) return bits;
-    Access access{nullptr, grids_ + value, {.axes = {}, .type = formula_[bits].type}, {}};
-    for (int axis = 0; axis < max_rank; ++axis) access.placement.axes[axis].origin = offsets[axis];
-    return formula_.read(access);
+    return level == open_level_ ? bits : cascade_.read(value, offsets);
   }
 
   /// Near a face, a folded read is a plain one at another offset.
@@ -81,154 +104,218 @@ class Unroller {
                      int axis) {
     if (axis == cascade_.domain.rank) return read(value, offsets);
     TermId bits = read_folded(access, box, value, offsets, axis + 1);
-    const std::int64_t offset = offsets[axis], extent = access.grid->shape[axis];
+    const auto [own, corner, step] = sites_.of(access.grid)->axes[axis];
+    if (own < 0) return bits;
+    const std::int64_t offset = offsets[axis] - corner, extent = access.grid->shape[own];
     for (std::int64_t cell = box[axis].begin; cell < box[axis].end; ++cell) {
       if (cell + offset >= 0) cell = std::max(cell, extent - offset);
       if (cell >= box[axis].end) break;
       const std::int64_t beyond = cell + offset, edge = beyond < 0 ? 0 : extent - 1;
       const std::int64_t mirrored = beyond < 0 ? -1 - beyond : 2 * extent - 1 - beyond;
-      const Fold fold = access.folds[axis][beyond < 0 ? 0 : 1];
+      const Fold fold = access.folds[own][beyond < 0 ? 0 : 1];
       if (fold != Fold::clamp && fold != Fold::mirror) continue;
-      offsets[axis] = (fold == Fold::mirror ? mirrored : edge) - cell;
+      offsets[axis] = corner + (fold == Fold::mirror ? mirrored : edge) - cell;
       const TermId is_there = formula_.apply(Op::equal, formula_.cell(axis), formula_.index(cell));
       bits = formula_.select(is_there, read_folded(access, box, value, offsets, axis + 1), bits);
     }
     return bits;
   }
 
-  static Box box_in_grid(const GraphNode& node) {
-    return moved(box_of(node.shape), node.target().origins());
+  Coordinates offsets_of(const Access& access, const Site& site) const {
+    return site.offset_to(sites_.of(access.grid)->through(access, site.shape))
+        .value_or(Coordinates{});
   }
 
-  /// In terms of the target's grid, where the statement counts from its view's corner.
-  static Access in_grid(Access access, const GraphNode& node) {
-    for (int axis = 0; axis < access.grid->shape.rank; ++axis) {
-      const Interval reach = access.reach(axis, box_of(node.shape));
-      if (reach.begin >= 0 && reach.end <= access.grid->shape[axis]) access.folds[axis] = {};
+  TermId read_memory(const Access& access, const Site& site) {
+    if (needs_gather(access, site, cascade_.domain))
+      return formula_.gather(first_element_of(access), elements_to_cell(formula_, access, site));
+    const Access row = in_domain(access, site);
+    // A GPU asks early for a constant field, and keeps it in registers.
+    const bool fills = row.bytes_per_cell(cascade_.domain) == size_of(row.placement.type) &&
+                       row.grid->shape.rank == cascade_.domain.rank && row.moves_along(0);
+    const bool is_worth_loading = loads_constants_ && fills && !cascade_.is_sparse(site.box()) &&
+                                  std::ranges::count(stencils_.written, row.grid) == 0 &&
+                                  is_read_at_one_place(access);
+    return is_worth_loading ? read(loaded(row), {}) : formula_.read(row);
+  }
+
+  bool is_read_at_one_place(const Access& constant) const {
+    const auto is_elsewhere = [&](TermId id) {
+      return from_.access(id).grid == constant.grid && from_.access(id) != constant;
+    };
+    for (std::size_t index = 0; index < stencils_.nodes.size(); ++index) {
+      const std::optional<Site>& site = sites_.nodes[index];
+      if (site && !cascade_.is_sparse(site->box()) &&
+          std::ranges::any_of(stencils_.nodes[index].reads, is_elsewhere))
+        return false;
     }
-    start_at(access.placement, negated(node.target().origins()));
-    return access;
+    return true;
   }
 
-  /// A GPU asks early for a constant field that it reads at one place, and keeps it in registers.
-  bool is_worth_loading(const Access& constant) const {
-    const auto is_elsewhere = [&](TermId read) {
-      return graph_.edge(read).grid == constant.grid && graph_.edge(read) != constant;
-    };
-    const auto reads_elsewhere = [&](const GraphNode& node) {
-      return std::ranges::any_of(node.reads, is_elsewhere);
-    };
-    return loads_constants_ && constant.grid->shape.rank == cascade_.domain.rank &&
-           std::ranges::none_of(graph_.nodes(), reads_elsewhere);
-  }
-
-  TermId translate_read(const Access& original, const GraphNode& node) {
-    const Held& held = held_.at(original.version);
-    if (held.bits != no_term) return held.bits;
-    Access access = in_grid(original, node);
-    if (access.grid->shape.rank == 0)
-      return formula_.read(whole_access(grid_at(held.input), held.input, access.placement.type));
-    if (!graph_.entry_of(*access.grid).written) {
-      return is_worth_loading(original) ? read(loaded(access), {}) : formula_.read(access);
+  TermId translate_read(Access access, const Site& site) {
+    const Grid& grid = *access.grid;
+    const Held version = held(access.version);
+    if (version.bits != no_term) return version.bits;
+    access.version = version.input;
+    const bool is_constant = std::ranges::count(stencils_.written, &grid) == 0;
+    const bool is_loaded =
+        stencils_.loaded.contains(&grid) &&
+        !(is_constant && (site.axes == Site{}.axes || cascade_.is_sparse(site.box())));
+    if (version.value < 0 && !is_loaded) {
+      access.grid = &first_holder(grid, version.input);
+      return read_memory(access, site);
     }
-    return read_folded(access, box_in_grid(node), value_of(held, access.placement.type),
-                       access.origins(), 0);
+    return read_folded(access, site.box(), value_of(grid, version, access.placement.type),
+                       offsets_of(access, site), 0);
   }
 
-  TermId translate_term(TermId id, const Term& term, const GraphNode& node) {
-    const auto plus = [&](std::int64_t amount) {
-      const TermId value = formula_.add(term);
-      return formula_.apply(Op::add, value, formula_.index(amount));
-    };
+  TermId translate_term(TermId id, const Term& term, const Site& site) {
     switch (term.op) {
-      case Op::read: return translate_read(graph_.edge(id), node);
-      case Op::coordinate: return plus(-node.target().placement.axes[term.bits].origin);
-      case Op::step_index: return plus(step_);
-      case Op::select: return add_edge_select(formula_, term, box_in_grid(node));
+      case Op::read: return translate_read(from_.access(id), site);
+      case Op::coordinate: return own_coordinate(formula_, site, static_cast<int>(term.bits));
+      case Op::step_index:
+        return formula_.apply(Op::add, formula_.add(term),
+                              formula_.index(term.bits == 0 ? step_ : 0));
+      case Op::select: return add_edge_select(formula_, term, site.box());
       default: return formula_.add(term);
     }
   }
 
-  bool reads_neighbours_in_open_level(const GraphNode& node) const {
-    return std::ranges::any_of(node.reads, [&](TermId read) {
-      const int value = held_.at(graph_.edge(read).version).value;
+  bool reads_neighbours_in_open_level(const CellNode& node, const Site& site) const {
+    return std::ranges::any_of(node.reads, [&](TermId id) {
+      const Access& read = from_.access(id);
+      const int value = held(read.version).value;
       if (value < 0 || cascade_.values[value].level != open_level_) return false;
       // At no offset, a read of a smaller field may still pass a face and fold back.
-      const Access moved = in_grid(graph_.edge(read), node);
-      return moved.origins() != Coordinates{} || moved.folds != Access{}.folds;
+      return offsets_of(read, site) != Coordinates{} ||
+             in_domain(read, site).folds != Access{}.folds;
     });
   }
 
-  TermId is_inside(const Box& box, const Shape& grid) {
-    TermId all = formula_.constant(Type::boolean, Number(1));
-    const auto require = [&](Op op, TermId a, TermId b) {
-      all = formula_.apply(Op::bit_and, all, formula_.apply(op, a, b));
-    };
-    for (int axis = grid.rank; axis-- > 0;) {
-      const auto [begin, end] = box[axis];
-      if (begin > 0) require(Op::less_equal, formula_.index(begin), formula_.cell(axis));
-      if (end < grid[axis]) require(Op::less, formula_.cell(axis), formula_.index(end));
-    }
-    return all;
+  TermId with_condition(TermId counts, const CellNode& node) {
+    return node.condition == no_term ? counts
+                                     : formula_.apply(Op::bit_and, counts, terms_[node.condition]);
   }
 
-  void add(const GraphNode& node, int time) {
+  void add_checks(const CellNode& node, const Site& site, TermId counts, Cascade::Part& part) {
+    for (std::size_t k = 0; k < node.checks.size(); ++k) {
+      const auto& [fails, check] = node.checks[k];
+      std::vector<TermId> numbers(check.rank);
+      for (int axis = 0; axis < check.rank; ++axis) {
+        numbers[axis] = k < node.check_numbers.size() ? terms_[node.check_numbers[k][axis]]
+                                                      : own_coordinate(formula_, site, axis);
+      }
+      part.checks.push_back({{terms_[fails], check}, step_, counts, std::move(numbers)});
+    }
+  }
+
+  void add_emission(const CellNode& node, const Site& site, TermId counts, Cascade::Part& part) {
+    Access target = node.target();
+    target.version = graph_.version_at(*target.grid, stencils_.span.end);
+    TermId elements = elements_to_cell(formula_, target, site);
+    if (node.offset != no_term) elements = formula_.apply(Op::add, elements, terms_[node.offset]);
+    part.emissions.push_back(
+        {first_element_of(target), elements, terms_[node.value], with_condition(counts, node)});
+  }
+
+  /// The target's bits at every cell of its grid.
+  TermId assigned_bits(const CellNode& node, const Site& site, const Site& whole) {
     const Access& target = node.target();
-    const Type stored = target.placement.type;
-    const bool is_scalar = node.shape.rank == 0;
-    if (!is_scalar && (open_level_ < 0 || reads_neighbours_in_open_level(node)))
+    const bool is_whole = node.shape.cells() == whole.shape.cells() && node.condition == no_term;
+    if (is_whole) return terms_[node.value];
+    const TermId is_assigned = with_condition(is_at_site(formula_, site, whole.box()), node);
+    const Access before = whole_access(*target.grid, node.before, target.placement.type);
+    const Site all = whole.through(before, whole.shape);
+    return formula_.select(is_assigned, terms_[node.value], translate_read(before, all));
+  }
+
+  void add_field_value(const CellNode& node, const Site& site, const std::optional<Box>& guard) {
+    const Site& whole = *sites_.of(node.target().grid);
+    TermId bits = assigned_bits(node, site, whole);
+    if (cascade_.is_sparse(whole.box())) {
+      bits = formula_.select(is_at_site(formula_, whole, box_of(cascade_.domain)), bits,
+                             formula_.constant(formula_[bits].type, {}));
+    }
+    held_[node.target().version] = {.value = add_value(bits, open_level_, guard),
+                                    .stored = node.target().placement.type};
+  }
+
+  void add(const CellNode& node, const std::optional<Site>& placed) {
+    const Access& target = node.target();
+    const Site site = placed.value_or(Site{node.shape});
+    if (placed && (open_level_ < 0 || reads_neighbours_in_open_level(node, site)))
       open_level_ = add_level(false);
     terms_.restart();
-    terms_.copy(graph_.formula(), node.roots(),
-                [&](TermId id, const Term& term) { return translate_term(id, term, node); });
-    auto& checks = is_scalar ? cascade_.scalar_checks : cascade_.levels[open_level_].checks;
-    for (const auto& [fails, check] : node.checks)
-      checks.push_back({{terms_[fails], check}, step_, box_in_grid(node)});
-    TermId bits = terms_[node.value];
-    if (node.shape != target.grid->shape) {
-      const TermId is_assigned = is_inside(box_in_grid(node), target.grid->shape);
-      const Held& before = held_.at(graph_.version_at(*target.grid, time));
-      bits = formula_.select(is_assigned, bits, read(value_of(before, stored), {}));
-    }
-    held_[target.version] = is_scalar
-                                ? Held{.bits = bits, .stored = stored}
-                                : Held{.value = add_value(bits, open_level_), .stored = stored};
-  }
+    terms_.copy(from_, node.roots(),
+                [&](TermId id, const Term& term) { return translate_term(id, term, site); });
 
-  void add_results() {
-    for (int place = 0; place < grids_; ++place) {
-      const Held held = held_.at(place);
-      const Grid& grid = grid_at(place);
-      if (held.input == place || graph_.entry_of(grid).is_private) continue;
-      // What only a swap has moved is copied as bits.
-      const Type stored = held.input < 0 ? held.stored : widest_word(grid);
-      const Version version = grids_ + static_cast<int>(cascade_.results.size());
-      Cascade::Result result{place, whole_access(grid, version, stored), -1, held.bits};
-      if (grid.shape.rank > 0) {
-        result.value = value_of(held, stored);
-      } else if (held.input >= 0) {
-        result.bits = formula_.read(whole_access(grid_at(held.input), held.input, stored));
+    const Site* whole = sites_.of(target.grid);
+    const Box box =
+        whole != nullptr && cascade_.is_sparse(whole->box()) ? whole->box() : site.box();
+    const auto guard = placed && cascade_.is_sparse(box) ? std::optional(box) : std::nullopt;
+    const TermId counts = is_at_site(formula_, site, placed ? box_of(cascade_.domain) : site.box());
+    Cascade::Part& part = placed ? part_in(open_level_, guard) : cascade_.tail;
+    add_checks(node, site, counts, part);
+    const Type stored = target.placement.type;
+    if (node.kind == GraphNode::Kind::reduce) {
+      cascade_.totals.push_back({node.reduction, terms_[node.value], counts});
+      const int total = part.totals.emplace_back(static_cast<int>(cascade_.totals.size()) - 1);
+      held_[target.version] = {.bits = cascade_.read_total(total), .stored = stored};
+    } else if (stencils_.outlets.contains(target.grid)) {
+      add_emission(node, site, counts, part);
+    } else if (whole != nullptr) {
+      add_field_value(node, site, guard);
+    } else {
+      TermId bits = terms_[node.value];
+      if (node.condition != no_term) {
+        bits =
+            formula_.select(terms_[node.condition], bits,
+                            translate_read(whole_access(*target.grid, node.before, stored), site));
       }
-      cascade_.results.push_back(result);
+      held_[target.version] = {.bits = bits, .stored = stored};
     }
   }
 
+  void add_result(const Grid& grid) {
+    const auto [begin, end, repeats] = stencils_.span;
+    const Version version = graph_.version_at(grid, end);
+    if (stencils_.outlets.contains(&grid))
+      return cascade_.outlets.push_back(whole_access(grid, version));
+    const Held last = last_.at(&grid);
+    const bool is_unseen = graph_.last_read(version) < end && graph_.is_unseen_from(grid, end);
+    if (is_unseen || (last.input != no_version && last.input == graph_.version_at(grid, begin)))
+      return;
+    // What only a swap has moved is copied as bits.
+    const Type stored = last.input == no_version ? last.stored : widest_word(grid);
+    Cascade::Result result{whole_in_domain(grid, version, stored), {}, -1, last.bits};
+    if (grid.shape.rank > 0) {
+      result.box = sites_.of(&grid)->box();
+      result.value = value_of(grid, last, stored);
+    } else if (last.input != no_version) {
+      result.bits = formula_.read(whole_access(first_holder(grid, last.input), last.input, stored));
+    }
+    cascade_.results.push_back(result);
+  }
+
+  const Stencils& stencils_;
   const StepGraph& graph_;
+  const Formula& from_;
+  const Sites& sites_;
   bool loads_constants_;
-  int grids_ = static_cast<int>(graph_.inventory().grids.size());
   Cascade cascade_;
   Formula& formula_ = cascade_.formula;
   TermCopier terms_;
   int step_ = 0;
   int open_level_ = -1;
   std::map<Version, Held> held_;
+  std::map<const Grid*, Held> last_;
   std::map<TermId, int> loads_;
 };
 
 }  // namespace
 
-Cascade unroll(const StepGraph& graph, const Stencils& stencils, int steps, const Target& target) {
-  return Unroller(graph, stencils, steps, target).unroll();
+Cascade unroll(const Stencils& stencils, int steps, const Target& target) {
+  return Unroller(stencils, steps, target).unroll();
 }
 
 }  // namespace heddle::detail

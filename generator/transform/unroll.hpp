@@ -9,7 +9,7 @@
 
 namespace heddle::detail {
 
-/// `stencils` are the graph's, and have no obstacle.
-Cascade unroll(const StepGraph& graph, const Stencils& stencils, int steps, const Target& target);
+/// They have no obstacle. Unless they repeat, there is one step.
+Cascade unroll(const Stencils& stencils, int steps, const Target& target);
 
 }  // namespace heddle::detail

@@ -192,7 +192,7 @@ BufferRef DeviceState::allocate(std::int64_t bytes, Callback<std::string()> what
 }
 
 bool DeviceState::has_room_for(std::int64_t bytes) {
-  const auto guard = lock();
+  const auto guard = lock_behind_held_work();
   // The driver and other processes need some too.
   return statistics_.allocated_bytes - spare_bytes_ + bytes < info_.memory_bytes / 10 * 9;
 }

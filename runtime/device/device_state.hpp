@@ -23,6 +23,18 @@ namespace heddle::detail {
 class Executable;
 class Ranks;
 
+class DeviceState;
+
+/// Work that has been asked for and is not yet in a queue.
+class HeldWork {
+ public:
+  /// Under the device's lock. A failure is left for the next wait.
+  virtual void launch_all(DeviceState& device) noexcept = 0;
+
+ protected:
+  ~HeldWork() = default;
+};
+
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
  public:
   DeviceState(std::unique_ptr<Backend> backend, const Target& target);
@@ -34,7 +46,20 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   const DeviceInfo& info() const { return info_; }
   const Target& target() const { return target_; }
   /// Hold it to call the backend, or to touch a grid's buffer. A Program may run another.
-  std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
+  std::unique_lock<std::recursive_mutex> lock() {
+    std::unique_lock guard(mutex_);
+    if (held_ != nullptr) std::exchange(held_, nullptr)->launch_all(*this);
+    return guard;
+  }
+  /// For what looks only at the host's accounts, and so need not launch the work that is held.
+  std::unique_lock<std::recursive_mutex> lock_behind_held_work() {
+    return std::unique_lock(mutex_);
+  }
+  /// From now on the user's own commands may follow any of the library's, unseen.
+  void share_queue() {
+    const auto guard = lock();
+    shares_queue_ = true;
+  }
   Backend& backend() { return *backend_; }
   HostTasks& host_tasks() { return *host_tasks_; }
 
@@ -74,6 +99,11 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
 
   // Everything below needs the lock.
 
+  bool may_hold_work() const { return !shares_queue_ && !is_synchronous_ && !ranks; }
+  /// Until the next `lock`. Nothing else may be held.
+  void hold(HeldWork* work) { held_ = work; }
+  bool is_holding(const HeldWork& work) const { return held_ == &work; }
+
   /// Plans of statements that ran at once, by their inventory's key.
   RecentCache<Executable>& plans() { return plans_; }
 
@@ -106,6 +136,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   DeviceInfo info_;
   Target target_;
   std::recursive_mutex mutex_;
+  HeldWork* held_ = nullptr;
+  bool shares_queue_ = false;
   Statistics statistics_;
   DiskCache disk_cache_;
   OfflineFlow offline_flow_;

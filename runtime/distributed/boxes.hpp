@@ -11,18 +11,8 @@ namespace heddle::detail {
 /// One for each rank.
 using Boxes = std::vector<Box>;
 
-inline bool is_empty(const Box& box) {
-  return std::ranges::any_of(box, [](Interval cells) { return cells.size() <= 0; });
-}
-
 inline Box overlap(Box a, const Box& b) {
   for (int axis = 0; axis < max_rank; ++axis) a[axis] = overlap(a[axis], b[axis]);
-  return a;
-}
-
-inline Box hull(Box a, const Box& b) {
-  if (is_empty(a) || is_empty(b)) return is_empty(a) ? b : a;
-  for (int axis = 0; axis < max_rank; ++axis) a[axis] = hull(a[axis], b[axis]);
   return a;
 }
 

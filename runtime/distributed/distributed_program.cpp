@@ -221,8 +221,8 @@ void run_on_ranks(std::span<const Statement> statements, const Inventory& invent
       run_on_own_scalars({statements.begin(), statements.end()});
     });
   }
-  const StepGraphRef graph =
-      graph_of_immediate(statements, inventory, device.with_checks(), device.target());
+  const StepGraphRef graph = graph_of_immediate(statements, inventory, device.with_checks(),
+                                                device.target(), Sharing::off);
   // Planning for one device finds the user's mistakes, and finds the same on every rank.
   if (const std::string key = "whole" + inventory.key; !device.plans().find(key)) {
     Plan plan = make_plan({graph, "statement", device.with_checks()}, device.target());

@@ -11,8 +11,6 @@
 namespace heddle::detail {
 namespace {
 
-std::int64_t cells_in(const Box& box) { return shape_of(box, max_rank).cells(); }
-
 /// Copies `part` between dense arrays of the boxes `from_box` and `to_box`.
 void copy_part(const Box& part, std::int64_t cell_bytes, const void* from, const Box& from_box,
                void* to, const Box& to_box) {

@@ -42,7 +42,7 @@ class Executable::Run {
   void borrow_spares() { spares_.borrow(executable_.plan_); }
 
   /// Runs the inner part of the first kernel meanwhile, if it has one. Returns the steps done.
-  std::size_t await(const HaloWait& halos, std::int64_t step_index) {
+  std::size_t await(const HaloWait& halos, const RunClock& clock) {
     const std::vector<Step>& steps = executable_.plan_.steps;
     const auto* first = steps.empty() ? nullptr : std::get_if<LaunchStep>(steps.data());
     if (first == nullptr ||
@@ -51,22 +51,22 @@ class Executable::Run {
       return 0;
     }
     skipped_part_ = GroupSet::rim;
-    launch(*first, executable_.launchers_[0], step_index);
+    launch(*first, executable_.launchers_[0], clock);
     device_.queues().mark_compute();  // so that the driver starts it
     halos();
     skipped_part_ = GroupSet::inner;
-    launch(*first, executable_.launchers_[0], step_index);
+    launch(*first, executable_.launchers_[0], clock);
     skipped_part_ = GroupSet::none;
     return 1;
   }
 
-  void step(std::int64_t step_index, Callback<void(int)> call, HaloWait* halos) {
+  void step(const RunClock& clock, Callback<void(int)> call, HaloWait* halos) {
     const std::vector<Step>& steps = executable_.plan_.steps;
     const bool waits = halos != nullptr && *halos;
-    for (std::size_t i = waits ? await(std::exchange(*halos, {}), step_index) : 0; i < steps.size();
+    for (std::size_t i = waits ? await(std::exchange(*halos, {}), clock) : 0; i < steps.size();
          ++i) {
       if (const auto* launch_step = std::get_if<LaunchStep>(&steps[i])) {
-        launch(*launch_step, executable_.launchers_[i], step_index);
+        launch(*launch_step, executable_.launchers_[i], clock);
       } else if (const auto* exchange = std::get_if<ExchangeStep>(&steps[i])) {
         std::swap(slot(exchange->a), slot(exchange->b));
       } else if (const auto* copy = std::get_if<CopyStep>(&steps[i])) {
@@ -110,7 +110,7 @@ class Executable::Run {
     launcher.numbers[position] = bits;
   }
 
-  void bind(const LaunchStep& step, Launcher& launcher, int position, std::int64_t step_index) {
+  void bind(const LaunchStep& step, Launcher& launcher, int position, const RunClock& clock) {
     using Kind = Argument::Kind;
     const Argument argument = step.arguments[position];
     switch (argument.kind) {
@@ -126,14 +126,17 @@ class Executable::Run {
         const Node& node = *inventory_.numbers[argument.index];
         return bind_number(launcher, position, node.bits, size_of(node.type));
       }
-      case Kind::step_index:
-        return bind_number(launcher, position, static_cast<std::uint64_t>(step_index), 8);
+      case Kind::step_index: {
+        const std::int64_t count =
+            argument.index == 0 ? clock.step : clock.leads[argument.index - 1];
+        return bind_number(launcher, position, static_cast<std::uint64_t>(count), 8);
+      }
       case Kind::check_tag:
         return bind_number(launcher, position, device_.check_results().tag_for(step.checks), 4);
     }
   }
 
-  void launch(const LaunchStep& step, Launcher& launcher, std::int64_t step_index) {
+  void launch(const LaunchStep& step, Launcher& launcher, const RunClock& clock) {
     LaunchSize size{.local_bytes = step.local_bytes};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const LaunchAxis& along = step.geometry[axis];
@@ -146,7 +149,7 @@ class Executable::Run {
       size.items[axis] = ceil_div(count, along.per_group) * along.group_size;
     }
     for (int position = 0; position < std::ssize(step.arguments); ++position) {
-      bind(step, launcher, position, step_index);
+      bind(step, launcher, position, clock);
     }
     if (executable_.times_) {
       device_.stopwatch().launch(device_.backend(), *launcher.function, size, executable_.times_,
@@ -201,11 +204,11 @@ const std::shared_ptr<PlanTimes>& Executable::start_timing(const DeviceState& de
 }
 
 void Executable::run(DeviceState& device, const Inventory& inventory, std::int64_t repeats,
-                     std::int64_t& step_index, Callback<void(int)> call, HaloWait* halos) {
+                     RunClock& clock, Callback<void(int)> call, HaloWait* halos) {
   if (repeats == 0) return;
   Run run(*this, device, inventory);
   run.borrow_spares();
-  for (; repeats > 0; --repeats, step_index += plan_.depth) run.step(step_index, call, halos);
+  for (; repeats > 0; --repeats, clock.step += plan_.depth) run.step(clock, call, halos);
 }
 
 }  // namespace heddle::detail

@@ -20,6 +20,12 @@ struct GroupTooLarge : Error {
   std::int64_t limit;
 };
 
+/// Where a run has got to.
+struct RunClock {
+  std::int64_t step = 0;
+  std::vector<std::int64_t> leads = {};  // of the inlined Programs; see `StepCount`
+};
+
 class Executable {
  public:
   /// `origin` is the user's statement that asks for this build, if one does.
@@ -33,10 +39,10 @@ class Executable {
   /// Builds the kernels unless that is done. Best called without the device's lock.
   void prepare(DeviceState& device);
 
-  /// Belongs inside `use_grids`. `step_index` is advanced after each pass, and `call` runs the
+  /// Belongs inside `use_grids`. The clock is advanced after each pass, and `call` runs the
   /// Program that a statement calls.
-  void run(DeviceState& device, const Inventory& inventory, std::int64_t repeats,
-           std::int64_t& step_index, Callback<void(int)> call, HaloWait* halos = nullptr);
+  void run(DeviceState& device, const Inventory& inventory, std::int64_t repeats, RunClock& clock,
+           Callback<void(int)> call, HaloWait* halos = nullptr);
 
  private:
   class Run;

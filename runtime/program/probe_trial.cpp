@@ -76,13 +76,13 @@ void ProbeTrial::try_steps(Step& step, std::int64_t steps, Where where) {
 }
 
 void ProbeTrial::leave(const std::vector<UnreadSamples>& unread) const {
-  const auto guard = storage_of(*grids_.front()).device->lock();
+  const auto guard = storage_of(*grids_.front()).device->lock_behind_held_work();
   for (std::size_t k = 0; k < grids_.size(); ++k) storage_of(*grids_[k]).unread_samples = unread[k];
 }
 
 void ProbeTrial::run(std::int64_t steps, Where where, Callback<void()> work) {
   for (Step& step : steps_) step.count = step.program->steps_run();
-  auto guard = storage_of(*grids_.front()).device->lock();
+  auto guard = storage_of(*grids_.front()).device->lock_behind_held_work();
   for (std::size_t k = 0; k < grids_.size(); ++k)
     before_[k] = storage_of(*grids_[k]).unread_samples;
   guard.unlock();

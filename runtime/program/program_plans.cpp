@@ -17,11 +17,6 @@ std::int64_t sum_of(const std::vector<std::int64_t>& bytes) {
   return std::accumulate(bytes.begin(), bytes.end(), std::int64_t{0});
 }
 
-std::int64_t launches_of(const Plan& plan) {
-  return std::ranges::count_if(
-      plan.steps, [](const Step& step) { return std::holds_alternative<LaunchStep>(step); });
-}
-
 }  // namespace
 
 std::vector<Executable*> Route::executables() const {
@@ -43,6 +38,7 @@ ProgramPlans::ProgramPlans(PlanRequest request, std::shared_ptr<DeviceState> dev
     : device_(std::move(device)),
       target_(device_ ? device_->target() : Target{}),
       request_(std::move(request)),
+      inlined_(with_calls_inlined(request_.graph)),
       tuning_(tuning) {
   target_.kernel_group_size = kernel_group_size;
   Plan plan = make_plan(sweep_request(InPlacePhase::off), target_);
@@ -52,7 +48,9 @@ ProgramPlans::ProgramPlans(PlanRequest request, std::shared_ptr<DeviceState> dev
   }
   sweeps_ = executable_of(std::move(plan));
   // What is pinned, or stored, is checked at once.
-  if (options().tile_depth > 1 || (tuning_ && tuning_->tile)) tiles_of(main_tile());
+  if (options().tile_depth > 1 || (tuning_ && tuning_->tile)) {
+    if (const std::optional<TileShape>& shape = main_tile()) tiles_of(*shape, shape->depth);
+  }
 }
 
 std::shared_ptr<ProgramPlans> ProgramPlans::variant(const std::optional<Tuning>& tuning,
@@ -69,6 +67,7 @@ std::shared_ptr<ProgramPlans> ProgramPlans::fitted_to(const GroupTooLarge& error
 
 PlanRequest ProgramPlans::sweep_request(InPlacePhase in_place_phase) const {
   PlanRequest request = request_;
+  request.graph = graph();
   request.in_place_phase = in_place_phase;
   if (tuning_) {
     request.options.vector_width = tuning_->vector_width;
@@ -84,6 +83,12 @@ std::unique_ptr<Executable> ProgramPlans::executable_of(Plan plan) const {
   return std::make_unique<Executable>(
       std::move(plan), request_.name,
       is_asked_for ? std::optional(graph()->nodes().front().where) : std::nullopt);
+}
+
+bool ProgramPlans::calls_at(int statement) const {
+  return inlined().empty() || std::ranges::any_of(graph()->nodes(), [&](const GraphNode& node) {
+           return node.body && node.statement == statement;
+         });
 }
 
 const Tiler& ProgramPlans::tiler() {
@@ -134,77 +139,116 @@ bool ProgramPlans::streams_in_place() {
   return *(streams_in_place_ = does);
 }
 
+std::unique_ptr<Executable> ProgramPlans::tiled_executable(std::vector<TiledSpan> tiles) const {
+  PlanRequest request = sweep_request(InPlacePhase::off);
+  request.tiles = std::move(tiles);
+  // The tiles were chosen under the user's options.
+  request.options.vector_width = options().vector_width;
+  Plan plan = make_plan(request, target_);
+  if (!request.tiles.front().span.repeats) plan.notes = sweeps_->plan().notes;
+  return executable_of(std::move(plan));
+}
+
+/// Sweeps may need fewer second buffers.
+bool ProgramPlans::has_room_for(const Executable& executable) const {
+  return device_->has_room_for(sum_of(executable.plan().spare_bytes));
+}
+
 const std::optional<TileShape>& ProgramPlans::main_tile() {
-  if (!main_tile_)
-    main_tile_ = !tiler().obstacle().empty() ? std::nullopt
-                 : tuning_                   ? tuning_->tile
-                                             : tiler().choose();
-  return *main_tile_;
+  if (main_tile_) return *main_tile_;
+  std::optional<TileShape> shape;
+  if (tiler().obstacle().empty()) shape = tuning_ ? tuning_->tile : tiler().choose();
+  if (shape && tiler().depends_on_order() && tiles_of(*shape, shape->depth) == nullptr)
+    shape.reset();
+  return main_tile_.emplace(shape);
 }
 
-Executable* ProgramPlans::tiles_of(const std::optional<TileShape>& shape) {
-  if (!shape) return nullptr;
-  std::unique_ptr<Executable>& tiles = tiles_[*shape];
-  if (!tiles) tiles = executable_of(make_tile_plan(request_, target_, *shape));
-  // Sweeps may need fewer second buffers.
-  return device_->has_room_for(sum_of(tiles->plan().spare_bytes)) ? tiles.get() : nullptr;
+Executable* ProgramPlans::tiles_of(const TileShape& shape, int steps) {
+  std::unique_ptr<Executable>& tiles = tiles_[{shape, steps}];
+  if (!tiles) tiles = tiled_executable({tiler().steps_in(shape, steps)});
+  const bool is_settled = main_tile_ && tiler().depends_on_order();
+  return is_settled || has_room_for(*tiles) ? tiles.get() : nullptr;
 }
 
-Executable* ProgramPlans::tiles_for_rest(std::int64_t steps) {
-  if (steps == 0 || (tuning_ && !tuning_->tile) || steps > Tiler::depths.back()) return nullptr;
-  const auto [entry, is_new] = rest_tiles_.try_emplace(steps);
-  // One step gains only if it is several sweeps.
-  if (is_new && (steps > 1 || launches_of(sweeps_->plan()) > 1))
-    entry->second = tiler().choose(static_cast<int>(steps));
-  return tiles_of(entry->second);
+/// It is chosen once, since a reduction's order may depend on it.
+Executable* ProgramPlans::one_step() {
+  if (!tiled_step_) {
+    std::unique_ptr<Executable> tiled;
+    if ((!tuning_ || tuning_->tiles_runs) && !tiler().runs().spans.empty())
+      tiled = tiled_executable(tiler().runs().spans);
+    tiled_step_ = tiled && has_room_for(*tiled) ? std::move(tiled) : nullptr;
+  }
+  return *tiled_step_ ? tiled_step_->get() : sweeps_.get();
+}
+
+Route::Leg ProgramPlans::last_leg(std::int64_t steps) {
+  if (steps == 0) return {};
+  if (has_fixed_tiles()) {
+    const int depth = tiler().saves_little() ? 1 : static_cast<int>(steps);
+    return {tiles_of(main_tile().value_or(TileShape{}), depth), steps / depth};
+  }
+  if (steps > 1 && steps <= Tiler::depths.back() && !tiler().depends_on_order() &&
+      (!tuning_ || tuning_->tile)) {
+    const auto [entry, is_new] = rest_tiles_.try_emplace(steps);
+    std::optional<TileShape>& shape = entry->second;
+    if (is_new) shape = tiler().choose(static_cast<int>(steps));
+    if (Executable* tiles = shape ? tiles_of(*shape, shape->depth) : nullptr) return {tiles, 1};
+  }
+  return {one_step(), steps};
 }
 
 Route::Leg ProgramPlans::tiled_leg(std::int64_t steps) {
-  const bool is_chosen = options().tile_depth > 1 || tuning_;
+  const bool is_chosen = options().tile_depth > 1 || tuning_ || has_fixed_tiles();
   if (steps == 1 || !(is_chosen || steps >= min_small_run || !tiler().saves_little())) return {};
   const std::optional<TileShape>& shape = main_tile();
   if (!shape || steps < shape->depth) return {};
-  Executable* tiles = tiles_of(shape);
+  Executable* tiles = tiles_of(*shape, shape->depth);
   return {tiles, tiles != nullptr ? steps / shape->depth : 0};
 }
 
 Route ProgramPlans::route(std::int64_t steps) {
   if (!device_ || steps == 0) return {.steps = steps};
   if (streams_in_place()) return {{}, scatter_.get(), gather_.get(), restore_order_.get(), steps};
-  Route route{.legs = {tiled_leg(steps)}, .steps = steps};
-  if (const auto [tiles, repeats] = route.legs[0]; tiles != nullptr)
-    steps -= repeats * tiles->plan().depth;
-  if (Executable* tiles = tiles_for_rest(steps)) {
-    route.legs[1] = {tiles, 1};
-  } else if (steps > 0) {
-    route.legs[1] = {sweeps_.get(), steps};
-  }
-  return route;
+  const Route::Leg tiled = tiled_leg(steps);
+  const std::int64_t done =
+      tiled.executable != nullptr ? tiled.repeats * tiled.executable->plan().depth : 0;
+  return {.legs = {tiled, last_leg(steps - done)}, .steps = steps};
+}
+
+std::int64_t ProgramPlans::steps_worth_gathering(std::int64_t steps) {
+  if (!device_ || streams_in_place() || !inventory().numbers.empty()) return 1;
+  const std::int64_t least =
+      tiler().saves_little() && options().tile_depth == 0 ? min_small_run : 2;
+  const std::optional<TileShape> shape = steps >= least ? main_tile() : std::nullopt;
+  return shape ? round_up(least, shape->depth) : 1;
 }
 
 Tuning ProgramPlans::choices() {
   const Options sweeps = sweep_request(InPlacePhase::off).options;
   const bool in_place = streams_in_place();
-  return {sweeps.vector_width, sweeps.group, sweeps.march, in_place,
-          in_place ? std::nullopt : main_tile()};
+  return {sweeps.vector_width,
+          sweeps.group,
+          sweeps.march,
+          in_place,
+          in_place ? std::nullopt : main_tile(),
+          !tuning_ || tuning_->tiles_runs};
 }
 
-void ProgramPlans::run(const Route& route, std::int64_t& step_index, bool& is_displaced,
+void ProgramPlans::run(const Route& route, RunClock& clock, bool& is_displaced,
                        Callback<void(int)> call, HaloWait* halos) const {
   for (const auto& [executable, repeats] : route.legs) {
-    if (executable != nullptr)
-      executable->run(*device_, inventory(), repeats, step_index, call, halos);
+    if (executable != nullptr) executable->run(*device_, inventory(), repeats, clock, call, halos);
   }
   for (std::int64_t step = 0; route.scatter != nullptr && step < route.steps; ++step) {
     (is_displaced ? route.gather : route.scatter)
-        ->run(*device_, inventory(), 1, step_index, call, halos);
+        ->run(*device_, inventory(), 1, clock, call, halos);
     is_displaced = !is_displaced;
   }
 }
 
 void ProgramPlans::restore_order(bool& is_displaced) const {
-  std::int64_t step_index = 0;
-  if (is_displaced) restore_order_->run(*device_, inventory(), 1, step_index, [](int) {});
+  RunClock clock;
+  if (is_displaced) restore_order_->run(*device_, inventory(), 1, clock, [](int) {});
   is_displaced = false;
 }
 

@@ -6,6 +6,7 @@
 
 #include "generator/passes.hpp"
 #include "generator/schedule/tiler.hpp"
+#include "generator/transform/inline_calls.hpp"
 #include "runtime/program/executable.hpp"
 
 namespace heddle::detail {
@@ -17,6 +18,7 @@ struct Tuning {
   int march = 0;
   bool in_place = false;
   std::optional<TileShape> tile = {};
+  bool tiles_runs = true;  // within a step
 
   bool operator==(const Tuning&) const = default;
 };
@@ -54,7 +56,12 @@ class ProgramPlans {
   /// The same with smaller groups. Throws the error if that has been tried.
   std::shared_ptr<ProgramPlans> fitted_to(const GroupTooLarge& error) const;
 
-  const StepGraphRef& graph() const { return request_.graph; }
+  /// With the Programs that it calls inlined, where they can be; and as it was asked for.
+  const StepGraphRef& graph() const { return inlined_.graph; }
+  const StepGraphRef& graph_with_calls() const { return request_.graph; }
+  const std::vector<InlinedProgram>& inlined() const { return inlined_.programs; }
+  /// Whether the statement is a call that has not been inlined.
+  bool calls_at(int statement) const;
   const Inventory& inventory() const { return graph()->inventory(); }
   /// Null if there is no statement.
   const std::shared_ptr<DeviceState>& device() const { return device_; }
@@ -64,6 +71,8 @@ class ProgramPlans {
   const Tiler& tiler();
 
   Route route(std::int64_t steps);
+  /// The steps in a pass, once short runs have come to so many steps in a row.
+  std::int64_t steps_worth_gathering(std::int64_t steps);
   /// What it does on a long run, as a tuning would say it.
   Tuning choices();
   bool can_stream_in_place();
@@ -71,8 +80,8 @@ class ProgramPlans {
 
   /// Belongs inside `use_grids`. `is_displaced` is how the fields that stream in place lie, before
   /// and after.
-  void run(const Route& route, std::int64_t& step_index, bool& is_displaced,
-           Callback<void(int)> call, HaloWait* halos = nullptr) const;
+  void run(const Route& route, RunClock& clock, bool& is_displaced, Callback<void(int)> call,
+           HaloWait* halos = nullptr) const;
   void restore_order(bool& is_displaced) const;
   const std::vector<int>& streamed() const { return scatter_->plan().streamed; }
 
@@ -83,21 +92,29 @@ class ProgramPlans {
   bool wants_in_place();
   /// As many of the steps as the main tile takes, if it is worth building for them.
   Route::Leg tiled_leg(std::int64_t steps);
-  Executable* tiles_of(const std::optional<TileShape>& shape);
+  std::unique_ptr<Executable> tiled_executable(std::vector<TiledSpan> tiles) const;
+  bool has_room_for(const Executable& executable) const;
+  /// Null if the device lacks the room.
+  Executable* tiles_of(const TileShape& shape, int steps);
+  /// One step, with its runs of kernels in tiles.
+  Executable* one_step();
   const std::optional<TileShape>& main_tile();
-  Executable* tiles_for_rest(std::int64_t steps);
+  Route::Leg last_leg(std::int64_t steps);
+  bool has_fixed_tiles() { return tiler().depends_on_order() && main_tile(); }
   std::string why_not_tiled();
 
   std::shared_ptr<DeviceState> device_;
   Target target_;
   PlanRequest request_;
+  Inlined inlined_;
   std::optional<Tuning> tuning_;
 
   std::unique_ptr<Executable> sweeps_;
   std::optional<Tiler> tiler_;
   std::optional<std::optional<TileShape>> main_tile_;
   std::map<std::int64_t, std::optional<TileShape>> rest_tiles_;  // by their steps
-  std::map<TileShape, std::unique_ptr<Executable>> tiles_;
+  std::map<std::pair<TileShape, int>, std::unique_ptr<Executable>> tiles_;
+  std::optional<std::unique_ptr<Executable>> tiled_step_;
   std::optional<bool> streams_in_place_;
   std::unique_ptr<Executable> scatter_, gather_, restore_order_;
 };

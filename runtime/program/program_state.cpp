@@ -14,7 +14,6 @@
 #include "runtime/program/dump.hpp"
 #include "runtime/program/joined_source.hpp"
 #include "runtime/program/report.hpp"
-#include "runtime/program/spares.hpp"
 #include "runtime/tuning/trial_run.hpp"
 #include "runtime/tuning/tuner.hpp"
 
@@ -32,7 +31,13 @@ std::uint64_t revision_of(const Inventory& inventory) {
 
 /// A kernel's loops may depend on the values that a step leaves.
 bool may_repeat_steps(const StepGraph& graph) {
-  return std::ranges::none_of(graph.nodes(), &GraphNode::items);
+  bool has_loop = false;
+  for (const GraphNode& node : graph.nodes()) {
+    if (node.items == nullptr) continue;
+    for_each_action(node.items->body,
+                    [&](const Action& action) { has_loop |= action.kind == Action::Kind::loop; });
+  }
+  return !has_loop;
 }
 
 /// Makes the device's buffers hold the grids' values, and changes none of those.
@@ -138,8 +143,17 @@ StepGraphRef ProgramState::graph_for(Inventory inventory, const Options& options
   if (share_) return share_;
   for (auto& entry : inventory.grids)
     entry.is_private = std::ranges::count(private_grids_, entry.grid.get()) > 0;
+  const auto is_on_ranks = [](const auto& entry) {
+    return storage_of(*entry.grid).device->ranks != nullptr;
+  };
+  const bool is_whole = std::ranges::none_of(inventory.grids, is_on_ranks);
+  const auto body_of = [&](int statement) {
+    const std::shared_ptr<ProgramPlans> callee = callee_of(statement).plans();
+    return CalledBody{callee->graph_with_calls(),
+                      is_whole && !options.checked && callee->options() == options};
+  };
   return graph_of_program(statements, std::move(inventory), options, target,
-                          [&](int statement) { return callee_of(statement).plans()->graph(); });
+                          is_whole ? Sharing::on : Sharing::off, body_of);
 }
 
 void ProgramState::plan(std::optional<Tuning> tuning) {
@@ -187,6 +201,12 @@ ProgramState& ProgramState::callee_of(int statement) {
   return *callees_[std::ranges::lower_bound(calls_, statement) - calls_.begin()];
 }
 
+std::vector<int> ProgramState::remaining_calls(const ProgramPlans& plans) const {
+  std::vector<int> calls = calls_;
+  std::erase_if(calls, [&](int statement) { return !plans.calls_at(statement); });
+  return calls;
+}
+
 std::shared_ptr<ProgramPlans> ProgramState::plans() {
   const std::scoped_lock lock(mutex_);
   plan_again_if_changed();
@@ -212,7 +232,7 @@ void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> st
     plan_again_if_changed();
     for (const Executable* each : plans_->route(*steps).executables()) text.add(each->plan());
   }
-  for (const int statement : calls_) {
+  for (const int statement : dialect ? calls_ : remaining_calls(*plans())) {
     const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
     callee_of(statement).add_source(text, steps ? std::optional(own_steps) : steps, dialect);
   }
@@ -245,7 +265,8 @@ void ProgramState::set_name(std::string_view name) {
 
 std::int64_t ProgramState::steps_run() {
   const auto device = plans()->device();
-  const auto guard = device ? device->lock() : std::unique_lock<std::recursive_mutex>();
+  const auto guard =
+      device ? device->lock_behind_held_work() : std::unique_lock<std::recursive_mutex>();
   return step_count();
 }
 
@@ -256,10 +277,10 @@ void ProgramState::set_steps_run(std::int64_t steps) {
 }
 
 /// Builds this Program and all that it calls, so that no build fails in the middle of a step.
-ProgramState::Prepared ProgramState::prepare(std::int64_t steps, Where where) {
+PreparedRun ProgramState::prepare(std::int64_t steps, Where where) {
   const std::scoped_lock lock(mutex_);
   begin_run(where);
-  Prepared prepared{this, plans_, plans_->route(steps)};
+  PreparedRun prepared{&step_count(), plans_, plans_->route(steps)};
   while (plans_->device()) {
     try {
       prepared.route.prepare(*plans_->device());
@@ -269,7 +290,14 @@ ProgramState::Prepared ProgramState::prepare(std::int64_t steps, Where where) {
       prepared.route = plans_->route(steps);
     }
   }
-  for (const int statement : calls_) {
+  for (const InlinedProgram& inlined : plans_->inlined()) {
+    ProgramState* callee = this;
+    for (const int statement : inlined.calls) callee = &callee->callee_of(statement);
+    const std::scoped_lock callee_lock(callee->mutex_);
+    callee->begin_run(where);
+    prepared.inlined_counts.push_back(&callee->step_count());
+  }
+  for (const int statement : remaining_calls(*plans_)) {
     const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
     prepared.callees.emplace_back(callee_of(statement).prepare(own_steps, where)).statement =
         statement;
@@ -277,29 +305,29 @@ ProgramState::Prepared ProgramState::prepare(std::int64_t steps, Where where) {
   return prepared;
 }
 
-/// Borrows second buffers as the run will, and gives them back for it to find, so that no
-/// allocation fails in the middle of a step.
-void ProgramState::Prepared::reserve_spares() const {
-  for (const Executable* executable : route.executables()) {
-    Spares spares(*plans->device());
-    spares.borrow(executable->plan());
-    for (const Prepared& callee : callees) {
-      if (callee.plans->device()) callee.reserve_spares();
-    }
+bool ProgramState::gather(std::int64_t steps, Where where) {
+  std::unique_lock lock(mutex_);
+  begin_run(where);
+  const std::shared_ptr<ProgramPlans> plans = plans_;
+  if (steps == 0 || !plans->device()) return false;
+  DeviceState& device = *plans->device();
+  auto guard = device.lock_behind_held_work();
+  const std::int64_t in_a_row = gathered_.steps_in_a_row(device), rest = gathered_.last_rest();
+  if (in_a_row == 0) {
+    gathered_.start_anew();
+    return false;
   }
-}
-
-void ProgramState::Prepared::run(bool& is_displaced, HaloWait* halos) const {
-  plans->run(
-      route, program->step_count(), is_displaced,
-      [&](int called) {
-        const Prepared& callee =
-            *std::ranges::lower_bound(callees, called, {}, &Prepared::statement);
-        bool leaves_displaced = false;
-        callee.run(leaves_displaced);
-        callee.plans->restore_order(leaves_displaced);
-      },
-      halos);
+  if (gathered_.has_routes_for(*plans)) return gathered_.try_add(device, steps);
+  guard.unlock();
+  const std::int64_t pass = plans->steps_worth_gathering(in_a_row + steps);
+  lock.unlock();
+  if (pass == 1 || steps % pass == 0) return false;
+  GatheredSteps::Routes routes{prepare(pass, where), prepare(1, where), prepare(rest, where)};
+  guard = device.lock();
+  // A driver's limit, or another thread, may have made it plan again meanwhile.
+  if (routes.pass.plans != routes.rest.plans) return false;
+  gathered_.take_routes(std::move(routes));
+  return gathered_.try_add(device, steps);
 }
 
 DistributedProgram& ProgramState::distributed_program() {
@@ -315,9 +343,12 @@ DistributedProgram& ProgramState::distributed_program() {
 }
 
 void ProgramState::run(std::int64_t steps, Where where) {
-  if (!distributed_on_)
-    return run(
-        steps, [](bool /*is_displaced*/) { return HaloWait(); }, where);
+  if (!distributed_on_) {
+    if (!gather(steps, where))
+      run(
+          steps, [](bool /*is_displaced*/) { return HaloWait(); }, where);
+    return;
+  }
   const auto guard = distributed_on_->lock();
   std::unique_lock lock(mutex_);
   begin_run(where);
@@ -326,7 +357,8 @@ void ProgramState::run(std::int64_t steps, Where where) {
 }
 
 void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, Where where) {
-  const Prepared prepared = prepare(std::max<std::int64_t>(steps, 1), where);  // so run(0) builds
+  const PreparedRun prepared =
+      prepare(std::max<std::int64_t>(steps, 1), where);  // so run(0) builds
   DeviceState* device = prepared.plans->device().get();
   if (steps == 0) return;
   if (device == nullptr) {
@@ -350,6 +382,7 @@ void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, 
     if (is_displaced) leave_displaced(prepared.plans);
   };
   use_grids(*device, prepared.plans->inventory().grids, work, prepared.plans.get());
+  gathered_.follow(*device, prepared);
 }
 
 /// The next run goes on from there, and anything else that uses the fields first puts them in
@@ -384,8 +417,9 @@ void ProgramState::restore_order() {
 }
 
 void ProgramState::tune(double seconds) {
-  for (const int statement : calls_)
-    callee_of(statement).tune(seconds / static_cast<double>(calls_.size()));
+  const std::vector<int> calls = remaining_calls(*plans());
+  for (const int statement : calls)
+    callee_of(statement).tune(seconds / static_cast<double>(calls.size()));
   if (distributed_on_) {
     const auto guard = distributed_on_->lock();
     return distributed_program().tune(seconds);
@@ -413,6 +447,7 @@ std::string ProgramState::report() {
                                       analysed = current->variant(current->tuning(), true);
   if (!analysed->device()) return "";
   DeviceState& device = *analysed->device();
+  const std::vector<int> calls = remaining_calls(*analysed);
   const Tuning choices = analysed->choices();
   // Long enough to be tiled, and to warm the device up.
   const std::int64_t steps = choices.tile ? choices.tile->depth * ceil_div(32, choices.tile->depth)
@@ -441,12 +476,12 @@ std::string ProgramState::report() {
   for (const auto& each : times) text += report_of(*each);
   if (is_checked) {
     text += "  Not timed: it is checked.\n";
-  } else if (!is_safe_to_try(*analysed->graph()) && calls_.empty()) {
+  } else if (!is_safe_to_try(*analysed->graph()) && calls.empty()) {
     text +=
         "  Not timed: a trial step could print, or take a subscript out of range. HEDDLE_PROFILE=1 "
         "times real runs.\n";
   }
-  for (const int statement : calls_) text += callee_of(statement).report();
+  for (const int statement : calls) text += callee_of(statement).report();
   return text;
 }
 

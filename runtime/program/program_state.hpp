@@ -4,6 +4,7 @@
 #include <heddle/runtime/program.hpp>
 
 #include "runtime/memory/ties.hpp"
+#include "runtime/program/gathered_steps.hpp"
 #include "runtime/program/program_plans.hpp"
 #include "runtime/program/step_counts.hpp"
 
@@ -48,18 +49,6 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   StepWatch watch;
 
  private:
-  /// All that a run needs, so that it can go on while another thread plans again.
-  struct Prepared {
-    ProgramState* program = nullptr;
-    std::shared_ptr<ProgramPlans> plans;
-    Route route;
-    int statement = 0;  // that calls it
-    std::vector<Prepared> callees = {};
-
-    void reserve_spares() const;
-    void run(bool& is_displaced, HaloWait* halos = nullptr) const;
-  };
-
   /// Notes the calls and the device, and plans.
   void set_up();
   /// This Program itself, if it has those checks.
@@ -72,7 +61,11 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   void add_source(JoinedSource& text, std::optional<std::int64_t> steps,
                   std::optional<Dialect> dialect);
 
-  Prepared prepare(std::int64_t steps, Where where);
+  PreparedRun prepare(std::int64_t steps, Where where);
+  /// Whether the steps have joined those of the runs just before.
+  bool gather(std::int64_t steps, Where where);
+  /// The statements whose Programs it runs as they are.
+  std::vector<int> remaining_calls(const ProgramPlans& plans) const;
   /// Takes a copy, since the tuning may be that of the plans which this replaces.
   void plan(std::optional<Tuning> tuning);
   void plan_again_if_changed();
@@ -104,6 +97,7 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
 
   // Under the device's lock.
   std::int64_t steps_run_ = 0;
+  GatheredSteps gathered_;
   std::shared_ptr<ProgramPlans> displaced_by_;
   std::vector<Statement> distributed_statements_;  // which call `callees_`
   std::unique_ptr<DistributedProgram> distributed_;

@@ -60,7 +60,8 @@ void run_now(std::span<const Statement> statements) {
   if (need_ranks(statements, inventory, *device))
     return run_on_ranks(statements, inventory, *device);
   const auto graph = [&] {
-    return graph_of_immediate(statements, inventory, device->with_checks(), device->target());
+    return graph_of_immediate(statements, inventory, device->with_checks(), device->target(),
+                              Sharing::on);
   };
   // One call on distributed fields may need many kernels, which is no reason for a warning.
   run_at_once(*device, inventory.key, inventory, graph,
@@ -135,9 +136,9 @@ void run_at_once(DeviceState& device, const std::string& key, const Inventory& i
     guard.lock();
     device.plans().insert(key, executable);
   }
-  std::int64_t step_index = 0;
+  RunClock clock;
   use_grids(device, inventory.grids,
-            [&] { executable->run(device, inventory, 1, step_index, [](int) {}); });
+            [&] { executable->run(device, inventory, 1, clock, [](int) {}); });
 }
 
 void submit(std::span<Statement> statements) {

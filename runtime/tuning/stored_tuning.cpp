@@ -10,7 +10,7 @@ namespace {
 /// The plain kernels stand for the Program: they have its formulas, shapes and layouts.
 std::string key_of(const ProgramPlans& untuned) {
   const Options& options = untuned.options();
-  return fmt::format("tuning 2\n{}{} {} {} {} {} {} {}\n{}",
+  return fmt::format("tuning 3\n{}{} {} {} {} {} {} {}\n{}",
                      untuned.device()->backend().binary_identity(), options.vector_width,
                      options.tile_depth, options.group[0], options.group[1], options.rows,
                      options.march, options.in_place ? static_cast<int>(*options.in_place) : -1,
@@ -21,21 +21,23 @@ struct Figures {
   Tuning tuning;
   int in_place = 0;
   int is_tiled = 0;
+  int tiles_runs = 0;
   TileShape tile;
 
-  std::array<int*, 15> all() {
+  std::array<int*, 16> all() {
     return {&tuning.vector_width, tuning.group.data(), &tuning.group[1],
             &tuning.march,        &in_place,           &is_tiled,
             &tile.depth,          &tile.width,         &tile.rows,
             &tile.items_x,        &tile.items_y,       &tile.march,
-            &tile.phases,         &tile.unroll,        &tile.prefetch};
+            &tile.phases,         &tile.unroll,        &tile.prefetch,
+            &tiles_runs};
   }
 };
 
 }  // namespace
 
 void store_tuning(const ProgramPlans& untuned, const Tuning& tuning) {
-  Figures figures{tuning, tuning.in_place ? 1 : 0, tuning.tile ? 1 : 0,
+  Figures figures{tuning, tuning.in_place ? 1 : 0, tuning.tile ? 1 : 0, tuning.tiles_runs ? 1 : 0,
                   tuning.tile.value_or(TileShape{})};
   std::string text;
   for (const int* figure : figures.all()) text += fmt::format("{} ", *figure);
@@ -57,6 +59,7 @@ std::optional<Tuning> stored_tuning(const ProgramPlans& untuned) {
     if (!(stream >> *figure)) return std::nullopt;
   }
   figures.tuning.in_place = figures.in_place != 0;
+  figures.tuning.tiles_runs = figures.tiles_runs != 0;
   if (figures.is_tiled != 0) figures.tuning.tile = figures.tile;
   return figures.tuning;
 }

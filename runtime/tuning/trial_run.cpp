@@ -44,10 +44,10 @@ double TrialRun::run(const ProgramPlans& plans, const Route& route) {
   for (const auto& [grid, original] : originals_)
     device_.copy(*original, *storage_of(*grid).buffer);
   device_.backend().finish();
-  std::int64_t step_index = step_index_;
+  RunClock clock{step_index_, std::vector<std::int64_t>(plans.inlined().size())};
   bool is_displaced = false;
   const auto start = std::chrono::steady_clock::now();
-  plans.run(route, step_index, is_displaced,
+  plans.run(route, clock, is_displaced,
             [](int) { internal_error("a trial run runs another Program"); });
   device_.backend().finish();
   device_.stopwatch().collect();

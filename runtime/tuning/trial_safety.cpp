@@ -19,7 +19,7 @@ class Safety {
  private:
   bool holds_for(const Node& node) {
     if (node.op == Op::print || node.op == Op::raw) return false;
-    if (!is_pinned(node.op) || node.op == Op::barrier) return true;
+    if (!is_pinned(node.op) || node.op == Op::barrier || node.is_sound()) return true;
     const Scratch* scratch = node.scratch();
     const int subscripts = scratch == nullptr                       ? (*node.view())->shape.rank
                            : scratch->kind == ScratchKind::variable ? 0

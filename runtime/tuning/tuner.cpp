@@ -29,6 +29,8 @@ class Tuner {
       vary([](Tuning& each) { each.in_place = !each.in_place, each.tile.reset(); });
     }
     if (options_.tile_depth == 0) vary([](Tuning& each) { each.tile.reset(); });
+    if (!untuned_.tiler().runs().spans.empty())
+      vary([](Tuning& each) { each.tile.reset(), each.tiles_runs = false; });
     const std::vector<TileShape> tiles = promising_tiles();
     // The likeliest first, then the neighbours of the best so far, then more for as long as there
     // is time.

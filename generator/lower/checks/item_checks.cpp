@@ -6,15 +6,6 @@
 #include <utility>
 
 namespace heddle::detail {
-namespace {
-
-Check stray(const Node& access, Where where) {
-  return {fmt::format("{} is {} out of range, at index", describe_memory(access),
-                      access.op == Op::load ? "read" : "written"),
-          access.bounds().rank, where};
-}
-
-}  // namespace
 
 ItemChecks::ItemChecks(Builder& builder, KernelOperands& operands, ItemMemory& memory,
                        NodeValues& values, const ItemLaunch& launch, const ItemKernel& kernel,
@@ -47,7 +38,7 @@ bool ItemChecks::is_news(Value fails) {
 
 void ItemChecks::report_stray(const Node& load, Value fails, const Values& subscripts) {
   if (block_around_loops_ < 0 || load.bounds().cells() == 0)
-    return reporter_.report(fails, stray(load, load_lines_.at(&load)), subscripts);
+    return reporter_.report(fails, stray_check(load, load_lines_.at(&load)), subscripts);
   KeptStray& kept = kept_.emplace_back(KeptStray{&load, {}});
   for (const Value wide : subscripts) {
     const Value subscript = b_.narrowed(wide);
@@ -116,8 +107,7 @@ void ItemChecks::check_use(const Node& value, Value mask, Where where, ValueOfNo
       const auto rank = static_cast<int>(sides.size());
       reporter_.report(fails, {message_of(requirement, node->type), rank, where}, sides);
     } else {
-      const auto rank = static_cast<int>(item_.size());
-      reporter_.report(fails, {"an integer division by zero, in work-item", rank, where}, item_);
+      reporter_.report(fails, item_division_check(static_cast<int>(item_.size()), where), item_);
     }
     if (faults_end_loop_) b_.branch(b_.any_lane(fails), [&] { b_.jump(Jump::break_loop); });
   }
@@ -190,7 +180,7 @@ Value ItemChecks::evaluate(const Node& node, const Values& operands, Value mask,
     if (result >= 0) b_.set(result, value);
   };
   const auto report = [&](Value lanes) {
-    if (reports) reporter_.report(lanes, stray(node, where), operands);
+    if (reports) reporter_.report(lanes, stray_check(node, where), operands);
   };
   if (b_[fits].lanes == 1) {
     b_.branch(

@@ -31,10 +31,8 @@ std::int64_t ring_size(const Tiles& tiles, std::size_t value, std::int64_t margi
 
 class CpuTiles : TileKernel {
  public:
-  CpuTiles(const Tiles& tiles, const Slots& slots, const Context& context)
-      : TileKernel(tiles, slots, context, false),
-        timing_(tiles.timing),
-        margin_(margin_of(tiles)) {}
+  CpuTiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context)
+      : TileKernel(tiles, buffers, context), timing_(tiles.timing), margin_(margin_of(tiles)) {}
 
   Kernel lower() {
     for (std::size_t value = 0; value < cascade_.values.size(); ++value) {
@@ -48,7 +46,7 @@ class CpuTiles : TileKernel {
     b_.loop(first, b_.plus(z_.own_end, timing_.last), b_.index(1), "time", [&](Value time) {
       for (int level = 0; level < std::ssize(cascade_.levels); ++level) emit_plane(level, time);
     });
-    return finish(b_.boolean(true), 1);
+    return finish(b_.index(0), 1);
   }
 
  private:
@@ -83,6 +81,13 @@ class CpuTiles : TileKernel {
     });
   }
 
+  Value meets(const Box& guard, Value y, Value z) {
+    const Interval rows = guard[cascade_.domain.rank == 3 ? 1 : 3],
+                   planes = guard[cascade_.stream_axis()];
+    const Value in_rows = b_.is_within(y, {rows.begin, rows.end - 1});
+    return b_.both(in_rows, b_.is_within(z, {planes.begin, planes.end - 1}));
+  }
+
   /// One loop for the vectors that meet no edge, and one for those before and after them.
   void emit_row(int level, Value y, Value z) {
     const std::int64_t width = shape_.width;
@@ -98,15 +103,19 @@ class CpuTiles : TileKernel {
     Value inner_begin = end, inner_end = end;
     if (!xs.empty() && !ys.empty() && !zs.empty()) {
       const Value has_inner_y = b_.is_within(y, ys);
-      const Value is_inner = b_.both(has_inner_y, b_.is_within(z, zs));
+      Value is_inner = b_.both(has_inner_y, b_.is_within(z, zs));
+      for (const Box& guard : rare_guards_)
+        is_inner = b_.both(is_inner, b_.negation(meets(guard, y, z)));
       inner_begin = b_.apply(Op::min, b_.apply(Op::max, begin, b_.index(xs.low)), end);
       const Value before_edge = b_.apply(Op::min, end, b_.index(xs.high + width));
       inner_end = b_.select(is_inner, b_.apply(Op::max, before_edge, inner_begin), inner_begin);
       b_.branch(is_inner, [&] {
         const Value at_y = b_.refine(y, ys), at_z = b_.refine(z, zs);
+        skips_rare_parts_ = true;
         b_.loop(
             inner_begin, inner_end, b_.index(width), "x",
             [&](Value x) { emit_vector(level, x, at_y, at_z); }, xs);
+        skips_rare_parts_ = false;
       });
     }
     const Value skipped = b_.apply(Op::subtract, inner_end, inner_begin);
@@ -134,7 +143,7 @@ class CpuTiles : TileKernel {
   void emit_vector(int index, Value x, Value y, Value z) {
     const Cascade::Level& level = cascade_.levels[index];
     const int width = shape_.width;
-    const Values values = compute(level, x, y, z, [&](const Cascade::Read& read) {
+    const auto take = [&](const Cascade::Read& read, int /*row*/) {
       const Value row = b_.plus(y, cascade_.domain.rank == 3 ? read.offsets[1] : 0);
       const Value place =
           place_in_ring(read.value, x, row, b_.plus(z, read.offsets[cascade_.stream_axis()]));
@@ -146,13 +155,14 @@ class CpuTiles : TileKernel {
         lanes.push_back(b_.extract(vector, static_cast<int>(floor_mod(cell, width))));
       }
       return b_.compose(lanes);
+    };
+    compute(level, x, y, z, 1, take, [&](const Values& values, int /*row*/) {
+      for (std::size_t k = 0; k < values.size(); ++k) {
+        const int value = level.values[k];
+        if (rings_[value] >= 0)
+          b_.store(rings_[value], place_in_ring(value, x, y, z), values[k], width, true);
+      }
     });
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      const int value = level.values[k];
-      if (rings_[value] >= 0)
-        b_.store(rings_[value], place_in_ring(value, x, y, z), values[k], width, true);
-    }
-    store(level, values, x, y, z);
   }
 
   const Timing& timing_;
@@ -162,8 +172,8 @@ class CpuTiles : TileKernel {
 
 }  // namespace
 
-Kernel lower_cpu_tiles(const Tiles& tiles, const Slots& slots, const Context& context) {
-  return CpuTiles(tiles, slots, context).lower();
+Kernel lower_cpu_tiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context) {
+  return CpuTiles(tiles, buffers, context).lower();
 }
 
 TileCost cpu_tile_cost(const Tiles& tiles) {

@@ -137,8 +137,8 @@ class Exchanges {
 
 class GpuTiles : TileKernel {
  public:
-  GpuTiles(const Tiles& tiles, const Slots& slots, const Context& context)
-      : TileKernel(tiles, slots, context, true), timing_(tiles.timing), exchanges_(tiles) {}
+  GpuTiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context)
+      : TileKernel(tiles, buffers, context), timing_(tiles.timing), exchanges_(tiles) {}
 
   Kernel lower() {
     item_ = b_.named(b_.id(Code::local_id, 0, exchanges_.half()), "item");
@@ -154,7 +154,7 @@ class GpuTiles : TileKernel {
             "turn", [&](Value turn) { emit_turns(turn, y); });
     // In 2D the loads are several rows ahead, and the driver's own order is faster.
     if (cascade_.domain.rank == 3) keep_loads_ahead();
-    return finish(b_.apply(Op::equal, item_, b_.index(0)), exchanges_.half());
+    return finish(item_, exchanges_.half());
   }
 
  private:
@@ -181,9 +181,18 @@ class GpuTiles : TileKernel {
     }
   }
 
-  /// In 2D, far from the first and last row, the loop has a second body that chooses nothing by y,
-  /// and only that one is unrolled. In 3D a second body would take registers that deeper tiles
-  /// need.
+  /// A tile whose halo goes round the domain may meet any cells.
+  Value meets_tile(Interval cells) {
+    const std::int64_t size = tiles_.x.size;
+    const Value meets = b_.is_within(x_.start, {cells.begin - size + 1, cells.end - 1});
+    if (!tiles_.x.wraps) return meets;
+    return b_.apply(Op::bit_or, meets,
+                    b_.negation(b_.is_within(x_.start, {0, tiles_.x.extent - size})));
+  }
+
+  /// In 2D, far from the first and last row and from any source or probe, the loop has a second
+  /// body that chooses nothing by y, and only that one is unrolled. In 3D a second body would take
+  /// registers that deeper tiles need.
   void emit_turns(Value turn, Value y) {
     const Value time =
         b_.named(b_.plus(b_.apply(Op::add, z_.own_begin, turn), timing_.first), "time");
@@ -199,9 +208,18 @@ class GpuTiles : TileKernel {
       });
     };
     if (times.empty() || cascade_.domain.rank == 1) return at_edges();
-    b_.branch(
-        b_.is_within(time, times),
-        [&] { emit_planes(turn, b_.refine(time, times), y, shape_.unroll); }, at_edges);
+    Value is_inner = b_.is_within(time, times);
+    for (const Box& guard : rare_guards_) {
+      const Range near{guard[1].begin + least_lag - shape_.unroll + 1, guard[1].end + most_lag - 1};
+      is_inner =
+          b_.both(is_inner, b_.negation(b_.both(meets_tile(guard[0]), b_.is_within(time, near))));
+    }
+    const auto inside = [&] {
+      skips_rare_parts_ = true;
+      emit_planes(turn, b_.refine(time, times), y, shape_.unroll);
+      skips_rare_parts_ = false;
+    };
+    b_.branch(is_inner, inside, at_edges);
   }
 
   void emit_planes(Value turn, Value time, Value y, int count) {
@@ -231,15 +249,13 @@ class GpuTiles : TileKernel {
       if (timing_.phase_of[index] != phase) own_place = give(windows, ++phase, turn);
       const Cascade::Level& level = cascade_.levels[index];
       const Value z = b_.plus(time, -timing_.lags[index]);
-      for (int row = 0; row < shape_.rows; ++row) {
-        const Value row_y = b_.plus(y, row);
-        const Values values = compute(level, x_at_, row_y, z, [&](const Cascade::Read& read) {
-          return take(windows, index, read, row, own_place);
-        });
+      const auto source = [&](const Cascade::Read& read, int row) {
+        return take(windows, index, read, row, own_place);
+      };
+      compute(level, x_at_, y, z, shape_.rows, source, [&](const Values& values, int row) {
         for (std::size_t k = 0; k < values.size(); ++k)
           windows[level.values[k]][0][row] = values[k];
-        store(level, values, x_at_, row_y, z);
-      }
+      });
     }
   }
 
@@ -288,8 +304,8 @@ class GpuTiles : TileKernel {
 
 }  // namespace
 
-Kernel lower_gpu_tiles(const Tiles& tiles, const Slots& slots, const Context& context) {
-  return GpuTiles(tiles, slots, context).lower();
+Kernel lower_gpu_tiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context) {
+  return GpuTiles(tiles, buffers, context).lower();
 }
 
 TileCost gpu_tile_cost(const Tiles& tiles) {
@@ -299,6 +315,10 @@ TileCost gpu_tile_cost(const Tiles& tiles) {
     cost.local_bytes += exchanges.places() * lanes * size_of(type);
   }
   const Cascade& cascade = tiles.cascade;
+  for (const Cascade::Total& total : cascade.totals) {
+    cost.local_bytes += exchanges.half() * size_of(cascade.formula[total.value].type);
+    cost.registers += 2;
+  }
   for (std::size_t value = 0; value < cascade.values.size(); ++value) {
     const std::int64_t words =
         ceil_div(size_of(cascade.formula[cascade.values[value].bits].type), 4);

@@ -1,12 +1,19 @@
-// What the tiles of a GPU and of a CPU have in common: their place, a level's arithmetic, and the
-// loads and stores of memory.
+// What the tiles of a GPU and of a CPU have in common: their place, the parts of a level, and what
+// they leave in memory.
 #pragma once
 
-#include "generator/lower/checks/reporter.hpp"
-#include "generator/lower/vector_access.hpp"
+#include "generator/lower/accumulator.hpp"
+#include "generator/lower/tiles/tile_terms.hpp"
 #include "generator/schedule/tiles.hpp"
 
 namespace heddle::detail {
+
+/// Where a tile's kernels find and leave their values.
+struct TileBuffers {
+  const Slots& slots;
+  /// For each total, a row with a place for each group.
+  std::span<const Access> partials;
+};
 
 class TileKernel {
  protected:
@@ -16,59 +23,60 @@ class TileKernel {
     Value own_begin = no_value;
     Value own_end = no_value;
   };
-  using ValueSource = Callback<Value(const Cascade::Read&)>;
+  using ValueSource = Callback<Value(const Cascade::Read&, int row)>;
+  using ValueSink = Callback<void(const Values&, int row)>;
 
-  /// With `by_lane`, a choice by coordinates is made for each lane, so that the lanes which cannot
-  /// meet an edge make none.
-  TileKernel(const Tiles& tiles, const Slots& slots, const Context& context, bool by_lane);
+  TileKernel(const Tiles& tiles, const TileBuffers& buffers, const Context& context);
 
-  /// The level's values for the vector at these coordinates, which may lie beyond the domain.
-  Values compute(const Cascade::Level& level, Value x, Value y, Value z, ValueSource source);
-  /// Stores those of them that are results, if the tile owns the cells.
-  void store(const Cascade::Level& level, const Values& values, Value x, Value y, Value z);
+  /// Computes the level for the vectors at `x` in so many rows from `y` on, which may lie beyond
+  /// the domain. It gives each row's values to `sink`, and stores those that are results.
+  void compute(const Cascade::Level& level, Value x, Value y, Value z, int rows, ValueSource source,
+               ValueSink sink);
   /// Given `restrict`, NVIDIA's assembler saves registers by sinking a load that runs ahead to its
   /// first use, where every item then waits for it.
   void keep_loads_ahead();
-  /// Ends the kernel. One item stores the scalars.
-  Kernel finish(Value is_first_item, std::int64_t group_size);
+  /// Ends the kernel.
+  Kernel finish(Value item, std::int64_t group_size);
 
   const Tiles& tiles_;
   const Cascade& cascade_;
   const TileShape& shape_;
   Builder b_;
   Stretch x_, y_, z_;
+  /// The guards that few rows of the domain meet. Code for the other rows can leave their parts
+  /// out.
+  std::vector<Box> rare_guards_;
+  bool skips_rare_parts_ = false;
 
  private:
-  /// A vector's place inside the domain.
-  struct Cursor {
-    Position position{};
-    /// If the vector may wrap round in its middle, the coordinate of each lane.
-    Values lanes = {};
+  struct Patch {
+    Value x, y, z;
+    int rows;
+    ValueSource source;
   };
 
   Stretch stretch_of(const TileAxis& axis, int dimension, const char* name);
-  Value into_domain(Value coordinate, int axis, std::int64_t unit);
-  Cursor cursor_at(Value x, Value y, Value z);
-  Value load(const Access& input, const Cursor& cursor);
-  Value lane_x(const Cursor& cursor, int lane);
-  void evaluate(std::span<const TermId> terms, const Cursor& cursor, ValueSource source);
-  Value evaluate(TermId id, const Cursor& cursor, ValueSource source);
-  Value choose_by_lane(const Term& select);
+  Value owns_row(Value x, Value y);
   Value owns(Value x, Value y, Value z);
-  void report(const Cascade::StepCheck& check, Value x, Value y, Value z);
+  /// The lanes that lie before the end of the domain's rows.
+  Value is_in_row(Value x);
+  void evaluate(std::span<const TermId> terms, const Patch& patch, int row);
+  /// Evaluates the terms in each row, does what the part does there, and calls `then`.
+  void run_part(const Cascade::Part& part, std::span<const TermId> terms, const Patch& patch,
+                Callback<void(int row)> then);
+  void run_guarded_part(const Cascade::Part& part, const Box& guard, const Patch& patch);
+  void store(const Cascade::Level& level, const Values& values, Value x, Value y, Value z);
+  void store_partials(Value item, std::int64_t group_size);
 
+  bool on_gpu_;
+  std::span<const Access> partials_;
   KernelOperands operands_;
-  Reporter reporter_;
-  Schedule vectors_, elements_;
-  VectorAccess vector_access_, element_access_;
-  bool by_lane_;
-  Values values_;
-  /// For the terms that depend on x and on no data, each lane's value.
-  std::vector<Values> lanes_;
+  TileTerms terms_;
+  std::vector<Accumulator> accumulators_;
 };
 
-Kernel lower_gpu_tiles(const Tiles& tiles, const Slots& slots, const Context& context);
-Kernel lower_cpu_tiles(const Tiles& tiles, const Slots& slots, const Context& context);
+Kernel lower_gpu_tiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context);
+Kernel lower_cpu_tiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context);
 
 /// What a tile takes: local memory for a group, and registers of four bytes for an item's planes.
 struct TileCost {

@@ -96,10 +96,13 @@ Device adopt_stream(CUstream_st* stream) {
   cu::check(driver.context_device(&device), "adopting a stream");
   auto backend = cu::make_cuda_backend(device, std::make_shared<cu::Context>(context, stream));
   const detail::Target target = backend->target();
-  return {detail::Inside{}, std::make_shared<detail::DeviceState>(std::move(backend), target)};
+  auto state = std::make_shared<detail::DeviceState>(std::move(backend), target);
+  state->share_queue();
+  return {detail::Inside{}, std::move(state)};
 }
 
 CUstream_st* stream_of(const Device& device) {
+  detail::state_of(device).share_queue();
   return detail::backend_of(device).launches().flushed();
 }
 

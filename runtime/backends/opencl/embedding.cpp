@@ -104,8 +104,10 @@ Device adopt_queue(cl_command_queue queue) {
   if ((adopted.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     fail("the queue to adopt runs out of order: use adopt_context, and exchange events");
   }
-  return detail::device_in(adopted.getInfo<CL_QUEUE_DEVICE>(), adopted.getInfo<CL_QUEUE_CONTEXT>(),
-                           adopted);
+  Device device = detail::device_in(adopted.getInfo<CL_QUEUE_DEVICE>(),
+                                    adopted.getInfo<CL_QUEUE_CONTEXT>(), adopted);
+  detail::state_of(device).share_queue();
+  return device;
 }
 
 Device adopt_context(cl_context context, cl_device_id device) {
@@ -114,7 +116,10 @@ Device adopt_context(cl_context context, cl_device_id device) {
                            cl::CommandQueue());
 }
 
-cl_command_queue queue_of(const Device& device) { return detail::compute_queue(device)(); }
+cl_command_queue queue_of(const Device& device) {
+  detail::state_of(device).share_queue();
+  return detail::compute_queue(device)();
+}
 
 cl_device_id device_id_of(const Device& device) {
   return detail::compute_queue(device).getInfo<CL_QUEUE_DEVICE>()();

@@ -32,6 +32,8 @@ struct Options {
   int march = 0;
   /// Keep one copy of fields that are each read at a single shift, where the Program allows it.
   std::optional<bool> in_place = {};
+
+  bool operator==(const Options&) const = default;
 };
 
 }  // namespace heddle

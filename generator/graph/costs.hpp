@@ -1,0 +1,16 @@
+// What a formula asks of a device, in units that do not depend on which.
+#pragma once
+
+#include <span>
+
+#include "generator/graph/formula.hpp"
+
+namespace heddle::detail {
+
+/// The time that an operation takes, where a float's addition takes 1.
+double cost_of(Op op, Type type);
+
+/// The most words of four bytes that hold a cell's data at once, if the terms run in order.
+int most_live_words(const Formula& formula, std::span<const TermId> terms);
+
+}  // namespace heddle::detail

@@ -1,0 +1,92 @@
+#include "generator/schedule/tiled_runs.hpp"
+
+#include <algorithm>
+
+#include "generator/schedule/fuse.hpp"
+#include "generator/schedule/sweep_model.hpp"
+#include "generator/schedule/tile_model.hpp"
+#include "generator/schedule/work.hpp"
+#include "generator/transform/compute_again.hpp"
+#include "generator/transform/unroll.hpp"
+
+namespace heddle::detail {
+namespace {
+
+constexpr std::size_t max_kernels_in_a_run = 12, max_searched_kernels = 200;
+
+/// A kernel of the step as sweeps. It does the nodes from the end of the one before.
+struct SweepKernel {
+  int end = 0;
+  double cycles = 0;
+  double bytes = 0;
+  bool may_be_tiled = true;
+};
+
+std::vector<SweepKernel> kernels_of(const StepGraph& graph, const Context& context) {
+  std::vector<SweepKernel> kernels;
+  std::vector<int> made_at(graph.versions());
+  const auto add = [&](int time, const KernelWork& work) {
+    kernels.push_back({time + 1, cycles_of_sweep(work, context.target),
+                       work.bytes_per_cell * static_cast<double>(work.cells)});
+  };
+  for (int time = 0; time < graph.size(); ++time) {
+    const GraphNode& node = graph[time];
+    if (node.is_over_cells()) {
+      made_at[node.target().version] = time;
+    } else if (node.items != nullptr) {
+      add(time, work_of(*node.items));
+    } else {
+      kernels.push_back({.end = time + 1, .may_be_tiled = false});
+    }
+  }
+  const StepSchedule sweeps =
+      fuse(with_cheap_values_computed_again(graph, context.target), context);
+  for (const Stage& stage : sweeps.stages) {
+    add(made_at[sweeps.graph[stage.last_node].target().version], work_of(stage));
+    if (!stage.reductions.empty()) kernels.back().cycles += launch_cycles(context.target);
+  }
+  std::ranges::stable_sort(kernels, {}, &SweepKernel::end);
+  return kernels;
+}
+
+std::optional<RatedTile> tile_within(double cycles, const CellStep& step, NodeSpan span,
+                                     const Context& context) {
+  const Stencils stencils = stencils_of(step, span, context);
+  if (!stencils.obstacle.empty()) return std::nullopt;
+  const Cascade cascade = unroll(stencils, 1, context.target);
+  if (cycles_of_sweep(cascade.work(), context.target) > cycles) return std::nullopt;
+  const std::vector<RatedTile> rated = rate_tiles(cascade, context);
+  if (rated.empty() || rated.front().cycles_per_step > cycles) return std::nullopt;
+  return rated.front();
+}
+
+}  // namespace
+
+TiledRuns best_tiled_runs(const CellStep& step, const Context& context) {
+  const std::vector<SweepKernel> kernels = kernels_of(step.graph, context);
+  if (kernels.size() > max_searched_kernels) return {};
+  // For the first so many kernels, with what a run saves beyond the margin.
+  std::vector<std::pair<double, TiledRuns>> best(kernels.size() + 1);
+  for (std::size_t end = 1; end < best.size(); ++end) {
+    best[end] = best[end - 1];
+    double cycles = 0, bytes = 0;
+    for (std::size_t begin = end;
+         begin-- > 0 && kernels[begin].may_be_tiled && end - begin <= max_kernels_in_a_run;) {
+      cycles += kernels[begin].cycles;
+      bytes += kernels[begin].bytes;
+      const NodeSpan span{begin == 0 ? 0 : kernels[begin - 1].end, kernels[end - 1].end};
+      if (end - begin == 1 || span.begin == span.end || moves_little(bytes, context.target))
+        continue;
+      const double to_beat = tile_margin * cycles - (best[end].first - best[begin].first);
+      const auto tile = tile_within(to_beat, step, span, context);
+      if (!tile) continue;
+      best[end] = best[begin];
+      best[end].first += tile_margin * cycles - tile->cycles_per_step;
+      best[end].second.saved_cycles += cycles - tile->cycles_per_step;
+      best[end].second.spans.push_back({span, tile->shape});
+    }
+  }
+  return best.back().second;
+}
+
+}  // namespace heddle::detail
