@@ -108,6 +108,7 @@ struct Kernel {
   std::vector<KernelText> texts;
   std::vector<Check> checks;
   LaunchGeometry geometry;
+  int resident_groups = 0;  // on a compute unit, if the schedule counts on so many
   KernelWork work;
   std::vector<std::string> notes;  // for the report: why it is not fused or vectorised further
   std::string summary;             // for the comment above it; never a user's text

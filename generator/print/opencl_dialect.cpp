@@ -248,7 +248,8 @@ class OpenClSpelling final : public Spelling {
     return {"long heddle_first_x", "long heddle_first_y", "long heddle_first_z"};
   }
 
-  std::string heading(const LaunchGeometry& geometry) const override {
+  std::string heading(const Kernel& kernel) const override {
+    const LaunchGeometry& geometry = kernel.geometry;
     const bool is_task =
         vendor_ == FpgaVendor::intel && std::ranges::all_of(geometry, [](const LaunchAxis& axis) {
           return axis.group_size == 1 && axis.count_number < 0 && axis.count <= axis.per_group;

@@ -372,7 +372,7 @@ void ProgramPrinter::add(const Kernel& kernel, LaunchStep& launch) {
     fail(where, "this kernel has {} arguments of {} bytes in all, and the device allows {} bytes",
          printer.arguments.size(), printer.argument_bytes, target_.argument_bytes);
   }
-  std::string heading = spelling_->heading(kernel.geometry);
+  std::string heading = spelling_->heading(kernel);
   if (target_.faults.exchanges_in_loops && copies_variables_in_loop(kernel)) {
     heading.insert(0, "__attribute__((vec_type_hint(int4)))  // keeps the vectoriser away\n");
   }

@@ -85,7 +85,7 @@ class Spelling {
     return {};
   }
   /// Everything before a kernel's name.
-  virtual std::string heading(const LaunchGeometry& geometry) const = 0;
+  virtual std::string heading(const Kernel& kernel) const = 0;
 
  protected:
   std::string entries_of(const Memory& table) {

@@ -51,7 +51,7 @@ class Fuser {
     const Write write = write_of(node, time);
     buffers_.emplace(write.target.version, write.target.placement.type);
     if (refuses(obstacle_to(write, shape, time))) return false;
-    if (refuses(only_crowds(write, known_terms) ? "is long, and shares no work with this one"
+    if (refuses(only_crowds(write, known_terms) ? "is long, and shares little work with this one"
                                                 : nullptr))
       return false;
     needs_temporary_ = clashes_in_small_part(write, shape);
@@ -121,8 +121,10 @@ class Fuser {
     if (known_terms < min_crowded_terms || formula.size() - known_terms < min_crowded_terms / 8)
       return false;
     const std::vector<TermId> own = formula.with_data(formula.needed_by({&write.term, 1}));
-    return std::ranges::none_of(
-        own, [&](TermId term) { return term < known_terms && formula[term].op != Op::read; });
+    const auto is_shared = [&](TermId term) {
+      return term < known_terms && formula[term].op != Op::read;
+    };
+    return 8 * std::ranges::count_if(own, is_shared) < std::ssize(own);
   }
 
   bool has_too_many_buffers() const { return std::ssize(buffers_) > context_.max_buffers(); }

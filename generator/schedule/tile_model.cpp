@@ -228,7 +228,10 @@ class Model {
       const int y = rank() < 3 ? 1 : pinned_or(options_.group[1], fitted(1, most_y, rows, 1));
       if (y > 0) layouts.emplace(x, y);
     }
-    TileShape shape{.depth = cascade_.steps, .width = width, .rows = rows};
+    TileShape shape{.depth = cascade_.steps,
+                    .width = width,
+                    .rows = rows,
+                    .passes_inputs = cascade_.passes_inputs ? 1 : 0};
     if (rank() > 1) shape.unroll = gpu::planes_unrolled;
     if (rank() > 1) shape.prefetch = is_deep() ? gpu::planes_unrolled - 1 : 1;
     RatedTile best;
@@ -286,7 +289,9 @@ class Model {
   }
 
   void try_cpu_tiles() {
-    TileShape shape{.depth = cascade_.steps, .phases = levels()};
+    TileShape shape{.depth = cascade_.steps,
+                    .phases = levels(),
+                    .passes_inputs = cascade_.passes_inputs ? 1 : 0};
     shape.width = pinned_or(options_.vector_width, natural_width_);
     std::set<int> vectors, rows;
     for (const int most : {8, 16, 32, 64, 128, 256, 512})

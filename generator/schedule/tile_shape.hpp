@@ -17,6 +17,9 @@ struct TileShape {
   int phases = 1;    // barriers a plane: more take less local memory
   int unroll = 1;    // planes in the loop's body, so that registers need not be moved
   int prefetch = 0;  // planes by which loads run ahead
+  int resident = 0;  // groups for which the compiler must leave registers, if it can be told
+  /// If 0, each cell reads its neighbours' inputs from memory, and needs no halo for them.
+  int passes_inputs = 1;
 
   auto operator<=>(const TileShape&) const = default;
 };

@@ -13,6 +13,7 @@ class Tiler {
   Tiler(const Tiler&) = delete;
   Tiler& operator=(const Tiler&) = delete;
 
+  const Stencils& stencils() const { return stencils_; }
   /// The tiles within one step.
   const TiledRuns& runs() const;
   /// The whole step, so many times.

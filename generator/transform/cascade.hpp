@@ -74,6 +74,7 @@ struct Cascade : TiledCells {
   };
 
   int steps = 0;
+  bool passes_inputs = true;  // as in a `TileShape`
   /// A read of memory has the graph's version. One with no grid is of the value with that number,
   /// or of a total.
   Formula formula;

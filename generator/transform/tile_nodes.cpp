@@ -12,9 +12,10 @@ namespace {
 Cascade cascade_of(const CellStep& step, const TiledSpan& tiled, const Context& context) {
   const Stencils stencils = stencils_of(step, tiled.span, context);
   if (!stencils.obstacle.empty()) fail("the step cannot be tiled: {}", stencils.obstacle);
-  Cascade cascade = unroll(stencils, tiled.steps, context.target);
+  Cascade cascade = unroll(stencils, tiled.steps, context.target, tiled.shape.passes_inputs != 0);
   if (tiled.steps < tiled.shape.depth) {
-    const Cascade deepest = unroll(stencils, tiled.shape.depth, context.target);
+    const Cascade deepest =
+        unroll(stencils, tiled.shape.depth, context.target, tiled.shape.passes_inputs != 0);
     cascade.halo_before = deepest.halo_before;
     cascade.halo_after = deepest.halo_after;
   }

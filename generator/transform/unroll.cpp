@@ -12,12 +12,14 @@ namespace {
 
 class Unroller {
  public:
-  Unroller(const Stencils& stencils, int steps, const Target& target)
+  Unroller(const Stencils& stencils, int steps, const Target& target, bool passes_inputs)
       : stencils_(stencils),
         graph_(stencils.step->graph),
         from_(stencils.step->formula),
         sites_(*stencils.sites),
-        loads_constants_(target.architecture == Architecture::gpu) {
+        passes_inputs_(passes_inputs),
+        loads_constants_(passes_inputs && target.architecture == Architecture::gpu) {
+    cascade_.passes_inputs = passes_inputs;
     cascade_.steps = steps;
     static_cast<TiledCells&>(cascade_) = stencils;
   }
@@ -159,7 +161,7 @@ class Unroller {
     access.version = version.input;
     const bool is_constant = std::ranges::count(stencils_.written, &grid) == 0;
     const bool is_loaded =
-        stencils_.loaded.contains(&grid) &&
+        passes_inputs_ && stencils_.loaded.contains(&grid) &&
         !(is_constant && (site.axes == Site{}.axes || cascade_.is_sparse(site.box())));
     if (version.value < 0 && !is_loaded) {
       access.grid = &first_holder(grid, version.input);
@@ -301,7 +303,7 @@ class Unroller {
   const StepGraph& graph_;
   const Formula& from_;
   const Sites& sites_;
-  bool loads_constants_;
+  bool passes_inputs_, loads_constants_;
   Cascade cascade_;
   Formula& formula_ = cascade_.formula;
   TermCopier terms_;
@@ -314,8 +316,8 @@ class Unroller {
 
 }  // namespace
 
-Cascade unroll(const Stencils& stencils, int steps, const Target& target) {
-  return Unroller(stencils, steps, target).unroll();
+Cascade unroll(const Stencils& stencils, int steps, const Target& target, bool passes_inputs) {
+  return Unroller(stencils, steps, target, passes_inputs).unroll();
 }
 
 }  // namespace heddle::detail

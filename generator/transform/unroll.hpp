@@ -10,6 +10,7 @@
 namespace heddle::detail {
 
 /// They have no obstacle. Unless they repeat, there is one step.
-Cascade unroll(const Stencils& stencils, int steps, const Target& target);
+Cascade unroll(const Stencils& stencils, int steps, const Target& target,
+               bool passes_inputs = true);
 
 }  // namespace heddle::detail

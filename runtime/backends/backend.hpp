@@ -77,6 +77,11 @@ class Function {
   virtual ~Function() = default;
   virtual void bind(int position, const Buffer& buffer) = 0;
   virtual void bind(int position, std::span<const std::byte> value) = 0;
+  /// For each work-item, as far as the driver tells.
+  struct Resources {
+    int registers = 0;
+    std::int64_t spilled_bytes = 0;  // with any private array that does not fit them
+  } resources;
   /// A kernel that needs many registers may take fewer items in a group than its device does.
   virtual std::int64_t max_group_size() const { return std::numeric_limits<std::int64_t>::max(); }
 };

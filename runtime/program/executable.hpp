@@ -36,6 +36,10 @@ class Executable {
   const std::string& source() const { return plan_.source; }
   /// From now on, each kernel is timed. The plan must have its analysis.
   const std::shared_ptr<PlanTimes>& start_timing(const DeviceState& device);
+  /// Of the kernel that a step of the plan launches, once it is built.
+  const Function::Resources& resources(std::size_t step) const {
+    return launchers_[step].function->resources;
+  }
   /// Builds the kernels unless that is done. Best called without the device's lock.
   void prepare(DeviceState& device);
 

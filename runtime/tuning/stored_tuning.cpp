@@ -24,13 +24,13 @@ struct Figures {
   int tiles_runs = 0;
   TileShape tile;
 
-  std::array<int*, 16> all() {
+  std::array<int*, 18> all() {
     return {&tuning.vector_width, tuning.group.data(), &tuning.group[1],
             &tuning.march,        &in_place,           &is_tiled,
             &tile.depth,          &tile.width,         &tile.rows,
             &tile.items_x,        &tile.items_y,       &tile.march,
             &tile.phases,         &tile.unroll,        &tile.prefetch,
-            &tiles_runs};
+            &tile.resident,       &tile.passes_inputs, &tiles_runs};
   }
 };
 

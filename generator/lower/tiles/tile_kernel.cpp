@@ -243,6 +243,7 @@ Kernel TileKernel::finish(Value item, std::int64_t group_size) {
   }
   Shape tile{cascade_.domain.rank, {tiles_.x.size, tiles_.y.size, 1, 1}};
   if (tile.rank > 1) tile.extents[cascade_.stream_axis()] = shape_.march;
+  b_.kernel().resident_groups = shape_.resident;
   b_.kernel().work = cascade_.work();
   b_.kernel().summary = fmt::format(
       "{} cells, {}in overlapping tiles of {} at vector width {}.", describe(cascade_.domain),

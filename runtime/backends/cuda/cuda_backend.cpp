@@ -201,6 +201,12 @@ class DriverBackend final : public CudaBackend {
     const Scope scope = context()->enter();
     check(driver().find_function(&function->handle, function->module->handle, name.c_str()),
           "creating a kernel");
+    const auto ask = [&](int which) {
+      int value = 0;
+      check(driver().function_attribute(&value, which, function->handle), "asking about a kernel");
+      return value;
+    };
+    function->resources = {ask(function_registers), ask(function_local_bytes)};
     return function;
   }
 

@@ -46,6 +46,8 @@ using Event = CUevent_st*;
   X(minor_version, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) \
   X(max_block_shared_bytes, 97, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) \
   X(has_memory_pools, 115, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) \
+  X(function_local_bytes, 3, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) \
+  X(function_registers, 4, CU_FUNC_ATTRIBUTE_NUM_REGS) \
   X(max_dynamic_shared_bytes, 8, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) \
   X(pointer_device, 9, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) \
   X(pointer_memory_type, 2, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) \
@@ -100,6 +102,7 @@ using Event = CUevent_st*;
   X(load_module, cuModuleLoadData, CUmod_st**, const void*) \
   X(unload_module, cuModuleUnload, CUmod_st*) \
   X(find_function, cuModuleGetFunction, CUfunc_st**, CUmod_st*, const char*) \
+  X(function_attribute, cuFuncGetAttribute, int*, int, CUfunc_st*) \
   X(set_function_attribute, cuFuncSetAttribute, CUfunc_st*, int, int) \
   X(launch, cuLaunchKernel, CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, \
     unsigned, unsigned, Stream, void**, void**) \

@@ -190,6 +190,11 @@ class ClBackend final : public OpenClBackend {
     function->parameters = static_cast<int>(function->kernel.getInfo<CL_KERNEL_NUM_ARGS>(&status));
     check(status, "asking about a kernel");
     function->group_limit = group_limit(function->kernel, device_, hardware_);
+    // On a CPU, private memory is the stack.
+    if (info().kind == DeviceKind::gpu) {
+      function->resources.spilled_bytes = static_cast<std::int64_t>(
+          function->kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device_));
+    }
     function->module_bytes = built.bytes;
     std::shared_ptr<std::size_t>& widest = built.widest_launches[name];
     if (!widest) widest = std::make_shared<std::size_t>(0);
