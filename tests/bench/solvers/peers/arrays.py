@@ -39,7 +39,7 @@ class Arrays(ABC):
 
     @abstractmethod
     def add_within(self, u: Array, corner: Sequence[int], box: Array) -> Array:
-        """u with a smaller array added, whose corner is (x, y, ...). It may change u."""
+        """u with a smaller array added, whose corner is (x, y, ...)."""
 
     @abstractmethod
     def put(self, series: Array, slot: Array, sample: Array) -> Array:

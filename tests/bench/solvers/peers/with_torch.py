@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
+from torch.nn.functional import pad
 
-from .arrays import Array, Arrays, Rule, State, size
+from .arrays import Array, Arrays, Rule, State, size, span
 from .runner import Job, Runner
 from .scheme import Scheme
 
@@ -27,20 +28,19 @@ class TorchArrays(Arrays):
         if rule == "periodic":
             return torch.roll(u, -start, -1 - axis)
         if rule == "zero":
-            return torch.nn.functional.pad(u, [0, 0] * axis + [-start, stop - n])
-        cell = source = torch.arange(start, stop, device=u.device)
-        if start < 0:
-            source = torch.maximum(source, -1 - source)
-        if stop > n:
-            source = torch.minimum(source, 2 * n - 1 - source)
-        image = u.index_select(-1 - axis, source)
-        if rule == "mirror":
-            return image
-        return torch.where((source == cell).reshape(-1, *[1] * axis), image, -image)
+            return pad(u, [0, 0] * axis + [-start, stop - n])
+        edges = [0, 0] * axis + [-start, stop - n] + [0, 0] * (u.ndim - 1 - axis)
+        image = pad(u[None], edges, "replicate")[0]
+        cell = torch.arange(start, stop, device=u.device).reshape(-1, *[1] * axis)
+        for ghost in (*range(start, -1), *range(n + 1, stop)):  # those that are not next to a face
+            source = -1 - ghost if ghost < 0 else 2 * n - 1 - ghost
+            image = torch.where(cell == ghost, u[span(axis, source, source + 1)], image)
+        return image if rule == "mirror" else torch.where((cell < 0) | (cell >= n), -image, image)
 
+    # This joins the kernel that computes u, where `+=` on a slice would cost another pass.
     def add_within(self, u: Array, corner: Sequence[int], box: Array) -> Array:
-        u[tuple(slice(at, at + n) for at, n in zip(corner[::-1], box.shape))] += box
-        return u
+        edges = [(at, size(u, axis) - at - size(box, axis)) for axis, at in enumerate(corner)]
+        return u + pad(box, [cells for edge in edges for cells in edge])
 
     def put(self, series: Array, slot: Array, sample: Array) -> Array:
         series[slot[None]] = sample[None]  # a subscript without an axis would be read by the host
