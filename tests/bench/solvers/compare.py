@@ -45,7 +45,12 @@ def parse_arguments() -> argparse.Namespace:
     choice("--skip-peers", action="store_true", help="run Heddle alone")
     choice("--peers-from", type=Path, metavar="JSON", help="take their times from an earlier run")
     add("--eager", action="store_true", help="no torch.compile, to check results quickly")
-    add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="compilers at once (default: the cores)")
+    add(
+        "--jobs",
+        type=int,
+        default=len(os.sched_getaffinity(0)),
+        help="compilers at once (default: the cores)",
+    )
     add(
         "--compile-limit",
         type=float,

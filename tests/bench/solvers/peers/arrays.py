@@ -52,8 +52,8 @@ class Arrays(ABC):
         """Marks arrays that may be better kept in memory than computed again."""
         return arrays
 
-    def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """Marks what to compile, for a framework that does not compile the whole loop."""
+    def as_stage(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Marks a part of a step that may be compiled on its own."""
         return function
 
     def shift(self, u: Array, axis: int, cells: int, rule: Rule) -> Array:

@@ -17,8 +17,8 @@ class Scheme(ABC):
     series: Sequence[str] = ()
     # Steps in the body of JAX's loop. With one, a stencil's result is copied back in every step.
     unroll = 2
-    # If so, the scheme compiles a stage itself, since a whole step would take minutes.
-    compiles_stages = False
+    # What to give torch.compile, each in turn: the "step", or each "stage" that the scheme marks.
+    compiled_units: Sequence[str] = ("step",)
 
     def __init__(self, xp: Arrays, extents: Sequence[int]) -> None:
         self.xp = xp

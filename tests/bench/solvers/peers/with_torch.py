@@ -11,11 +11,15 @@ from .runner import Job, Runner
 from .scheme import Scheme
 
 
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    return torch.compile(function, fullgraph=True, dynamic=False)
+
+
 class TorchArrays(Arrays):
     module = torch
 
-    def __init__(self, device: str, eager: bool) -> None:
-        self.device, self.eager = device, eager
+    def __init__(self, device: str, by_stage: bool) -> None:
+        self.device, self.by_stage = device, by_stage
 
     def array(self, values: Any) -> Array:
         return torch.tensor(values, device=self.device)
@@ -49,10 +53,10 @@ class TorchArrays(Arrays):
     def take(self, table: Array, slot: Array) -> Array:
         return table[slot[None]][0]
 
-    def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        if self.eager:
+    def as_stage(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        if not self.by_stage:
             return function
-        kernel = torch.compile(function, fullgraph=True, dynamic=False)
+        kernel = compiled(function)
 
         # A first stage gets the same tensors twice, for which it would be compiled on its own.
         def distinct(argument: Any) -> Any:
@@ -62,10 +66,8 @@ class TorchArrays(Arrays):
 
 
 class Looped(Runner):
-    name = "Python loop"
-
-    def __init__(self, scheme: Scheme, step: Callable[[State], State], on_gpu: bool) -> None:
-        self.scheme, self.step, self.on_gpu = scheme, step, on_gpu
+    def __init__(self, name: str, scheme: Scheme, step: Callable[..., State], on_gpu: bool) -> None:
+        self.name, self.scheme, self.step, self.on_gpu = name, scheme, step, on_gpu
 
     def compile(self) -> None:
         self.run(self.start(), 3)
@@ -96,7 +98,6 @@ class Looped(Runner):
 class Graphed(Looped):
     """A whole batch in one graph. The mode reduce-overhead would copy the state in every step."""
 
-    name = "CUDA graph"
     compiles_anew = False
 
     def compile(self) -> None:
@@ -120,9 +121,10 @@ class Graphed(Looped):
 
 def runners(job: Job) -> Iterator[Runner]:
     torch.set_grad_enabled(False)
-    xp = TorchArrays("cuda" if job.on_gpu else "cpu", job.eager)
-    scheme = job.scheme(xp, job.extents)
-    step = scheme.step if scheme.compiles_stages else xp.compiled(scheme.step)
-    yield Looped(scheme, step, job.on_gpu)
-    if job.on_gpu:
-        yield Graphed(scheme, step, job.on_gpu)
+    for unit in ["eager"] if job.eager else job.scheme.compiled_units:
+        xp = TorchArrays("cuda" if job.on_gpu else "cpu", unit == "stage")
+        scheme = job.scheme(xp, job.extents)
+        step = compiled(scheme.step) if unit == "step" else scheme.step
+        yield Looped(f"{unit}, in a loop", scheme, step, job.on_gpu)
+        if job.on_gpu:
+            yield Graphed(f"{unit}, in a CUDA graph", scheme, step, job.on_gpu)

@@ -1,6 +1,7 @@
 """Explicit steps of equations that diffuse."""
 
 import itertools
+from collections.abc import Sequence
 
 from ..arrays import Array, Arrays, Rule, State, total
 from ..scheme import LONGEST_RUN, Scheme
@@ -86,6 +87,13 @@ class GrayScott(Scheme):
 
 class CahnHilliard(Scheme):
     shown = ("c",)
+    compiled_units = ("stage", "step")
+    dt = 0.02
+
+    def __init__(self, xp: Arrays, extents: Sequence[int]) -> None:
+        super().__init__(xp, extents)
+        self.first, self.middle = xp.as_stage(self.rate), xp.as_stage(self.rate_halfway)
+        self.last = xp.as_stage(self.finished)
 
     def start(self) -> State:
         return {"c": 0.1 + 0.5 * self.ripple(0)}
@@ -93,35 +101,45 @@ class CahnHilliard(Scheme):
     def rate(self, c: Array) -> Array:
         return self.xp.laplacian(c * c * c - c - self.xp.laplacian(c, "periodic"), "periodic")
 
+    def rate_halfway(self, c: Array, k: Array) -> Array:
+        return self.rate(c + self.dt / 2 * k)
+
+    def finished(self, c: Array, k1: Array, k2: Array, k3: Array) -> Array:
+        return c + self.dt / 6 * (k1 + 2 * k2 + 2 * k3 + self.rate(c + self.dt * k3))
+
     def step(self, state: State) -> State:
-        dt, c, stored = 0.02, state["c"], self.xp.stored
-        k1 = stored(self.rate(c))
-        k2 = stored(self.rate(c + dt / 2 * k1))
-        k3 = stored(self.rate(c + dt / 2 * k2))
-        k4 = self.rate(c + dt * k3)
-        return {"c": c + dt / 6 * (k1 + 2 * k2 + 2 * k3 + k4)}
+        c, stored = state["c"], self.xp.stored
+        k1 = stored(self.first(c))
+        k2 = stored(self.middle(c, k1))
+        k3 = stored(self.middle(c, k2))
+        return {"c": self.last(c, k1, k2, k3)}
 
 
 class Burgers(Scheme):
     shown = ("u0", "u1")
+    unroll = 1  # the last stage can overwrite the state
+    compiled_units = ("stage",)  # in a whole step, Inductor stores each neighbour of a stage
+
+    def __init__(self, xp: Arrays, extents: Sequence[int]) -> None:
+        super().__init__(xp, extents)
+        self.compiled_stage = xp.as_stage(self.stage)
 
     def start(self) -> State:
-        return {name: 0.5 * self.ripple(k) for k, name in enumerate(self.shown)}
+        shares = {f"share{k}": self.constant(share) for k, share in enumerate((1, 1 / 4, 2 / 3))}
+        return {name: 0.5 * self.ripple(k) for k, name in enumerate(self.shown)} | shares
 
-    def advanced(self, u: Array, velocity: State) -> Array:
+    def advanced(self, u: Array, velocity: list[Array]) -> Array:
         dt, viscosity = 0.2, 0.2
         pair = self.xp.pairs(u, "odd")
         (west, east), (south, north) = pair(0, 1), pair(1, 1)
-        advection = 0.5 * (velocity["u0"] * (east - west) + velocity["u1"] * (north - south))
+        advection = 0.5 * (velocity[0] * (east - west) + velocity[1] * (north - south))
         return u + dt * (viscosity * (west + east + south + north - 4 * u) - advection)
 
+    def stage(self, first: list[Array], last: list[Array], share: Array) -> list[Array]:
+        return [(1 - share) * a + share * self.advanced(b, last) for a, b in zip(first, last)]
+
     def step(self, state: State) -> State:
-        last = self.xp.stored({name: self.advanced(u, state) for name, u in state.items()})
-        for share in (1 / 4, 2 / 3):
-            last = self.xp.stored(
-                {
-                    name: (1 - share) * state[name] + share * self.advanced(u, last)
-                    for name, u in last.items()
-                }
-            )
-        return last
+        first = last = [state[name] for name in self.shown]
+        for k in range(3):
+            last = self.xp.stored(self.compiled_stage(first, last, state[f"share{k}"]))
+        return state | dict(zip(self.shown, last))

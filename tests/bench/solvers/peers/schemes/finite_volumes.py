@@ -80,13 +80,13 @@ class Gas(FiniteVolumes):
     """An ideal gas, with strong-stability-preserving Runge-Kutta stages."""
 
     unroll = 1  # the last stage can overwrite the state
-    compiles_stages = True
+    compiled_units = ("stage",)  # a whole step would take minutes
     stage_shares: Sequence[float]
 
     def __init__(self, xp: Arrays, extents: Sequence[int]) -> None:
         self.means = (1, *[0 for n in extents if n > 1], 2.5)
         super().__init__(xp, extents)
-        self.compiled_stage = xp.compiled(self.stage)
+        self.compiled_stage = xp.as_stage(self.stage)
 
     @abstractmethod
     def time_step(self, q: Vector) -> Array: ...
@@ -134,7 +134,7 @@ class Euler(Gas):
 
     def __init__(self, xp: Arrays, extents: Sequence[int]) -> None:
         super().__init__(xp, extents)
-        self.compiled_limit = xp.compiled(self.courant_limit)
+        self.compiled_limit = xp.as_stage(self.courant_limit)
 
     def rule(self, component: int, axis: int) -> Rule:
         return "periodic"
