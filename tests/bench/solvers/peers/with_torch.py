@@ -4,17 +4,22 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
+from torch.nn.functional import pad
 
-from .arrays import Array, Arrays, Rule, State, size
+from .arrays import Array, Arrays, Rule, State, size, span
 from .runner import Job, Runner
 from .scheme import Scheme
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    return torch.compile(function, fullgraph=True, dynamic=False)
 
 
 class TorchArrays(Arrays):
     module = torch
 
-    def __init__(self, device: str, eager: bool) -> None:
-        self.device, self.eager = device, eager
+    def __init__(self, device: str, by_stage: bool) -> None:
+        self.device, self.by_stage = device, by_stage
 
     def array(self, values: Any) -> Array:
         return torch.tensor(values, device=self.device)
@@ -27,20 +32,19 @@ class TorchArrays(Arrays):
         if rule == "periodic":
             return torch.roll(u, -start, -1 - axis)
         if rule == "zero":
-            return torch.nn.functional.pad(u, [0, 0] * axis + [-start, stop - n])
-        cell = source = torch.arange(start, stop, device=u.device)
-        if start < 0:
-            source = torch.maximum(source, -1 - source)
-        if stop > n:
-            source = torch.minimum(source, 2 * n - 1 - source)
-        image = u.index_select(-1 - axis, source)
-        if rule == "mirror":
-            return image
-        return torch.where((source == cell).reshape(-1, *[1] * axis), image, -image)
+            return pad(u, [0, 0] * axis + [-start, stop - n])
+        edges = [0, 0] * axis + [-start, stop - n] + [0, 0] * (u.ndim - 1 - axis)
+        image = pad(u[None], edges, "replicate")[0]
+        cell = torch.arange(start, stop, device=u.device).reshape(-1, *[1] * axis)
+        for ghost in (*range(start, -1), *range(n + 1, stop)):  # those that are not next to a face
+            source = -1 - ghost if ghost < 0 else 2 * n - 1 - ghost
+            image = torch.where(cell == ghost, u[span(axis, source, source + 1)], image)
+        return image if rule == "mirror" else torch.where((cell < 0) | (cell >= n), -image, image)
 
+    # This joins the kernel that computes u, where `+=` on a slice would cost another pass.
     def add_within(self, u: Array, corner: Sequence[int], box: Array) -> Array:
-        u[tuple(slice(at, at + n) for at, n in zip(corner[::-1], box.shape))] += box
-        return u
+        edges = [(at, size(u, axis) - at - size(box, axis)) for axis, at in enumerate(corner)]
+        return u + pad(box, [cells for edge in edges for cells in edge])
 
     def put(self, series: Array, slot: Array, sample: Array) -> Array:
         series[slot[None]] = sample[None]  # a subscript without an axis would be read by the host
@@ -49,10 +53,10 @@ class TorchArrays(Arrays):
     def take(self, table: Array, slot: Array) -> Array:
         return table[slot[None]][0]
 
-    def compiled(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        if self.eager:
+    def as_stage(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        if not self.by_stage:
             return function
-        kernel = torch.compile(function, fullgraph=True, dynamic=False)
+        kernel = compiled(function)
 
         # A first stage gets the same tensors twice, for which it would be compiled on its own.
         def distinct(argument: Any) -> Any:
@@ -62,10 +66,8 @@ class TorchArrays(Arrays):
 
 
 class Looped(Runner):
-    name = "Python loop"
-
-    def __init__(self, scheme: Scheme, step: Callable[[State], State], on_gpu: bool) -> None:
-        self.scheme, self.step, self.on_gpu = scheme, step, on_gpu
+    def __init__(self, name: str, scheme: Scheme, step: Callable[..., State], on_gpu: bool) -> None:
+        self.name, self.scheme, self.step, self.on_gpu = name, scheme, step, on_gpu
 
     def compile(self) -> None:
         self.run(self.start(), 3)
@@ -96,7 +98,6 @@ class Looped(Runner):
 class Graphed(Looped):
     """A whole batch in one graph. The mode reduce-overhead would copy the state in every step."""
 
-    name = "CUDA graph"
     compiles_anew = False
 
     def compile(self) -> None:
@@ -120,9 +121,10 @@ class Graphed(Looped):
 
 def runners(job: Job) -> Iterator[Runner]:
     torch.set_grad_enabled(False)
-    xp = TorchArrays("cuda" if job.on_gpu else "cpu", job.eager)
-    scheme = job.scheme(xp, job.extents)
-    step = scheme.step if scheme.compiles_stages else xp.compiled(scheme.step)
-    yield Looped(scheme, step, job.on_gpu)
-    if job.on_gpu:
-        yield Graphed(scheme, step, job.on_gpu)
+    for unit in ["eager"] if job.eager else job.scheme.compiled_units:
+        xp = TorchArrays("cuda" if job.on_gpu else "cpu", unit == "stage")
+        scheme = job.scheme(xp, job.extents)
+        step = compiled(scheme.step) if unit == "step" else scheme.step
+        yield Looped(f"{unit}, in a loop", scheme, step, job.on_gpu)
+        if job.on_gpu:
+            yield Graphed(f"{unit}, in a CUDA graph", scheme, step, job.on_gpu)
