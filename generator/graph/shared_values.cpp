@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include <boost/pending/disjoint_sets.hpp>
 #include "generator/graph/costs.hpp"
 #include "generator/graph/patterns.hpp"
 
@@ -40,7 +41,7 @@ class SharedValueSearch {
     std::vector<int> order = chosen_in_order();
     SharedValues shared;
     std::unordered_map<int, std::size_t> places;
-    const std::vector<double> costs = shares_of_cost();
+    const std::vector<double> costs = costs_of_chosen();
     for (const int index : order) {
       const Pattern& pattern = all_[index];
       const Need& need = needs_[index];
@@ -147,6 +148,31 @@ class SharedValueSearch {
         costs[index] += (is_read ? 1 : costs[operand]) / all_[operand].users;
       }
     }
+    return costs;
+  }
+
+  /// The components of a flux share most of their work, so that computing any one again costs as
+  /// much as all. They are given equal shares, and so are stored or not together.
+  std::vector<double> costs_of_chosen() const {
+    const std::vector<double> shares = shares_of_cost();
+    boost::disjoint_sets_with_storage<> kin(all_.size());
+    std::vector<int> owners(all_.size(), -1);
+    for (int index = static_cast<int>(all_.size()); index-- > 0;) {
+      const int owner = needs_[index].copies > 0 ? index : owners[index];
+      for (const auto& [operand, offsets] : all_[index].operands) {
+        if (owner < 0 || needs_[operand].copies > 0 || shares[operand] < price_in_a_tile / 2)
+          continue;
+        if (owners[operand] >= 0) kin.union_set(owners[operand], owner);
+        owners[operand] = owner;
+      }
+    }
+    std::vector<double> totals(all_.size()), counts(all_.size()), costs(all_.size());
+    for (std::size_t index = 0; index < all_.size(); ++index) {
+      totals[kin.find_set(index)] += shares[index];
+      ++counts[kin.find_set(index)];
+    }
+    for (std::size_t index = 0; index < all_.size(); ++index)
+      costs[index] = totals[kin.find_set(index)] / counts[kin.find_set(index)];
     return costs;
   }
 

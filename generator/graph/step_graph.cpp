@@ -75,6 +75,12 @@ StepGraph StepGraph::with_nodes(std::vector<GraphNode> nodes,
   return graph;
 }
 
+StepGraph StepGraph::with_inventory(Inventory inventory) const {
+  StepGraph graph = *this;
+  graph.inventory_ = std::make_shared<const Inventory>(std::move(inventory));
+  return graph;
+}
+
 int StepGraph::place_of(const Grid& grid) const {
   const auto found = places_.find(&grid);
   return found != places_.end() ? found->second : -1;

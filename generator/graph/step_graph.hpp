@@ -91,6 +91,8 @@ class StepGraph {
   /// The same grids and versions, for these of its nodes.
   StepGraph with_nodes(std::vector<GraphNode> nodes,
                        std::shared_ptr<const Formula> formula = {}) const;
+  /// The grids must be the same, in the same order.
+  StepGraph with_inventory(Inventory inventory) const;
   /// A private grid that belongs to the plan, and that one node assigns. It has memory only from
   /// then until its last read.
   void add_scratch(GridRef grid);

@@ -131,6 +131,33 @@ void LoopNest::emit_row(Callback<void(Value)> body) {
   }
 }
 
+void LoopNest::emit_inner_or_outer_row(const Position& position,
+                                       Callback<void(const Position&)> body) {
+  Builder& b = builder_;
+  const Box inner = sweep_.inner_rows();
+  const auto firsts = [&](int axis) {
+    const std::int64_t taken = axis == schedule_.march_axis ? schedule_.span[axis] : 1;
+    return Range{inner[axis].begin, inner[axis].end - taken};
+  };
+  Value is_inner = b.boolean(true);
+  for (int axis = 1; axis < sweep_.rank; ++axis)
+    is_inner = b.both(is_inner, firsts(axis).empty() ? b.boolean(false)
+                                                     : b.is_within(position[axis], firsts(axis)));
+  Position at = position;
+  const auto with_x = [&](Value x) {
+    at[0] = x;
+    body(at);
+  };
+  const auto inner_row = [&] {
+    for (int axis = 1; axis < sweep_.rank; ++axis) at[axis] = b.refine(at[axis], firsts(axis));
+    const Box all = std::exchange(positions_, inner);
+    emit_row(with_x);
+    positions_ = all;
+    at = position;
+  };
+  b.branch(is_inner, inner_row, [&] { emit_axis(0, positions_[0], with_x); });
+}
+
 void LoopNest::emit_from(std::size_t level, Position position,
                          Callback<void(const Position&)> body) {
   if (level == order_.size()) return body(position);
@@ -139,7 +166,8 @@ void LoopNest::emit_from(std::size_t level, Position position,
     position[axis] = at;
     emit_from(level + 1, position, body);
   };
-  if (axis == 0) return emit_row(inner);
+  if (axis == 0)
+    return schedule_.has_inner_rows ? emit_inner_or_outer_row(position, body) : emit_row(inner);
   emit_axis(axis, {0, sweep_.extents[axis]}, inner);
 }
 
@@ -151,7 +179,7 @@ void LoopNest::emit(Callback<void(const Position&)> body) {
 
 void LoopNest::march(Position position, Callback<void(const Position&)> step) {
   const int axis = schedule_.march_axis;
-  emit_axis(axis, {0, sweep_.extents[axis]}, [&](Value at) {
+  emit_axis(axis, positions_[axis], [&](Value at) {
     position[axis] = at;
     step(position);
   });

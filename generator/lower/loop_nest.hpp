@@ -34,13 +34,15 @@ class LoopNest {
   Interval interior() const;
   void emit_from(std::size_t level, Position position, Callback<void(const Position&)> body);
   void emit_row(Callback<void(Value)> body);
+  void emit_inner_or_outer_row(const Position& position, Callback<void(const Position&)> body);
   /// The item's part of `positions`.
   void emit_axis(int axis, Interval positions, Callback<void(Value)> body);
 
   Builder& builder_;
   const Sweep& sweep_;
   const Schedule& schedule_;
-  std::vector<int> order_;  // outermost first
+  Box positions_ = box_of({sweep_.rank, sweep_.extents});  // that the present code is for
+  std::vector<int> order_;                                 // outermost first
   std::array<Loop, max_rank> loops_;
 };
 

@@ -42,6 +42,20 @@ std::vector<Sweep::Load> Sweep::loads() const {
   return all;
 }
 
+Box Sweep::inner_rows() const {
+  Box rows = cells;
+  for (const Read& read : reads) {
+    for (int axis = 0; axis < read.access.grid->shape.rank; ++axis) {
+      const auto [source, origin, step] = read.access.placement.axes[axis];
+      if (source < 1) continue;
+      rows[source] = overlap(
+          rows[source],
+          {ceil_div(-origin, step), ceil_div(read.access.grid->shape[axis] - origin, step)});
+    }
+  }
+  return rows;
+}
+
 std::vector<const Access*> Sweep::field_accesses() const {
   std::vector<const Access*> accesses;
   accesses.reserve(writes.size() + reads.size());

@@ -36,6 +36,8 @@ struct Sweep {
 
   /// The reads and what is carried over, each with the positions at which it matters.
   std::vector<Load> loads() const;
+  /// The whole rows of `cells` in which no read leaves its grid along another axis.
+  Box inner_rows() const;
   /// Of the reads and writes that are more than one value, writes first.
   std::vector<const Access*> field_accesses() const;
 };

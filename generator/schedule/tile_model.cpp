@@ -232,6 +232,7 @@ class Model {
                     .width = width,
                     .rows = rows,
                     .passes_inputs = cascade_.passes_inputs ? 1 : 0};
+    shape.has_inner_loop = rank() == 2 ? 1 : 0;
     if (rank() > 1) shape.unroll = gpu::planes_unrolled;
     if (rank() > 1) shape.prefetch = is_deep() ? gpu::planes_unrolled - 1 : 1;
     RatedTile best;

@@ -14,10 +14,11 @@ struct TileShape {
   int items_y = 1;
   int march = 1;  // planes in a tile's run
   // Only for a GPU.
-  int phases = 1;    // barriers a plane: more take less local memory
-  int unroll = 1;    // planes in the loop's body, so that registers need not be moved
-  int prefetch = 0;  // planes by which loads run ahead
-  int resident = 0;  // groups for which the compiler must leave registers, if it can be told
+  int phases = 1;          // barriers a plane: more take less local memory
+  int unroll = 1;          // planes in the loop's body, so that registers need not be moved
+  int prefetch = 0;        // planes by which loads run ahead
+  int has_inner_loop = 0;  // a second body, for the planes that meet no edge
+  int resident = 0;        // groups for which the compiler must leave registers, if it can be told
   /// If 0, each cell reads its neighbours' inputs from memory, and needs no halo for them.
   int passes_inputs = 1;
 

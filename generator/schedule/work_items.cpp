@@ -205,6 +205,29 @@ void schedule_cpu(const Stage& stage, const Sweep& sweep, const Context& context
   }
 }
 
+/// A second body takes time to build, so it must save many choices in most of the rows.
+bool gains_from_inner_rows(const Stage& stage, const Sweep& sweep) {
+  constexpr int many_choices = 12;
+  constexpr std::int64_t many_cells = 1 << 18;
+  if (stage.owns_rows || cells_of(sweep) < many_cells ||
+      10 * cells_in(sweep.inner_rows()) < 9 * cells_of(sweep)) {
+    return false;
+  }
+  std::vector<bool> follows_rows(stage.formula.size());
+  int choices = 0;
+  for (const TermId id : sweep.terms) {
+    const Term& term = stage.formula[id];
+    if (term.op == Op::select) {
+      choices += follows_rows[term.operands[0]] ? 1 : 0;
+    } else {
+      follows_rows[id] =
+          (term.op == Op::coordinate && term.bits > 0) ||
+          std::ranges::any_of(term.operands, [&](TermId each) { return follows_rows[each]; });
+    }
+  }
+  return choices >= many_choices && 8 * choices >= stage.formula.effort(sweep.terms).cost;
+}
+
 /// One work-item takes all the cells.
 ScheduledSweep schedule_pipeline(const Stage& stage, int width) {
   constexpr std::int64_t usual_width = 4;  // each lane is another copy of the arithmetic
@@ -243,6 +266,7 @@ ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
                               : why_narrow(sweep, schedule.width, on_gpu);
   }
   (on_gpu ? schedule_gpu : schedule_cpu)(stage, sweep, context, schedule);
+  schedule.has_inner_rows = gains_from_inner_rows(stage, sweep);
   return {std::move(sweep), schedule};
 }
 

@@ -36,6 +36,8 @@ struct Schedule {
   bool is_pipelined = false;
   /// A group is one whole row, with a barrier between its loads and its stores.
   bool owns_rows = false;
+  /// Rows that meet no edge along another axis have code of their own.
+  bool has_inner_rows = false;
   /// Its arithmetic leaves no registers for vectors, or for what a march would keep.
   bool is_heavy = false;
   std::string_view why_narrow = {};

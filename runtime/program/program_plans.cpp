@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "generator/transform/passing_values.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -12,6 +13,8 @@ constexpr std::size_t min_streamed_fields = 4;
 constexpr std::int64_t min_streamed_bytes = std::int64_t{16} << 20;
 /// On small fields, a shorter run than this does not repay building a tile.
 constexpr std::int64_t min_small_run = 32;
+/// The same for kernels that leave out the stores which only a run's last step needs.
+constexpr std::int64_t min_lean_run = 4, steps_of_a_lean_pass = 16;
 
 std::int64_t sum_of(const std::vector<std::int64_t>& bytes) {
   return std::accumulate(bytes.begin(), bytes.end(), std::int64_t{0});
@@ -20,15 +23,15 @@ std::int64_t sum_of(const std::vector<std::int64_t>& bytes) {
 }  // namespace
 
 std::vector<Executable*> Route::executables() const {
-  std::vector<Executable*> all{legs[0].executable, legs[1].executable, scatter, gather,
-                               restore_order};
+  std::vector<Executable*> all{
+      legs[0].executable, legs[1].executable, legs[2].executable, scatter, gather, restore_order};
   std::erase(all, nullptr);
   return all;
 }
 
 void Route::prepare(DeviceState& device) const {
-  for (Executable* each :
-       {legs[0].executable, legs[1].executable, scatter, gather, restore_order}) {
+  for (Executable* each : {legs[0].executable, legs[1].executable, legs[2].executable, scatter,
+                           gather, restore_order}) {
     if (each != nullptr) each->prepare(device);
   }
 }
@@ -99,7 +102,7 @@ const Tiler& ProgramPlans::tiler() {
 std::string ProgramPlans::why_not_tiled() {
   if (!tiler().obstacle().empty()) return "Not tiled in time: " + tiler().obstacle() + '.';
   if (options().tile_depth == 1) return "Not tiled in time: Options::tile_depth is 1.";
-  if (main_tile()) return "";
+  if (inner().main_tile()) return "";
   return tuning_ ? "Not tiled in time: the tuner found sweeps faster."
                  : "Not tiled in time: the fields fit the cache, or a tile's halo costs more than "
                    "it saves.";
@@ -206,9 +209,32 @@ Route::Leg ProgramPlans::tiled_leg(std::int64_t steps) {
   return {tiles, tiles != nullptr ? steps / shape->depth : 0};
 }
 
+ProgramPlans& ProgramPlans::inner() {
+  if (!inner_) {
+    const bool may_gain = device_ && options().tile_depth == 0 && !options().checked &&
+                          !request_.is_share && !tiler().saves_little() && !streams_in_place();
+    PlanRequest request = request_;
+    request.graph = may_gain ? with_passing_values_private(*graph()) : nullptr;
+    request.options.in_place = false;
+    inner_ = request.graph ? std::make_unique<ProgramPlans>(request, device_, tuning_,
+                                                            target_.kernel_group_size)
+                           : nullptr;
+  }
+  return *inner_ ? **inner_ : *this;
+}
+
 Route ProgramPlans::route(std::int64_t steps) {
   if (!device_ || steps == 0) return {.steps = steps};
   if (streams_in_place()) return {{}, scatter_.get(), gather_.get(), restore_order_.get(), steps};
+  if (steps == 1 || &inner() == this) return own_route(steps);
+  if (steps < min_lean_run) return {.legs = {{{one_step(), steps}}}, .steps = steps};
+  Route route = inner().own_route(steps - 1);
+  route.legs[2] = {one_step(), 1};
+  route.steps = steps;
+  return route;
+}
+
+Route ProgramPlans::own_route(std::int64_t steps) {
   const Route::Leg tiled = tiled_leg(steps);
   const std::int64_t done =
       tiled.executable != nullptr ? tiled.repeats * tiled.executable->plan().depth : 0;
@@ -219,6 +245,10 @@ std::int64_t ProgramPlans::steps_worth_gathering(std::int64_t steps) {
   if (!device_ || streams_in_place() || !inventory().numbers.empty()) return 1;
   const std::int64_t least =
       tiler().saves_little() && options().tile_depth == 0 ? min_small_run : 2;
+  if (steps >= min_lean_run && &inner() != this) {
+    const std::optional<TileShape>& tile = inner().main_tile();
+    return round_up(steps_of_a_lean_pass, tile ? tile->depth : 1) + 1;
+  }
   const std::optional<TileShape> shape = steps >= least ? main_tile() : std::nullopt;
   return shape ? round_up(least, shape->depth) : 1;
 }
@@ -230,7 +260,7 @@ Tuning ProgramPlans::choices() {
           sweeps.group,
           sweeps.march,
           in_place,
-          in_place ? std::nullopt : main_tile(),
+          in_place ? std::nullopt : inner().main_tile(),
           !tuning_ || tuning_->tiles_runs};
 }
 

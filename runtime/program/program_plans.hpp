@@ -33,7 +33,7 @@ struct Route {
   std::vector<Executable*> executables() const;
   void prepare(DeviceState& device) const;
 
-  std::array<Leg, 2> legs{};
+  std::array<Leg, 3> legs{};
   /// Instead of the legs: the steps take turns between the first two.
   Executable* scatter = nullptr;
   Executable* gather = nullptr;
@@ -71,6 +71,9 @@ class ProgramPlans {
   const Tiler& tiler();
 
   Route route(std::int64_t steps);
+  /// The plans of the steps that another follows in the same run: these, unless that spares stores.
+  /// Long runs spend their time there, so those are what a tuning is of.
+  ProgramPlans& inner();
   /// The steps in a pass, once short runs have come to so many steps in a row.
   std::int64_t steps_worth_gathering(std::int64_t steps);
   /// What it does on a long run, as a tuning would say it.
@@ -99,6 +102,7 @@ class ProgramPlans {
   /// One step, with its runs of kernels in tiles.
   Executable* one_step();
   const std::optional<TileShape>& main_tile();
+  Route own_route(std::int64_t steps);
   Route::Leg last_leg(std::int64_t steps);
   bool has_fixed_tiles() { return tiler().depends_on_order() && main_tile(); }
   std::string why_not_tiled();
@@ -110,6 +114,7 @@ class ProgramPlans {
   std::optional<Tuning> tuning_;
 
   std::unique_ptr<Executable> sweeps_;
+  std::optional<std::unique_ptr<ProgramPlans>> inner_;
   std::optional<Tiler> tiler_;
   std::optional<std::optional<TileShape>> main_tile_;
   std::map<std::int64_t, std::optional<TileShape>> rest_tiles_;  // by their steps

@@ -368,8 +368,8 @@ void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, 
   }
   const auto guard = device->lock();
   const auto work = [&] {
-    const auto& [first, second] = prepared.route.legs;
-    if (!prepared.callees.empty() || (first.repeats > 0 && second.repeats > 0))
+    const auto runs = [](const Route::Leg& leg) { return leg.repeats > 0; };
+    if (!prepared.callees.empty() || std::ranges::count_if(prepared.route.legs, runs) > 1)
       prepared.reserve_spares();
     bool is_displaced = take_displacement();
     try {

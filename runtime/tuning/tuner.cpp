@@ -29,7 +29,7 @@ class Tuner {
       vary([](Tuning& each) { each.in_place = !each.in_place, each.tile.reset(); });
     }
     if (options_.tile_depth == 0) vary([](Tuning& each) { each.tile.reset(); });
-    if (!untuned_.tiler().runs().spans.empty())
+    if (!untuned_.inner().tiler().runs().spans.empty())
       vary([](Tuning& each) { each.tile.reset(), each.tiles_runs = false; });
     const std::vector<TileShape> tiles = promising_tiles();
     // The likeliest first, then the neighbours of the best so far, then more for as long as there
@@ -57,14 +57,14 @@ class Tuner {
     constexpr std::int64_t most_repeats = 1000;
     const auto plans = untuned_.variant(tuning);
     const std::int64_t unit = !request_.may_repeat ? 1 : tuning.tile ? tuning.tile->depth : 2;
-    Route route = plans->route(unit);
+    Route route = plans->inner().route(unit);
     route.prepare(*untuned_.device());
     double fastest = trial_.run(*plans, route);  // a driver may finish building here
     fastest = std::min(fastest, trial_.run(*plans, route));
     if (fastest / static_cast<double>(unit) > 2 * best_seconds_)
       return fastest / static_cast<double>(unit);
     if (request_.may_repeat) {
-      route = plans->route(
+      route = plans->inner().route(
           unit * std::clamp<std::int64_t>(std::llround(long_enough / fastest), 1, most_repeats));
     }
     fastest = std::min(trial_.run(*plans, route), trial_.run(*plans, route));
@@ -97,7 +97,7 @@ class Tuner {
     for (const int depth : Tiler::depths) {
       if (!has_time()) break;
       std::ranges::copy(
-          untuned_.tiler().tiles(options_.tile_depth > 0 ? options_.tile_depth : depth),
+          untuned_.inner().tiler().tiles(options_.tile_depth > 0 ? options_.tile_depth : depth),
           std::back_inserter(rated));
       if (options_.tile_depth > 0) break;
     }

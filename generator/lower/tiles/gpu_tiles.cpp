@@ -182,21 +182,19 @@ class GpuTiles : TileKernel {
   }
 
   /// A tile whose halo goes round the domain may meet any cells.
-  Value meets_tile(Interval cells) {
-    const std::int64_t size = tiles_.x.size;
-    const Value meets = b_.is_within(x_.start, {cells.begin - size + 1, cells.end - 1});
-    if (!tiles_.x.wraps) return meets;
+  Value meets_tile(const TileAxis& axis, const Stretch& tile, Interval cells) {
+    const Value meets = b_.is_within(tile.start, {cells.begin - axis.size + 1, cells.end - 1});
+    if (!axis.wraps) return meets;
     return b_.apply(Op::bit_or, meets,
-                    b_.negation(b_.is_within(x_.start, {0, tiles_.x.extent - size})));
+                    b_.negation(b_.is_within(tile.start, {0, axis.extent - axis.size})));
   }
 
-  /// In 2D, far from the first and last row and from any source or probe, the loop has a second
-  /// body that chooses nothing by y, and only that one is unrolled. In 3D a second body would take
-  /// registers that deeper tiles need.
+  /// Far from the first and last plane, and from any source or probe, the loop may have a second
+  /// body that makes no choice for those. Only that one is unrolled.
   void emit_turns(Value turn, Value y) {
     const Value time =
         b_.named(b_.plus(b_.apply(Op::add, z_.own_begin, turn), timing_.first), "time");
-    if (cascade_.domain.rank == 3) return emit_planes(turn, time, y, shape_.unroll);
+    if (shape_.has_inner_loop == 0) return emit_planes(turn, time, y, shape_.unroll);
     const auto [least_lag, most_lag] = std::ranges::minmax(timing_.lags);
     const Interval planes = cascade_.interior[cascade_.stream_axis()];
     const Range times{planes.begin + most_lag, planes.end + least_lag - shape_.unroll};
@@ -210,9 +208,14 @@ class GpuTiles : TileKernel {
     if (times.empty() || cascade_.domain.rank == 1) return at_edges();
     Value is_inner = b_.is_within(time, times);
     for (const Box& guard : rare_guards_) {
-      const Range near{guard[1].begin + least_lag - shape_.unroll + 1, guard[1].end + most_lag - 1};
-      is_inner =
-          b_.both(is_inner, b_.negation(b_.both(meets_tile(guard[0]), b_.is_within(time, near))));
+      const auto [begin, end] = guard[cascade_.stream_axis()];
+      const Range near{begin + least_lag - shape_.unroll + 1, end + most_lag - 1};
+      is_inner = b_.both(
+          is_inner,
+          b_.negation(b_.both(b_.both(meets_tile(tiles_.x, x_, guard[0]),
+                                      cascade_.domain.rank == 3 ? meets_tile(tiles_.y, y_, guard[1])
+                                                                : b_.boolean(true)),
+                              b_.is_within(time, near))));
     }
     const auto inside = [&] {
       skips_rare_parts_ = true;

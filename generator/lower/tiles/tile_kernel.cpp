@@ -19,6 +19,7 @@ TileKernel::TileKernel(const Tiles& tiles, const TileBuffers& buffers, const Con
   for (const Cascade::Result& result : cascade_.results) {
     if (result.value >= 0) operands_.memory(result.target, true, "_next");
   }
+  if (on_gpu_) terms_.set_rows(tiles.y, shape_.rows);
   x_ = stretch_of(tiles.x, 0, "x");
   y_ = stretch_of(tiles.y, 1, "y");
   z_.start = z_.own_begin =

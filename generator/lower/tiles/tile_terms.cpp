@@ -21,7 +21,7 @@ TileTerms::TileTerms(Builder& builder, KernelOperands& operands, const Cascade& 
 }
 
 void TileTerms::use_row(int row) {
-  row_ = &rows_[row];
+  row_ = &rows_[row_number_ = row];
   row_->values.resize(cascade_.formula.size(), no_value);
   row_->lanes.resize(cascade_.formula.size());
 }
@@ -135,6 +135,19 @@ Value TileTerms::choose_by_lane(const Term& select) {
   return b_.compose(lanes);
 }
 
+bool TileTerms::is_never_this_row(const Term& test) const {
+  if (test.op != Op::equal || rows_an_item_ == 1 || y_->wraps) return false;
+  const Term &cell = cascade_.formula[test.operands[0]],
+             &number = cascade_.formula[test.operands[1]];
+  if (cell.op != Op::coordinate || cell.bits != 1 || number.op != Op::constant) return false;
+  for (std::int64_t tile = 0; tile < y_->count; ++tile) {
+    const auto row =
+        static_cast<std::int64_t>(number.bits - static_cast<std::uint64_t>(tile * y_->stride));
+    if (row >= 0 && row < y_->size && row % rows_an_item_ == row_number_) return false;
+  }
+  return true;
+}
+
 Value TileTerms::evaluate(TermId id, Callback<Value(TermId)> source) {
   const Term& term = cascade_.formula[id];
   Values& lanes = row_->lanes[id];
@@ -144,6 +157,7 @@ Value TileTerms::evaluate(TermId id, Callback<Value(TermId)> source) {
     return access.grid == nullptr ? source(id) : load(access);
   }
   if (term.op == Op::load) return gather(term);
+  if (is_never_this_row(term)) return b_.boolean(false);
   if (term.op == Op::coordinate) return coordinate(static_cast<int>(term.bits), lanes);
   const auto has_lanes = [&](TermId operand) { return !row_->lanes[operand].empty(); };
   const auto is_geometry = [&](TermId operand) {

@@ -3,7 +3,7 @@
 
 #include "generator/lower/checks/reporter.hpp"
 #include "generator/lower/vector_access.hpp"
-#include "generator/transform/cascade.hpp"
+#include "generator/schedule/tiles.hpp"
 
 namespace heddle::detail {
 
@@ -14,6 +14,9 @@ class TileTerms {
   TileTerms(Builder& builder, KernelOperands& operands, const Cascade& cascade, int width,
             bool by_lane, const Context& context);
 
+  /// Says that the items take so many rows each, of tiles that lie like this along y. A row that is
+  /// never at an edge then makes no choice there.
+  void set_rows(const TileAxis& y, int rows) { y_ = &y, rows_an_item_ = rows; }
   /// Makes that row the present one. Its terms keep their values meanwhile.
   void use_row(int row);
   /// The coordinates may lie beyond the domain.
@@ -49,6 +52,7 @@ class TileTerms {
   Value coordinate(int axis, Values& lanes);
   Value choose_by_lane(const Term& select);
   Value evaluate(TermId id, Callback<Value(TermId)> source);
+  bool is_never_this_row(const Term& test) const;
   Value first_element(const Access& access);
   void emit(const Cascade::Emission& emission, Value owns);
 
@@ -62,6 +66,8 @@ class TileTerms {
   VectorAccess vector_access_, element_access_;
   std::map<int, Row> rows_;
   Row* row_ = nullptr;
+  int row_number_ = 0, rows_an_item_ = 1;
+  const TileAxis* y_ = nullptr;
   std::map<const Scratch*, int> tables_;
 };
 
