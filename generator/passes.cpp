@@ -17,6 +17,7 @@
 #include "generator/transform/blocks.hpp"
 #include "generator/transform/compute_again.hpp"
 #include "generator/transform/dead_values.hpp"
+#include "generator/transform/delay_observers.hpp"
 #include "generator/transform/reorder.hpp"
 
 namespace heddle::detail {
@@ -31,6 +32,8 @@ class Compiler {
     after("graph", *request_.graph);
     StepGraph graph = without_dead_values(*request_.graph);
     after("dead_values", graph);
+    if (!context_.options.checked) graph = with_observers_delayed(std::move(graph));
+    after("observers", graph);
     graph = with_tile_nodes(std::move(graph), request_.tiles, context_);
     after("tiles", graph);
     graph = with_cheap_values_computed_again(std::move(graph), context_.target);
@@ -80,7 +83,10 @@ class Compiler {
   }
 
   LaunchStep describe_launch(const Kernel& kernel, Where where) const {
-    LaunchStep launch{.geometry = kernel.geometry, .work = kernel.work, .where = where};
+    LaunchStep launch{.geometry = kernel.geometry,
+                      .tolerated_spill = kernel.tolerated_spill,
+                      .work = kernel.work,
+                      .where = where};
     if (request_.wants_analysis)
       launch.analysis = std::make_shared<KernelAnalysis>(analyse(kernel, context_.target));
     if (!kernel.checks.empty()) {

@@ -30,7 +30,7 @@ struct PlanRequest {
   /// One rank's share of a Program, whose fields must be arranged as the other ranks' are.
   bool is_share = false;
   InPlacePhase in_place_phase = InPlacePhase::off;
-  /// Of the graph without its dead values. The rest are sweeps.
+  /// Of the graph as a `Tiler` has it. The rest are sweeps.
   std::vector<TiledSpan> tiles = {};
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <source_location>
 #include <string>
 #include <variant>
@@ -62,6 +63,8 @@ struct LaunchStep {
   std::vector<Argument> arguments = {};
   LaunchGeometry geometry;
   std::int64_t local_bytes = 0;  // that the launch provides, since the text cannot declare them
+  /// If the library could choose a lighter schedule: the bytes that an item may spill without that.
+  std::optional<std::int64_t> tolerated_spill = {};
   KernelWork work = {};
   std::shared_ptr<const KernelAnalysis> analysis = {};  // only if a report was asked for
   std::shared_ptr<const KernelChecks> checks = {};      // only if it has any

@@ -61,6 +61,8 @@ struct Target {
   /// What a byte and a launch take, as multiples of what the models' rates were fitted to.
   double memory_time = 1;
   double launch_time = 1;
+  /// Raised for a second plan, once the driver has said that a kernel of the first spills.
+  double register_margin = 1;
   int wavefront = 32;
   int cache_line_bytes = 128;
   int local_banks = 32;  // of four bytes each
@@ -76,6 +78,8 @@ struct Target {
   std::int64_t max_chosen_group() const { return std::min(max_group_size, kernel_group_size); }
   /// Whether the items of a warp can read each other's registers.
   bool has_shuffles() const { return dialect == Dialect::cuda; }
+  /// Whether a kernel can say how many of its groups a unit must have the registers for.
+  bool bounds_registers() const { return dialect == Dialect::cuda; }
   bool computes_on_vectors() const { return dialect != Dialect::cuda; }
   bool is_pipelined() const { return architecture == Architecture::fpga && fpga.is_single_item; }
 };

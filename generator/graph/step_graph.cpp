@@ -16,6 +16,13 @@ std::vector<TermId> GraphNode::roots() const {
   return roots;
 }
 
+bool reduces_in_order(const StepGraph& graph) {
+  return std::ranges::any_of(graph.nodes(), [&](const GraphNode& node) {
+    return node.kind == GraphNode::Kind::reduce && node.reduction <= ReductionKind::product &&
+           is_floating(graph.formula()[node.value].type);
+  });
+}
+
 GridRef plan_grid(std::string name, Type type, const Shape& shape) {
   auto grid = std::make_shared<Grid>();
   grid->cell_bytes = size_of(type);

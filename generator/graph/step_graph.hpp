@@ -68,6 +68,9 @@ struct GraphNode {
   std::vector<TermId> roots() const;
 };
 
+/// Whether it has a floating sum or product, whose result depends on the schedule.
+bool reduces_in_order(const StepGraph& graph);
+
 /// A grid with no memory of its own.
 GridRef plan_grid(std::string name, Type type, const Shape& shape);
 

@@ -109,6 +109,7 @@ struct Kernel {
   std::vector<Check> checks;
   LaunchGeometry geometry;
   int resident_groups = 0;  // on a compute unit, if the schedule counts on so many
+  std::optional<std::int64_t> tolerated_spill;  // as in a `LaunchStep`
   KernelWork work;
   std::vector<std::string> notes;  // for the report: why it is not fused or vectorised further
   std::string summary;             // for the comment above it; never a user's text

@@ -39,6 +39,7 @@ class StageLowering {
     kernel.geometry = nest_.geometry();
     kernel.summary = summary();
     kernel.work = work_of(stage_);
+    if (schedule_.width > 1 && !schedule_.owns_rows) kernel.tolerated_spill = 160;
     for (const std::string& note : {stage_.why_it_ends, std::string(schedule_.why_narrow)}) {
       if (!note.empty()) kernel.notes.push_back(note);
     }

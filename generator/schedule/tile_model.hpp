@@ -2,6 +2,7 @@
 // run.
 #pragma once
 
+#include <cmath>
 #include "generator/schedule/tiles.hpp"
 
 namespace heddle::detail {
@@ -11,13 +12,16 @@ struct RatedTile {
   double cycles_per_step = 0;
 };
 
-/// For each way to split a plane among items, the best tile that the options allow; best first.
-std::vector<RatedTile> rate_tiles(const Cascade& cascade, const Context& context);
+/// Whether to give every loop of a GPU's tile, or only the best for each way to split a plane.
+enum class Variants : std::uint8_t { best, all };
+
+/// The tiles of so many steps that the options allow, best first. There are none if it is plain
+/// that a step takes more than `most_cycles`.
+std::vector<RatedTile> rate_tiles(const Stencils& stencils, int steps, const Context& context,
+                                  Variants variants = Variants::best,
+                                  double most_cycles = HUGE_VAL);
 
 /// Why the device cannot run the tile, with the limit; or empty.
 std::string tile_problem(const Cascade& cascade, const TileShape& shape, const Target& target);
-
-/// The vector width of a tile if no option pins it.
-int natural_tile_width(const Cascade& cascade, const Target& target);
 
 }  // namespace heddle::detail

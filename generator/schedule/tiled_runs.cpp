@@ -7,7 +7,6 @@
 #include "generator/schedule/tile_model.hpp"
 #include "generator/schedule/work.hpp"
 #include "generator/transform/compute_again.hpp"
-#include "generator/transform/unroll.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -53,9 +52,7 @@ std::optional<RatedTile> tile_within(double cycles, const CellStep& step, NodeSp
                                      const Context& context) {
   const Stencils stencils = stencils_of(step, span, context);
   if (!stencils.obstacle.empty()) return std::nullopt;
-  const Cascade cascade = unroll(stencils, 1, context.target);
-  if (cycles_of_sweep(cascade.work(), context.target) > cycles) return std::nullopt;
-  const std::vector<RatedTile> rated = rate_tiles(cascade, context);
+  const std::vector<RatedTile> rated = rate_tiles(stencils, 1, context, Variants::best, cycles);
   if (rated.empty() || rated.front().cycles_per_step > cycles) return std::nullopt;
   return rated.front();
 }

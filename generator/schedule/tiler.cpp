@@ -3,14 +3,16 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
+#include "generator/schedule/cascade_traits.hpp"
 #include "generator/schedule/sweep_model.hpp"
 #include "generator/transform/dead_values.hpp"
+#include "generator/transform/delay_observers.hpp"
 #include "generator/transform/unroll.hpp"
 
 namespace heddle::detail {
 
 Tiler::Tiler(const StepGraph& graph, Context context, const Plan& sweeps)
-    : graph_(without_dead_values(graph)),
+    : graph_(with_observers_delayed(without_dead_values(graph))),
       context_(std::move(context)),
       stencils_(stencils_of(step_, {0, graph_.size(), true}, context_)) {
   for (const Step& step : sweeps.steps) {
@@ -31,8 +33,7 @@ const TiledRuns& Tiler::runs() const {
 }
 
 std::vector<RatedTile> Tiler::tiles(int depth) const {
-  return obstacle().empty() ? rate_tiles(unroll(stencils_, depth, context_.target), context_)
-                            : std::vector<RatedTile>{};
+  return obstacle().empty() ? rate_tiles(stencils_, depth, context_) : std::vector<RatedTile>{};
 }
 
 std::optional<TileShape> Tiler::if_faster(const std::vector<RatedTile>& tiles) const {
@@ -47,14 +48,14 @@ std::optional<TileShape> Tiler::pinned_tile() const {
   const Options& options = context_.options;
   const Cascade cascade = unroll(stencils_, options.tile_depth, context_.target);
   if (cascade.levels.empty()) return std::nullopt;
-  if (const auto rated = rate_tiles(cascade, context_); !rated.empty()) return rated.front().shape;
+  if (const auto rated = tiles(options.tile_depth); !rated.empty()) return rated.front().shape;
   // What a typical tile with these pins runs into.
   const bool has_rows = cascade.domain.rank == 3,
              on_gpu = context_.target.architecture == Architecture::gpu;
   const auto pinned = [](int value, int otherwise) { return value > 0 ? value : otherwise; };
   const TileShape typical{
       .depth = options.tile_depth,
-      .width = pinned(options.vector_width, natural_tile_width(cascade, context_.target)),
+      .width = pinned(options.vector_width, CascadeTraits(cascade, context_.target).natural_width),
       .rows = has_rows ? pinned(options.rows, on_gpu ? 4 : 128) : 1,
       .items_x = pinned(options.group[0], has_rows ? 16 : 256),
       .items_y = has_rows && on_gpu ? pinned(options.group[1], 16) : 1,

@@ -21,7 +21,7 @@ class Tiler {
     return {stencils_.span, shape, steps};
   }
   /// If so, a Program that has time tiles must run every step in tiles of that one shape.
-  bool depends_on_order() const { return stencils_.depends_on_order; }
+  bool depends_on_order() const { return depends_on_order_; }
 
   /// Why the Program cannot be tiled in time; or empty.
   const std::string& obstacle() const { return stencils_.obstacle; }
@@ -48,6 +48,7 @@ class Tiler {
   CellStep step_{graph_, context_};
   mutable std::optional<TiledRuns> runs_;
   Stencils stencils_;
+  bool depends_on_order_ = reduces_in_order(graph_);
   double sweep_cycles_ = 0;
   double sweep_bytes_ = 0;
 };

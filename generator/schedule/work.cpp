@@ -8,6 +8,7 @@
 
 namespace heddle::detail {
 KernelWork work_of(const Stage& stage) {
+  constexpr double cost_of_a_read = 2;  // with its address, and the choices of its rules
   KernelWork work{stage.shape.cells()};
   const std::vector<TermId> terms = stage.needed_terms();
   const auto [operations, cost] = stage.formula.effort(terms);
@@ -20,7 +21,9 @@ KernelWork work_of(const Stage& stage) {
       work.bytes_per_cell += access.bytes_per_cell(stage.shape);
   };
   for (const TermId term : terms) {
-    if (stage.formula[term].op == Op::read) add(stage.formula.access(term));
+    if (stage.formula[term].op != Op::read) continue;
+    add(stage.formula.access(term));
+    work.cost_per_cell += stage.formula.access(term).moves_along(0) ? cost_of_a_read : 0;
   }
   for (const Store& store : stage.stores) add(store.target);
   return work;

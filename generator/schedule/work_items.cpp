@@ -70,14 +70,14 @@ int gpu_width(const Sweep& sweep) {
 
 /// What a cell's formula asks of a GPU's item.
 struct Weight {
-  Weight(const Stage& stage, const Sweep& sweep)
-      : live_words(most_live_words(stage.formula, sweep.terms)),
+  Weight(const Stage& stage, const Sweep& sweep, double margin)
+      : live_words(margin * margin * most_live_words(stage.formula, sweep.terms)),
         cost(stage.formula.effort(sweep.terms).cost) {}
 
   /// Beyond these an item spills, or its code outgrows the cache, and wide loads no longer matter.
-  bool allows(int width) const { return width * live_words <= 200 && width * cost <= 1600; }
+  bool allows(int width) const { return width * live_words <= 200 && width * cost <= 2000; }
 
-  int live_words;
+  double live_words;
   double cost;
 };
 
@@ -253,7 +253,7 @@ ScheduledSweep schedule_stage(const Stage& stage, const Context& context) {
   if (schedule.width == 0) {
     schedule.width = on_gpu ? gpu_width(sweep) : cpu_width(sweep);
     if (on_gpu) {
-      const Weight weight(stage, sweep);
+      const Weight weight(stage, sweep, context.target.register_margin);
       while (schedule.width > 1 && !weight.allows(schedule.width)) schedule.width /= 2;
       schedule.is_heavy = !weight.allows(4) && schedule.width == 1;
     }

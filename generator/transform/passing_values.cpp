@@ -6,11 +6,7 @@ namespace heddle::detail {
 
 StepGraphRef with_passing_values_private(const StepGraph& graph) {
   // The last step has other kernels, which might sum in another order.
-  const auto reduces_in_order = [&](const GraphNode& node) {
-    return node.kind == GraphNode::Kind::reduce && node.reduction <= ReductionKind::product &&
-           is_floating(graph.formula()[node.value].type);
-  };
-  if (std::ranges::any_of(graph.nodes(), reduces_in_order)) return nullptr;
+  if (reduces_in_order(graph)) return nullptr;
   Inventory inventory = graph.inventory();
   std::int64_t spared = 0, stored = 0;
   for (auto& [grid, written, is_private] : inventory.grids) {

@@ -186,6 +186,8 @@ void Executable::prepare(DeviceState& device) {
     if (const auto* launch = std::get_if<LaunchStep>(&plan_.steps[i])) {
       launchers[i].function = device.backend().function(*module, launch->kernel);
       check_group(*launch, *launchers[i].function, device.info());
+      spills_much_ |= launchers[i].function->resources.spilled_bytes >
+                      launch->tolerated_spill.value_or(INT64_MAX);
       if (launch->checks) device.check_results().record();
       launchers[i].kernel = kernel++;
       launchers[i].buffers.resize(launch->arguments.size());

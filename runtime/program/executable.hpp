@@ -40,6 +40,8 @@ class Executable {
   const Function::Resources& resources(std::size_t step) const {
     return launchers_[step].function->resources;
   }
+  /// Whether, as built, any kernel spills more than its plan tolerates.
+  bool spills_much() const { return spills_much_; }
   /// Builds the kernels unless that is done. Best called without the device's lock.
   void prepare(DeviceState& device);
 
@@ -64,6 +66,7 @@ class Executable {
   std::optional<Where> origin_;
   std::shared_ptr<PlanTimes> times_;
   std::atomic<bool> is_prepared_ = false;
+  bool spills_much_ = false;
   std::shared_ptr<Module> module_;
   std::vector<Launcher> launchers_;  // one for each step
 };

@@ -13,6 +13,8 @@ constexpr std::size_t min_streamed_fields = 4;
 constexpr std::int64_t min_streamed_bytes = std::int64_t{16} << 20;
 /// On small fields, a shorter run than this does not repay building a tile.
 constexpr std::int64_t min_small_run = 32;
+/// A Program is planned at most three times for its registers.
+constexpr double register_margin_step = 1.15, max_register_margin = 1.3;
 /// The same for kernels that leave out the stores which only a run's last step needs.
 constexpr std::int64_t min_lean_run = 4, steps_of_a_lean_pass = 16;
 
@@ -37,13 +39,12 @@ void Route::prepare(DeviceState& device) const {
 }
 
 ProgramPlans::ProgramPlans(PlanRequest request, std::shared_ptr<DeviceState> device,
-                           const std::optional<Tuning>& tuning, std::int64_t kernel_group_size)
+                           const std::optional<Tuning>& tuning, const std::optional<Target>& target)
     : device_(std::move(device)),
-      target_(device_ ? device_->target() : Target{}),
+      target_(target.value_or(device_ ? device_->target() : Target{})),
       request_(std::move(request)),
       inlined_(with_calls_inlined(request_.graph)),
       tuning_(tuning) {
-  target_.kernel_group_size = kernel_group_size;
   Plan plan = make_plan(sweep_request(InPlacePhase::off), target_);
   if (request_.wants_analysis) {
     sweeps_ = executable_of(plan);
@@ -60,12 +61,34 @@ std::shared_ptr<ProgramPlans> ProgramPlans::variant(const std::optional<Tuning>&
                                                     bool wants_analysis) const {
   PlanRequest request = request_;
   request.wants_analysis = request.wants_analysis || wants_analysis;
-  return std::make_shared<ProgramPlans>(request, device_, tuning, target_.kernel_group_size);
+  return std::make_shared<ProgramPlans>(request, device_, tuning, target_);
 }
 
 std::shared_ptr<ProgramPlans> ProgramPlans::fitted_to(const GroupTooLarge& error) const {
   if (error.limit >= target_.kernel_group_size) throw error;
-  return std::make_shared<ProgramPlans>(request_, device_, tuning_, error.limit);
+  Target target = target_;
+  target.kernel_group_size = error.limit;
+  return std::make_shared<ProgramPlans>(request_, device_, tuning_, target);
+}
+
+std::shared_ptr<ProgramPlans> ProgramPlans::lightened_for(const Route& route) {
+  if (has_settled_) return nullptr;
+  std::vector<Executable*> built = route.executables();
+  const bool is_free = !tuning_ && options().vector_width == 0 && device_->may_tune() &&
+                       target_.architecture == Architecture::gpu &&
+                       target_.register_margin < max_register_margin;
+  if (const std::optional<TileShape> shape =
+          is_free && has_fixed_tiles() ? main_tile() : std::nullopt) {
+    built = {tiles_of(*shape, shape->depth)};
+    built.front()->prepare(*device_);
+  }
+  if (!is_free || std::ranges::none_of(built, &Executable::spills_much)) {
+    has_settled_ = !is_free || reduces_in_order(*graph());
+    return nullptr;
+  }
+  Target target = target_;
+  target.register_margin *= register_margin_step;
+  return std::make_shared<ProgramPlans>(request_, device_, tuning_, target);
 }
 
 PlanRequest ProgramPlans::sweep_request(InPlacePhase in_place_phase) const {
@@ -216,8 +239,7 @@ ProgramPlans& ProgramPlans::inner() {
     PlanRequest request = request_;
     request.graph = may_gain ? with_passing_values_private(*graph()) : nullptr;
     request.options.in_place = false;
-    inner_ = request.graph ? std::make_unique<ProgramPlans>(request, device_, tuning_,
-                                                            target_.kernel_group_size)
+    inner_ = request.graph ? std::make_unique<ProgramPlans>(request, device_, tuning_, target_)
                            : nullptr;
   }
   return *inner_ ? **inner_ : *this;

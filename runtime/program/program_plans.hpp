@@ -45,8 +45,7 @@ class ProgramPlans {
  public:
   /// Throws if the graph, or the options, are beyond the device.
   ProgramPlans(PlanRequest request, std::shared_ptr<DeviceState> device,
-               const std::optional<Tuning>& tuning = {},
-               std::int64_t kernel_group_size = Target{}.kernel_group_size);
+               const std::optional<Tuning>& tuning = {}, const std::optional<Target>& target = {});
   ProgramPlans(const ProgramPlans&) = delete;
   ProgramPlans& operator=(const ProgramPlans&) = delete;
 
@@ -55,6 +54,9 @@ class ProgramPlans {
                                         bool wants_analysis = false) const;
   /// The same with smaller groups. Throws the error if that has been tried.
   std::shared_ptr<ProgramPlans> fitted_to(const GroupTooLarge& error) const;
+
+  /// The same with more room for registers, if a kernel of the built route spills much; or null.
+  std::shared_ptr<ProgramPlans> lightened_for(const Route& route);
 
   /// With the Programs that it calls inlined, where they can be; and as it was asked for.
   const StepGraphRef& graph() const { return inlined_.graph; }
@@ -120,6 +122,7 @@ class ProgramPlans {
   std::map<std::int64_t, std::optional<TileShape>> rest_tiles_;  // by their steps
   std::map<std::pair<TileShape, int>, std::unique_ptr<Executable>> tiles_;
   std::optional<std::unique_ptr<Executable>> tiled_step_;
+  bool has_settled_ = false;  // on kernels whose order of reduction must now stay
   std::optional<bool> streams_in_place_;
   std::unique_ptr<Executable> scatter_, gather_, restore_order_;
 };

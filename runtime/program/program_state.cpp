@@ -284,11 +284,14 @@ PreparedRun ProgramState::prepare(std::int64_t steps, Where where) {
   while (plans_->device()) {
     try {
       prepared.route.prepare(*plans_->device());
-      break;
+      const std::shared_ptr<ProgramPlans> lighter = plans_->lightened_for(prepared.route);
+      if (!lighter) break;
+      plans_ = lighter;
     } catch (const GroupTooLarge& error) {
-      prepared.plans = plans_ = plans_->fitted_to(error);
-      prepared.route = plans_->route(steps);
+      plans_ = plans_->fitted_to(error);
     }
+    prepared.plans = plans_;
+    prepared.route = plans_->route(steps);
   }
   for (const InlinedProgram& inlined : plans_->inlined()) {
     ProgramState* callee = this;

@@ -154,6 +154,7 @@ class GpuTiles : TileKernel {
             "turn", [&](Value turn) { emit_turns(turn, y); });
     // In 2D the loads are several rows ahead, and the driver's own order is faster.
     if (cascade_.domain.rank == 3) keep_loads_ahead();
+    b_.kernel().tolerated_spill = tolerated_spill_of(tiles_);
     return finish(item_, exchanges_.half());
   }
 
@@ -309,6 +310,17 @@ class GpuTiles : TileKernel {
 
 Kernel lower_gpu_tiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context) {
   return GpuTiles(tiles, buffers, context).lower();
+}
+
+/// Code that few planes run may spill at little cost.
+std::int64_t tolerated_spill_of(const Tiles& tiles) {
+  const auto has_rare_part = [&](const Cascade::Level& level) {
+    return std::ranges::any_of(
+        level.parts, [&](const Cascade::Part& part) { return tiles.cascade.is_rare(part); });
+  };
+  return tiles.shape.has_inner_loop != 0 && std::ranges::any_of(tiles.cascade.levels, has_rare_part)
+             ? 512
+             : 160;
 }
 
 TileCost gpu_tile_cost(const Tiles& tiles) {

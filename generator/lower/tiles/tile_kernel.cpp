@@ -121,7 +121,8 @@ void TileKernel::run_part(const Cascade::Part& part, std::span<const TermId> ter
     accumulators_[part.totals[k]].add(sums[k], b_.is_between(patch.z, z_.own_begin, z_.own_end));
 }
 
-void TileKernel::run_guarded_part(const Cascade::Part& part, const Box& guard, const Patch& patch) {
+void TileKernel::run_guarded_part(const Cascade::Part& part, const Cascade::Level& level,
+                                  const Patch& patch) {
   const bool is_skipped = skips_rare_parts_ && cascade_.is_rare(part);
   std::vector<TermId> selects;  // but for those that an earlier part has left
   for (const int value : part.values) {
@@ -137,12 +138,14 @@ void TileKernel::run_guarded_part(const Cascade::Part& part, const Box& guard, c
       terms_.set(selects[k], otherwise);
       if (!is_skipped) variables[row].push_back(b_.declare("patched", shape_.width, otherwise));
     }
-    if (!is_skipped) touches = b_.apply(Op::bit_or, touches, terms_.touches(guard));
+    if (!is_skipped)
+      touches = b_.apply(Op::bit_or, touches, terms_.touches(part.guard.value_or(Box{})));
   }
   b_.branch(touches, [&] {
     run_part(part, part.guarded_terms, patch, [&](int row) {
       for (std::size_t k = 0; k < selects.size(); ++k)
         b_.set(variables[row][k], terms_[selects[k]]);
+      store(part, level, patch.x, b_.plus(patch.y, row), patch.z);
     });
   });
   for (int row = 0; row < patch.rows; ++row) {
@@ -161,7 +164,7 @@ void TileKernel::compute(const Cascade::Level& level, Value x, Value y, Value z,
   }
   for (const Cascade::Part& part : level.parts) {
     if (part.guard) {
-      run_guarded_part(part, *part.guard, patch);
+      run_guarded_part(part, level, patch);
       continue;
     }
     run_part(part, part.terms, patch, [&](int row) {
@@ -169,18 +172,22 @@ void TileKernel::compute(const Cascade::Level& level, Value x, Value y, Value z,
       Values values;
       for (const int value : level.values) values.push_back(terms_[cascade_.values[value].bits]);
       sink(values, row);
-      store(level, values, x, b_.plus(y, row), z);
+      store(part, level, x, b_.plus(y, row), z);
     });
   }
 }
 
-void TileKernel::store(const Cascade::Level& level, const Values& values, Value x, Value y,
+void TileKernel::store(const Cascade::Part& part, const Cascade::Level& level, Value x, Value y,
                        Value z) {
   std::vector<std::pair<const Cascade::Result*, Value>> stores;
   for (const Cascade::Result& result : cascade_.results) {
-    const auto found = std::ranges::find(level.values, result.value);
-    if (found != level.values.end())
-      stores.emplace_back(&result, values[found - level.values.begin()]);
+    const auto has_it = [&](const Cascade::Part& each) {
+      return std::ranges::count(each.values, result.value) > 0;
+    };
+    const auto maker = std::ranges::find_if(level.parts, has_it);
+    if (maker != level.parts.end() &&
+        &part == (maker->guard == result.box ? &*maker : &level.parts.back()))
+      stores.emplace_back(&result, terms_[cascade_.values[result.value].bits]);
   }
   if (stores.empty()) return;
   b_.branch(owns(x, y, z), [&] {

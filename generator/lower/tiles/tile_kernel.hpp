@@ -64,8 +64,9 @@ class TileKernel {
   /// Evaluates the terms in each row, does what the part does there, and calls `then`.
   void run_part(const Cascade::Part& part, std::span<const TermId> terms, const Patch& patch,
                 Callback<void(int row)> then);
-  void run_guarded_part(const Cascade::Part& part, const Box& guard, const Patch& patch);
-  void store(const Cascade::Level& level, const Values& values, Value x, Value y, Value z);
+  void run_guarded_part(const Cascade::Part& part, const Cascade::Level& level, const Patch& patch);
+  /// The results that lie within the part's guard; or with no guard, the rest of its level's.
+  void store(const Cascade::Part& part, const Cascade::Level& level, Value x, Value y, Value z);
   void store_partials(Value item, std::int64_t group_size);
 
   bool on_gpu_;
@@ -87,5 +88,7 @@ struct TileCost {
 };
 TileCost gpu_tile_cost(const Tiles& tiles);
 TileCost cpu_tile_cost(const Tiles& tiles);
+/// As in a `LaunchStep`, for a GPU.
+std::int64_t tolerated_spill_of(const Tiles& tiles);
 
 }  // namespace heddle::detail

@@ -1,0 +1,5 @@
+add_executable(heddle-fit main.cpp fit.cpp steps.cpp survey.cpp timings.cpp)
+heddle_compile_by_folder(heddle-fit)
+target_include_directories(heddle-fit PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(heddle-fit PRIVATE heddle-solver-schemes CLI11::CLI11 Boost::headers)
+set_target_properties(heddle-fit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
