@@ -57,6 +57,15 @@ TermId term_for(Formula& formula, const Node& node, const TermIds& operands,
   return formula.add({node.op, node.type, operands, node.op == Op::add ? 0 : node.bits});
 }
 
+void Flattener::share(SharedValues values) {
+  // A term that reads an earlier value may stand for a product, which an fma must now take apart.
+  if (!shared.values.empty()) {
+    terms_.clear();
+    shared_terms_.clear();
+  }
+  shared = std::move(values);
+}
+
 TermId Flattener::known(Formula& formula, const Shifted& shifted, const Terms* terms) const {
   if (const auto use = shared.uses.find(shifted.node); use != shared.uses.end()) {
     const SharedValue& value = shared.values[use->second.value];

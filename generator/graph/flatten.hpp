@@ -23,6 +23,8 @@ class Flattener {
   /// The same over the value's own cells.
   TermId flatten(Formula& formula, const SharedValue& value, VersionSeen seen, Where where);
 
+  void share(SharedValues values);
+
   /// A tree that is one of these is read from where that is stored.
   SharedValues shared;
 

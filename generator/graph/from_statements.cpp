@@ -57,8 +57,8 @@ class StatementReader {
       const auto end = std::ranges::find_if(rest, [](const Statement& each) {
         return !std::holds_alternative<FieldAssignment>(each.action);
       });
-      flattener_.shared = find_shared_values({rest.begin(), end}, place(),
-                                             writer_.graph().runs_at_once(), context_);
+      flattener_.share(find_shared_values({rest.begin(), end}, place(),
+                                          writer_.graph().runs_at_once(), context_));
       searched_ = place() + static_cast<int>(end - rest.begin());
       next_shared_ = 0;
     }
