@@ -164,8 +164,11 @@ void ProgramState::plan(std::optional<Tuning> tuning) {
   const std::uint64_t revision = revision_of(inventory);
   const Options options = device ? device->with_checks(options_) : options_;
   refuse_unclear_stages(statements, true);
+  // Callers know this Program by its graph, so a new name or tuning keeps that.
+  const bool is_current = plans_ && revision_of(plans_->inventory()) == revision_;
   StepGraphRef graph =
-      graph_for(std::move(inventory), options, device ? device->target() : Target{});
+      is_current ? plans_->graph_with_calls()
+                 : graph_for(std::move(inventory), options, device ? device->target() : Target{});
   plans_ = std::make_shared<ProgramPlans>(
       PlanRequest{std::move(graph), name_, options, inspection_for(name_), is_profiling(), rim_,
                   share_ != nullptr},
