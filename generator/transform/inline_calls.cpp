@@ -40,6 +40,15 @@ struct InliningRoom {
   }
 };
 
+/// A Program with other options may be checked, and then runs other graphs of those that it calls.
+bool may_hide_programs(const StepGraph* graph) {
+  return std::ranges::any_of(graph->nodes(), [](const GraphNode& node) {
+    return node.body && !node.may_be_inlined &&
+           std::ranges::any_of(node.body->nodes(),
+                               [](const GraphNode& own) { return own.body != nullptr; });
+  });
+}
+
 /// A Program's count of steps is kept either by its own runs, or by its caller.
 std::set<const GraphNode*> calls_to_inline(const StepGraph& graph) {
   std::set<const GraphNode*> chosen;
@@ -54,6 +63,7 @@ std::set<const GraphNode*> calls_to_inline(const StepGraph& graph) {
       add_reached(node, still_called);
     }
   }
+  if (may_hide_programs(&graph) || std::ranges::any_of(still_called, may_hide_programs)) return {};
   const auto must_stay = [&](const GraphNode* call) {
     Bodies reached;
     add_reached(*call, reached);
