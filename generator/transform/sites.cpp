@@ -103,9 +103,10 @@ class SiteFinder {
       const CellNode& node = nodes_[index];
       if (node.kind != GraphNode::Kind::assign) continue;
       const Site* target = sites_.of(node.target().grid);
-      if (!sites_.nodes[index] && target != nullptr)
-        has_placed |= place_node(index, target->through(node.target(), node.shape));
       const std::optional<Site>& site = sites_.nodes[index];
+      // One that has been placed by its reads must move, if its target has come to lie elsewhere.
+      if (target != nullptr && site != target->through(node.target(), node.shape))
+        has_placed |= place_node(index, target->through(node.target(), node.shape));
       if (!site) continue;
       for (const TermId id : node.reads) {
         const Access& read = step_.formula.access(id);
