@@ -33,6 +33,7 @@ if(HEDDLE_CUDA_HEADERS)
 endif()
 
 target_compile_definitions(io_tests PRIVATE ${heddle_file_formats})
+target_compile_definitions(schedules_tests PRIVATE ${heddle_file_formats})
 add_subdirectory(runtime/io_exchange)
 
 # Open MPI refuses to run as root, or on more ranks than cores, unless it is told to.
