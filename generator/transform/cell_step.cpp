@@ -171,7 +171,12 @@ class ItemLifter {
     access.folds = {};
     if (const auto own = current_.find(access.grid); own != current_.end())
       access.version = own->second;
-    const bool is_located = step_.graph.entry_of(*access.grid).written;
+    const auto is_known = [&](const NodeRef& each) {
+      return run_->subscripts.contains(each.get());
+    };
+    // A gather starts from one cell, so a load cannot be known in part.
+    const bool is_located = step_.graph.entry_of(*access.grid).written &&
+                            (node.op != Op::load || std::ranges::all_of(node.operands, is_known));
     const auto known = [&](int axis) {
       const auto found = run_->subscripts.find(node.operands[axis].get());
       return is_located && found != run_->subscripts.end() ? &found->second : nullptr;

@@ -161,6 +161,24 @@ TEST_P(TiledParts, KeepACoarseGridThatIsReadAgain) {
   EXPECT_EQ(sums.read(), (std::vector{3, 7, 11, 15, 19, 11}));
 }
 
+TEST_P(TiledParts, GiveEachItemItsOwnWaveletThoughThatChangesLater) {
+  const Device eager = detail::reopen(own, [](detail::Target& target) {
+    target.memory_time = 1e6;
+    target.launch_time = 1e9;
+  });
+  Array<int> u(eager, 8);
+  Field<int, 2> wavelets(eager, {3, 2}), next(eager, {3, 2});
+  wavelets.write(counting(6, 1));
+  const Program step([&] {
+    u += 10;
+    for_each(3, [&](Index i) { u[2 * i + 3] += wavelets.at(i, step_index()); });
+    swap(wavelets, next);
+  });
+  EXPECT_THAT(step.source(1), HasSubstr("overlapping tiles"));
+  step.run();
+  EXPECT_EQ(u.read(), (std::vector{10, 10, 10, 11, 10, 12, 10, 13}));
+}
+
 TEST_P(TiledParts, SumInOneOrderHoweverARunIsDivided) {
   expect_same_sums<1>({283}, Boundary::mirror(),
                       {.vector_width = 2, .tile_depth = 2, .group = {16, 0}});
