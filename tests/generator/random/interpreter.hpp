@@ -17,6 +17,7 @@ class Interpreter {
   Cells& cells(const GridRef& grid) { return memory_.cells(grid); }
   /// Each recording counts its own steps, also when another one calls it.
   void run(const Recording& program, std::int64_t steps = 1);
+  std::int64_t steps_run(const Recording& program) { return steps_run_[&program]; }
 
  private:
   void execute(const Statement& statement, History& history, std::int64_t step);

@@ -1,5 +1,8 @@
 #include "mirror.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cmath>
 
 namespace heddle::oracle {
@@ -48,6 +51,31 @@ std::vector<Bits> values_in(Interpreter& interpreter, const ViewRef& whole) {
 
 bool same_value(Type type, Bits a, Bits b) {
   return a == b || (std::isnan(exact_value(type, a)) && std::isnan(exact_value(type, b)));
+}
+
+std::string differences(const ViewRef& whole, const std::vector<Bits>& got,
+                        const std::vector<Bits>& expected) {
+  const Type type = value_type_of(whole);
+  std::string text;
+  std::int64_t count = 0;
+  for (std::int64_t i = 0; i < std::ssize(got); ++i) {
+    if (same_value(type, got[i], expected[i]) || ++count > 5) continue;
+    const Coordinates cell = cell_at(whole->shape, i);
+    text += fmt::format("  at {} it is {}, not {}\n",
+                        describe(std::span(cell).first(whole->shape.rank)), text_of(type, got[i]),
+                        text_of(type, expected[i]));
+  }
+  return count == 0 ? "" : fmt::format("{} has {} wrong cells:\n{}", describe(*whole), count, text);
+}
+
+bool is_lively(Type type, const std::vector<Bits>& values) {
+  std::map<Bits, std::size_t> counts;
+  std::size_t commonest = 0, finite = 0;
+  for (const Bits value : values) {
+    commonest = std::max(commonest, ++counts[value]);
+    finite += std::isfinite(exact_value(type, value)) ? 1 : 0;
+  }
+  return 10 * commonest < 9 * values.size() && 2 * finite >= values.size();
 }
 
 }  // namespace heddle::oracle

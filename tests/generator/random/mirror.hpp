@@ -19,5 +19,10 @@ std::vector<Bits> values_in(Interpreter& interpreter, const ViewRef& whole);
 
 /// The same bits, or both NaN.
 bool same_value(Type type, Bits a, Bits b);
+/// The first few cells that are not the same; empty if there are none.
+std::string differences(const ViewRef& whole, const std::vector<Bits>& got,
+                        const std::vector<Bits>& expected);
+/// No value fills nine tenths of the field, and at least half of it is finite.
+bool is_lively(Type type, const std::vector<Bits>& values);
 
 }  // namespace heddle::oracle

@@ -8,27 +8,6 @@
 namespace heddle::oracle {
 namespace {
 
-/// Whether no read in the tree passes a face that has no rule.
-bool has_rules_for(const Node& node, Coordinates offset) {
-  if (const auto* shift = std::get_if<Coordinates>(&node.payload)) {
-    for (int axis = 0; axis < max_rank; ++axis) offset[axis] += (*shift)[axis];
-  }
-  for (int axis = 0; node.op == Op::read && axis < (*node.view())->grid->shape.rank; ++axis) {
-    const View& view = **node.view();
-    const auto [source, origin, step] = view.placement.axes[axis];
-    const auto is_open = [&](Side side) {
-      return view.grid->rule(axis, side).kind == BoundaryKind::none;
-    };
-    if (source < 0) continue;
-    const std::int64_t first = origin + step * offset[source];
-    const std::int64_t last = first + step * (view.shape[source] - 1);
-    if (first < 0 && is_open(Side::low)) return false;
-    if (last >= view.grid->shape[axis] && is_open(Side::high)) return false;
-  }
-  return std::ranges::all_of(node.operands,
-                             [&](const NodeRef& each) { return has_rules_for(*each, offset); });
-}
-
 class FieldStatements : Expressions {
  public:
   FieldStatements(Dice& dice, const World& world)

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <heddle/elements/error.hpp>
 
@@ -15,17 +14,6 @@
 
 namespace heddle::oracle {
 namespace {
-
-/// No value fills nine tenths of the field, and at least half of it is finite.
-bool is_lively(Type type, const std::vector<Bits>& values) {
-  std::map<Bits, std::size_t> counts;
-  std::size_t commonest = 0, finite = 0;
-  for (const Bits value : values) {
-    commonest = std::max(commonest, ++counts[value]);
-    finite += std::isfinite(exact_value(type, value)) ? 1 : 0;
-  }
-  return 10 * commonest < 9 * values.size() && 2 * finite >= values.size();
-}
 
 class Trial {
  public:
@@ -184,22 +172,6 @@ class Trial {
       found += differences(each, values_on_device(each), values_in(interpreter_, each));
     }
     return found;
-  }
-
-  static std::string differences(const ViewRef& whole, const std::vector<Bits>& got,
-                                 const std::vector<Bits>& expected) {
-    const Type type = value_type_of(whole);
-    std::string text;
-    std::int64_t count = 0;
-    for (std::int64_t i = 0; i < std::ssize(got); ++i) {
-      if (same_value(type, got[i], expected[i]) || ++count > 5) continue;
-      const Coordinates cell = cell_at(whole->shape, i);
-      text += fmt::format("  at {} it is {}, not {}\n",
-                          describe(std::span(cell).first(whole->shape.rank)), text_of(type, got[i]),
-                          text_of(type, expected[i]));
-    }
-    return count == 0 ? ""
-                      : fmt::format("{} has {} wrong cells:\n{}", describe(*whole), count, text);
   }
 
   void measure_variety(Interpreter& before, Outcome& outcome) {

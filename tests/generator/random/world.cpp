@@ -108,6 +108,12 @@ struct Rules {
     return {valued(BoundaryKind::fixed), valued(BoundaryKind::fixed)};
   }
 
+  std::array<Boundary, 2> for_solvers(bool wraps) {
+    if (dice.percent(8)) return both();
+    if (wraps) return {Boundary::periodic(), Boundary::periodic()};
+    return {any(), any()};
+  }
+
   std::array<Boundary, 2> both() {
     switch (dice.below(12)) {
       case 0: return {Boundary::none(), dice.percent(50) ? Boundary::none() : one_sided()};
@@ -142,23 +148,57 @@ Layout random_layout(Dice& dice, const Shape& shape, bool may_block) {
 ViewRef World::make_named_field(Dice& dice, Type stored, const Shape& own,
                                 const std::string& name) {
   const Layout layout =
-      shared_blocks
-          ? *shared_blocks
-          : random_layout(dice, own, family != Family::stencils && family != Family::streams);
+      shared_blocks ? *shared_blocks
+                    : random_layout(dice, own, family == Family::fields || family >= Family::items);
   ViewRef field = make_field(machine.device, {stored, size_of(stored)}, own.used(), {}, {}, layout);
   set_name(field, name);
   for (int axis = 0; axis < own.rank; ++axis) {
     Rules rules{dice, *field, axis, machine.device, boundary_values};
-    const auto [low, high] =
-        family == Family::streams && dice.percent(95) ? rules.for_streams() : rules.both();
+    const auto [low, high] = family == Family::solvers
+                                 ? rules.for_solvers(wraps[axis] && own[axis] == shape[axis])
+                             : family == Family::streams && dice.percent(95) ? rules.for_streams()
+                                                                             : rules.both();
     set_boundary(field, axis, Side::low, low, {});
     set_boundary(field, axis, Side::high, high, {});
   }
   return field;
 }
 
+void World::make_solver_fields(Dice& dice) {
+  shape = Shape{dice.pick({1, 2, 2, 2, 3, 3})};
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    shape.extents[axis] = axis == 0 ? dice.between(9, 240 / (shape.rank * shape.rank))
+                                    : dice.between(6, shape.rank == 2 ? 26 : 13);
+    wraps[axis] = dice.percent(35);
+  }
+  if (dice.percent(30)) shape.extents[0] = round_up(shape[0], 16);
+  types = {dice.pick({Type::f32, Type::u32})};
+  if (dice.percent(40)) types.push_back(random_type(dice, machine.device));
+  const bool is_staggered = dice.percent(30);
+  for (auto count = dice.between(1, 3); count > 0; --count) {
+    Shape own = shape;
+    for (int axis = 0; is_staggered && axis < shape.rank; ++axis)
+      own.extents[axis] += wraps[axis] ? 0 : dice.pick({0, 1, 1, 2});
+    const std::string name(1, static_cast<char>('a' + fields.size()));
+    fields.push_back(make_named_field(dice, dice.pick(types), own, name));
+  }
+  scalars.push_back(make_scalar(machine.device, dice.pick(types)));
+  set_name(scalars.back(), "s");
+}
+
+ViewRef World::add_extra(Dice& dice, Type stored, const Shape& own, std::string_view role) {
+  const std::string name = fmt::format("{}{}", role, extras.size());
+  if (own.rank > 0) return extras.emplace_back(make_named_field(dice, stored, own, name));
+  set_name(extras.emplace_back(make_scalar(machine.device, stored)), name);
+  return extras.back();
+}
+
 World::World(Dice& dice, const Machine& machine, Family family) : machine(machine), family(family) {
   const Device& device = machine.device;
+  if (family == Family::solvers) {
+    make_solver_fields(dice);
+    return;
+  }
   if (family == Family::fields) {
     shape = random_shape(dice, dice.pick({1, 1, 2, 2, 2, 3, 3, 4}), 24000);
   } else if (has_whole_field_statements()) {
@@ -217,8 +257,29 @@ std::vector<ViewRef> World::everything() const {
   std::vector<ViewRef> all = fields;
   all.insert(all.end(), scalars.begin(), scalars.end());
   all.insert(all.end(), boundary_values.begin(), boundary_values.end());
+  all.insert(all.end(), extras.begin(), extras.end());
   if (tally) all.push_back(tally);
   return all;
+}
+
+bool has_rules_for(const Node& node, Coordinates offset) {
+  if (const auto* shift = std::get_if<Coordinates>(&node.payload)) {
+    for (int axis = 0; axis < max_rank; ++axis) offset[axis] += (*shift)[axis];
+  }
+  for (int axis = 0; node.op == Op::read && axis < (*node.view())->grid->shape.rank; ++axis) {
+    const View& view = **node.view();
+    const auto [source, origin, step] = view.placement.axes[axis];
+    const auto is_open = [&](Side side) {
+      return view.grid->rule(axis, side).kind == BoundaryKind::none;
+    };
+    if (source < 0) continue;
+    const std::int64_t first = origin + step * offset[source];
+    const std::int64_t last = first + step * (view.shape[source] - 1);
+    if (first < 0 && is_open(Side::low)) return false;
+    if (last >= view.grid->shape[axis] && is_open(Side::high)) return false;
+  }
+  return std::ranges::all_of(node.operands,
+                             [&](const NodeRef& each) { return has_rules_for(*each, offset); });
 }
 
 bool can_swap(const ViewRef& a, const ViewRef& b) {

@@ -14,14 +14,17 @@ struct Machine {
   bool has_64_bit_atomics = false;
 };
 
-/// Stencils can be tiled in time, and streams kept in place.
-enum class Family : std::uint8_t { fields, stencils, streams, items, groups };
+/// Stencils can be tiled in time, and streams kept in place. Solvers add what a real step has
+/// around its stencils.
+enum class Family : std::uint8_t { fields, stencils, streams, solvers, items, groups };
 
 struct World {
   World(Dice& dice, const Machine& machine, Family family);
 
   /// A field for a body to make.
   ViewRef make_temporary(Dice& dice) const;
+  /// A field or Scalar that only one part of a solver uses.
+  ViewRef add_extra(Dice& dice, Type stored, const Shape& own, std::string_view role);
   bool allows_atomics(Type stored) const;
   std::vector<ViewRef> everything() const;
 
@@ -43,6 +46,9 @@ struct World {
   std::optional<Layout> shared_blocks;
   /// One axis, and touched only by atomics, so that floating sums in it stay exact.
   ViewRef tally;
+  std::vector<ViewRef> extras;
+  /// The axes along which nearly all of a solver's fields are periodic.
+  std::array<bool, max_rank> wraps{};
 
   /// The statements run at once: there is no step index, and expressions go stale.
   bool at_once = false;
@@ -50,11 +56,14 @@ struct World {
   bool fma = false;
 
  private:
+  void make_solver_fields(Dice& dice);
   ViewRef make_named_field(Dice& dice, Type stored, const Shape& own, const std::string& name);
 };
 
 inline Type stored_type(const ViewRef& view) { return view->placement.type; }
 inline Type value_type_of(const ViewRef& view) { return loaded_type(stored_type(view)); }
+/// Whether no read in the tree passes a face that has no rule.
+bool has_rules_for(const Node& node, Coordinates offset);
 bool can_swap(const ViewRef& a, const ViewRef& b);
 /// A box of `field` with this shape, at `corner`; or anywhere, and perhaps strided.
 ViewRef random_view(Dice& dice, const ViewRef& field, const Shape& shape, Coordinates corner = {},
