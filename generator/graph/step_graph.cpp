@@ -18,8 +18,7 @@ std::vector<TermId> GraphNode::roots() const {
 
 bool reduces_in_order(const StepGraph& graph) {
   return std::ranges::any_of(graph.nodes(), [&](const GraphNode& node) {
-    return node.kind == GraphNode::Kind::reduce && node.reduction <= ReductionKind::product &&
-           is_floating(graph.formula()[node.value].type);
+    return node.kind == GraphNode::Kind::reduce && is_floating(graph.formula()[node.value].type);
   });
 }
 

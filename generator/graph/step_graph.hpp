@@ -68,7 +68,8 @@ struct GraphNode {
   std::vector<TermId> roots() const;
 };
 
-/// Whether it has a floating sum or product, whose result depends on the schedule.
+/// Whether it has a floating reduction. The schedule then sets the rounding of a sum, and the sign
+/// of a zero that is an extreme.
 bool reduces_in_order(const StepGraph& graph);
 
 /// A grid with no memory of its own.

@@ -33,6 +33,7 @@ struct CascadeTraits {
   double guards = 0;
   double rare_guards = 0;
   double guarded_terms = 0;
+  double often_guarded_terms = 0;  // that are not rare
 };
 
 }  // namespace heddle::detail

@@ -77,7 +77,8 @@ double GpuTileModel::instructions_a_turn(const gpu::TileRates& r, double spilled
       r.operation * t.cost + r.branching_operation * t.branching_operations +
       r.choice_along_x * t.choices[0] / shape.width + r.choice_along_y * t.choices[1] / shape.rows +
       r.choice_along_stream * t.choices[2] * in_every_plane + r.direct_read * t.direct_reads +
-      r.level * t.levels + r.total * t.totals + r.emission * t.emissions;
+      r.level * t.levels + r.total * t.totals + r.emission * t.emissions +
+      r.guarded_term * t.often_guarded_terms;
   const double each_row = r.row + r.guard * (t.guards + t.rare_guards * in_every_plane) +
                           r.transfer * (t.loaded_words + t.results);
   const double fitted =
@@ -122,7 +123,9 @@ double GpuTileModel::cycles(const gpu::TileRates& r) const {
       target.unit_registers / round_up(items_ * resident, gpu::schedulers * target.wavefront);
   const auto allowed =
       static_cast<double>(std::min(share / gpu::granule * gpu::granule, gpu::max_registers));
-  double instructions = instructions_a_turn(r, std::max(needed - allowed, 0.0));
+  // A compiler that is held to a limit finds some registers to spare.
+  double instructions =
+      instructions_a_turn(r, std::max(needed - allowed * (1 + r.spill_grace), 0.0));
   const double code = instructions * shape.unroll;
   instructions *= 1 + r.crowded_code * std::max(code / cached_instructions - 1, 0.0);
 
@@ -142,8 +145,14 @@ double GpuTileModel::cycles(const gpu::TileRates& r) const {
       r.cold_instruction * code + r.rare_part * traits_->rare_guards;
   const double traffic = traffic_cycles(
       r, static_cast<double>(groups) * shape.items_x * shape.items_y * patch() * turns);
+  // Tiles at an edge are slower, and the last round waits for them.
+  const double last_round =
+      r.last_round + if_any(traits_->choices[0] + traits_->choices[1], r.last_round_with_edges);
+  const double second_body =
+      traits_->rank == 3 ? if_any(shape.has_inner_loop, r.second_body_in_3d) : 0;
   return target.launch_time * r.launch * (traits_->totals > 0 ? 2 : 1) +
-         side_by_side(computing, traffic, r.memory_overlap) * (1 + r.last_round / rounds);
+         side_by_side(computing, traffic, r.memory_overlap) *
+             (1 + last_round / rounds + second_body);
 }
 
 }  // namespace heddle::detail

@@ -48,6 +48,10 @@ class TileSearch {
  private:
   int rank() const { return cascade_.domain.rank; }
   int levels() const { return static_cast<int>(cascade_.levels.size()); }
+  /// In a loop of four rows, such a 2D field has three loads in flight.
+  bool is_large() const {
+    return rank() == 2 && traits_.work.cells >= gpu::min_deep_cells_a_unit * target_.compute_units;
+  }
   TileShape shape_of(int width, int rows) const {
     return {.depth = cascade_.steps,
             .width = width,
@@ -89,7 +93,7 @@ class TileSearch {
     const bool is_deep = model.shape.prefetch > 1;
     for (const int unroll : {gpu::planes_unrolled, 2, 1}) {
       if ((unroll > 1 && (rank() == 1 || unroll * body > max_unrolled_cost)) ||
-          (is_deep && unroll <= model.shape.prefetch))
+          (is_large() && is_deep != (unroll == gpu::planes_unrolled)))
         continue;
       for (int inner = rank() == 2 && unroll > 1 ? 1 : 0;
            inner <= (has_edges && rank() > 1 ? 1 : 0); ++inner) {
@@ -137,8 +141,6 @@ class TileSearch {
 
   /// Rates the best way to lay out so many items, each of which takes `width` x `rows` cells.
   void try_gpu_group(int width, int rows, int items) {
-    const bool is_large =
-        rank() == 2 && traits_.work.cells >= gpu::min_deep_cells_a_unit * target_.compute_units;
     TileShape shape = shape_of(width, rows);
     RatedTile best;
     for (const auto& layout : gpu_layouts(width, rows, items)) {
@@ -146,9 +148,9 @@ class TileSearch {
       // With two phases, each keeps to its own half of local memory, at addresses that are
       // constant.
       for (const int phases : rank() == 1 ? std::set{levels()} : std::set{1, 2, levels()}) {
-        for (const int prefetch : rank() == 1 ? Choices{0}
-                                  : is_large  ? Choices{gpu::planes_unrolled - 1, 1}
-                                              : Choices{1}) {
+        for (const int prefetch : rank() == 1  ? Choices{0}
+                                  : is_large() ? Choices{gpu::planes_unrolled - 1, 1}
+                                               : Choices{1}) {
           shape.phases = phases;
           shape.prefetch = prefetch;
           const Tiles tiles(cascade_, shape, target_);

@@ -12,6 +12,7 @@ namespace heddle::detail {
 namespace {
 
 constexpr std::size_t max_kernels_in_a_run = 12, max_searched_kernels = 200;
+constexpr double long_formula_cost = 100;
 
 /// A kernel of the step as sweeps. It does the nodes from the end of the one before.
 struct SweepKernel {
@@ -19,14 +20,29 @@ struct SweepKernel {
   double cycles = 0;
   double bytes = 0;
   bool may_be_tiled = true;
+  bool is_long = false;  // so that it may gain from a tile by itself
 };
+
+/// What takes every other cell of a field can end that field's tile, but what follows it cannot.
+StepGraph cut_after_coarsening(const StepGraph& graph) {
+  std::vector<GraphNode> nodes = graph.nodes();
+  const auto is_strided = [](const Access& access) { return access.placement.axes[0].step > 1; };
+  for (std::size_t time = 1; time < nodes.size(); ++time) {
+    const GraphNode& before = nodes[time - 1];
+    nodes[time].starts_kernel =
+        before.is_over_cells() && !is_strided(before.target()) &&
+        std::ranges::any_of(before.reads, [&](TermId id) { return is_strided(graph.edge(id)); });
+  }
+  return graph.with_nodes(std::move(nodes));
+}
 
 std::vector<SweepKernel> kernels_of(const StepGraph& graph, const Context& context) {
   std::vector<SweepKernel> kernels;
   std::vector<int> made_at(graph.versions());
   const auto add = [&](int time, const KernelWork& work) {
     kernels.push_back({time + 1, cycles_of_sweep(work, context.target),
-                       work.bytes_per_cell * static_cast<double>(work.cells)});
+                       work.bytes_per_cell * static_cast<double>(work.cells), true,
+                       work.cost_per_cell >= long_formula_cost});
   };
   for (int time = 0; time < graph.size(); ++time) {
     const GraphNode& node = graph[time];
@@ -39,7 +55,7 @@ std::vector<SweepKernel> kernels_of(const StepGraph& graph, const Context& conte
     }
   }
   const StepSchedule sweeps =
-      fuse(with_cheap_values_computed_again(graph, context.target), context);
+      fuse(with_cheap_values_computed_again(cut_after_coarsening(graph), context.target), context);
   for (const Stage& stage : sweeps.stages) {
     add(made_at[sweeps.graph[stage.last_node].target().version], work_of(stage));
     if (!stage.reductions.empty()) kernels.back().cycles += launch_cycles(context.target);
@@ -72,7 +88,8 @@ TiledRuns best_tiled_runs(const CellStep& step, const Context& context) {
       cycles += kernels[begin].cycles;
       bytes += kernels[begin].bytes;
       const NodeSpan span{begin == 0 ? 0 : kernels[begin - 1].end, kernels[end - 1].end};
-      if (end - begin == 1 || span.begin == span.end || moves_little(bytes, context.target))
+      if ((end - begin == 1 && !kernels[begin].is_long) || span.begin == span.end ||
+          moves_little(bytes, context.target))
         continue;
       const double to_beat = tile_margin * cycles - (best[end].first - best[begin].first);
       const auto tile = tile_within(to_beat, step, span, context);

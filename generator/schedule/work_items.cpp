@@ -32,7 +32,7 @@ std::int64_t reach_along(const Sweep& sweep, int axis) {
     Access column = read.access;
     std::int64_t at = 0;
     for (AxisMap& map : column.placement.axes) {
-      if (map.source == axis) at = std::exchange(map.origin, 0);
+      if (map.source == axis && map.step == 1) at = std::exchange(map.origin, 0);
     }
     auto& columns = by_origins[column.origins()];
     auto found = std::ranges::find(columns, column, &std::pair<Access, Interval>::first);
@@ -75,7 +75,7 @@ struct Weight {
         cost(stage.formula.effort(sweep.terms).cost) {}
 
   /// Beyond these an item spills, or its code outgrows the cache, and wide loads no longer matter.
-  bool allows(int width) const { return width * live_words <= 200 && width * cost <= 2000; }
+  bool allows(int width) const { return width * live_words <= 200 && width * cost <= 2400; }
 
   double live_words;
   double cost;
@@ -108,9 +108,12 @@ std::int64_t fitting_group(std::int64_t items, std::int64_t limit, std::int64_t 
   return size;
 }
 
-void shape_gpu_groups(const Sweep& sweep, const Target& target, Schedule& schedule) {
+void shape_gpu_groups(const Stage& stage, const Sweep& sweep, const Target& target,
+                      Schedule& schedule) {
   constexpr std::int64_t wavefront = 32;
-  std::int64_t left = std::min<std::int64_t>(target.max_chosen_group(), 256);
+  // A group that reduces holds its place until its last item ends.
+  const std::int64_t most = stage.reductions.empty() || sweep.rank == 1 ? 256 : 128;
+  std::int64_t left = std::min(target.max_chosen_group(), most);
   for (int axis = 0; axis < std::min(sweep.rank, 3); ++axis) {
     // The third and fourth axes share one dimension of the launch.
     if (axis == schedule.march_axis || (axis == 2 && sweep.rank == 4)) continue;
@@ -136,6 +139,14 @@ void pin_gpu_groups(const Stage& stage, const Sweep& sweep, const Options& optio
   }
 }
 
+/// A division or a root has a branch for extreme operands. No load moves past that, so a march
+/// would wait for each plane, with fewer items to hide it.
+bool branches(const Stage& stage, const Sweep& sweep) {
+  return std::ranges::any_of(stage.formula.with_data(sweep.terms), [&](TermId id) {
+    return stage.formula[id].op == Op::divide || stage.formula[id].op == Op::sqrt;
+  });
+}
+
 void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context,
                   Schedule& schedule) {
   constexpr std::int64_t items_per_unit = 2048, max_march = 64, max_terms = 64;
@@ -156,12 +167,14 @@ void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context
   const Options& options = context.options;
   // The planes that a march loads before its first step should be few beside the rest.
   const std::int64_t wanted = std::min(spare, std::min(8 * reach_along(sweep, last), max_march));
-  const std::int64_t march = options.march > 0 ? options.march : schedule.is_heavy ? 1 : wanted;
+  const std::int64_t march = options.march > 0                             ? options.march
+                             : schedule.is_heavy || branches(stage, sweep) ? 1
+                                                                           : wanted;
   if (last > 0 && march > 1 && sweep.extents[last] > 2) {
     schedule.march_axis = last;
     schedule.span[last] = std::min(march, sweep.extents[last]);
   }
-  shape_gpu_groups(sweep, context.target, schedule);
+  shape_gpu_groups(stage, sweep, context.target, schedule);
   if (!stage.finishes_reductions) pin_gpu_groups(stage, sweep, options, schedule);
 
   if (stage.finishes_reductions) {

@@ -168,7 +168,6 @@ class Survey : public Stencils {
                                          placed->axes == whole_access(grid, 0).placement.axes));
     if (node.kind == GraphNode::Kind::reduce) {
       is_plain = false;
-      depends_on_order = depends_on_order || is_floating(formula_[node.value].type);
       return site ? "" : "it reduces cells that have no place beside the largest field";
     }
     if (is_scalar_update(node) && node.shape.cells() == 1) return "";

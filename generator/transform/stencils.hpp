@@ -38,9 +38,6 @@ struct Stencils : TiledCells {
   std::set<const Grid*> outlets;
   /// The fields that a tile loads once for each cell, to pass their values on.
   std::set<const Grid*> loaded;
-  /// Whether the way in which tiles are cut changes a result: the rounding of a floating sum or
-  /// product, or the sign of a zero that is an extreme.
-  bool depends_on_order = false;
 };
 
 /// The step must outlive them.

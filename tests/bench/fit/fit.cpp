@@ -91,7 +91,7 @@ double error_in_time(const Samples& all, const TileRates& rates) {
       weights += fastest / measured;
       error += std::min(weight, 1.0) * robust_square(std::log(predicted / measured));
     }
-    total += 0.5 * loss / liking + error / weights;
+    total += loss / liking + error / weights;
   }
   return total;
 }

@@ -30,7 +30,10 @@ class Transforms : public SmallSteps {
   }
 
   static std::string unrolled(const detail::StepGraph& graph, int steps) {
-    return text(unroll(graph, stencils_of(graph, context_of(graph)), steps, {}));
+    const detail::CellStep step(graph, context_of(graph));
+    return '\n' +
+           to_text(graph, unroll(stencils_of(step, {0, graph.size(), true}, context_of(graph)),
+                                 steps, {}));
   }
 
   Array<float> kept = array("kept");
