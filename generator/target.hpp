@@ -63,6 +63,8 @@ struct Target {
   double launch_time = 1;
   /// Raised for a second plan, once the driver has said that a kernel of the first spills.
   double register_margin = 1;
+  /// Cleared for a second plan, if the first has more buffers than the device has room for.
+  bool has_room_for_scratch = true;
   int wavefront = 32;
   int cache_line_bytes = 128;
   int local_banks = 32;  // of four bytes each

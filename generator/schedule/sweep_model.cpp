@@ -10,6 +10,8 @@ namespace {
 
 /// More copies than this would take longer to build than a small field can repay.
 constexpr double max_price = 2000;
+/// Only a value over more fields than a kernel takes is worth as much.
+constexpr double price_without_room = 1e8;
 
 double cost_a_cycle(const Target& target) {
   return (target.architecture == Architecture::gpu ? gpu::lanes_per_cycle : cpu::lanes_per_cycle) *
@@ -41,6 +43,7 @@ double cycles_of_sweep(const KernelWork& work, const Target& target) {
 }
 
 double price_of_storing(const Shape& shape, Type type, const Target& target) {
+  if (!target.has_room_for_scratch) return price_without_room;
   // It is written and read, and then some of its inputs are read again.
   constexpr double passes = 3.5;
   const auto cells = static_cast<double>(shape.cells());

@@ -91,6 +91,7 @@ class TileSearch {
     const double body = traits_.cost * model.shape.width * model.shape.rows;
     const bool has_edges = rank() == 2 || traits_.choices[2] + traits_.rare_guards > 0;
     const bool is_deep = model.shape.prefetch > 1;
+    if (is_large() && !is_deep && 2 * gpu::planes_unrolled * body <= max_unrolled_cost) return;
     for (const int unroll : {gpu::planes_unrolled, 2, 1}) {
       if ((unroll > 1 && (rank() == 1 || unroll * body > max_unrolled_cost)) ||
           (is_large() && is_deep != (unroll == gpu::planes_unrolled)))

@@ -30,7 +30,7 @@ struct TileRates {
 
 namespace heddle::detail::cpu {
 
-inline constexpr double bytes_per_cycle = 3, cached_bytes_per_cycle = 16, lanes_per_cycle = 16;
+inline constexpr double bytes_per_cycle = 3, cached_bytes_per_cycle = 16, lanes_per_cycle = 32;
 inline constexpr double launch_cycles = 50000, row_start_cycles = 400, level_start_cycles = 30;
 inline constexpr double last_core_delay = 0.15;  // in tiles: cores do not start or run alike
 inline constexpr int vector_bytes = 64, instructions_per_cycle = 2, cache_miss_cost = 2;

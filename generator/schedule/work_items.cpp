@@ -194,7 +194,13 @@ void schedule_cpu(const Stage& stage, const Sweep& sweep, const Context& context
   // Less is not worth waking a core for. More would cost a sum its accuracy.
   constexpr std::int64_t min_cells = 4096, max_vectors = 8192;
   constexpr std::int64_t cache_bytes = std::int64_t{128} << 10;
-  schedule.prefers_unaligned = true;
+  // Many unaligned loads a vector take longer than the shuffles of aligned ones.
+  constexpr int many_skewed_reads = 8;
+  const auto is_skewed = [&](const Sweep::Read& read) {
+    return skew_of(read.access, schedule.width) != 0;
+  };
+  schedule.prefers_unaligned =
+      stage.stores.size() > 1 || std::ranges::count_if(sweep.reads, is_skewed) <= many_skewed_reads;
   schedule.edges = Schedule::Edges::own_loops;
   const std::int64_t share = cells_of(sweep) / (std::int64_t{8} * context.target.compute_units);
   std::int64_t left = std::max(share, min_cells) / schedule.width;

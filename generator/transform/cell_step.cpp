@@ -68,13 +68,13 @@ class ItemLifter {
     std::vector<const Node*> accesses;
     for_each_action(kernel.body, [&](const Action& action) {
       const ViewRef* view = action.kind == Action::Kind::evaluate ? action.node->view() : nullptr;
-      if (view != nullptr && step_.graph.entry_of(*(*view)->grid).written)
+      if (view != nullptr && step_.graph.entry_of(*edge_of(**view).grid).written)
         accesses.push_back(action.node.get());
     });
     const auto runs = item_runs(items, accesses);
     if (!runs) return {};
     for (const Node* access : accesses) {
-      if (access->op != Op::load) stores_left_[(*access->view())->grid.get()] += runs->size();
+      if (access->op != Op::load) stores_left_[edge_of(**access->view()).grid] += runs->size();
     }
     for (const ItemRun& run : *runs) {
       run_ = &run;
@@ -90,6 +90,11 @@ class ItemLifter {
   }
 
  private:
+  /// A rank's graph is on other grids than its statements' views.
+  const Access& edge_of(const View& view) const {
+    return step_.graph.edge(node_.operands.at(&view));
+  }
+
   TermId both(TermId a, TermId b) {
     return a == no_term ? b : b == no_term ? a : formula_.apply(Op::bit_and, a, b);
   }
@@ -166,7 +171,7 @@ class ItemLifter {
 
   Place place_of(const Node& node) {
     const View& view = **node.view();
-    Place place{step_.graph.edge(node_.operands.at(&view))};
+    Place place{edge_of(view)};
     Access& access = place.access;
     access.folds = {};
     if (const auto own = current_.find(access.grid); own != current_.end())

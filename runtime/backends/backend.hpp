@@ -77,6 +77,10 @@ class Function {
   virtual ~Function() = default;
   virtual void bind(int position, const Buffer& buffer) = 0;
   virtual void bind(int position, std::span<const std::byte> value) = 0;
+  /// Binds a value that is likely to differ at the next launch, however alike that is otherwise.
+  virtual void bind_changing(int position, std::span<const std::byte> value) {
+    bind(position, value);
+  }
   /// For each work-item, as far as the driver tells.
   struct Resources {
     int registers = 0;

@@ -129,7 +129,7 @@ class Executable::Run {
       case Kind::step_index: {
         const std::int64_t count =
             argument.index == 0 ? clock.step : clock.leads[argument.index - 1];
-        return bind_number(launcher, position, static_cast<std::uint64_t>(count), 8);
+        return launcher.function->bind_changing(position, std::as_bytes(std::span(&count, 1)));
       }
       case Kind::check_tag:
         return bind_number(launcher, position, device_.check_results().tag_for(step.checks), 4);

@@ -71,7 +71,18 @@ std::shared_ptr<ProgramPlans> ProgramPlans::fitted_to(const GroupTooLarge& error
   return std::make_shared<ProgramPlans>(request_, device_, tuning_, target);
 }
 
+bool ProgramPlans::lacks_room_for_scratch(const Route& route) const {
+  return target_.has_room_for_scratch && !graph()->scratch().empty() &&
+         std::ranges::any_of(route.executables(),
+                             [&](const Executable* each) { return !has_room_for(*each); });
+}
+
 std::shared_ptr<ProgramPlans> ProgramPlans::lightened_for(const Route& route) {
+  if (lacks_room_for_scratch(route)) {
+    Target target = target_;
+    target.has_room_for_scratch = false;
+    return std::make_shared<ProgramPlans>(request_, device_, tuning_, target);
+  }
   if (has_settled_) return nullptr;
   std::vector<Executable*> built = route.executables();
   const bool is_free = !tuning_ && options().vector_width == 0 && device_->may_tune() &&

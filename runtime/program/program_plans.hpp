@@ -55,7 +55,8 @@ class ProgramPlans {
   /// The same with smaller groups. Throws the error if that has been tried.
   std::shared_ptr<ProgramPlans> fitted_to(const GroupTooLarge& error) const;
 
-  /// The same with more room for registers, if a kernel of the built route spills much; or null.
+  /// The same with more room for registers, if a kernel of the built route spills much, or without
+  /// scratch, if the device lacks the room. Otherwise null.
   std::shared_ptr<ProgramPlans> lightened_for(const Route& route);
 
   /// With the Programs that it calls inlined, where they can be; and as it was asked for.
@@ -99,6 +100,7 @@ class ProgramPlans {
   Route::Leg tiled_leg(std::int64_t steps);
   std::unique_ptr<Executable> tiled_executable(std::vector<TiledSpan> tiles) const;
   bool has_room_for(const Executable& executable) const;
+  bool lacks_room_for_scratch(const Route& route) const;
   /// Null if the device lacks the room.
   Executable* tiles_of(const TileShape& shape, int steps);
   /// One step, with its runs of kernels in tiles.

@@ -6,6 +6,7 @@
 #include <heddle/runtime/for_each.hpp>
 #include <heddle/runtime/view_ref.hpp>
 
+#include <numeric>
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
 #include "elements/kernel_recorder.hpp"
@@ -78,6 +79,12 @@ std::shared_ptr<Executable> build(DeviceState& device, StepGraphRef graph,
     if (!device.backend().can_run()) {
       dump_source(built->source(), statement_name);
       return nullptr;
+    }
+    const std::vector<std::int64_t>& spares = built->plan().spare_bytes;
+    if (!request.graph->scratch().empty() &&
+        !device.has_room_for(std::reduce(spares.begin(), spares.end())) &&
+        std::exchange(target.has_room_for_scratch, false)) {
+      continue;
     }
     try {
       built->prepare(device);

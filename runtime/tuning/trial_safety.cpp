@@ -25,7 +25,17 @@ class Safety {
                            : scratch->kind == ScratchKind::variable ? 0
                                                                     : 1;
     return std::none_of(node.operands.begin(), node.operands.begin() + subscripts,
-                        [&](const NodeRef& subscript) { return changes_with_steps(*subscript); });
+                        [&, axis = 0](const NodeRef& subscript) mutable {
+                          return !is_slot_of_step(*subscript, node.bounds()[axis++]) &&
+                                 changes_with_steps(*subscript);
+                        });
+  }
+
+  /// As a probe has it.
+  static bool is_slot_of_step(const Node& subscript, std::int64_t bound) {
+    return subscript.op == Op::modulo && subscript.operands[0]->op == Op::step_index &&
+           is_literal(subscript.operands[1]->op) &&
+           std::cmp_equal(subscript.operands[1]->bits, bound);
   }
 
   bool changes_with_steps(const Node& root) {

@@ -114,8 +114,10 @@ class Tuner {
       for (const int prefetch : {1, 2, 3})
         vary([&](Tuning& each) { each.tile->prefetch = prefetch; });
       for (const int unroll : {1, 2, 3, 4}) vary([&](Tuning& each) { each.tile->unroll = unroll; });
+      vary([](Tuning& each) { each.tile->has_inner_loop ^= 1; });
+      vary([](Tuning& each) { each.tile->resident = 0; });
       if (options_.vector_width == 0 && best_.tile->width <= 8)
-        vary([](Tuning& each) { each.tile->width *= 2; });
+        vary([](Tuning& each) { each.tile->width *= 2, each.tile->resident = 0; });
       for (const int phases : {1, 2}) vary([&](Tuning& each) { each.tile->phases = phases; });
     }
     if (options_.march > 0) return;

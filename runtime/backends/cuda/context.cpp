@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include <algorithm>
 #include "runtime/device/exit.hpp"
 
 namespace heddle::detail::cu {
@@ -86,6 +87,11 @@ CudaModule::~CudaModule() {
 void CudaFunction::bind(int position, const Buffer& buffer) {
   const Address address = address_of(buffer);
   bind(position, std::as_bytes(std::span(&address, 1)));
+}
+
+void CudaFunction::bind_changing(int position, std::span<const std::byte> value) {
+  bind(position, value);
+  if (std::ranges::count(changing_arguments, position) == 0) changing_arguments.push_back(position);
 }
 
 void CudaFunction::bind(int position, std::span<const std::byte> value) {

@@ -80,10 +80,12 @@ inline Address address_of(const Buffer& buffer) {
 struct CudaFunction final : Function {
   void bind(int position, const Buffer& buffer) override;
   void bind(int position, std::span<const std::byte> value) override;
+  void bind_changing(int position, std::span<const std::byte> value) override;
 
   std::shared_ptr<const CudaModule> module;
   CUfunc_st* handle = nullptr;
   std::vector<std::uint64_t> arguments;
+  std::vector<int> changing_arguments;
   std::int64_t allowed_local_bytes = 0;
 };
 

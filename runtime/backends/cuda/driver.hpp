@@ -111,6 +111,8 @@ using Event = CUevent_st*;
   X(add_kernel_node, cuGraphAddKernelNode_v2, CUgraphNode_st**, CUgraph_st*, \
     CUgraphNode_st* const*, std::size_t, const KernelNode*) \
   X(instantiate, cuGraphInstantiateWithFlags, CUgraphExec_st**, CUgraph_st*, unsigned long long) \
+  X(set_kernel_node, cuGraphExecKernelNodeSetParams_v2, CUgraphExec_st*, CUgraphNode_st*, \
+    const KernelNode*) \
   X(launch_graph, cuGraphLaunch, CUgraphExec_st*, Stream) \
   X(destroy_instance, cuGraphExecDestroy, CUgraphExec_st*)
 // clang-format on

@@ -11,8 +11,6 @@
 namespace heddle::detail::cu {
 namespace {
 
-/// It has many divisors, so the steps of most programs fall into few distinct batches.
-constexpr int batch_launches = 120;
 constexpr int min_graph_launches = 3;
 /// Making a graph costs as much as a few plain runs of it.
 constexpr int plain_runs = 2;
@@ -44,22 +42,6 @@ void for_each_launch(std::string& batch, Callback<void(const KernelNode&)> visit
   }
 }
 
-CUgraphExec_st* make_graph(std::string& batch) {
-  CUgraph_st* graph = nullptr;
-  check(driver().create_graph(&graph, 0), "creating a graph");
-  const std::unique_ptr<CUgraph_st, int (*)(CUgraph_st*)> owner(graph, driver().destroy_graph);
-  CUgraphNode_st* last = nullptr;
-  for_each_launch(batch, [&](const KernelNode& node) {
-    CUgraphNode_st* const before = last;
-    check(driver().add_kernel_node(&last, graph, before != nullptr ? &before : nullptr,
-                                   before != nullptr ? 1 : 0, &node),
-          "adding a kernel to a graph");
-  });
-  CUgraphExec_st* instance = nullptr;
-  check(driver().instantiate(&instance, graph, 0), "building a graph");
-  return instance;
-}
-
 }  // namespace
 
 struct LaunchQueue::Graph {
@@ -67,12 +49,37 @@ struct LaunchQueue::Graph {
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
   ~Graph() {
-    if (instance == nullptr || is_exiting()) return;
+    if (graph == nullptr || is_exiting()) return;
     const Scope scope = modules.front()->context->enter();
-    driver().destroy_instance(instance);
+    if (instance != nullptr) driver().destroy_instance(instance);
+    driver().destroy_graph(graph);
+  }
+
+  void build(std::string& batch) {
+    check(driver().create_graph(&graph, 0), "creating a graph");
+    for_each_launch(batch, [&](const KernelNode& node) {
+      CUgraphNode_st* added = nullptr;
+      check(driver().add_kernel_node(&added, graph, nodes.empty() ? nullptr : &nodes.back(),
+                                     nodes.empty() ? 0 : 1, &node),
+            "adding a kernel to a graph");
+      nodes.push_back(added);
+    });
+    check(driver().instantiate(&instance, graph, 0), "building a graph");
+  }
+
+  /// Launches of it that are queued keep their arguments.
+  void update(std::string& batch, const std::bitset<batch_launches>& changing) const {
+    std::size_t place = 0;
+    for_each_launch(batch, [&](const KernelNode& node) {
+      if (changing[place])
+        check(driver().set_kernel_node(instance, nodes[place], &node), "updating a graph");
+      ++place;
+    });
   }
 
   int runs = 0;
+  CUgraph_st* graph = nullptr;
+  std::vector<CUgraphNode_st*> nodes;
   CUgraphExec_st* instance = nullptr;
   /// While they are loaded, no other function can have the address of one in the key.
   std::vector<std::shared_ptr<const CudaModule>> modules;
@@ -121,6 +128,12 @@ void LaunchQueue::append(const CudaFunction& function, const KernelNode& node, s
            std::as_bytes(std::span(first))}) {
     batch_.append(reinterpret_cast<const char*>(part.data()), part.size());
   }
+  const std::size_t start = key_.size();
+  key_.append(batch_, start);
+  for (const int position : function.changing_arguments)
+    key_.replace(start + sizeof header + position * sizeof(std::uint64_t), sizeof(std::uint64_t),
+                 sizeof(std::uint64_t), 0);
+  is_changing_[launches_] = !function.changing_arguments.empty();
   if (modules_.empty() || modules_.back() != function.module) modules_.push_back(function.module);
   if (++launches_ == batch_launches) send();
 }
@@ -146,17 +159,21 @@ void LaunchQueue::send() {
   // Whatever happens, a batch is sent only once.
   const auto clear = [](LaunchQueue* queue) {
     queue->batch_.clear();
+    queue->key_.clear();
     queue->modules_.clear();
     queue->launches_ = 0;
+    queue->is_changing_.reset();
   };
   const std::unique_ptr<LaunchQueue, decltype(clear)> cleared(this, clear);
   const Scope scope = context_->enter();
   if (launches_ >= min_graph_launches) {
-    std::shared_ptr<Graph> graph = graphs_.find(batch_);
-    if (!graph) graphs_.insert(batch_, graph = std::make_shared<Graph>());
+    std::shared_ptr<Graph> graph = graphs_.find(key_);
+    if (!graph) graphs_.insert(key_, graph = std::make_shared<Graph>());
     if (graph->instance == nullptr && graph->runs++ == plain_runs) {
       graph->modules = modules_;
-      graph->instance = make_graph(batch_);
+      graph->build(batch_);
+    } else if (graph->instance != nullptr && is_changing_.any()) {
+      graph->update(batch_, is_changing_);
     }
     if (graph->instance != nullptr) {
       return check(driver().launch_graph(graph->instance, context_->compute), "launching a graph");

@@ -1,10 +1,12 @@
 // Holds launches back, a batch at a time. A batch that keeps coming back, with the same kernels and
-// arguments, becomes a CUDA graph, which costs far less than its launches.
+// arguments, becomes a CUDA graph, which costs far less than its launches. An argument that counts
+// steps is set anew in the graph.
 #pragma once
 
 #include <exception>
 #include <mutex>
 
+#include <bitset>
 #include "runtime/backends/cuda/context.hpp"
 #include "runtime/cache/recent_cache.hpp"
 
@@ -23,6 +25,8 @@ class LaunchQueue {
   Stream flushed_quietly();
 
  private:
+  /// It has many divisors, so the steps of most programs fall into few distinct batches.
+  static constexpr int batch_launches = 120;
   struct Graph;
 
   void append(const CudaFunction& function, const KernelNode& node, std::int64_t first_y,
@@ -31,8 +35,10 @@ class LaunchQueue {
 
   ContextRef context_;
   std::mutex mutex_;
-  /// For each launch a `Header` and its arguments, in words. It is also the graph's key.
+  /// For each launch a `Header` and its arguments, in words.
   std::string batch_;
+  std::string key_;  // the same, without the arguments that change
+  std::bitset<batch_launches> is_changing_;
   int launches_ = 0;
   std::exception_ptr failure_;
   std::vector<std::shared_ptr<const CudaModule>> modules_;  // of the batch

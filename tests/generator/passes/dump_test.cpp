@@ -58,7 +58,7 @@ TEST_F(Dump, TheManualShowsTheRealForms) {
   for (const char* pass : {"graph", "hazards", "lower"})
     EXPECT_EQ(forms()[pass], shown_after(pass));
   const Program tiled(body, {.tile_depth = 2});
-  EXPECT_EQ(forms()["unroll"], shown_after("unroll"));
+  EXPECT_EQ(forms()["fuse"], shown_after("tiled"));
 }
 
 TEST_F(Dump, EachPassLeavesAFile) {
@@ -66,8 +66,9 @@ TEST_F(Dump, EachPassLeavesAFile) {
   EXPECT_THAT(step.source(Dialect::cuda), HasSubstr("__global__"));
   std::vector<std::string> passes;
   for (const auto& [pass, form] : forms()) passes.push_back(form.empty() ? "" : pass);
-  EXPECT_THAT(passes, ::testing::UnorderedElementsAre("graph", "dead_values", "reorder", "fuse",
-                                                      "hazards", "in_place", "blocks", "lower"));
+  EXPECT_THAT(passes, ::testing::UnorderedElementsAre("graph", "dead_values", "observers", "tiles",
+                                                      "compute_again", "reorder", "fuse", "hazards",
+                                                      "in_place", "blocks", "lower"));
 }
 
 TEST_F(Dump, ABrokenFormIsAnInternalErrorThatNamesItsPass) {

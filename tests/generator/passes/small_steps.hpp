@@ -23,7 +23,7 @@ class SmallSteps : public ::testing::Test {
   }
 
   const detail::StepGraph& graph_of(detail::Callback<void()> body) {
-    return *detail::Inside::handle(programs_.emplace_back(body))->plans()->graph();
+    return *detail::Inside::handle(programs_.emplace_back(body))->plans()->graph_with_calls();
   }
   static detail::Context context_of(const detail::StepGraph& graph) {
     return {graph.inventory(), {}, {}};

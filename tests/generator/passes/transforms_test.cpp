@@ -1,7 +1,11 @@
 // Each transform of a graph, with the form before and after it.
 #include "generator/graph/graph_writer.hpp"
+#include "generator/transform/compute_again.hpp"
 #include "generator/transform/cut_for_ranks.hpp"
 #include "generator/transform/dead_values.hpp"
+#include "generator/transform/delay_observers.hpp"
+#include "generator/transform/inline_calls.hpp"
+#include "generator/transform/passing_values.hpp"
 #include "generator/transform/reorder.hpp"
 #include "generator/transform/unroll.hpp"
 #include "small_steps.hpp"
@@ -116,14 +120,77 @@ leaves v.1, u.2
   EXPECT_EQ(unrolled(graph, 2), R"(
 2 steps over 8
 level with a halo of (2) before and (2) after
-  a0 = u[x]
+  a0 = u.1[x]
 level with a halo of (1) before and (1) after
   a1 = (a0[x-1] + a0[x+1])
 level with a halo of (0) before and (0) after
   a2 = (a1[x-1] + a1[x+1])
-leaves a1 in v
-leaves a2 in u
+leaves a1 in v.1[x]
+leaves a2 in u.2[x]
 )");
+}
+
+TEST_F(Transforms, AFluxIsOneValueHoweverItIsWrittenUntilASweepComputesItAgain) {
+  const Array<float> walled = array("walled", Boundary::nearest());
+  const auto flux = [](const Expr<float>& a, const Expr<float>& b) { return sqrt(a + b); };
+  const auto& graph = graph_of([&] { u = flux(walled, walled(1)) - flux(walled(-1), walled); });
+  EXPECT_EQ(text(graph), R"(
+shared0.2[x], over 9
+  = sqrt((walled.1[x-1 clamp] + walled.1[x]))
+u.3[x], over 8
+  = (shared0.2[x+1] - shared0.2[x])
+leaves u.3
+)");
+  EXPECT_EQ(text(with_cheap_values_computed_again(graph, {})), R"(
+u.3[x], over 8
+  = (sqrt((walled.1[x] + walled.1[x+1 clamp])) - sqrt((walled.1[x-1 clamp] + walled.1[x])))
+leaves u.3
+)");
+}
+
+TEST_F(Transforms, CallsOfFewStepsAreInlined) {
+  const Program few([&] { u = u(1); }), many([&] { v = v(1); });
+  const auto graph = std::make_shared<const detail::StepGraph>(graph_of([&] {
+    few.run(2);
+    many.run(5);
+  }));
+  EXPECT_EQ(text(*with_calls_inlined(graph).graph), R"(
+u.2[x], over 8
+  = u.0[x+1 wrap]
+u.3[x], over 8
+  = u.2[x+1 wrap]
+v.4, by 5 steps on v.1
+  v.1[x], over 8
+    = v.0[x+1 wrap]
+  leaves v.1
+leaves u.3, v.4
+)");
+}
+
+TEST_F(Transforms, AnObserverWaitsForWhatCanFuseAcrossIt) {
+  const auto& graph = graph_of([&] {
+    v = u;
+    for_each(1, [&](const Index&) { w[0] = v[3]; });
+    u = 2 * u;
+  });
+  const detail::StepGraph delayed = with_observers_delayed(graph);
+  EXPECT_NE(delayed[2].items, nullptr);
+  EXPECT_EQ(delayed[1].target().grid, grid_of(u).get());
+}
+
+TEST_F(Transforms, AStageIsPrivateUntilTheLastStep) {
+  const auto& graph = graph_of([&] {
+    v = u(1) - u;
+    u += v - v(-1);
+  });
+  const detail::StepGraphRef inner = with_passing_values_private(graph);
+  ASSERT_NE(inner, nullptr);
+  EXPECT_THAT(text(*inner), ::testing::EndsWith("leaves u.3\n"));
+  EXPECT_EQ(with_passing_values_private(graph_of([&] {
+              u += v;
+              v = u(1);
+            })),
+            nullptr);
 }
 
 TEST_F(Transforms, UnrollingMakesSelectsOfViewsAndFaces) {
@@ -142,10 +209,11 @@ leaves walled.2
   EXPECT_EQ(unrolled(graph, 1), R"(
 1 steps over 8
 level with a halo of (0) before and (1) after
-  a0 = walled[x]
+  a0 = walled.0[x]
 level with a halo of (0) before and (0) after
+ only near 2 to 3
   a2 = select(bit_and(bit_and(true, (2 <= x)), (x < 4)), 7.0f, select((x == 7), a0[x], a0[x+1]))
-leaves a2 in walled
+leaves a2 in walled.2[x]
 )");
 }
 

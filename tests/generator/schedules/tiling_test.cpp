@@ -42,8 +42,9 @@ TEST_P(Tiling, IsChosenForALongRunOfALargeStencil) {
 TEST_P(Tiling, GivesWayToAReductionAndSaysSo) {
   const Program step([&] { u = u(1, 0, 0) / max(u); }, {.tile_depth = 4});
   EXPECT_EQ(step.source(100), step.source());
-  EXPECT_THAT(step.report(), HasSubstr("Not tiled in time: a reduction"));
-  EXPECT_THAT(step.report(), HasSubstr("needs the result of a reduction"));
+  EXPECT_THAT(step.report(),
+              HasSubstr("Not tiled in time: a field needs the result of a reduction"));
+  EXPECT_THAT(step.report(), HasSubstr("which needs the result of a reduction"));
 }
 
 TEST_P(Tiling, ThatIsPinnedBeyondTheDeviceThrowsWithTheLimit) {

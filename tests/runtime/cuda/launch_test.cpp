@@ -41,6 +41,23 @@ TEST(RepeatedSteps, EachSeeTheirOwnIndex) {
   EXPECT_EQ(total.read()[0], 499500);
 }
 
+TEST(RepeatedSteps, SeeTheirOwnIndexAmongKernelsThatDoNot) {
+  SKIP_ON_OCLGRIND();
+  Array<std::int64_t> total(device(), 1), count(device(), 2), copy(device(), 3);
+  const Program step(
+      [&] {
+        total += step_index();
+        count += 1;
+        copy = step_index();
+      },
+      {.tile_depth = 1});
+  for (int round = 0; round < 5; ++round) step.run(1);
+  step.run(995);
+  EXPECT_EQ(total.read()[0], 499500);
+  EXPECT_EQ(count.read()[1], 1000);
+  EXPECT_EQ(copy.read()[2], 999);
+}
+
 TEST(TallLaunches, ReachEveryGroup) {
   SKIP_ON_OCLGRIND();
   constexpr std::int64_t n = 140000;

@@ -17,11 +17,13 @@ class Calls : public ::testing::Test {
  protected:
   Array<half> a{device(), 64};
   Array<float> b{device(), 64, Boundary::periodic()};
-  Program innermost{[&] { a = a * 12345; }};
+  // With options of their own, they are not inlined.
+  Program innermost{[&] { a = a * 12345; }, {.vector_width = 1}};
   Program inner{[&] {
-    innermost.run();
-    b = a + 23456;
-  }};
+                  innermost.run();
+                  b = a + 23456;
+                },
+                {.vector_width = 2}};
   Program outer{[&] {
     inner.run(2);
     b = b(1) - 34567;
