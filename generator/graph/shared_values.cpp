@@ -176,6 +176,12 @@ class SharedValueSearch {
     return costs;
   }
 
+  /// A stencil that two levels need would have its inputs kept, and passed on, for both.
+  static double price_for(const Pattern& pattern, const Need& need) {
+    const bool spans_levels = need.shifts.front().first != need.shifts.back().first;
+    return spans_levels && pattern.footprint != Box{} ? price_in_a_tile / 2 : price_in_a_tile;
+  }
+
   void choose() {
     const std::vector<double> costs = shares_of_cost();
     for (std::size_t index = all_.size(); index-- > 0 && work_ <= max_nodes;) {
@@ -185,7 +191,7 @@ class SharedValueSearch {
       std::ranges::sort(need.shifts);
       need.shifts.erase(std::unique(need.shifts.begin(), need.shifts.end()), need.shifts.end());
       const auto copies = static_cast<int>(need.shifts.size());
-      if ((is_wide_[index] || (copies - 1) * costs[index] >= price_in_a_tile) &&
+      if ((is_wide_[index] || (copies - 1) * costs[index] >= price_for(pattern, need)) &&
           can_store(pattern) && has_small_halo(pattern, *need.box)) {
         need.copies = copies;
         for (int axis = 0; axis < max_rank; ++axis) {

@@ -32,7 +32,9 @@ void count_terms(const Cascade& cascade, std::span<const TermId> terms,
     if (term.op == Op::divide || term.op == Op::sqrt) ++traits.branching_operations;
     if (term.op != Op::select || std::ranges::binary_search(data, term.operands[0])) continue;
     const unsigned along = axes[term.operands[0]];
-    ++traits.choices[along >> cascade.stream_axis() != 0 ? 2 : along >> 1];
+    const bool is_one_edge = std::has_single_bit(along);
+    ++(is_one_edge ? traits.choices[along >> cascade.stream_axis() != 0 ? 2 : along >> 1]
+                   : traits.choices_in_every_lane);
   }
 }
 

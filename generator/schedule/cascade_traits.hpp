@@ -20,7 +20,8 @@ struct CascadeTraits {
   double branching_operations = 0;  // divisions and roots, which branch for extreme operands
   /// By coordinates: along x, along y in 3D, and along the stream.
   std::array<double, 3> choices{};
-  double direct_reads = 0;  // of memory, with no load ahead
+  double choices_in_every_lane = 0;  // instead of those: by a range of cells, as for a view
+  double direct_reads = 0;           // of memory, with no load ahead
   double loaded_words = 0;
   double results = 0;
   double emissions = 0;

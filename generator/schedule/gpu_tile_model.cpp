@@ -52,6 +52,11 @@ double GpuTileModel::registers(const gpu::TileRates& r) const {
                 r.registers_for_inner_loop + r.registers_a_kept_word_in_two_loops * kept);
 }
 
+double GpuTileModel::registers_asked(const gpu::TileRates& r) const {
+  return registers(r) * target_->register_margin *
+         (target_->bounds_registers() ? 1 : r.unbounded_registers);
+}
+
 std::int64_t GpuTileModel::resident_groups(double registers) const {
   const Target& target = *target_;
   const std::int64_t abreast = gpu::schedulers * target.wavefront;
@@ -73,18 +78,22 @@ int GpuTileModel::march_for(std::int64_t groups_a_unit, std::int64_t fewest_runs
 double GpuTileModel::instructions_a_turn(const gpu::TileRates& r, double spilled_registers) const {
   const CascadeTraits& t = *traits_;
   const double in_every_plane = shape.has_inner_loop != 0 ? 0 : 1;
-  const double each_cell =
-      r.operation * t.cost + r.branching_operation * t.branching_operations +
-      r.choice_along_x * t.choices[0] / shape.width + r.choice_along_y * t.choices[1] / shape.rows +
-      r.choice_along_stream * t.choices[2] * in_every_plane + r.direct_read * t.direct_reads +
-      r.level * t.levels + r.total * t.totals + r.emission * t.emissions +
-      r.guarded_term * t.often_guarded_terms;
+  const double each_cell = r.operation * t.cost + r.branching_operation * t.branching_operations +
+                           r.choice_along_x * t.choices[0] / shape.width +
+                           r.choice_in_every_lane * t.choices_in_every_lane +
+                           r.choice_along_y * t.choices[1] / shape.rows +
+                           r.choice_along_stream * t.choices[2] * in_every_plane +
+                           r.direct_read * t.direct_reads + r.level * t.levels +
+                           r.total * t.totals + r.emission * t.emissions +
+                           r.guarded_term * t.often_guarded_terms;
   const double each_row = r.row + r.guard * (t.guards + t.rare_guards * in_every_plane) +
                           r.transfer * (t.loaded_words + t.results);
-  const double fitted =
-      patch() * each_cell + shape.rows * each_row + r.turn +
-      static_cast<double>(cost_.exchanged_words) * (only_shuffles_ ? r.shuffle : r.exchange) +
-      r.move * static_cast<double>(cost_.registers) / shape.unroll;
+  const double fitted = patch() * each_cell + shape.rows * each_row + r.turn +
+                        static_cast<double>(cost_.exchanged_words) *
+                            (only_shuffles_            ? r.shuffle
+                             : target_->has_shuffles() ? r.exchange
+                                                       : r.exchange_without_shuffles) +
+                        r.move * static_cast<double>(cost_.registers) / shape.unroll;
   // The fit may credit other counts with what the arithmetic costs, since they grow together.
   return std::max(fitted, patch() * t.cost) + r.spill * spilled_registers;
 }
@@ -117,15 +126,17 @@ double GpuTileModel::traffic_cycles(const gpu::TileRates& r, double visited_cell
 
 double GpuTileModel::cycles(const gpu::TileRates& r) const {
   const Target& target = *target_;
-  const double needed = registers(r) * target.register_margin;
+  const double needed = registers_asked(r);
   const std::int64_t resident = shape.resident > 0 ? shape.resident : resident_groups(needed);
   const std::int64_t share =
       target.unit_registers / round_up(items_ * resident, gpu::schedulers * target.wavefront);
   const auto allowed =
       static_cast<double>(std::min(share / gpu::granule * gpu::granule, gpu::max_registers));
   // A compiler that is held to a limit finds some registers to spare.
-  double instructions =
-      instructions_a_turn(r, std::max(needed - allowed * (1 + r.spill_grace), 0.0));
+  double instructions = instructions_a_turn(
+      r, std::max(needed - allowed * (1 + (target.bounds_registers() ? r.spill_grace
+                                                                     : r.unbounded_spill_grace)),
+                  0.0));
   const double code = instructions * shape.unroll;
   instructions *= 1 + r.crowded_code * std::max(code / cached_instructions - 1, 0.0);
 
@@ -146,8 +157,9 @@ double GpuTileModel::cycles(const gpu::TileRates& r) const {
   const double traffic = traffic_cycles(
       r, static_cast<double>(groups) * shape.items_x * shape.items_y * patch() * turns);
   // Tiles at an edge are slower, and the last round waits for them.
-  const double last_round =
-      r.last_round + if_any(traits_->choices[0] + traits_->choices[1], r.last_round_with_edges);
+  const double last_round = r.last_round + if_any(traits_->choices[0] + traits_->choices[1] +
+                                                      traits_->choices_in_every_lane,
+                                                  r.last_round_with_edges);
   const double second_body =
       traits_->rank == 3 ? if_any(shape.has_inner_loop, r.second_body_in_3d) : 0;
   return target.launch_time * r.launch * (traits_->totals > 0 ? 2 : 1) +

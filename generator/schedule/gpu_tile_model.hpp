@@ -18,6 +18,8 @@ class GpuTileModel {
   TileShape shape;
 
   double registers(const gpu::TileRates& rates) const;
+  /// The same with the target's margin, and what its compiler takes if it is not held to a limit.
+  double registers_asked(const gpu::TileRates& rates) const;
   /// How many groups a unit holds at once, if each of their items takes so many registers.
   std::int64_t resident_groups(double registers) const;
   /// Of one launch.

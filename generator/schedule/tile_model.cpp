@@ -89,7 +89,8 @@ class TileSearch {
 
   void try_gpu_loops(GpuTileModel model, RatedTile& best) {
     const double body = traits_.cost * model.shape.width * model.shape.rows;
-    const bool has_edges = rank() == 2 || traits_.choices[2] + traits_.rare_guards > 0;
+    const bool has_edges =
+        rank() == 2 || traits_.choices[2] + traits_.choices_in_every_lane + traits_.rare_guards > 0;
     const bool is_deep = model.shape.prefetch > 1;
     if (is_large() && !is_deep && 2 * gpu::planes_unrolled * body <= max_unrolled_cost) return;
     for (const int unroll : {gpu::planes_unrolled, 2, 1}) {
@@ -101,8 +102,7 @@ class TileSearch {
         model.shape.unroll = unroll;
         model.shape.has_inner_loop = inner;
         RatedTile own;
-        const std::int64_t resident =
-            model.resident_groups(model.registers(rates_) * target_.register_margin);
+        const std::int64_t resident = model.resident_groups(model.registers_asked(rates_));
         try_gpu_marches(model, resident, keeps_every_variant_ ? own : best);
         if (keeps_every_variant_) rated_.push_back(own);
       }

@@ -82,20 +82,22 @@ TiledRuns best_tiled_runs(const CellStep& step, const Context& context) {
   std::vector<std::pair<double, TiledRuns>> best(kernels.size() + 1);
   for (std::size_t end = 1; end < best.size(); ++end) {
     best[end] = best[end - 1];
-    double cycles = 0, bytes = 0;
+    double cycles = 0, bytes = 0, to_save = 0;
     for (std::size_t begin = end;
          begin-- > 0 && kernels[begin].may_be_tiled && end - begin <= max_kernels_in_a_run;) {
       cycles += kernels[begin].cycles;
+      to_save +=
+          (1 - (kernels[begin].is_long ? long_tile_margin : tile_margin)) * kernels[begin].cycles;
       bytes += kernels[begin].bytes;
       const NodeSpan span{begin == 0 ? 0 : kernels[begin - 1].end, kernels[end - 1].end};
       if ((end - begin == 1 && !kernels[begin].is_long) || span.begin == span.end ||
           moves_little(bytes, context.target))
         continue;
-      const double to_beat = tile_margin * cycles - (best[end].first - best[begin].first);
+      const double to_beat = cycles - to_save - (best[end].first - best[begin].first);
       const auto tile = tile_within(to_beat, step, span, context);
       if (!tile) continue;
       best[end] = best[begin];
-      best[end].first += tile_margin * cycles - tile->cycles_per_step;
+      best[end].first += cycles - to_save - tile->cycles_per_step;
       best[end].second.saved_cycles += cycles - tile->cycles_per_step;
       best[end].second.spans.push_back({span, tile->shape});
     }

@@ -320,7 +320,7 @@ std::int64_t tolerated_spill_of(const Tiles& tiles) {
   };
   return tiles.shape.has_inner_loop != 0 && std::ranges::any_of(tiles.cascade.levels, has_rare_part)
              ? 512
-             : 160;
+             : 96;
 }
 
 TileCost gpu_tile_cost(const Tiles& tiles) {

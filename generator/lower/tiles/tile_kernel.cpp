@@ -133,9 +133,9 @@ void TileKernel::run_guarded_part(const Cascade::Part& part, const Cascade::Leve
   Value touches = b_.boolean(false);
   for (int row = 0; row < patch.rows; ++row) {
     evaluate(part.terms, patch, row);
-    for (std::size_t k = 0; k < selects.size(); ++k) {
-      const Value otherwise = terms_[cascade_.formula[selects[k]].operands[2]];
-      terms_.set(selects[k], otherwise);
+    for (const TermId select : selects) {
+      const Value otherwise = terms_[cascade_.formula[select].operands[2]];
+      terms_.set(select, otherwise);
       if (!is_skipped) variables[row].push_back(b_.declare("patched", shape_.width, otherwise));
     }
     if (!is_skipped)

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include <boost/container/small_vector.hpp>
 #include "elements/fail.hpp"
 #include "generator/target.hpp"
 #include "runtime/device/exit.hpp"
@@ -26,7 +27,8 @@ struct Header {
 static_assert(std::has_unique_object_representations_v<Header>);
 
 void for_each_launch(std::string& batch, Callback<void(const KernelNode&)> visit) {
-  thread_local std::vector<void*> arguments;
+  // Not thread_local: a thread that ends may still launch the steps that it has held.
+  boost::container::small_vector<void*, 64> arguments;
   for (char* next = batch.data(); next != batch.data() + batch.size();) {
     Header header{};
     std::memcpy(&header, next, sizeof header);

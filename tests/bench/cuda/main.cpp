@@ -103,14 +103,17 @@ Row sort(const hd::Device& device) {
           at_least(0.5)};
 }
 
-// Each kernel needs the one before, and a for_each is never fused.
+// Each kernel needs the one before, and only a tile would fuse a for_each.
 Row five_kernels(const hd::Device& device) {
   constexpr int n = 1024;
   hd::Array<float> a(device, n), peer_a(device, n), b(device, n);
   b = hd::cast<float>(1 + b.index(0) % 61);
-  const hd::Program step([&] {
-    for (int k = 0; k < 5; ++k) hd::for_each(n, [&](const hd::Index& i) { a[i] += 0.5 * b[i]; });
-  });
+  const hd::Program step(
+      [&] {
+        for (int k = 0; k < 5; ++k)
+          hd::for_each(n, [&](const hd::Index& i) { a[i] += 0.5 * b[i]; });
+      },
+      {.tile_depth = 1});
   const auto seconds =
       race({running(step, device), calling(peer::add_half, b, peer_a, 5)}, {9, 1200});
   check_same("the count of wrong sums", a, peer_a);

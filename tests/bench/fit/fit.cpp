@@ -63,6 +63,7 @@ double error_in_registers(const Samples& all, const TileRates& rates) {
   double total = 0;
   for (const auto& [step, samples] : all) {
     for (const auto& [timing, model, spills_much] : samples) {
+      if (timing.registers == 0) continue;
       const bool has_slack =
           model.resident_groups(timing.registers + 8) == model.resident_groups(timing.registers);
       const double error =
@@ -122,13 +123,13 @@ void descend(TileRates& rates, bool of_registers,
 }
 
 void print_choices(const Samples& all, const TileRates& rates) {
-  fmt::print(stderr, "{:<22}{:>9}{:>9}{:>11}  the choice\n", "us a step", "fastest", "chosen",
+  fmt::print(stderr, "{:<28}{:>9}{:>9}{:>11}  the choice\n", "us a step", "fastest", "chosen",
              "predicted");
   for (const auto& [step, samples] : all) {
     const Sample chosen = std::ranges::min(samples, {}, [&](const Sample& each) {
       return std::pair(each.spills_much, each.microseconds(rates));
     });
-    fmt::print(stderr, "{:<22}{:>9.4g}{:>9.4g}{:>11.4g}  {}\n", step, fastest_of(samples),
+    fmt::print(stderr, "{:<28}{:>9.4g}{:>9.4g}{:>11.4g}  {}\n", step, fastest_of(samples),
                chosen.timing.microseconds, chosen.microseconds(rates),
                line_of(chosen.timing).substr(step.size() + 1));
   }
@@ -137,14 +138,19 @@ void print_choices(const Samples& all, const TileRates& rates) {
 }  // namespace
 
 void fit(const std::vector<Timing>& timings) {
-  const hd::Device device =
-      inner::reopen(hd::Device::offline(hd::DeviceKind::gpu, hd::Dialect::cuda), describe_h200);
-  const inner::Target& target = inner::state_of(device).target();
+  const auto h200 = [](hd::Dialect dialect) {
+    return inner::reopen(hd::Device::offline(hd::DeviceKind::gpu, dialect), describe_h200);
+  };
+  const std::map<std::string, hd::Device> devices{{"cuda", h200(hd::Dialect::cuda)},
+                                                  {"opencl", h200(hd::Dialect::opencl)}};
   std::map<std::string, solvers::SolverPointer> steps;
   std::deque<inner::CascadeTraits> traits;
   Samples samples;
   for (const Timing& timing : timings) {
-    solvers::SolverPointer& step = steps[timing.step];
+    const hd::Device& device = devices.at(timing.dialect);
+    const inner::Target& target = inner::state_of(device).target();
+    const std::string name = timing.step + ',' + timing.dialect;
+    solvers::SolverPointer& step = steps[name];
     if (!step) step = make_step(timing.step, device);
     const inner::TileShape& shape = timing.shape;
     const inner::Cascade cascade =
@@ -152,8 +158,7 @@ void fit(const std::vector<Timing>& timings) {
     const inner::Tiles tiles(cascade, shape, target);
     const inner::GpuTileModel model(traits.emplace_back(cascade, target), tiles,
                                     gpu_tile_cost(tiles), target);
-    samples[timing.step].push_back(
-        {timing, model, timing.spilled_bytes > tolerated_spill_of(tiles)});
+    samples[name].push_back({timing, model, timing.spilled_bytes > tolerated_spill_of(tiles)});
   }
   TileRates rates;
   descend(rates, true, [&](const TileRates& each) { return error_in_registers(samples, each); });

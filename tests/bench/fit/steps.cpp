@@ -50,6 +50,18 @@ using Solids = Stencil<3>::Grids;
 constexpr auto as_they_are = [](auto& /*grids*/) {};
 constexpr auto diffuse = [](auto& grids) { grids[0] += 0.1 * hd::laplacian(grids[0]); };
 
+constexpr auto diffuse_inside = [](auto& grids) {
+  auto inside = grids[0].interior();
+  inside += 0.1 * hd::laplacian(inside);
+};
+
+void advance_yee(Stencil<2>::Grids& grids) {
+  auto &ez = grids[0], &hx = grids[1], &hy = grids[2];
+  hx -= 0.5 * (ez(0, 1) - ez);
+  hy += 0.5 * (ez(1, 0) - ez);
+  ez += 0.5 * (hy - hy(-1, 0) - (hx - hx(0, -1)));
+}
+
 void smooth(Solids& grids) { grids[0] += 0.8 / 6 * (grids[1] + hd::laplacian(grids[0])); }
 
 void smooth_and_restrict(Solids& grids) {
@@ -89,6 +101,9 @@ std::map<std::string, Maker> makers() {
       {"euler3d_stage", maker<EulerStage<3>, 3>(256, 0)},
       {"euler3d_along_z", maker<EulerStage<3>, 3>(256, 2)},
       {"heat2d", maker<Stencil<2>, 2>(16384, round, as_they_are, diffuse)},
+      {"fdtd_walls", maker<Stencil<2>, 2>(8192, hd::Boundary::fixed(0), as_they_are, advance_yee)},
+      {"heat2d_inside", maker<Stencil<2>, 2>(16384, hd::Boundary(), as_they_are, diffuse_inside)},
+      {"heat3d_inside", maker<Stencil<3>, 3>(512, hd::Boundary(), as_they_are, diffuse_inside)},
       {"heat2d_small", maker<Stencil<2>, 2>(1024, round, as_they_are, diffuse)},
       {"heat3d_small", maker<Stencil<3>, 3>(128, round, as_they_are, diffuse)},
       {"heat3d_mixed", maker<Stencil<3>, 3>(511, round, mix_rules, diffuse)},

@@ -70,12 +70,13 @@ void survey(const Survey& request) {
   const hd::Device device = hd::Device::best();
   std::vector<solvers::SolverPointer> steps;
   std::multimap<int, Job> by_rank;
+  const bool is_cuda = hd::detail::state_of(device).target().dialect == hd::Dialect::cuda;
   for (const std::string& name : request.steps) {
     steps.push_back(make_step(name, device));
     steps.back()->start();
     const auto plans = plans_of(*steps.back());
     for (int rank = 0; const TileShape& shape : drawn_tiles(*plans, request))
-      by_rank.insert({rank++, {{name, shape}, plans}});
+      by_rank.insert({rank++, {{name, is_cuda ? "cuda" : "opencl", shape}, plans}});
   }
   fmt::print("{}\n", timings_header);
   // The builds run side by side, and a trial run has the device to itself.

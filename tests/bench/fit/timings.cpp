@@ -20,7 +20,7 @@ std::array<int*, 14> integers_of(Timing& timing) {
 }  // namespace
 
 std::string line_of(Timing timing) {
-  std::string line = timing.step;
+  std::string line = timing.step + ',' + timing.dialect;
   for (const int* integer : integers_of(timing)) line += fmt::format(",{}", *integer);
   return line + fmt::format(",{:.5g}", timing.microseconds);
 }
@@ -32,7 +32,7 @@ std::vector<Timing> read_timings(std::istream& file) {
     std::ranges::replace(line, ',', ' ');
     std::istringstream fields(line);
     Timing& timing = timings.emplace_back();
-    fields >> timing.step;
+    fields >> timing.step >> timing.dialect;
     for (int* integer : integers_of(timing)) fields >> *integer;
     if (!(fields >> timing.microseconds)) throw std::runtime_error("not a timing: " + line);
   }

@@ -11,14 +11,16 @@ namespace bench::fit {
 
 struct Timing {
   std::string step;
+  std::string dialect;  // "cuda" or "opencl"
   heddle::detail::TileShape shape;
-  int registers = 0;
+  int registers = 0;  // if the driver tells
   int spilled_bytes = 0;
   double microseconds = 0;  // a step
 };
 
 inline constexpr const char* timings_header =
-    "step,depth,width,rows,items_x,items_y,march,phases,unroll,prefetch,resident,passes_inputs,"
+    "step,dialect,depth,width,rows,items_x,items_y,march,phases,unroll,prefetch,resident,passes_"
+    "inputs,"
     "has_inner_loop,registers,spilled_bytes,microseconds";
 
 std::string line_of(Timing timing);

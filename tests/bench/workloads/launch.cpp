@@ -16,7 +16,9 @@ Rows launch(Setup& setup) {
   }
 
   hd::Array<float> a(setup.device, n), c(setup.device, n), b(setup.device, increments);
-  hd::Program step([&] { a += 0.5 * b; }, setup.options);
+  hd::Options one_launch_a_run = setup.options;
+  one_launch_a_run.tile_depth = 1;
+  hd::Program step([&] { a += 0.5 * b; }, one_launch_a_run);
 
   Baseline& baseline = setup.baseline;
   const auto hand_a = baseline.filled(n, 0), hand_b = baseline.copy_of(increments);
