@@ -10,6 +10,9 @@ namespace heddle::detail {
 /// The time that an operation takes, where a float's addition takes 1.
 double cost_of(Op op, Type type);
 
+/// Whether its code has a branch, for extreme operands.
+inline bool has_branch(Op op) { return op == Op::divide || op == Op::sqrt; }
+
 /// The most words of four bytes that hold a cell's data at once, if the terms run in order.
 int most_live_words(const Formula& formula, std::span<const TermId> terms);
 

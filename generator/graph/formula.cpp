@@ -148,4 +148,10 @@ std::vector<TermId> Formula::needed_by(std::span<const TermId> roots) const {
   return TermWalk().new_terms(*this, roots);
 }
 
+std::vector<TermId> Formula::reads_needed_by(std::span<const TermId> roots) const {
+  std::vector<TermId> reads = needed_by(roots);
+  std::erase_if(reads, [&](TermId id) { return terms_[id].op != Op::read; });
+  return reads;
+}
+
 }  // namespace heddle::detail

@@ -86,6 +86,8 @@ class Formula {
   Effort effort(std::span<const TermId> terms) const;
   /// The terms that the roots need, in order.
   std::vector<TermId> needed_by(std::span<const TermId> roots) const;
+  /// Those of them that are reads.
+  std::vector<TermId> reads_needed_by(std::span<const TermId> roots) const;
 
  private:
   struct Hash {

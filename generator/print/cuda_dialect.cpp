@@ -154,8 +154,8 @@ class CudaSpelling final : public Spelling {
   std::string heading(const Kernel& kernel) const override {
     const LaunchGeometry& geometry = kernel.geometry;
     return fmt::format(
-        "// Blocks of {} x {} x {} threads.\nextern \"C\" __global__ void __launch_bounds__({}{}) "
-        " ",
+        "// Blocks of {} x {} x {} threads.\n"
+        "extern \"C\" __global__ void __launch_bounds__({}{}) ",
         geometry[0].group_size, geometry[1].group_size, geometry[2].group_size,
         geometry[0].group_size * geometry[1].group_size * geometry[2].group_size,
         kernel.resident_groups > 0 ? fmt::format(", {}", kernel.resident_groups) : "");

@@ -29,7 +29,7 @@ void count_terms(const Cascade& cascade, std::span<const TermId> terms,
   for (const TermId id : data) {
     const Term& term = formula[id];
     if (term.op == Op::read && formula.access(id).grid != nullptr) ++traits.direct_reads;
-    if (term.op == Op::divide || term.op == Op::sqrt) ++traits.branching_operations;
+    if (has_branch(term.op)) ++traits.branching_operations;
     if (term.op != Op::select || std::ranges::binary_search(data, term.operands[0])) continue;
     const unsigned along = axes[term.operands[0]];
     const bool is_one_edge = std::has_single_bit(along);

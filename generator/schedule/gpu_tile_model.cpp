@@ -6,7 +6,6 @@
 namespace heddle::detail {
 namespace {
 
-constexpr std::int64_t longest_march = 1 << 20;
 /// The instructions that a unit's cache holds.
 constexpr double cached_instructions = 2000;
 
@@ -72,7 +71,7 @@ std::int64_t GpuTileModel::resident_groups(double registers) const {
 int GpuTileModel::march_for(std::int64_t groups_a_unit, std::int64_t fewest_runs) const {
   const std::int64_t runs =
       std::max(groups_a_unit * target_->compute_units / tiles_a_plane_, fewest_runs);
-  return static_cast<int>(std::min(ceil_div(planes_, runs), longest_march));
+  return march_of(planes_, runs);
 }
 
 double GpuTileModel::instructions_a_turn(const gpu::TileRates& r, double spilled_registers) const {

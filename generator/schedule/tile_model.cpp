@@ -226,8 +226,8 @@ class TileSearch {
     for (const int rounds : {1, 2, 3, 4, 6, 8, 12, 16}) {
       const std::int64_t runs = std::max<std::int64_t>(
           std::int64_t{rounds} * target_.compute_units / (tiles.x.count * tiles.y.count), 1);
-      const auto march = static_cast<int>(
-          std::min<std::int64_t>(ceil_div(cascade_.domain[cascade_.stream_axis()], runs), 1 << 20));
+      const int march = march_of(cascade_.domain[cascade_.stream_axis()], runs);
+
       tiles.shape.march = pinned_or(options_.march, march);
       offer(tiles.shape, cpu_cycles(tiles, row_cycles), best);
     }

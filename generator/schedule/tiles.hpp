@@ -2,6 +2,8 @@
 // computes which plane.
 #pragma once
 
+#include <algorithm>
+
 #include "generator/schedule/tile_shape.hpp"
 #include "generator/transform/cascade.hpp"
 
@@ -51,6 +53,12 @@ struct Timing {
 
 /// Whether neighbours along x exchange by shuffles, for which a row of items must lie in one warp.
 bool can_shuffle(const Target& target, int items_x);
+
+/// The planes that each group takes, if a stream of `planes` is cut into about so many runs.
+inline int march_of(std::int64_t planes, std::int64_t runs) {
+  constexpr std::int64_t longest_march = 1 << 20;
+  return static_cast<int>(std::min(ceil_div(planes, runs), longest_march));
+}
 
 struct TiledRun {
   Cascade cascade;

@@ -142,9 +142,8 @@ void pin_gpu_groups(const Stage& stage, const Sweep& sweep, const Options& optio
 /// A division or a root has a branch for extreme operands. No load moves past that, so a march
 /// would wait for each plane, with fewer items to hide it.
 bool branches(const Stage& stage, const Sweep& sweep) {
-  return std::ranges::any_of(stage.formula.with_data(sweep.terms), [&](TermId id) {
-    return stage.formula[id].op == Op::divide || stage.formula[id].op == Op::sqrt;
-  });
+  return std::ranges::any_of(stage.formula.with_data(sweep.terms),
+                             [&](TermId id) { return has_branch(stage.formula[id].op); });
 }
 
 void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context,

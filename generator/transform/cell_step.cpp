@@ -260,8 +260,7 @@ class ItemLifter {
     lifted.domain = lifted.writes.emplace_back(place.access);
     lifted.writes[0].version = current_[grid] =
         --stores_left_.at(grid) > 0 ? next_version_++ : step_.graph.version_at(*grid, time_ + 1);
-    lifted.reads = formula_.needed_by(lifted.roots());
-    std::erase_if(lifted.reads, [&](TermId id) { return formula_[id].op != Op::read; });
+    lifted.reads = formula_.reads_needed_by(lifted.roots());
     lifted_.push_back(std::move(lifted));
   }
 

@@ -171,8 +171,7 @@ StepGraph with_cheap_values_computed_again(StepGraph graph, const Target& target
           Substitution(graph.formula(), *formula, cheap, node).copy(node.roots(), {});
       node.value = roots.front();
       for (std::size_t k = 0; k < node.checks.size(); ++k) node.checks[k].fails = roots[k + 1];
-      node.reads = formula->needed_by(roots);
-      std::erase_if(node.reads, [&](TermId id) { return (*formula)[id].op != Op::read; });
+      node.reads = formula->reads_needed_by(roots);
     }
     nodes.push_back(std::move(node));
   }

@@ -242,7 +242,7 @@ class SolverTrial {
   void run_and_compare() {
     for (const ViewRef& each : world_.everything())
       write_both(interpreter_, each, random_cells(dice_, stored_type(each), each->shape.cells()));
-    const Interpreter before = interpreter_;
+    Interpreter before = interpreter_;
     // A callee's count need not be a multiple of its caller's.
     if (programs_.size() > 1 && dice_.percent(40)) run_both(programs_.front(), 1);
     for (int round = 0; round < 2 && outcome_.failure.empty(); ++round) {
@@ -253,16 +253,7 @@ class SolverTrial {
       run_single_steps();
       compare();
     }
-    measure_variety(before);
-  }
-
-  void measure_variety(Interpreter before) {
-    for (const ViewRef& field : world_.fields) {
-      if (before.cells(field->grid) == interpreter_.cells(field->grid)) continue;
-      ++outcome_.changed_fields;
-      outcome_.lively_fields +=
-          is_lively(value_type_of(field), values_in(interpreter_, field)) ? 1 : 0;
-    }
+    measure_variety(world_, before, interpreter_, outcome_);
   }
 
   std::string source() const {

@@ -43,7 +43,7 @@ class Trial {
       const int steps = options_.tile_depth + dice_.pick({1, 1, 2, 3});
       outcome.has_own_schedule = !world_.at_once && program_->source(steps) != program_->source();
       outcome.failure = advance(steps);
-      measure_variety(before, outcome);
+      measure_variety(world_, before, interpreter_, outcome);
       if (outcome.failure.empty() && dice_.percent(50)) {
         change_between_runs();
         const bool with_transfers = world_.has_whole_field_statements() && dice_.percent(60);
@@ -174,15 +174,6 @@ class Trial {
     return found;
   }
 
-  void measure_variety(Interpreter& before, Outcome& outcome) {
-    for (const ViewRef& field : world_.fields) {
-      if (before.cells(field->grid) == interpreter_.cells(field->grid)) continue;
-      ++outcome.changed_fields;
-      outcome.lively_fields +=
-          is_lively(value_type_of(field), values_in(interpreter_, field)) ? 1 : 0;
-    }
-  }
-
   std::string source() const {
     try {
       return program_ ? program_->source(std::max(options_.tile_depth, 1)) : "";
@@ -239,6 +230,15 @@ std::vector<Machine> pipelines_for(const Device& device) {
     target.fpga.is_single_item = true;
   };
   return {{reopen(device, adjust), "fpga", false}};
+}
+
+void measure_variety(const World& world, Interpreter& before, Interpreter& after,
+                     Outcome& outcome) {
+  for (const ViewRef& field : world.fields) {
+    if (before.cells(field->grid) == after.cells(field->grid)) continue;
+    ++outcome.changed_fields;
+    outcome.lively_fields += is_lively(value_type_of(field), values_in(after, field)) ? 1 : 0;
+  }
 }
 
 Outcome run_trial(std::uint64_t seed, Family family, Manner manner,

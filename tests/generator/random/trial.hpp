@@ -1,6 +1,7 @@
 // One random program, run on the device and in the interpreter.
 #pragma once
 
+#include "mirror.hpp"
 #include "world.hpp"
 
 namespace heddle::oracle {
@@ -20,6 +21,9 @@ struct Outcome {
   /// It ran in time tiles or in place.
   bool has_own_schedule = false;
 };
+
+/// Counts the changed and the lively fields into the outcome.
+void measure_variety(const World& world, Interpreter& before, Interpreter& after, Outcome& outcome);
 
 enum class Manner : std::uint8_t { in_program, at_once };
 
