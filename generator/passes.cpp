@@ -6,6 +6,8 @@
 #include "generator/graph/verify_graph.hpp"
 #include "generator/ir/analysis.hpp"
 #include "generator/ir/barriers.hpp"
+#include "generator/ir/batch_divisions.hpp"
+#include "generator/ir/join_accesses.hpp"
 #include "generator/ir/print_ssa.hpp"
 #include "generator/ir/scalarise.hpp"
 #include "generator/ir/verify_ssa.hpp"
@@ -26,7 +28,9 @@ namespace {
 class Compiler {
  public:
   Compiler(const PlanRequest& request, const Target& target)
-      : request_(request), context_(context_of(request, target)), printer_(request.name, target) {}
+      : request_(request),
+        context_(context_of(request, target)),
+        printer_(request.name, context_.target) {}
 
   Plan plan() {
     after("graph", *request_.graph);
@@ -62,6 +66,14 @@ class Compiler {
     if (!target.computes_on_vectors()) {
       kernel = scalarise(kernel);
       after("scalarise", kernel);
+    }
+    if (target.architecture == Architecture::gpu && !context_.options.unaligned) {
+      kernel = with_accesses_joined(std::move(kernel));
+      after("join", kernel);
+    }
+    if (target.has_estimates()) {
+      kernel = with_divisions_batched(kernel);
+      after("divisions", kernel);
     }
     if (target.faults.barriers_in_control_flow) {
       fence_control_flow(kernel);

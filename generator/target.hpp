@@ -50,6 +50,7 @@ struct Target {
     bool widened_ints = false;              // `(long)i < 2` is never true; a char loses its sign
     bool exchanges_in_loops = false;        // its vectoriser crashes if variables trade values
     bool printed_doubles = false;           // are rounded to float, unless the format has an `l`
+    bool split_vectors = false;             // `vloadN` and `vstoreN` take the lanes one by one
   } faults;
   Dialect dialect = Dialect::opencl;
   struct Fpga {
@@ -82,6 +83,8 @@ struct Target {
   bool has_shuffles() const { return dialect == Dialect::cuda; }
   /// Whether a kernel can say how many of its groups a unit must have the registers for.
   bool bounds_registers() const { return dialect == Dialect::cuda; }
+  /// Whether it has the approximations from which a quotient and a root can be rounded correctly.
+  bool has_estimates() const { return dialect == Dialect::cuda; }
   bool computes_on_vectors() const { return dialect != Dialect::cuda; }
   bool is_pipelined() const { return architecture == Architecture::fpga && fpga.is_single_item; }
 };

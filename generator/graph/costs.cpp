@@ -12,7 +12,7 @@ double single_cost_of(Op op) {
   switch (op) {
     case Op::divide:
     case Op::modulo:
-    case Op::sqrt: return 24;  // correctly rounded, with a branch for extreme operands
+    case Op::sqrt: return 15;  // correctly rounded, with a branch for extreme operands
     case Op::exp:
     case Op::exp2:
     case Op::exp10: return 9;

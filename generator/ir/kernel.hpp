@@ -30,9 +30,12 @@ enum class Code : std::uint8_t {
   extract,  // lane `bits` of the operand
   any_lane,
   all_lanes,
-  shuffle,  // the operand of the item that is `bits` further on in the warp; only in CUDA
-  alias,    // the operand, known to be in a narrower range within this block
-  load,     // operands: none for a variable; else the index, and perhaps a guard
+  shuffle,   // the operand of the item that is `bits` further on in the warp; only in CUDA
+  estimate,  // op without its branch for extreme operands; only in CUDA
+  is_exact,  // operands: a bool that must hold too, an estimate, and its first operand
+  seldom,    // op as a call, which keeps its code out of the way
+  alias,     // the operand, known to be in a narrower range within this block
+  load,      // operands: none for a variable; else the index, and perhaps a guard
 
   // Effects.
   declare,  // a variable, with the operand as its first value

@@ -8,11 +8,11 @@
 namespace heddle::detail {
 namespace {
 
-constexpr std::array code_names{"constant", "argument",  "global_id", "local_id", "group_id",
-                                "counter",  "compute",   "ramp",      "compose",  "extract",
-                                "any_lane", "all_lanes", "shuffle",   "alias",    "load",
-                                "declare",  "store",     "atomic",    "print",    "raw",
-                                "report",   "barrier",   "branch",    "loop",     "jump"};
+constexpr std::array code_names{
+    "constant", "argument", "global_id", "local_id", "group_id",  "counter", "compute",
+    "ramp",     "compose",  "extract",   "any_lane", "all_lanes", "shuffle", "estimate",
+    "is_exact", "seldom",   "alias",     "load",     "declare",   "store",   "atomic",
+    "print",    "raw",      "report",    "barrier",  "branch",    "loop",    "jump"};
 static_assert(code_names.size() == static_cast<std::size_t>(Code::jump) + 1);
 
 bool shows_bits(const Instruction& instruction) {
@@ -58,6 +58,8 @@ class SsaPrinter {
     }
     line += code == Code::compute ? name_of(instruction.op)
                                   : code_names[static_cast<std::size_t>(code)];
+    if (code == Code::estimate || code == Code::seldom)
+      line += fmt::format(" {}", name_of(instruction.op));
     if (shows_bits(instruction))
       line += fmt::format(".{}", static_cast<std::int64_t>(instruction.bits));
     if (instruction.memory >= 0) {

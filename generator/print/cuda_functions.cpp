@@ -147,6 +147,34 @@ std::string floating_body(Op op, Type type) {
   }
 }
 
+/// The hardware's approximation, refined by Newton's method. The last step corrects by the
+/// remainder, and so rounds correctly wherever that remainder is exact. An overflow, or a divisor
+/// that is not normal, gives NaN or 0.
+CudaFunction estimate_of(Op op) {
+  if (op == Op::divide) {
+    return helper("estimate_quotient", Type::f32, "float a, float b",
+                  "float r;\n"
+                  "  asm(\"rcp.approx.ftz.f32 %0, %1;\" : \"=f\"(r) : \"f\"(b));\n"
+                  "  r = fmaf(r, fmaf(-b, r, 1.0f), r);\n"
+                  "  const float q = __fmul_rn(a, r);\n"
+                  "  return fabsf(a) < 0x1p-100f ? q : fmaf(r, fmaf(-b, q, a), q);");
+  }
+  return helper("estimate_root", Type::f32, "float a",
+                "float r;\n"
+                "  asm(\"rsqrt.approx.ftz.f32 %0, %1;\" : \"=f\"(r) : \"f\"(a));\n"
+                "  const float s = __fmul_rn(a, r);\n"
+                "  return fabsf(a) < 0x1p-100f ? a : fmaf(fmaf(-s, s, a), __fmul_rn(0.5f, r), s);");
+}
+
+/// The remainder is exact unless it underflows, which it can below 2^-102. For so small an `a`,
+/// only 0 reaches the least size.
+CudaFunction estimate_test() {
+  return helper(
+      "is_exact", Type::boolean, "bool so_far, float estimate, float a",
+      "const float least = fabsf(a) < 0x1p-100f ? __fmul_rn(fabsf(a), 0x1p127f) : 0x1p-100f;\n"
+      "  return so_far & (fabsf(estimate) >= least);");
+}
+
 std::string compare_and_swap_loop(AtomicKind kind, Type type) {
   const Type word = integer_type(size_of(type), false);
   return fmt::format(
@@ -177,6 +205,12 @@ CudaFunction cuda_function(const Instruction& compute, Type from) {
   const Op op = compute.op;
   const Type type = compute.type;
   const std::string operand = cuda_type_name(from);
+  if (compute.code == Code::estimate) return estimate_of(op);
+  if (compute.code == Code::is_exact) return estimate_test();
+  if (compute.code == Code::seldom) {
+    return op == Op::divide ? helper("quotient", type, "float a, float b", "return a / b;", true)
+                            : helper("root", type, "float a", "return sqrtf(a);", true);
+  }
   switch (op) {
     case Op::convert: return conversion(type, from, Conversion::unpack(compute.bits));
     case Op::bit_cast:

@@ -85,6 +85,9 @@ Phrase Expressions::phrase(const Instruction& instruction) {
     case Code::any_lane: return {fmt::format("any({})", first().text)};
     case Code::all_lanes: return {fmt::format("all({})", first().text)};
     case Code::shuffle: return spelling_.shuffle(instruction, first());
+    case Code::estimate:
+    case Code::seldom:
+    case Code::is_exact: return call(spelling_.function(instruction, Type::f32), instruction);
     case Code::alias: return first();
     case Code::load: return load(instruction);
     case Code::atomic: return atomic(instruction);
@@ -254,7 +257,10 @@ Phrase Expressions::load(const Instruction& instruction) {
   if (instruction.operands.empty()) return place(instruction, no_value);
   const Value index = instruction.operands[0];
   if (instruction.lanes > 1 && !instruction.aligned) {
-    return {fmt::format("vload{}(0, {})", instruction.lanes, pointer(instruction.memory, index))};
+    return {fmt::format(
+        "{}(0, {})",
+        spelling_.unaligned_function(instruction, kernel_.memories[instruction.memory].space),
+        pointer(instruction.memory, index))};
   }
   if (instruction.operands.size() == 1) return place(instruction, index);
   const bool is_scalar = instruction.lanes == 1;

@@ -116,6 +116,22 @@ std::string atomic_helper(AtomicKind kind, Type type, Space space, bool has_exte
   return name;
 }
 
+/// The vector of a packed struct needs no alignment, and is still moved whole.
+std::string packed_access(std::string_view like, const Instruction& access, Space space,
+                          Prelude& prelude) {
+  const std::string element = type_name(access.type), vector = type_name(access.type, access.lanes);
+  std::string name =
+      fmt::format("heddle_{}_{}_{}", like, space == Space::local ? "local" : "global", element);
+  prelude.helpers.insert(fmt::format(
+      fmt::runtime(access.code == Code::load ? "{1} {0}(size_t i, {3}const {2}* p) {{\n  {4}\n"
+                                               "  return (({3}const box*)p)[i].v;\n}}\n"
+                                             : "void {0}({1} v, size_t i, {3}{2}* p) {{\n  {4}\n"
+                                               "  (({3}box*)p)[i].v = v;\n}}\n"),
+      name, vector, element, space_qualifier(space),
+      fmt::format("typedef struct __attribute__((packed, may_alias)) {{ {} v; }} box;", vector)));
+  return name;
+}
+
 /// Whether the backend may have to split the launch.
 bool may_be_split(const LaunchGeometry& geometry) {
   std::int64_t room = opencl_max_items;
@@ -204,6 +220,13 @@ class OpenClSpelling final : public Spelling {
   }
   std::string atomic_function(AtomicKind kind, Type type, Space space) override {
     return atomic_helper(kind, type, space, has_extended_atomics_, prelude_);
+  }
+  std::string unaligned_function(const Instruction& access, Space space) override {
+    const std::string name =
+        fmt::format("{}{}", access.code == Code::load ? "vload" : "vstore", access.lanes);
+    const bool is_split =
+        faults_.split_vectors && (space == Space::global || space == Space::local);
+    return is_split ? packed_access(name, access, space, prelude_) : name;
   }
   std::string barrier(bool orders_global_memory) override {
     const bool is_firm = faults_.barriers_in_control_flow;

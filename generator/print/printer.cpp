@@ -197,8 +197,9 @@ class KernelPrinter {
   void print_store(const Instruction& store) {
     const Value index = store.operands.back();
     if (store.operands.size() > 1 && store.lanes > 1 && !store.aligned) {
-      return line("vstore{}({}, 0, {});", store.lanes, stored_value(store),
-                  expressions_.pointer(store.memory, index));
+      return line("{}({}, 0, {});",
+                  spelling_.unaligned_function(store, kernel_.memories[store.memory].space),
+                  stored_value(store), expressions_.pointer(store.memory, index));
     }
     line("{} = {};", expressions_.place(store, index).text, stored_value(store));
   }

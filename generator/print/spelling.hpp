@@ -65,6 +65,10 @@ class Spelling {
   /// first operand.
   virtual std::string function(const Instruction& compute, Type from) = 0;
   virtual std::string atomic_function(AtomicKind kind, Type type, Space space) = 0;
+  /// `vloadN` or `vstoreN`, or a function like it.
+  virtual std::string unaligned_function(const Instruction& /*access*/, Space /*space*/) {
+    internal_error("this dialect has no unaligned vectors");
+  }
   virtual std::string barrier(bool orders_global_memory) = 0;
   virtual Phrase shuffle(const Instruction& /*shuffle*/, const Phrase& /*value*/) {
     internal_error("this dialect has no shuffles");

@@ -21,7 +21,7 @@ std::vector<unsigned> axes_of_terms(const Formula& formula) {
 }
 
 void count_terms(const Cascade& cascade, std::span<const TermId> terms,
-                 std::span<const unsigned> axes, CascadeTraits& traits) {
+                 std::span<const unsigned> axes, const Target& target, CascadeTraits& traits) {
   const Formula& formula = cascade.formula;
   const std::vector<TermId> data = formula.with_data(terms);
   traits.cost += formula.effort(terms).cost;
@@ -29,7 +29,10 @@ void count_terms(const Cascade& cascade, std::span<const TermId> terms,
   for (const TermId id : data) {
     const Term& term = formula[id];
     if (term.op == Op::read && formula.access(id).grid != nullptr) ++traits.direct_reads;
-    if (has_branch(term.op)) ++traits.branching_operations;
+    if (has_branch(term.op)) {
+      ++(target.has_estimates() && has_estimate(term.op, term.type) ? traits.estimates
+                                                                    : traits.branching_operations);
+    }
     if (term.op != Op::select || std::ranges::binary_search(data, term.operands[0])) continue;
     const unsigned along = axes[term.operands[0]];
     const bool is_one_edge = std::has_single_bit(along);
@@ -78,7 +81,7 @@ CascadeTraits::CascadeTraits(const Cascade& cascade, const Target& target)
     ++levels;
     double words = 0;
     for (const Cascade::Part& part : level.parts) {
-      count_terms(cascade, part.terms, axes, *this);
+      count_terms(cascade, part.terms, axes, target, *this);
       guarded_terms += static_cast<double>(part.guarded_terms.size());
       if (part.guard) {
         ++(cascade.is_rare(part) ? rare_guards : guards);

@@ -18,6 +18,7 @@ struct CascadeTraits {
   double levels = 0;  // that compute
   double cost = 0;
   double branching_operations = 0;  // divisions and roots, which branch for extreme operands
+  double estimates = 0;             // in place of those, where several share a branch
   /// By coordinates: along x, along y in 3D, and along the stream.
   std::array<double, 3> choices{};
   double choices_in_every_lane = 0;  // instead of those: by a range of cells, as for a view

@@ -43,17 +43,23 @@ double GpuTileModel::registers(const gpu::TileRates& r) const {
          r.registers_a_live_word * t.live_words + r.registers_a_direct_read * direct +
          r.registers_a_row * shape.rows * in_3d +
          r.registers_an_exchange * static_cast<double>(cost_.exchanged_words) +
-         r.registers_a_level * t.levels + r.registers_a_guard * t.guards +
-         if_any(shape.unroll - 1, r.registers_for_unrolling) +
+         r.registers_a_level * t.levels +
+         r.registers_a_choice_in_every_lane * t.choices_in_every_lane * shape.rows * in_3d *
+             (1 - shape.has_inner_loop) +
+         r.registers_a_guard * t.guards +
+         if_any(shape.unroll - 1,
+                r.registers_for_unrolling + r.registers_a_kept_word_unrolled * kept * in_3d) +
          if_any(t.rare_guards, r.registers_for_rare_parts) +
          if_any(t.branching_operations, r.registers_for_branches) +
-         if_any(shape.has_inner_loop,
-                r.registers_for_inner_loop + r.registers_a_kept_word_in_two_loops * kept);
+         r.registers_an_estimate * std::min(t.estimates, 8.0) +
+         if_any(shape.has_inner_loop, r.registers_for_inner_loop +
+                                          (t.rank == 3 ? r.registers_a_kept_word_in_two_loops_3d
+                                                       : r.registers_a_kept_word_in_two_loops_2d) *
+                                              kept);
 }
 
 double GpuTileModel::registers_asked(const gpu::TileRates& r) const {
-  return registers(r) * target_->register_margin *
-         (target_->bounds_registers() ? 1 : r.unbounded_registers);
+  return registers(r) * target_->register_margin;
 }
 
 std::int64_t GpuTileModel::resident_groups(double registers) const {
@@ -77,22 +83,24 @@ int GpuTileModel::march_for(std::int64_t groups_a_unit, std::int64_t fewest_runs
 double GpuTileModel::instructions_a_turn(const gpu::TileRates& r, double spilled_registers) const {
   const CascadeTraits& t = *traits_;
   const double in_every_plane = shape.has_inner_loop != 0 ? 0 : 1;
-  const double each_cell = r.operation * t.cost + r.branching_operation * t.branching_operations +
-                           r.choice_along_x * t.choices[0] / shape.width +
-                           r.choice_in_every_lane * t.choices_in_every_lane +
-                           r.choice_along_y * t.choices[1] / shape.rows +
-                           r.choice_along_stream * t.choices[2] * in_every_plane +
-                           r.direct_read * t.direct_reads + r.level * t.levels +
-                           r.total * t.totals + r.emission * t.emissions +
-                           r.guarded_term * t.often_guarded_terms;
+  const double each_cell =
+      r.operation * t.cost + r.branching_operation * t.branching_operations +
+      r.estimate * t.estimates + r.choice_along_x * t.choices[0] / shape.width +
+      (r.choice_in_every_lane + r.choice_in_every_plane * in_every_plane) *
+          t.choices_in_every_lane +
+      r.choice_along_y * t.choices[1] / shape.rows +
+      r.choice_along_stream * t.choices[2] * in_every_plane + r.direct_read * t.direct_reads +
+      r.level * t.levels + r.total * t.totals + r.emission * t.emissions +
+      r.guarded_term * t.often_guarded_terms;
   const double each_row = r.row + r.guard * (t.guards + t.rare_guards * in_every_plane) +
                           r.transfer * (t.loaded_words + t.results);
-  const double fitted = patch() * each_cell + shape.rows * each_row + r.turn +
-                        static_cast<double>(cost_.exchanged_words) *
-                            (only_shuffles_            ? r.shuffle
-                             : target_->has_shuffles() ? r.exchange
-                                                       : r.exchange_without_shuffles) +
-                        r.move * static_cast<double>(cost_.registers) / shape.unroll;
+  const double fitted =
+      patch() * each_cell + shape.rows * each_row + r.turn +
+      static_cast<double>(cost_.exchanged_words) * (only_shuffles_ ? r.shuffle
+                                                    : target_->has_shuffles()
+                                                        ? r.exchange
+                                                        : r.exchange_without_shuffles) +
+      (t.rank == 3 ? r.move_3d : r.move_2d) * static_cast<double>(cost_.registers) / shape.unroll;
   // The fit may credit other counts with what the arithmetic costs, since they grow together.
   return std::max(fitted, patch() * t.cost) + r.spill * spilled_registers;
 }
@@ -156,14 +164,16 @@ double GpuTileModel::cycles(const gpu::TileRates& r) const {
   const double traffic = traffic_cycles(
       r, static_cast<double>(groups) * shape.items_x * shape.items_y * patch() * turns);
   // Tiles at an edge are slower, and the last round waits for them.
-  const double last_round = r.last_round + if_any(traits_->choices[0] + traits_->choices[1] +
-                                                      traits_->choices_in_every_lane,
-                                                  r.last_round_with_edges);
+  const double last_round =
+      r.last_round +
+      if_any(traits_->choices[0] + traits_->choices[1] + traits_->choices_in_every_lane,
+             traits_->rank == 3 ? r.last_round_with_edges_3d : r.last_round_with_edges_2d);
   const double second_body =
       traits_->rank == 3 ? if_any(shape.has_inner_loop, r.second_body_in_3d) : 0;
   return target.launch_time * r.launch * (traits_->totals > 0 ? 2 : 1) +
          side_by_side(computing, traffic, r.memory_overlap) *
-             (1 + last_round / rounds + second_body);
+             (1 + last_round / rounds + second_body +
+              r.crowded_registers * std::pow(std::min(needed / allowed, 1.2), 8));
 }
 
 }  // namespace heddle::detail

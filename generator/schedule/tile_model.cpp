@@ -16,6 +16,8 @@ constexpr double max_tiled_operations = 3000;
 /// Of a loop's body. More would crowd the cache of instructions.
 constexpr double max_unrolled_cost = 2400;
 
+constexpr double register_squeeze = 1.08;
+
 bool is_gpu(const Target& target) { return target.architecture == Architecture::gpu; }
 double real(std::int64_t value) { return static_cast<double>(value); }
 int pinned_or(int pinned, int otherwise) { return pinned > 0 ? pinned : otherwise; }
@@ -41,7 +43,13 @@ class TileSearch {
     const double size = traits_.work.operations_per_cell + traits_.guarded_terms / 4;
     if (size > max_tiled_operations && options_.tile_depth == 0) return {};
     is_gpu(target_) ? try_gpu_tiles() : try_cpu_tiles();
+    if (keeps_every_variant_) rated_ = std::move(variants_);
     std::ranges::stable_sort(rated_, {}, &RatedTile::cycles_per_step);
+    // A GPU's layouts have had their local memory only estimated.
+    const auto can_run = [&](const RatedTile& tile) {
+      return tile_problem(cascade_, tile.shape, target_).empty();
+    };
+    rated_.erase(rated_.begin(), std::ranges::find_if(rated_, can_run));
     return std::move(rated_);
   }
 
@@ -68,14 +76,15 @@ class TileSearch {
     return static_cast<int>(ceil_div(own + halo, cells_each));
   }
 
-  void offer(const TileShape& shape, double cycles, RatedTile& best) const {
+  void offer(const TileShape& shape, double cycles, RatedTile& best) {
     const double each = cycles / cascade_.steps;
     if (best.cycles_per_step == 0 || each < best.cycles_per_step) best = {shape, each};
+    if (keeps_every_variant_) variants_.push_back({shape, each});
   }
 
   /// Tries numbers of runs that fill the device a whole number of times, or that leave a small
   /// field's runs more than halo.
-  void try_gpu_marches(GpuTileModel& model, std::int64_t resident, RatedTile& best) const {
+  void try_gpu_marches(GpuTileModel& model, std::int64_t resident, RatedTile& best) {
     const auto try_groups = [&](std::int64_t groups_a_unit) {
       const int march = pinned_or(options_.march, model.march_for(groups_a_unit, fewest_runs_));
       if (std::exchange(model.shape.march, march) != march)
@@ -90,21 +99,23 @@ class TileSearch {
   void try_gpu_loops(GpuTileModel model, RatedTile& best) {
     const double body = traits_.cost * model.shape.width * model.shape.rows;
     const bool has_edges =
-        rank() == 2 || traits_.choices[2] + traits_.choices_in_every_lane + traits_.rare_guards > 0;
+        traits_.choices[2] + traits_.choices_in_every_lane + traits_.rare_guards > 0;
     const bool is_deep = model.shape.prefetch > 1;
     if (is_large() && !is_deep && 2 * gpu::planes_unrolled * body <= max_unrolled_cost) return;
     for (const int unroll : {gpu::planes_unrolled, 2, 1}) {
       if ((unroll > 1 && (rank() == 1 || unroll * body > max_unrolled_cost)) ||
           (is_large() && is_deep != (unroll == gpu::planes_unrolled)))
         continue;
-      for (int inner = rank() == 2 && unroll > 1 ? 1 : 0;
-           inner <= (has_edges && rank() > 1 ? 1 : 0); ++inner) {
+      for (const int inner :
+           rank() == 3 && has_edges ? Choices{0, 1} : Choices{rank() == 2 ? 1 : 0}) {
         model.shape.unroll = unroll;
         model.shape.has_inner_loop = inner;
-        RatedTile own;
-        const std::int64_t resident = model.resident_groups(model.registers_asked(rates_));
-        try_gpu_marches(model, resident, keeps_every_variant_ ? own : best);
-        if (keeps_every_variant_) rated_.push_back(own);
+        // A compiler that is held to a limit finds some registers to spare.
+        const double asked = model.registers_asked(rates_);
+        const double least = target_.bounds_registers() ? asked / register_squeeze : asked;
+        for (const auto resident :
+             std::set{model.resident_groups(asked), model.resident_groups(least)})
+          try_gpu_marches(model, resident, best);
       }
     }
   }
@@ -184,12 +195,6 @@ class TileSearch {
         for (const int items : group_sizes) try_gpu_group(width, rows, items);
       }
     }
-    // Each layout's local memory has been estimated.
-    std::ranges::stable_sort(rated_, {}, &RatedTile::cycles_per_step);
-    const auto can_run = [&](const RatedTile& tile) {
-      return tile_problem(cascade_, tile.shape, target_).empty();
-    };
-    rated_.erase(rated_.begin(), std::ranges::find_if(rated_, can_run));
   }
 
   double cpu_row_cycles(const Tiles& tiles) const {
@@ -257,7 +262,7 @@ class TileSearch {
   gpu::TileRates rates_;
   std::int64_t fewest_runs_ = 1;
   std::map<std::array<int, 5>, std::pair<TileCost, std::int64_t>> costs_;  // each with its items
-  std::vector<RatedTile> rated_;
+  std::vector<RatedTile> rated_, variants_;
 };
 
 std::vector<RatedTile> rate_cascade(const Cascade& cascade, const Context& context,
@@ -277,7 +282,8 @@ std::vector<RatedTile> rate_tiles(const Stencils& stencils, int steps, const Con
   if (cycles_of_sweep(work, context.target) - launch_cycles(context.target) > most_cycles * steps)
     return {};
   std::vector<RatedTile> rated = rate_cascade(cascade, context, variants);
-  if (steps > 1 || work.cost_per_cell < least_cost_for_direct_reads) return rated;
+  if (!cascade.passes_inputs || steps > 1 || work.cost_per_cell < least_cost_for_direct_reads)
+    return rated;
   std::ranges::copy(rate_cascade(unroll(stencils, steps, context.target, false), context, variants),
                     std::back_inserter(rated));
   std::ranges::stable_sort(rated, {}, &RatedTile::cycles_per_step);

@@ -148,7 +148,7 @@ bool branches(const Stage& stage, const Sweep& sweep) {
 
 void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context,
                   Schedule& schedule) {
-  constexpr std::int64_t items_per_unit = 2048, max_march = 64, max_terms = 64;
+  constexpr std::int64_t items_per_unit = 2048, max_march = 64;
   const int last = sweep.rank - 1;
   if (stage.owns_rows) {
     schedule.owns_rows = true;
@@ -158,7 +158,7 @@ void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context
   const bool takes_whole_vectors = context.options.vector_width > 1 && only_moves_rows(sweep);
   if (context.options.unaligned || takes_whole_vectors || !can_align(sweep, schedule.width)) {
     schedule.prefers_unaligned = true;
-    schedule.edges = Schedule::Edges::own_branch;
+    if (schedule.width > 1) schedule.edges = Schedule::Edges::own_branch;
   }
   // How many vectors an item can take while the device still has two rounds of items.
   const std::int64_t spare = power_of_two_at_most(
@@ -180,6 +180,8 @@ void schedule_gpu(const Stage& stage, const Sweep& sweep, const Context& context
     schedule.span[0] = ceil_div(sweep.extents[0], schedule.block(0));
   } else if (!stage.reductions.empty() && schedule.march_axis < 0) {
     // Fewer groups leave fewer trees to climb and fewer partial results.
+    // With many terms an item, the last round of a field leaves much of the device idle.
+    const std::int64_t max_terms = sweep.rank == 1 ? 64 : 8;
     std::int64_t terms = std::min(2 * spare, max_terms);
     for (int axis = 0; axis <= last; ++axis) {
       schedule.span[axis] = std::min(terms, schedule.groups(sweep, axis));
@@ -193,13 +195,7 @@ void schedule_cpu(const Stage& stage, const Sweep& sweep, const Context& context
   // Less is not worth waking a core for. More would cost a sum its accuracy.
   constexpr std::int64_t min_cells = 4096, max_vectors = 8192;
   constexpr std::int64_t cache_bytes = std::int64_t{128} << 10;
-  // Many unaligned loads a vector take longer than the shuffles of aligned ones.
-  constexpr int many_skewed_reads = 8;
-  const auto is_skewed = [&](const Sweep::Read& read) {
-    return skew_of(read.access, schedule.width) != 0;
-  };
-  schedule.prefers_unaligned =
-      stage.stores.size() > 1 || std::ranges::count_if(sweep.reads, is_skewed) <= many_skewed_reads;
+  schedule.prefers_unaligned = true;
   schedule.edges = Schedule::Edges::own_loops;
   const std::int64_t share = cells_of(sweep) / (std::int64_t{8} * context.target.compute_units);
   std::int64_t left = std::max(share, min_cells) / schedule.width;

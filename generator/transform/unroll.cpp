@@ -12,13 +12,12 @@ namespace {
 
 class Unroller {
  public:
-  Unroller(const Stencils& stencils, int steps, const Target& target, bool passes_inputs)
+  Unroller(const Stencils& stencils, int steps, bool passes_inputs)
       : stencils_(stencils),
         graph_(stencils.step->graph),
         from_(stencils.step->formula),
         sites_(*stencils.sites),
-        passes_inputs_(passes_inputs),
-        loads_constants_(passes_inputs && target.architecture == Architecture::gpu) {
+        passes_inputs_(passes_inputs) {
     cascade_.passes_inputs = passes_inputs;
     cascade_.steps = steps;
     static_cast<TiledCells&>(cascade_) = stencils;
@@ -135,7 +134,7 @@ class Unroller {
     // A GPU asks early for a constant field, and keeps it in registers.
     const bool fills = row.bytes_per_cell(cascade_.domain) == size_of(row.placement.type) &&
                        row.grid->shape.rank == cascade_.domain.rank && row.moves_along(0);
-    const bool is_worth_loading = loads_constants_ && fills && !cascade_.is_sparse(site.box()) &&
+    const bool is_worth_loading = passes_inputs_ && fills && !cascade_.is_sparse(site.box()) &&
                                   std::ranges::count(stencils_.written, row.grid) == 0 &&
                                   is_read_at_one_place(access);
     return is_worth_loading ? read(loaded(row), {}) : formula_.read(row);
@@ -303,7 +302,7 @@ class Unroller {
   const StepGraph& graph_;
   const Formula& from_;
   const Sites& sites_;
-  bool passes_inputs_, loads_constants_;
+  bool passes_inputs_;
   Cascade cascade_;
   Formula& formula_ = cascade_.formula;
   TermCopier terms_;
@@ -317,7 +316,9 @@ class Unroller {
 }  // namespace
 
 Cascade unroll(const Stencils& stencils, int steps, const Target& target, bool passes_inputs) {
-  return Unroller(stencils, steps, target, passes_inputs).unroll();
+  // A CPU finds its neighbours' inputs in the cache, and computes while the next ones come.
+  return Unroller(stencils, steps, passes_inputs && target.architecture == Architecture::gpu)
+      .unroll();
 }
 
 }  // namespace heddle::detail

@@ -128,16 +128,14 @@ class CpuTiles : TileKernel {
     b_.loop(begin, b_.apply(Op::subtract, end, skipped), b_.index(width), "edge", at_edge, all);
   }
 
-  /// In vectors.
   Value place_in_ring(int value, Value x, Value y, Value z) {
     const std::int64_t planes = timing_.oldest[value] + 1;
     const Value raised = b_.plus(z, round_up(std::max<std::int64_t>(-b_.range(z).low, 0), planes));
-    const Value plane =
-        b_.times(b_.apply(Op::modulo, raised, b_.index(planes)), plane_vectors(tiles_));
-    const Value row = b_.times(b_.apply(Op::subtract, y, y_.start), shape_.items_x);
-    const Value shift = b_.index(std::countr_zero(static_cast<unsigned>(shape_.width)));
-    const Value column = b_.apply(Op::shift_right, b_.apply(Op::subtract, x, x_.start), shift);
-    return b_.plus(b_.apply(Op::add, b_.apply(Op::add, plane, row), column), margin_);
+    const Value plane = b_.times(b_.apply(Op::modulo, raised, b_.index(planes)),
+                                 plane_vectors(tiles_) * shape_.width);
+    const Value row = b_.times(b_.apply(Op::subtract, y, y_.start), tiles_.x.size);
+    const Value start = b_.apply(Op::subtract, b_.apply(Op::add, plane, row), x_.start);
+    return b_.plus(b_.apply(Op::add, start, x), margin_ * shape_.width);
   }
 
   void emit_vector(int index, Value x, Value y, Value z) {
@@ -147,20 +145,13 @@ class CpuTiles : TileKernel {
       const Value row = b_.plus(y, cascade_.domain.rank == 3 ? read.offsets[1] : 0);
       const Value place =
           place_in_ring(read.value, x, row, b_.plus(z, read.offsets[cascade_.stream_axis()]));
-      // Two aligned vectors and a shuffle: PoCL's compiler takes a vloadN apart.
-      Values lanes;
-      for (std::int64_t cell = read.offsets[0]; cell < read.offsets[0] + width; ++cell) {
-        const Value vector =
-            b_.load(rings_[read.value], b_.plus(place, floor_div(cell, width)), width, true);
-        lanes.push_back(b_.extract(vector, static_cast<int>(floor_mod(cell, width))));
-      }
-      return b_.compose(lanes);
+      return b_.load(rings_[read.value], b_.plus(place, read.offsets[0]), width);
     };
     compute(level, x, y, z, 1, take, [&](const Values& values, int /*row*/) {
       for (std::size_t k = 0; k < values.size(); ++k) {
         const int value = level.values[k];
         if (rings_[value] >= 0)
-          b_.store(rings_[value], place_in_ring(value, x, y, z), values[k], width, true);
+          b_.store(rings_[value], place_in_ring(value, x, y, z), values[k], width);
       }
     });
   }

@@ -160,7 +160,8 @@ Target target_of(const cl::Device& device, const DeviceInfo& info) {
     target.faults = {.barriers_in_control_flow = is_pocl,
                      .widened_ints = is_llvmpipe(info),
                      .exchanges_in_loops = info.platform.starts_with("Intel"),
-                     .printed_doubles = is_pocl};
+                     .printed_doubles = is_pocl,
+                     .split_vectors = is_pocl};
   }
   target.memory_bytes = info.memory_bytes;
   if (const auto line = number<CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE>(device); line > 0) {

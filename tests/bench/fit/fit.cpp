@@ -58,7 +58,8 @@ double fastest_of(const std::vector<Sample>& samples) {
       .timing.microseconds;
 }
 
-/// A kernel that has all the registers that it may does not show how many it wants.
+/// A kernel that has all the registers that it may does not show how many it wants, and one that
+/// spills much shows only the least.
 double error_in_registers(const Samples& all, const TileRates& rates) {
   double total = 0;
   for (const auto& [step, samples] : all) {
@@ -68,7 +69,7 @@ double error_in_registers(const Samples& all, const TileRates& rates) {
           model.resident_groups(timing.registers + 8) == model.resident_groups(timing.registers);
       const double error =
           std::log(model.registers(rates) / (timing.registers + timing.spilled_bytes / 6.0));
-      if (!spills_much && (has_slack || timing.spilled_bytes > 0 || error < 0))
+      if (spills_much ? error < 0 : has_slack || timing.spilled_bytes > 0 || error < 0)
         total += robust_square(error) / static_cast<double>(samples.size());
     }
   }
@@ -77,14 +78,16 @@ double error_in_registers(const Samples& all, const TileRates& rates) {
 
 /// What the tiles that the model likes best lose, and how far it is out for the fast ones.
 double error_in_time(const Samples& all, const TileRates& rates) {
-  constexpr double choosiness = 20;
+  constexpr double choosiness = 40;
+  constexpr double second_plan = 1.2;  // its time, as a multiple of the fastest tile's
   double total = 0;
   for (const auto& [step, samples] : all) {
     const double fastest = fastest_of(samples);
     double liking = 0, loss = 0, weights = 0, error = 0;
     for (const Sample& sample : samples) {
-      if (sample.spills_much) continue;
-      const double predicted = sample.microseconds(rates), measured = sample.timing.microseconds;
+      const double predicted = sample.microseconds(rates);
+      const double measured =
+          std::max(sample.timing.microseconds, sample.spills_much ? second_plan * fastest : 0);
       const double likes = std::pow(fastest / predicted, choosiness),
                    weight = fastest / std::min(measured, predicted);
       liking += likes;
@@ -92,7 +95,7 @@ double error_in_time(const Samples& all, const TileRates& rates) {
       weights += fastest / measured;
       error += std::min(weight, 1.0) * robust_square(std::log(predicted / measured));
     }
-    total += loss / liking + error / weights;
+    total += 2 * loss / liking + error / weights;
   }
   return total;
 }
@@ -126,9 +129,8 @@ void print_choices(const Samples& all, const TileRates& rates) {
   fmt::print(stderr, "{:<28}{:>9}{:>9}{:>11}  the choice\n", "us a step", "fastest", "chosen",
              "predicted");
   for (const auto& [step, samples] : all) {
-    const Sample chosen = std::ranges::min(samples, {}, [&](const Sample& each) {
-      return std::pair(each.spills_much, each.microseconds(rates));
-    });
+    const Sample chosen =
+        std::ranges::min(samples, {}, [&](const Sample& each) { return each.microseconds(rates); });
     fmt::print(stderr, "{:<28}{:>9.4g}{:>9.4g}{:>11.4g}  {}\n", step, fastest_of(samples),
                chosen.timing.microseconds, chosen.microseconds(rates),
                line_of(chosen.timing).substr(step.size() + 1));

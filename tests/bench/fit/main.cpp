@@ -19,17 +19,16 @@ int main(int argc, char** argv) try {
   survey.add_option("--seed", request.seed, "Of the draw");
   survey.add_option("--seconds", request.seconds, "After which no more tiles are built");
   std::string path;
+  survey.add_option("--again", path, "Time the tiles of these timings, in place of a draw")
+      ->check(CLI::ExistingFile);
   app.add_subcommand("rates", "Print the rates that suit the timings")
       ->add_option("timings", path, "What a survey has printed")
       ->required()
       ->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
-  if (survey.parsed()) {
-    bench::fit::survey(request);
-  } else {
-    std::ifstream file(path);
-    bench::fit::fit(bench::fit::read_timings(file));
-  }
+  std::ifstream file(path);
+  if (!path.empty()) request.again = bench::fit::read_timings(file);
+  survey.parsed() ? bench::fit::survey(request) : bench::fit::fit(request.again);
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "heddle-fit: {}\n", error.what());

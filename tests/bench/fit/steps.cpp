@@ -55,6 +55,15 @@ constexpr auto diffuse_inside = [](auto& grids) {
   inside += 0.1 * hd::laplacian(inside);
 };
 
+template <int N>
+void average_inside(typename Stencil<N>::Grids& grids) {
+  auto inside = grids[0].interior();
+  Real around = along<N>(inside, 0, -1) + along<N>(inside, 0, 1);
+  for (int axis = 1; axis < N; ++axis)
+    around = around + along<N>(inside, axis, -1) + along<N>(inside, axis, 1);
+  inside = (1 - 0.2 * N) * inside + 0.1 * around;
+}
+
 void advance_yee(Stencil<2>::Grids& grids) {
   auto &ez = grids[0], &hx = grids[1], &hy = grids[2];
   hx -= 0.5 * (ez(0, 1) - ez);
@@ -104,6 +113,8 @@ std::map<std::string, Maker> makers() {
       {"fdtd_walls", maker<Stencil<2>, 2>(8192, hd::Boundary::fixed(0), as_they_are, advance_yee)},
       {"heat2d_inside", maker<Stencil<2>, 2>(16384, hd::Boundary(), as_they_are, diffuse_inside)},
       {"heat3d_inside", maker<Stencil<3>, 3>(512, hd::Boundary(), as_they_are, diffuse_inside)},
+      {"average2d", maker<Stencil<2>, 2>(16384, hd::Boundary(), as_they_are, average_inside<2>)},
+      {"average3d", maker<Stencil<3>, 3>(512, hd::Boundary(), as_they_are, average_inside<3>)},
       {"heat2d_small", maker<Stencil<2>, 2>(1024, round, as_they_are, diffuse)},
       {"heat3d_small", maker<Stencil<3>, 3>(128, round, as_they_are, diffuse)},
       {"heat3d_mixed", maker<Stencil<3>, 3>(511, round, mix_rules, diffuse)},

@@ -70,13 +70,19 @@ void survey(const Survey& request) {
   const hd::Device device = hd::Device::best();
   std::vector<solvers::SolverPointer> steps;
   std::multimap<int, Job> by_rank;
-  const bool is_cuda = hd::detail::state_of(device).target().dialect == hd::Dialect::cuda;
+  const std::string dialect = device.info().dialect == hd::Dialect::cuda ? "cuda" : "opencl";
   for (const std::string& name : request.steps) {
+    std::vector<TileShape> shapes;
+    for (const Timing& old : request.again) {
+      if (old.step == name && old.dialect == dialect) shapes.push_back(old.shape);
+    }
+    if (shapes.empty() && !request.again.empty()) continue;
     steps.push_back(make_step(name, device));
     steps.back()->start();
     const auto plans = plans_of(*steps.back());
-    for (int rank = 0; const TileShape& shape : drawn_tiles(*plans, request))
-      by_rank.insert({rank++, {{name, is_cuda ? "cuda" : "opencl", shape}, plans}});
+    if (shapes.empty()) shapes = drawn_tiles(*plans, request);
+    for (int rank = 0; const TileShape& shape : shapes)
+      by_rank.insert({rank++, {{name, dialect, shape}, plans}});
   }
   fmt::print("{}\n", timings_header);
   // The builds run side by side, and a trial run has the device to itself.

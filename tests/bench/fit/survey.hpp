@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+#include "timings.hpp"
 
 namespace bench::fit {
 
@@ -10,6 +11,8 @@ struct Survey {
   std::vector<std::string> steps;
   int tiles_a_step = 100;
   unsigned seed = 1;
+  /// If there are any, these tiles are timed in place of a draw.
+  std::vector<Timing> again = {};
   double seconds = 300;  // after which no more are built
 };
 

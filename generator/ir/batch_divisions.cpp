@@ -1,0 +1,96 @@
+#include "generator/ir/batch_divisions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "generator/graph/costs.hpp"
+#include "generator/ir/kernel_copier.hpp"
+
+namespace heddle::detail {
+namespace {
+
+/// A batch holds three registers for each member, and what it takes from far ahead holds more.
+constexpr std::size_t max_batch = 8, max_lookahead = 256;
+
+class Batcher final : public KernelCopier {
+ public:
+  explicit Batcher(const Kernel& kernel)
+      : KernelCopier(kernel), waits_for_(kernel.instructions.size(), no_value) {}
+
+ private:
+  bool can_estimate(Value value) const {
+    const Instruction& each = from_[value];
+    if (each.code != Code::compute || !has_estimate(each.op, each.type)) return false;
+    // A compiler multiplies in place of dividing by a power of two.
+    const Instruction& divisor = from_[each.operands.back()];
+    int exponent = 0;
+    return divisor.code != Code::constant ||
+           std::abs(std::frexp(floating_value(each.type, divisor.bits), &exponent)) != 0.5;
+  }
+
+  /// Those ahead in the block that need no result of the first, or of each other.
+  Values batch_from(std::span<const Value> ahead) {
+    const Value first = ahead.front();
+    const auto waits = [&](Value operand) { return waits_for_[operand] == first; };
+    Values batch;
+    for (const Value value : ahead.first(std::min(ahead.size(), max_lookahead))) {
+      if (has_effect(from_[value].code) || batch.size() == max_batch) break;
+      if (copies_[value] != no_value) continue;
+      if (std::ranges::any_of(from_[value].operands, waits)) {
+        waits_for_[value] = first;
+      } else if (can_estimate(value)) {
+        waits_for_[value] = first;
+        batch.push_back(value);
+      }
+    }
+    return batch;
+  }
+
+  void copy_batch(const Values& batch, int block) {
+    const auto rarely = static_cast<int>(to_.blocks.size());
+    to_.blocks.resize(rarely + 2);
+    Value all_exact = add({.bits = 1, .facts = facts_of_literal(Type::boolean, 1)}, block);
+    std::vector<Instruction> results;
+    for (const Value value : batch) {
+      for (const Value operand : from_[value].operands) copy_with_operands(operand);
+      Instruction estimate = translated(value), exact = estimate;
+      estimate.code = Code::estimate;
+      exact.code = Code::seldom;
+      const Value quick = add(std::move(estimate), block);
+      all_exact =
+          add({.code = Code::is_exact, .operands = {all_exact, quick, exact.operands[0]}}, block);
+      const auto variable = static_cast<int>(to_.memories.size());
+      to_.memories.push_back({.space = Space::variable,
+                              .type = exact.type,
+                              .name = exact.op == Op::divide ? "quotient" : "root",
+                              .written = true});
+      const auto access = [&](Code code, Values operands) {
+        return Instruction{
+            .code = code, .type = exact.type, .operands = std::move(operands), .memory = variable};
+      };
+      add(access(Code::declare, {quick}), block);
+      add(access(Code::store, {add(exact, rarely)}), rarely);
+      results.push_back(access(Code::load, {}));
+    }
+    const Value doubts =
+        add({.code = Code::compute, .operands = {all_exact}, .op = Op::bit_not}, block);
+    add({.code = Code::branch, .operands = {doubts}, .body = rarely, .otherwise = rarely + 1},
+        block);
+    for (std::size_t k = 0; k < batch.size(); ++k) copies_[batch[k]] = add(results[k], block);
+  }
+
+  void copy_first(std::span<const Value> ahead) override {
+    const Value value = ahead.front();
+    const Values batch = can_estimate(value) ? batch_from(ahead) : Values{};
+    batch.size() > 1 ? copy_batch(batch, from_[value].block) : copy(value);
+  }
+
+  Values waits_for_;  // the first member of the latest batch that it depends on
+};
+
+}  // namespace
+
+Kernel with_divisions_batched(const Kernel& kernel) { return Batcher(kernel).copied(); }
+
+}  // namespace heddle::detail
