@@ -156,7 +156,7 @@ double GpuTileModel::cycles(const gpu::TileRates& r) const {
   // Groups issue one after another, and resident ones wait together.
   const double issue =
       std::ceil(static_cast<double>(items_ * each_unit) / gpu::lanes_per_cycle) * instructions *
-      (1 + (std::min(resident, each_unit) == 1 ? if_any(barriers_, r.lone_group) : 0));
+      (1 + if_any(barriers_, r.lone_group) / static_cast<double>(std::min(resident, each_unit)));
   const double waits = (latency_of_a_turn(r, instructions) + r.edge_latency * at_edges) * rounds;
   const double computing =
       side_by_side(issue, waits, r.issue_overlap) * turns * (1 + r.edge_slowdown * at_edges) +

@@ -78,7 +78,7 @@ std::optional<TileShape> Tiler::choose() const {
     if (rated.empty() ||
         (!best.empty() && rated.front().cycles_per_step > 1.1 * best.front().cycles_per_step))
       break;
-    if (best.empty() || rated.front().cycles_per_step < 0.97 * best.front().cycles_per_step)
+    if (best.empty() || rated.front().cycles_per_step < 0.99 * best.front().cycles_per_step)
       best = rated;
   }
   return if_faster(best);

@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "generator/graph/costs.hpp"
+#include "generator/lower/folds.hpp"
 #include "generator/lower/tiles/tile_kernel.hpp"
 
 namespace heddle::detail {
@@ -278,6 +280,22 @@ class GpuTiles : TileKernel {
     return place;
   }
 
+  /// What lies in a margin is no likely operand, and would send the rim's warps down the slow path
+  /// of each division.
+  Value place_of(Value own_place, std::int64_t items_on) {
+    if (!divides_) return b_.plus(own_place, items_on);
+    const Value giver = clamp(b_, b_.plus(item_, items_on), {0, exchanges_.half() - 1});
+    return b_.apply(Op::add, own_place, b_.apply(Op::subtract, giver, item_));
+  }
+
+  bool divides() const {
+    for (TermId id = 0; id < cascade_.formula.size(); ++id) {
+      const Term& term = cascade_.formula[id];
+      if (has_branch(term.op) && is_floating(term.type)) return true;
+    }
+    return false;
+  }
+
   Value take(const Windows& windows, int level, const Cascade::Read& read, int row,
              Value own_place) {
     Values lanes;
@@ -291,7 +309,7 @@ class GpuTiles : TileKernel {
       }
       const int phase = timing_.phase_of[level];
       const int array = exchanges_.arrays_of_gifts(phase).at(exchanges_.gift_for(phase, source));
-      const Value place = b_.plus(own_place, source.dy * shape_.items_x + source.dx);
+      const Value place = place_of(own_place, source.dy * shape_.items_x + source.dx);
       const Value given = b_.load(arrays_[array], place, exchanges_.arrays[array].lanes, true);
       lanes.push_back(b_.extract(given, source_lane));
     }
@@ -300,6 +318,7 @@ class GpuTiles : TileKernel {
 
   const Timing& timing_;
   Exchanges exchanges_;
+  bool divides_ = divides();
   Value item_ = no_value;
   Value x_at_ = no_value;
   std::vector<int> arrays_;

@@ -55,9 +55,9 @@ constexpr auto diffuse_inside = [](auto& grids) {
   inside += 0.1 * hd::laplacian(inside);
 };
 
-template <int N>
+template <int N, int Rim = 1>
 void average_inside(typename Stencil<N>::Grids& grids) {
-  auto inside = grids[0].interior();
+  auto inside = grids[0].interior(Rim);
   Real around = along<N>(inside, 0, -1) + along<N>(inside, 0, 1);
   for (int axis = 1; axis < N; ++axis)
     around = around + along<N>(inside, axis, -1) + along<N>(inside, axis, 1);
@@ -115,6 +115,7 @@ std::map<std::string, Maker> makers() {
       {"heat3d_inside", maker<Stencil<3>, 3>(512, hd::Boundary(), as_they_are, diffuse_inside)},
       {"average2d", maker<Stencil<2>, 2>(16384, hd::Boundary(), as_they_are, average_inside<2>)},
       {"average3d", maker<Stencil<3>, 3>(512, hd::Boundary(), as_they_are, average_inside<3>)},
+      {"average3d_mixed", maker<Stencil<3>, 3>(511, round, mix_rules, average_inside<3, 0>)},
       {"heat2d_small", maker<Stencil<2>, 2>(1024, round, as_they_are, diffuse)},
       {"heat3d_small", maker<Stencil<3>, 3>(128, round, as_they_are, diffuse)},
       {"heat3d_mixed", maker<Stencil<3>, 3>(511, round, mix_rules, diffuse)},

@@ -68,7 +68,7 @@ TEST_F(Dump, EachPassLeavesAFile) {
   for (const auto& [pass, form] : forms()) passes.push_back(form.empty() ? "" : pass);
   EXPECT_THAT(passes, ::testing::UnorderedElementsAre("graph", "dead_values", "observers", "tiles",
                                                       "compute_again", "reorder", "fuse", "hazards",
-                                                      "in_place", "blocks", "lower"));
+                                                      "in_place", "blocks", "lower", "join"));
 }
 
 TEST_F(Dump, ABrokenFormIsAnInternalErrorThatNamesItsPass) {

@@ -2,7 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "generator/ir/barriers.hpp"
+#include "generator/ir/batch_divisions.hpp"
 #include "generator/ir/builder.hpp"
+#include "generator/ir/join_accesses.hpp"
 #include "generator/ir/print_ssa.hpp"
 #include "generator/ir/scalarise.hpp"
 #include "generator/ir/verify_ssa.hpp"
@@ -48,6 +50,65 @@ kernel: Small.
   %7: float = multiply %5 %5
   %8: float x 2 = compose %6 %7
   store u#0 %8 %2 aligned
+)");
+}
+
+TEST_F(Ssa, ElementsThatFillAnAlignedVectorAreJoined) {
+  const Value even = b.times(item, 2), odd = b.plus(even, 1), next = b.plus(even, 2);
+  const Value second = b.load(u, odd), first = b.load(u, even), third = b.load(u, next);
+  b.store(u, even, b.apply(Op::add, second, third));
+  b.store(u, odd, first);
+  EXPECT_EQ(text(with_accesses_joined(b.kernel())), R"(
+kernel: Small.
+  %1: int32_t = global_id.0
+  %2: int32_t = multiply %1 2
+  %3: int32_t = add %2 2
+  %4: float x 2 = load u#0 %2 aligned
+  %5: float = extract.0 %4
+  %6: float = extract.1 %4
+  %7: float = load u#0 %3
+  %8: float = add %6 %7
+  %9: float x 2 = compose %8 %5
+  store u#0 %9 %2 aligned
+)");
+}
+
+TEST_F(Ssa, NoAccessIsJoinedPastOneThatMayMeetIt) {
+  const Value even = b.times(item, 2), odd = b.plus(even, 1), first = b.load(u, even);
+  b.store(u, even, b.apply(Op::add, first, first));
+  b.store(u, b.times(item, 4), first);
+  b.store(u, odd, first);
+  b.store(u, even, b.load(u, odd));
+  EXPECT_EQ(text(with_accesses_joined(b.kernel())), text(b.kernel()));
+}
+
+TEST_F(Ssa, IndependentDivisionsShareOneBranch) {
+  const Value a = b.load(u, item), two = b.constant(Type::f32, floating_literal(Type::f32, 2));
+  const Value quotient = b.apply(Op::divide, two, a), later = b.apply(Op::divide, a, quotient);
+  const Value root = b.apply(Op::sqrt, Type::f32, {b.apply(Op::divide, a, two)});
+  b.store(u, item, b.apply(Op::add, later, root));
+  EXPECT_EQ(text(with_divisions_batched(b.kernel())), R"(
+kernel: Small.
+  %1: int32_t = global_id.0
+  %2: float = load u#0 %1
+  %3: float = estimate divide 2.0f %2
+  %4: bool = is_exact true %3 2.0f
+  declare quotient#1 %3
+  %5: float = divide %2 2.0f
+  %6: float = estimate sqrt %5
+  %7: bool = is_exact %4 %6 %5
+  declare root#2 %6
+  %8: bool = bit_not %7
+  branch %8
+    %9: float = seldom divide 2.0f %2
+    store quotient#1 %9
+    %10: float = seldom sqrt %5
+    store root#2 %10
+  %11: float = load quotient#1
+  %12: float = load root#2
+  %13: float = divide %2 %11
+  %14: float = add %13 %12
+  store u#0 %14 %1
 )");
 }
 

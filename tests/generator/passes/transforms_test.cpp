@@ -132,18 +132,18 @@ leaves a2 in u.2[x]
 
 TEST_F(Transforms, AFluxIsOneValueHoweverItIsWrittenUntilASweepComputesItAgain) {
   const Array<float> walled = array("walled", Boundary::nearest());
-  const auto flux = [](const Expr<float>& a, const Expr<float>& b) { return sqrt(a + b); };
+  const auto flux = [](const Expr<float>& a, const Expr<float>& b) { return log(a + b); };
   const auto& graph = graph_of([&] { u = flux(walled, walled(1)) - flux(walled(-1), walled); });
   EXPECT_EQ(text(graph), R"(
 shared0.2[x], over 9
-  = sqrt((walled.1[x-1 clamp] + walled.1[x]))
+  = log((walled.1[x-1 clamp] + walled.1[x]))
 u.3[x], over 8
   = (shared0.2[x+1] - shared0.2[x])
 leaves u.3
 )");
   EXPECT_EQ(text(with_cheap_values_computed_again(graph, {})), R"(
 u.3[x], over 8
-  = (sqrt((walled.1[x] + walled.1[x+1 clamp])) - sqrt((walled.1[x-1 clamp] + walled.1[x])))
+  = (log((walled.1[x] + walled.1[x+1 clamp])) - log((walled.1[x-1 clamp] + walled.1[x])))
 leaves u.3
 )");
 }
