@@ -13,7 +13,8 @@ double if_any(double count, double amount) { return count > 0 ? amount : 0; }
 
 /// The larger the power, the better the two hide each other.
 double side_by_side(double a, double b, double power) {
-  return std::pow(std::pow(a, power) + std::pow(b, power), 1 / power);
+  const auto [less, more] = std::minmax(a, b);
+  return more * std::pow(1 + std::pow(less / more, power), 1 / power);
 }
 
 }  // namespace
@@ -169,11 +170,17 @@ double GpuTileModel::cycles(const gpu::TileRates& r) const {
       if_any(traits_->choices[0] + traits_->choices[1] + traits_->choices_in_every_lane,
              traits_->rank == 3 ? r.last_round_with_edges_3d : r.last_round_with_edges_2d);
   const double second_body =
-      traits_->rank == 3 ? if_any(shape.has_inner_loop, r.second_body_in_3d) : 0;
+      traits_->rank == 3
+          ? if_any(shape.has_inner_loop, r.second_body_in_3d) +
+                if_any(traits_->choices[2] * (1 - shape.has_inner_loop), r.one_body_in_3d)
+          : 0;
+  // Near the limit, a tile may spill though the count says that it fits.
+  const double crowding =
+      std::pow(std::min(needed / allowed, 1.2), 8) *
+      (r.crowded_registers + (traits_->rank == 3 ? r.crowded_unrolling * (shape.unroll - 1) : 0));
   return target.launch_time * r.launch * (traits_->totals > 0 ? 2 : 1) +
          side_by_side(computing, traffic, r.memory_overlap) *
-             (1 + last_round / rounds + second_body +
-              r.crowded_registers * std::pow(std::min(needed / allowed, 1.2), 8));
+             (1 + last_round / rounds + second_body + crowding);
 }
 
 }  // namespace heddle::detail

@@ -78,17 +78,20 @@ double error_in_registers(const Samples& all, const TileRates& rates) {
 
 /// What the tiles that the model likes best lose, and how far it is out for the fast ones.
 double error_in_time(const Samples& all, const TileRates& rates) {
-  constexpr double choosiness = 40;
+  constexpr double choosiness = 60;
   constexpr double second_plan = 1.2;  // its time, as a multiple of the fastest tile's
   double total = 0;
   for (const auto& [step, samples] : all) {
     const double fastest = fastest_of(samples);
+    std::vector<double> predictions;
+    for (const Sample& sample : samples) predictions.push_back(sample.microseconds(rates));
+    const double least = std::ranges::min(predictions);
     double liking = 0, loss = 0, weights = 0, error = 0;
-    for (const Sample& sample : samples) {
-      const double predicted = sample.microseconds(rates);
-      const double measured =
-          std::max(sample.timing.microseconds, sample.spills_much ? second_plan * fastest : 0);
-      const double likes = std::pow(fastest / predicted, choosiness),
+    for (std::size_t k = 0; k < samples.size(); ++k) {
+      const double predicted = predictions[k];
+      const double measured = std::max(samples[k].timing.microseconds,
+                                       samples[k].spills_much ? second_plan * fastest : 0);
+      const double likes = std::pow(least / predicted, choosiness),
                    weight = fastest / std::min(measured, predicted);
       liking += likes;
       loss += likes * std::log(measured / fastest);
@@ -107,7 +110,7 @@ void descend(TileRates& rates, bool of_registers,
   const auto priced = [&] {
     double price = 0;
     for (const Rate& rate : all_rates)
-      price += 0.01 * std::pow(std::log(rates.*rate.value / start.*rate.value), 2);
+      price += 0.04 * std::pow(std::log(rates.*rate.value / start.*rate.value), 2);
     return error(rates) + price;
   };
   double least = priced();
@@ -118,7 +121,7 @@ void descend(TileRates& rates, bool of_registers,
       for (const double by : {factor, 1 / factor}) {
         const double before = std::exchange(rates.*rate.value, rates.*rate.value * by),
                      now = priced();
-        if (now >= least) rates.*rate.value = before;
+        if (!(now < least)) rates.*rate.value = before;
         least = std::min(least, now);
       }
     }
