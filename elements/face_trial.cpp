@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <random>
+#include "elements/boundary_rule.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -36,6 +37,16 @@ double beyond(const Grid& grid, int axis, std::int64_t at, Callback<double(std::
     case BoundaryKind::neumann:
       return at_depth(distance) +
              given * double_of(rule.spacing) * static_cast<double>(2 * distance + 1);
+    case BoundaryKind::robin: {
+      const auto [of_given, of_mirrored] = robin_weights(rule, distance);
+      return of_given * given + of_mirrored * at_depth(distance);
+    }
+    case BoundaryKind::extrapolate: {
+      double total = 0;
+      for (int cell = 0; cell <= rule.order; ++cell)
+        total += extrapolation_weight(rule.order, cell, distance) * at_depth(cell);
+      return total;
+    }
     default: return at_depth(0);
   }
 }

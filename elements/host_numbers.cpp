@@ -67,7 +67,7 @@ NodeRef for_storing(Type stored, NodeRef value) {
 
 Number rule_number(const BoundaryRule& rule, Type stored, Where where) {
   // A slope is no value of a cell.
-  const Type held = rule.kind == BoundaryKind::neumann ? loaded_type(stored) : stored;
+  const Type held = rule.kind >= BoundaryKind::neumann ? loaded_type(stored) : stored;
   return number_of(loaded_type(stored), literal_of(held, rule.number, where));
 }
 

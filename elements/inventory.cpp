@@ -170,6 +170,7 @@ class Walk {
         note(rule.kind);
         if (rule.kind < BoundaryKind::fixed) continue;
         note(rule.number.type, rule.number.bits, rule.spacing.bits, static_cast<bool>(rule.value));
+        note(std::bit_cast<std::array<std::uint64_t, 2>>(rule.robin_factors), rule.order);
         if (rule.value) add(*rule.value, false);
       }
     }

@@ -31,6 +31,7 @@ void check_options(const Options& options, const Target& target) {
 Context::Context(const Inventory& inventory, const Options& wishes, const Target& device)
     : target(device), options(wishes) {
   check_options(options, target);
+  // That option promises `vloadN` itself.
   if (options.unaligned) target.faults.split_vectors = false;
   for (const Node* number : inventory.numbers)
     numbers.emplace(number, static_cast<int>(numbers.size()));

@@ -72,7 +72,7 @@ class Compiler {
       after("join", kernel);
     }
     if (target.has_estimates()) {
-      kernel = with_divisions_batched(kernel);
+      kernel = with_divisions_batched(std::move(kernel));
       after("divisions", kernel);
     }
     if (target.faults.barriers_in_control_flow) {

@@ -8,10 +8,12 @@ namespace {
 Fold fold_of(BoundaryKind kind) {
   switch (kind) {
     case BoundaryKind::periodic: return Fold::wrap;
-    case BoundaryKind::nearest: return Fold::clamp;
+    case BoundaryKind::nearest:
+    case BoundaryKind::extrapolate: return Fold::clamp;
     case BoundaryKind::mirror:
     case BoundaryKind::dirichlet:
-    case BoundaryKind::neumann: return Fold::mirror;
+    case BoundaryKind::neumann:
+    case BoundaryKind::robin: return Fold::mirror;
     default: return Fold::any;
   }
 }

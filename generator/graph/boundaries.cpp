@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
 #include "elements/shifted_cells.hpp"
@@ -12,11 +14,14 @@ namespace {
 /// A read that Dirichlet or Neumann faces reflect more often than this would grow without bound.
 constexpr std::int64_t max_reflections = 256;
 
+/// Each cell beyond a Robin or extrapolating face has a formula of its own.
+constexpr std::int64_t max_weighted_ghosts = 64;
+
 Side opposite(Side side) { return side == Side::low ? Side::high : Side::low; }
 
 bool reflects(BoundaryKind kind) {
   return kind == BoundaryKind::mirror || kind == BoundaryKind::dirichlet ||
-         kind == BoundaryKind::neumann;
+         kind == BoundaryKind::neumann || kind == BoundaryKind::robin;
 }
 
 /// An origin close to the grid that reads the same values.
@@ -25,7 +30,7 @@ std::int64_t nearby_origin(const Grid& grid, int axis, std::int64_t origin) {
   const BoundaryKind low = grid.rule(axis, Side::low).kind, high = grid.rule(axis, Side::high).kind;
   if (low == BoundaryKind::periodic && high == low) return origin % n;
   if (low == BoundaryKind::mirror && high == low) return floor_mod(origin + n, 2 * n) - n;
-  const bool depends_on_distance = low == BoundaryKind::neumann || high == BoundaryKind::neumann;
+  const bool depends_on_distance = std::max(low, high) >= BoundaryKind::neumann;
   if ((reflects(low) && reflects(high)) || depends_on_distance) return origin;
   return std::clamp(origin, -3 * n, 3 * n);
 }
@@ -51,9 +56,10 @@ class BoundedRead {
     }
   }
 
-  TermId value() {
+  /// With the rules of the first so many axes.
+  TermId value(int axes) {
     TermId value = formula_.decode(formula_.read(access_), view_.placement.type);
-    for (int axis = 0; axis < grid_.shape.rank; ++axis) {
+    for (int axis = 0; axis < axes; ++axis) {
       for (const Side side : {Side::low, Side::high}) value = beyond(axis, side, value);
     }
     return value;
@@ -92,7 +98,9 @@ class BoundedRead {
         fail(where_, "a shift reaches {} cells beyond {}; the limit is {} times its extent", depth,
              describe(grid_), max_reflections);
       }
-      goes_on = reflects(checked_rule(axis, face(faces)).kind);
+      const BoundaryRule& rule = checked_rule(axis, face(faces));
+      if (rule.kind >= BoundaryKind::robin) check_weights(rule, axis, depth, faces > 0);
+      goes_on = reflects(rule.kind);
     }
     while (faces-- > 0) {
       const BoundaryRule& rule = grid_.rule(axis, face(faces));
@@ -100,20 +108,95 @@ class BoundedRead {
       const TermId cell = formula_.coordinate(access_.placement.axes[axis]);
       const TermId edge = index(exit == Side::low ? -1 - faces * n : (faces + 1) * n);
       const auto [inner, outer] = exit == Side::low ? std::pair(cell, edge) : std::pair(edge, cell);
-      const TermId ghost =
-          ghost_value(rule, axis, value, formula_.apply(Op::subtract, outer, inner));
+      const TermId distance = formula_.apply(Op::subtract, outer, inner);
+      const auto weighted = [&](std::int64_t at) {
+        return rule.kind == BoundaryKind::robin ? robin_value(rule, axis, value, at)
+                                                : extrapolated(rule.order, axis, exit, at);
+      };
+      const TermId ghost = rule.kind < BoundaryKind::robin
+                               ? ghost_value(rule, axis, value, distance)
+                               : by_distance(distance, depth - faces * n, weighted);
       const TermId is_outside = formula_.apply(Op::less_equal, inner, outer);
       value = formula_.select(is_outside, ghost, value);
     }
     return value;
   }
 
+  void check_weights(const BoundaryRule& rule, int axis, std::int64_t depth,
+                     bool is_reflected) const {
+    if (depth > max_weighted_ghosts) {
+      fail(where_,
+           "a shift reaches {} cells beyond {}; with a Robin or extrapolating rule the limit is {}",
+           depth, describe(grid_), max_weighted_ghosts);
+    }
+    if (rule.kind != BoundaryKind::extrapolate) return;
+    if (grid_.shape[axis] <= rule.order) {
+      fail(where_, "extrapolate({}) needs {} cells along axis {} of {}", rule.order, rule.order + 1,
+           axis, describe(grid_));
+    }
+    if (is_reflected) {
+      fail(where_,
+           "a shift reaches {} cells beyond {}, and is reflected past a face that extrapolates",
+           depth, describe(grid_));
+    }
+  }
+
+  TermId by_distance(TermId distance, std::int64_t count, Callback<TermId(std::int64_t)> value_at) {
+    TermId value = value_at(0);
+    for (std::int64_t at = 1; at < count; ++at) {
+      const TermId is_there = formula_.apply(Op::equal, distance, index(at));
+      value = formula_.select(is_there, value_at(at), value);
+    }
+    return value;
+  }
+
+  TermId scaled(double weight, TermId value) {
+    return formula_.apply(Op::multiply, formula_.constant(formula_[value].type, Number(weight)),
+                          value);
+  }
+
+  TermId robin_value(const BoundaryRule& rule, int axis, TermId mirrored, std::int64_t distance) {
+    const auto [of_given, of_mirrored] = robin_weights(rule, distance);
+    if (!std::isfinite(of_given + of_mirrored)) {
+      fail(where_,
+           "no value of cell {} beyond axis {} of {} meets its Robin rule, whose factors cancel "
+           "there: they usually have one sign",
+           distance, axis, describe(grid_));
+    }
+    const TermId from_face = scaled(of_given, given_value(rule, axis, formula_[mirrored].type));
+    return formula_.apply(Op::add, from_face, scaled(of_mirrored, mirrored));
+  }
+
+  /// From shifted reads, so that it is a stencil like any other; and from their differences, so
+  /// that a uniform field stays so to the bit.
+  TermId extrapolated(int order, int axis, Side exit, std::int64_t distance) {
+    std::int64_t& origin = access_.placement.axes[axis].origin;
+    const auto inside = [&](int cell) {
+      const std::int64_t inwards = (exit == Side::low ? 1 : -1) * (1 + distance + cell);
+      origin += inwards;
+      const TermId found = value(axis);
+      origin -= inwards;
+      return found;
+    };
+    const TermId edge = inside(0);
+    TermId total = edge;
+    for (int cell = 1; cell <= order; ++cell) {
+      const TermId rise = formula_.apply(Op::subtract, inside(cell), edge);
+      total =
+          formula_.apply(Op::add, total, scaled(extrapolation_weight(order, cell, distance), rise));
+    }
+    return total;
+  }
+
+  TermId given_value(const BoundaryRule& rule, int axis, Type type) {
+    return rule.value ? face_value(*rule.value, axis)
+                      : formula_.constant(type, rule_number(rule, access_.placement.type));
+  }
+
   /// `mirrored` is the value as far inside the face; `distance` is 0 for the first cell outside.
   TermId ghost_value(const BoundaryRule& rule, int axis, TermId mirrored, TermId distance) {
     const Type type = formula_[mirrored].type;
-    const TermId given = rule.value
-                             ? face_value(*rule.value, axis)
-                             : formula_.constant(type, rule_number(rule, access_.placement.type));
+    const TermId given = given_value(rule, axis, type);
     if (rule.kind == BoundaryKind::fixed) return given;
     if (rule.kind == BoundaryKind::dirichlet) {
       return formula_.apply(Op::subtract, formula_.apply(Op::add, given, given), mirrored);
@@ -162,7 +245,7 @@ class BoundedRead {
 
 TermId read_with_boundaries(Formula& formula, const View& view, const Coordinates& offsets,
                             VersionOf version_of, Where where) {
-  return BoundedRead(formula, view, offsets, version_of, where).value();
+  return BoundedRead(formula, view, offsets, version_of, where).value(view.grid->shape.rank);
 }
 
 TermId shifted_coordinate(Formula& formula, const View& view, int axis, std::int64_t offset) {

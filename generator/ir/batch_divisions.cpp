@@ -1,7 +1,6 @@
 #include "generator/ir/batch_divisions.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 
 #include "generator/graph/costs.hpp"
@@ -21,12 +20,9 @@ class Batcher final : public KernelCopier {
  private:
   bool can_estimate(Value value) const {
     const Instruction& each = from_[value];
-    if (each.code != Code::compute || !has_estimate(each.op, each.type)) return false;
-    // A compiler multiplies in place of dividing by a power of two.
-    const Instruction& divisor = from_[each.operands.back()];
-    int exponent = 0;
-    return divisor.code != Code::constant ||
-           std::abs(std::frexp(floating_value(each.type, divisor.bits), &exponent)) != 0.5;
+    // A compiler has its own ways with a divisor that it knows.
+    return each.code == Code::compute && has_estimate(each.op, each.type) &&
+           from_[each.operands.back()].code != Code::constant;
   }
 
   /// Those ahead in the block that need no result of the first, or of each other.
@@ -91,6 +87,10 @@ class Batcher final : public KernelCopier {
 
 }  // namespace
 
-Kernel with_divisions_batched(const Kernel& kernel) { return Batcher(kernel).copied(); }
+Kernel with_divisions_batched(Kernel kernel) {
+  const auto divides = [](const Instruction& each) { return has_estimate(each.op, each.type); };
+  return std::ranges::any_of(kernel.instructions, divides) ? Batcher(kernel).copied()
+                                                           : std::move(kernel);
+}
 
 }  // namespace heddle::detail

@@ -12,6 +12,6 @@
 namespace heddle::detail {
 
 /// For a kernel that does not compute on vectors.
-Kernel with_divisions_batched(const Kernel& kernel);
+Kernel with_divisions_batched(Kernel kernel);
 
 }  // namespace heddle::detail

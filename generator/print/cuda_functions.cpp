@@ -147,9 +147,9 @@ std::string floating_body(Op op, Type type) {
   }
 }
 
-/// The hardware's approximation, refined by Newton's method. The last step corrects by the
-/// remainder, and so rounds correctly wherever that remainder is exact. An overflow, or a divisor
-/// that is not normal, gives NaN or 0.
+/// The hardware's approximation, refined by Newton's method. These are the steps that NVIDIA's
+/// assembler takes for ordinary operands, and like those they rest on the hardware's tables, which
+/// are better than PTX promises. An overflow, or a divisor that is not normal, gives NaN or 0.
 CudaFunction estimate_of(Op op) {
   if (op == Op::divide) {
     return helper("estimate_quotient", Type::f32, "float a, float b",

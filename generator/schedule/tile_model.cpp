@@ -190,8 +190,8 @@ class TileSearch {
     for (const int width : unless_pinned(options_.vector_width, widths)) {
       for (const int rows : rank() == 3 ? unless_pinned(options_.rows, {1, 2, 3, 4}) : Choices{1}) {
         const bool is_pinned = options_.vector_width > 0 || options_.rows > 0;
-        if (!is_pinned && width * rows > 1 && 2 * width * rows * traits_.cost > max_unrolled_cost)
-          continue;
+        const double body = width * rows * traits_.cost * (rank() == 1 ? 1 : 2);
+        if (!is_pinned && width * rows > 1 && body > max_unrolled_cost) continue;
         for (const int items : group_sizes) try_gpu_group(width, rows, items);
       }
     }

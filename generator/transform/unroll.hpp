@@ -9,7 +9,7 @@
 
 namespace heddle::detail {
 
-/// They have no obstacle. Unless they repeat, there is one step.
+/// They have no obstacle. Unless they repeat, there is one step. Only a GPU passes inputs.
 Cascade unroll(const Stencils& stencils, int steps, const Target& target,
                bool passes_inputs = true);
 

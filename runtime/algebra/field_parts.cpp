@@ -2,6 +2,7 @@
 #include <cstring>
 #include <heddle/algebra/field_parts.hpp>
 
+#include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
 #include "elements/node.hpp"
@@ -31,11 +32,7 @@ void check_rule(const HostLayout& layout, Storage storage, const Boundary& bound
   }
   for (const auto& leaf : layout.leaves) {
     const Type type = loaded_type(leaf.type);
-    rule_number(rule, leaf.type, where);
-    literal_of(type, rule.spacing, where);
-    if (type == Type::boolean && rule.kind > BoundaryKind::fixed) {
-      fail(where, "a Dirichlet or Neumann boundary does not suit a member of type bool");
-    }
+    check_rule_suits(rule, leaf.type, where);
     if (rule.value && loaded_type(rule.value->placement.type) != type) {
       fail(where, "the boundary value, {}, does not suit a component of type {}",
            describe(*rule.value), name_of(leaf.type));

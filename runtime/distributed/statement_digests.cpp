@@ -107,7 +107,9 @@ class StatementDigests::Walk {
     if (grid->shape.rank == 0) statement_digests_.scalars_.push_back(grid);
     for (int axis = 0; axis < grid->shape.rank; ++axis) {
       for (const BoundaryRule& rule : grid->boundary[axis]) {
-        mix(digests_[boundaries], rule.kind, rule.number.bits, rule.spacing.bits);
+        mix(digests_[boundaries], rule.kind, rule.number.bits, rule.spacing.bits,
+            std::bit_cast<std::uint64_t>(rule.robin_factors[0]),
+            std::bit_cast<std::uint64_t>(rule.robin_factors[1]), rule.order);
         if (rule.value) add(*rule.value);
       }
     }

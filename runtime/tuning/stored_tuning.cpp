@@ -10,7 +10,7 @@ namespace {
 /// The plain kernels stand for the Program: they have its formulas, shapes and layouts.
 std::string key_of(const ProgramPlans& untuned) {
   const Options& options = untuned.options();
-  return fmt::format("tuning 3\n{}{} {} {} {} {} {} {}\n{}",
+  return fmt::format("tuning 4\n{}{} {} {} {} {} {} {}\n{}",
                      untuned.device()->backend().binary_identity(), options.vector_width,
                      options.tile_depth, options.group[0], options.group[1], options.rows,
                      options.march, options.in_place ? static_cast<int>(*options.in_place) : -1,

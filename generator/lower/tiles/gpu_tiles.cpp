@@ -76,7 +76,7 @@ class Exchanges {
   std::int64_t places() const { return 2 * half() + 3 * margin; }
 
   std::vector<Array> arrays;
-  /// Items at a tile's rim read this far beyond a half, and throw away what they get.
+  /// Items at a tile's rim may read this far beyond a half, and throw away what they get.
   std::int64_t margin = 0;
   std::int64_t words = 0;
 

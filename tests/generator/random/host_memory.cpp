@@ -8,6 +8,13 @@
 namespace heddle::oracle {
 namespace {
 
+double binomial(std::int64_t n, int k) {
+  return k == 0 ? 1 : binomial(n - 1, k - 1) * static_cast<double>(n) / k;
+}
+
+}  // namespace
+namespace {
+
 Coordinates in_grid(const View& view, const Coordinates& cell) {
   Coordinates result{};
   for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
@@ -61,7 +68,7 @@ Bits HostMemory::read_in_grid(const View& view, Coordinates at) {
   const BoundaryRule& rule = grid.rule(axis, i < 0 ? Side::low : Side::high);
   const std::int64_t depth = i < 0 ? -1 - i : i - extent;
   const Type type = loaded_type(view.placement.type);
-  const Type held = rule.kind == BoundaryKind::neumann ? type : view.placement.type;
+  const Type held = rule.kind >= BoundaryKind::neumann ? type : view.placement.type;
   const Bits given =
       rule.value ? face_value(grid, *rule.value, axis, at) : literal_of(held, rule.number);
   const auto inside = [&](std::int64_t moved) {
@@ -69,6 +76,9 @@ Bits HostMemory::read_in_grid(const View& view, Coordinates at) {
     return read_in_grid(view, at);
   };
   const auto mirrored = [&] { return inside(i < 0 ? depth : extent - 1 - depth); };
+  const auto times = [&](double weight, Bits value) {
+    return compute(Op::multiply, type, {literal_of(type, Number(weight)), value});
+  };
   switch (rule.kind) {
     case BoundaryKind::none: break;
     case BoundaryKind::periodic: return inside(floor_mod(i, extent));
@@ -77,6 +87,25 @@ Bits HostMemory::read_in_grid(const View& view, Coordinates at) {
     case BoundaryKind::fixed: return given;
     case BoundaryKind::dirichlet:
       return compute(Op::subtract, type, {compute(Op::add, type, {given, given}), mirrored()});
+    case BoundaryKind::robin: {
+      const auto [a, b] = rule.robin_factors;
+      const double apart = static_cast<double>(2 * depth + 1) * double_of(rule.spacing);
+      return compute(Op::add, type,
+                     {times(2 * apart / (a * apart + 2 * b), given),
+                      times((2 * b - a * apart) / (a * apart + 2 * b), mirrored())});
+    }
+    case BoundaryKind::extrapolate: {
+      const auto cell = [&](int k) { return inside(i < 0 ? k : extent - 1 - k); };
+      Bits total = cell(0);
+      for (int k = 1; k <= rule.order; ++k) {
+        // Newton's backward formula, gathered by cells.
+        double weight = 0;
+        for (int j = k; j <= rule.order; ++j) weight += binomial(depth + j, j) * binomial(j, k);
+        const Bits rise = compute(Op::subtract, type, {cell(k), cell(0)});
+        total = compute(Op::add, type, {total, times(k % 2 == 0 ? weight : -weight, rise)});
+      }
+      return total;
+    }
     case BoundaryKind::neumann: {
       const std::int64_t cells = 2 * depth + 1;
       const Bits distance = is_floating(type) ? rounded(type, cells) : wrap_literal(type, cells);

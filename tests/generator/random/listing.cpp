@@ -43,7 +43,9 @@ class Listing {
     std::string rules;
     for (int axis = 0; axis < grid.shape.rank; ++axis) {
       for (const BoundaryRule& rule : grid.boundary[axis]) {
-        rules += ' ' + word("none periodic nearest mirror fixed dirichlet neumann", rule.kind);
+        rules +=
+            ' ' + word("none periodic nearest mirror fixed dirichlet neumann robin extrapolate",
+                       rule.kind);
         if (rule.kind < BoundaryKind::fixed) continue;
         rules += fmt::format("({})", rule.value ? rule.value->grid->name
                                                 : text_of(rule.number.type, rule.number.bits));

@@ -56,7 +56,8 @@ class SolverTrial {
     try {
       draw_parts();
       make_programs();
-      if (aim_ == Aim::time_tiles && programs_.size() == 1 && dice_.percent(25))
+      if (aim_ == Aim::time_tiles && programs_.size() == 1 && dice_.percent(25) &&
+          state_of(world_.machine.device).target().architecture == Architecture::gpu)
         read_inputs_directly();
       outcome_.source = source();
       if (verbose) fmt::print(stderr, "{}", report());

@@ -61,6 +61,7 @@ Type random_type(Dice& dice, const Device& device) {
 template <class Value>
 Boundary rule_with(BoundaryKind kind, const Value& value, double spacing) {
   if (kind == BoundaryKind::fixed) return Boundary::fixed(value);
+  if (kind == BoundaryKind::robin) return Boundary::robin(1.5, 0.7, value, spacing);
   return kind == BoundaryKind::dirichlet ? Boundary::dirichlet(value)
                                          : Boundary::neumann(value, spacing);
 }
@@ -98,6 +99,12 @@ struct Rules {
   }
 
   Boundary any() {
+    if (is_floating(field.placement.type) && dice.percent(20)) {
+      return dice.percent(50)
+                 ? valued(BoundaryKind::robin)
+                 : Boundary::extrapolate(static_cast<int>(std::min<std::int64_t>(
+                       dice.below(4), std::max<std::int64_t>(field.shape[axis] - 1, 0))));
+    }
     if (dice.percent(50)) return one_sided();
     if (field.placement.type == Type::boolean || dice.percent(40)) return Boundary::mirror();
     return valued(dice.pick({BoundaryKind::dirichlet, BoundaryKind::neumann}));
@@ -275,6 +282,11 @@ bool has_rules_for(const Node& node, Coordinates offset) {
     if (source < 0) continue;
     const std::int64_t first = origin + step * offset[source];
     const std::int64_t last = first + step * (view.shape[source] - 1);
+    const std::int64_t n = view.grid->shape[axis], depth = std::max(-first, last + 1 - n);
+    const BoundaryKind strictest =
+        std::max(view.grid->rule(axis, Side::low).kind, view.grid->rule(axis, Side::high).kind);
+    if (strictest >= BoundaryKind::robin && depth > 64) return false;
+    if (strictest == BoundaryKind::extrapolate && depth > n) return false;
     if (first < 0 && is_open(Side::low)) return false;
     if (last >= view.grid->shape[axis] && is_open(Side::high)) return false;
   }

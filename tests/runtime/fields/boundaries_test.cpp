@@ -3,6 +3,7 @@
 #include <cmath>
 #include <heddle/heddle.hpp>
 
+#include <functional>
 #include "support/device.hpp"
 #include "support/errors.hpp"
 #include "support/values.hpp"
@@ -39,6 +40,63 @@ TEST(Faces, OfTheHighestAxisWinAtACorner) {
   u.set_boundary(1, Side::low, Boundary::dirichlet(10));
   corner = u(-1, -1);
   EXPECT_EQ(corner.read(), Ints{2 * 10 - 7});
+}
+
+TEST(Faces, ThatExtrapolateContinueAPolynomialAlsoAtACorner) {
+  Field<float, 2> u(device(), {7, 5}, Boundary::extrapolate(2)), low(device(), {7, 5}),
+      high(device(), {7, 5});
+  const auto polynomial = [&](int dx, int dy) {
+    const Expr<float> x = cast<float>(u.index(0) + dx), y = cast<float>(u.index(1) + dy);
+    return (x * x - 3 * x + 1) * (2 * y * y + y - 4);
+  };
+  u = polynomial(0, 0);
+  low = u(-3, -2) - polynomial(-3, -2);
+  high = u(1, 6) - polynomial(1, 6);
+  EXPECT_EQ(max(abs(low) + abs(high)).get(), 0);
+}
+
+/// The largest error of the ghost cells on both sides, for exp(x) between 0 and 1.
+double ghost_error(std::int64_t n, const std::function<Boundary(double x, double h)>& rule_at) {
+  const double h = 1.0 / static_cast<double>(n);
+  Array<double> u(device(), n);
+  u.set_boundary(0, Side::low, rule_at(0, h));
+  u.set_boundary(0, Side::high, rule_at(1, h));
+  const auto exact = [&](int shift) { return exp((cast<double>(u.index(0)) + 0.5 + shift) * h); };
+  u = exact(0);
+  return max(max(abs(u(-2) - exact(-2)), abs(u(2) - exact(2)))).get();
+}
+
+TEST(Faces, ShowTheirOrder) {
+  SKIP_WITHOUT_DOUBLE();
+  const auto order_of = [](const auto& rule_at) {
+    return std::log2(ghost_error(32, rule_at) / ghost_error(64, rule_at));
+  };
+  for (const int order : {1, 3})
+    EXPECT_NEAR(order_of([&](double, double) { return Boundary::extrapolate(order); }), order + 1,
+                0.1);
+  const auto robin = [](double x, double h) {
+    return Boundary::robin(2, 0.5, (2 + 0.5 * (x == 0 ? -1 : 1)) * std::exp(x), h);
+  };
+  EXPECT_NEAR(order_of(robin), 3, 0.2);
+}
+
+TEST(Faces, WithWeightsRefuseWhatHasNoValue) {
+  Array<float> u(device(), 3), v(device(), 3);
+  const auto shift_with = [&](const Boundary& low, const Boundary& high, int cells) {
+    return [&u, &v, low, high, cells] {
+      u.set_boundary(0, Side::low, low);
+      u.set_boundary(0, Side::high, high);
+      v = u(cells);
+    };
+  };
+  const Boundary mirror = Boundary::mirror(), line = Boundary::extrapolate(1);
+  EXPECT_TRUE(throws_with(shift_with(Boundary::extrapolate(3), mirror, -1), "needs 4 cells"));
+  EXPECT_TRUE(throws_with(shift_with(Boundary::extrapolate(-1), mirror, -1), "from 0 to 8"));
+  EXPECT_TRUE(throws_with(shift_with(line, mirror, -65), "limit is 64"));
+  EXPECT_TRUE(throws_with(shift_with(line, mirror, 4), "reflected"));
+  EXPECT_TRUE(throws_with(shift_with(Boundary::robin(0, 0, 1), mirror, -1), "not both 0"));
+  EXPECT_TRUE(throws_with(shift_with(Boundary::robin(2, -1, 1), mirror, -1), "cancel"));
+  EXPECT_TRUE(throws_with([&] { Array<int>(device(), 3, line); }, "floating"));
 }
 
 TEST(Faces, ThatCannotHoldThrowAndChangeNothing) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <heddle/elements/element.hpp>
 
 namespace heddle {
@@ -8,7 +9,7 @@ enum class Side : std::uint8_t { low, high };
 
 namespace detail {
 
-/// Those from `fixed` on have a value.
+/// Those from `fixed` on compute their cells, and those from `robin` on need a floating field.
 enum class BoundaryKind : std::uint8_t {
   none,
   periodic,
@@ -16,7 +17,9 @@ enum class BoundaryKind : std::uint8_t {
   mirror,
   fixed,
   dirichlet,
-  neumann
+  neumann,
+  robin,
+  extrapolate
 };
 
 struct BoundaryRule {
@@ -24,6 +27,8 @@ struct BoundaryRule {
   Number number = {};
   ViewRef value = {};  // replaces the number
   Number spacing = {};
+  std::array<double, 2> robin_factors = {};  // of the value, and of the derivative
+  int order = 0;
 };
 
 /// A number, a Scalar, or a field with a value for each cell of the face.
@@ -63,6 +68,21 @@ class Boundary {
   static Boundary neumann(const X& slope, double spacing = 1) {
     Boundary rule(detail::BoundaryKind::neumann, slope);
     rule.handle_.spacing = detail::Number(spacing);
+    return rule;
+  }
+
+  /// `a * u + b * (outward derivative) = value` on the face.
+  template <detail::FaceValue X>
+  static Boundary robin(double a, double b, const X& value, double spacing = 1) {
+    Boundary rule = neumann(value, spacing);
+    rule.handle_.kind = detail::BoundaryKind::robin;
+    rule.handle_.robin_factors = {a, b};
+    return rule;
+  }
+  /// The polynomial through the last `order + 1` cells.
+  static Boundary extrapolate(int order) {
+    Boundary rule(detail::BoundaryKind::extrapolate);
+    rule.handle_.order = order;
     return rule;
   }
 
