@@ -54,7 +54,13 @@ enum Origin : std::uint64_t { reads_nothing, outside_programs, several_origins, 
 enum Fault : std::uint8_t { zero_divisor = 1, unmet_requirement = 2, stray_subscript = 4 };
 /// The `bits` of a `require`. For `has_room` the condition is `count <= room`, and a failure gives
 /// both.
-enum class Requirement : std::uint8_t { total_fits, one_corner, has_room };
+enum class Requirement : std::uint8_t {
+  total_fits,
+  one_corner,
+  has_room,
+  finite_state,
+  usable_step
+};
 
 /// The `bits` of a load or store whose subscripts the library itself keeps in range.
 inline constexpr std::uint64_t sound_access = 1;

@@ -45,6 +45,11 @@ void note_probe(const ViewRef& series, Where where) {
 
 bool is_recording_program() { return open_program != nullptr; }
 
+std::span<const Statement> recorded_statements() {
+  if (open_program == nullptr) return {};
+  return open_program->statements;
+}
+
 void append_statement(Statement statement) {
   open_program->statements.push_back(std::move(statement));
 }

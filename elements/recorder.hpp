@@ -25,6 +25,8 @@ const StepUses& step_uses();
 void note_probe(const ViewRef& series, Where where);
 
 bool is_recording_program();
+/// Those of the Program that is being recorded, so far; or none.
+std::span<const Statement> recorded_statements();
 /// Appends a statement to the Program that is being recorded.
 void append_statement(Statement statement);
 

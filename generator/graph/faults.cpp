@@ -156,6 +156,12 @@ std::string message_of(Requirement requirement, Type type) {
     return "the items of a group pass different corners to group_load or group_store";
   if (requirement == Requirement::has_room)
     return "compact keeps more values than its result holds: the count and the room are";
+  if (requirement == Requirement::finite_state)
+    return "step control cannot go on: an unknown or its rate is NaN or infinite";
+  if (requirement == Requirement::usable_step) {
+    return "step control cannot go on: the step is too small to advance the time, or is not a "
+           "positive number. The solution may be singular, or the time may need double";
+  }
   return fmt::format("a sum or product overflows {}; cast its terms to a wider type",
                      name_of(type));
 }

@@ -123,7 +123,15 @@ class StatementReader {
     };
     if (const Node* fails = divisions_.spoil(value))
       add(term_of(*fails), "an integer division by zero for " + place());
-    if (const Node* fails = overflows_.spoil(value))
+    // The requirements that wrap the whole value each have their own message.
+    const Node* inner = &value;
+    for (; inner->op == Op::require; inner = inner->operands[0].get()) {
+      const auto requirement = static_cast<Requirement>(inner->bits);
+      if (requirement == Requirement::total_fits) break;
+      add(writer_.formula().add({Op::bit_not, Type::boolean, {term_of(*inner->operands[1])}}),
+          message_of(requirement, value.type) + (rank > 0 ? ", for " + place() : ""));
+    }
+    if (const Node* fails = overflows_.spoil(*inner))
       add(term_of(*fails),
           message_of(Requirement::total_fits, value.type) + (rank > 0 ? ", for " + place() : ""));
     if (context_.options.check_nan && is_floating(value.type) &&

@@ -42,6 +42,8 @@ template <class X> using Masked = detail::Masked<X>;
 using Branch = detail::OpenBranch;
 using Subscript = Index;
 using FaceValue = const Scalar<T>&;
+using State = Field<T, N>&;
+using Rate = Function<Expr<T>(Expr<T>)>;
 using detail::Counts, detail::Named, detail::Path, detail::RawOperand, detail::Spacing;
 """
 
