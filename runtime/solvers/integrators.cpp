@@ -17,7 +17,7 @@ void step_by_means(Stepper& stepper, std::span<const double> shares) {
     const Nodes rates = stepper.rates();
     next = stepper.moved(stepper.values(), 1, rates);
     for (std::size_t k = 0; k < next.size(); ++k)
-      next[k] = start[k] + constant_like(start[k], share) * (next[k] - start[k]);
+      next[k] = start[k] + weighted(share, next[k] - start[k]);
   }
   stepper.store(next);
 }
@@ -31,7 +31,7 @@ void step_classically(Stepper& stepper) {
   stepper.enter_stage(stepper.moved(start, 1, third));
   Nodes sum = stepper.rates();
   for (std::size_t k = 0; k < sum.size(); ++k)
-    sum[k] = first[k] + constant_like(sum[k], 2) * (second[k] + third[k]) + sum[k];
+    sum[k] = first[k] + weighted(2, second[k] + third[k]) + sum[k];
   stepper.store(stepper.moved(start, 1.0 / 6, sum));
 }
 
@@ -50,7 +50,7 @@ void step_in_two_registers(Stepper& stepper, const Equations& equations) {
   for (const ViewRef& unknown : equations.unknowns) increments.push_back(make_field_like(unknown));
   const auto add_increments = [&](Nodes sums, double weight) {
     for (std::size_t k = 0; k < sums.size(); ++k)
-      sums[k] = sums[k] + constant_like(sums[k], weight) * make_read(increments[k]);
+      sums[k] = sums[k] + weighted(weight, make_read(increments[k]));
     return sums;
   };
   for (const auto [kept, applied] : carpenter_kennedy) {

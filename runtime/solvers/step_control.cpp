@@ -84,7 +84,7 @@ Nodes weighted_sum(const Weights& weights, const std::vector<Nodes>& rates) {
   Nodes sums(rates.front().size());
   for (std::size_t stage = 0; stage < rates.size(); ++stage) {
     for (std::size_t k = 0; k < sums.size() && weights[stage] != 0; ++k)
-      accumulate(sums[k], constant_like(rates[stage][k], weights[stage]) * rates[stage][k]);
+      accumulate(sums[k], weighted(weights[stage], rates[stage][k]));
   }
   return sums;
 }
@@ -187,7 +187,7 @@ ViewRef attempt_step(const Equations& equations, const ViewRef& time, const View
   std::vector<Nodes> rates{first_rates};
   for (const Stage& stage : stages) {
     stepper.enter_stage(stepper.moved(start, 1, weighted_sum(stage.weights, rates)));
-    const NodeRef elapsed = constant_like(interval.length, stage.time) * interval.length;
+    const NodeRef elapsed = weighted(stage.time, interval.length);
     assign(time, stage.time == 1 ? interval.target : interval.start + elapsed, where);
     rates.push_back(stepper.lasting_rates());
   }

@@ -90,6 +90,10 @@ NodeRef time_value_as(Type type, const TimeValue& value) {
   return value.takes_type_from_use ? retype(type, value.node) : make_convert(type, value.node);
 }
 
+NodeRef weighted(double weight, const NodeRef& value) {
+  return make_host_number(value->type, Number(weight)) * value;
+}
+
 Nodes lasting(Nodes values, Where where) {
   if (is_recording_program()) return values;
   std::vector<Assignment> copies;
@@ -211,7 +215,7 @@ Nodes Stepper::change(double weight, const Nodes& rates) const {
   Nodes changes;
   for (const NodeRef& rate : rates) {
     NodeRef step = time_value_as(rate->type, dt_.node ? dt_ : weight * dt_.number);
-    if (dt_.node && weight != 1) step = constant_like(step, weight) * step;
+    if (dt_.node && weight != 1) step = weighted(weight, step);
     changes.push_back(step * rate);
   }
   return changes;

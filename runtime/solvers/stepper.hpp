@@ -11,6 +11,9 @@ namespace heddle::detail {
 void check_time_value(const TimeValue& value, const char* what, Where where);
 NodeRef time_value_as(Type type, const TimeValue& value);
 
+/// Outside a Program the weight is an argument, so that stages of one form share a kernel.
+NodeRef weighted(double weight, const NodeRef& value);
+
 /// Values that outlast changes to what they read. In a Program any expression does, and otherwise
 /// they are stored.
 Nodes lasting(Nodes values, Where where);

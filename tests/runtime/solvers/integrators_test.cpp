@@ -165,6 +165,41 @@ TEST(Integrators, TakeTheStepThatWasGivenAtTheStart) {
   EXPECT_EQ(t.get(), 1);
 }
 
+TEST(Integrators, LetTheRateFillFieldsAndRunPrograms) {
+  Scalar<float> t(device());
+  Array<float> u(device(), 4), source(device(), 4), work(device(), 4);
+  const Program light([&] { for_each(4, [&](Index i) { source[i] = cos(t); }); });
+  Program([&] {
+    rk4(std::tie(u, t), 0.125, [&](const Real& x, const Real& /*t*/) {
+      light.run();
+      work = source - x;
+      return std::tuple{Real(work), 1};
+    });
+  }).run(8);
+  EXPECT_NEAR(u.read()[0], 0.5 * (std::sin(1) + std::cos(1) - std::exp(-1)), 1e-5);
+}
+
+TEST(Integrators, DoNotMistakeAFaceValueForAStage) {
+  const Device offline = Device::offline();
+  Array<float> u(offline, 64, Boundary::dirichlet(1));
+  Scalar<float> t(offline), dt(offline);
+  const auto burgers = [](const Real& x) {
+    const Real left = x - x(-1), right = x(1) - x;
+    const Real face =
+        x + 0.5 * select(left * right > 0, select(abs(left) < abs(right), left, right), 0);
+    return 0.5 * ((face * face)(-1) - face * face);
+  };
+  const auto each = [&] {
+    heun(u, 0.1, burgers);
+    ssp_rk3(u, 0.1, burgers);
+    rk4(u, 0.1, burgers);
+    low_storage_rk4(u, 0.1, burgers);
+    dormand_prince(u, t, dt, 1, burgers);
+  };
+  EXPECT_NO_THROW(each());
+  EXPECT_NO_THROW(Program(each).source());
+}
+
 TEST(Integrators, TileAnRk4StepAsOneKernel) {
   Field<float, 2> u(Device::offline(DeviceKind::gpu), {4096, 4096}, Boundary::dirichlet(0));
   const std::string source = Program([&] { rk4(u, 0.1, diffuse); }).source(8);
