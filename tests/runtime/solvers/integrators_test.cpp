@@ -7,6 +7,7 @@
 
 #include "support/device.hpp"
 #include "support/failures.hpp"
+#include "support/full.hpp"
 
 namespace heddle::test::integrators {
 
@@ -96,6 +97,9 @@ TEST_P(Order, ShowsOnHeatBetweenMovingWalls) {
 }
 
 TEST_P(Order, ShowsOnNonlinearEquationsThatRunAtOnce) {
+  if (GetParam().first == Method::dormand_prince) {
+    SKIP_UNLESS_FULL();  // each stage builds its own kernels
+  }
   Scalar<double> t(device()), dt(device()), integral(device());
   Array<double> u(device(), 3);
   const auto error_in = [&](int steps) {

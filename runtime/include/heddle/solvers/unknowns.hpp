@@ -65,11 +65,15 @@ void append_rate(Nodes& rates, const X& rate) {
   }
 }
 
+template <class... V, class Rate>
+Nodes rates_at(const Nodes& /*values*/, Rate& /*rate*/) {
+  static_assert(std::is_void_v<Rate>, "heddle: the rate takes one Expr for each unknown");
+  return {};
+}
 /// Calls the user's `rate` with an expression of each type in `V`.
 template <class... V, class Rate>
+  requires std::invocable<Rate&, const Expr<V>&...>
 Nodes rates_at(const Nodes& values, Rate& rate) {
-  static_assert(std::invocable<Rate&, const Expr<V>&...>,
-                "heddle: the rate takes one Expr for each unknown");
   LeafCursor cursor{values.data(), {}};
   const std::tuple<Expr<V>...> arguments{take<Expr, V>(cursor)...};
   auto&& result = std::apply(rate, arguments);
