@@ -67,6 +67,9 @@ struct View {
   Shape shape;
   Placement placement;
   bool is_member = false;  // otherwise it has whole cells, however many members those have
+  /// A bit for each axis of the grid whose rules, as they were, have shaped the kernel that has
+  /// this view.
+  std::uint8_t built_in_rules = 0;
 
   std::int64_t element_bytes() const;
   /// Whether it has each of the grid's cells in that cell's own place.

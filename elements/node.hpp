@@ -51,10 +51,26 @@ struct Conversion {
 enum Origin : std::uint64_t { reads_nothing, outside_programs, several_origins, first_program };
 
 /// What can go wrong on the device, as bits.
-enum Fault : std::uint8_t { zero_divisor = 1, unmet_requirement = 2, stray_subscript = 4 };
+enum Fault : std::uint8_t {
+  zero_divisor = 1,
+  unmet_requirement = 2,
+  stray_subscript = 4,
+  failed_solve = 8  // which counts even without guards
+};
 /// The `bits` of a `require`. For `has_room` the condition is `count <= room`, and a failure gives
 /// both.
-enum class Requirement : std::uint8_t { total_fits, one_corner, has_room };
+enum class Requirement : std::uint8_t {
+  total_fits,
+  one_corner,
+  has_room,
+  has_pivot,
+  finite_solution
+};
+inline Fault fault_of(Requirement requirement) {
+  const bool is_of_solve =
+      requirement == Requirement::has_pivot || requirement == Requirement::finite_solution;
+  return is_of_solve ? failed_solve : unmet_requirement;
+}
 
 /// The `bits` of a load or store whose subscripts the library itself keeps in range.
 inline constexpr std::uint64_t sound_access = 1;

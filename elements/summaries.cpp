@@ -11,7 +11,7 @@ std::uint8_t faults_of(const Node& node) {
   if (node.op == Op::counter || (is_pinned(node.op) && node.op != Op::load)) return 0;
   unsigned faults = 0;
   if (may_divide_by_zero(node)) faults = zero_divisor;
-  if (node.op == Op::require) faults = unmet_requirement;
+  if (node.op == Op::require) faults = fault_of(static_cast<Requirement>(node.bits));
   if (node.op == Op::load && !node.operands.empty()) faults = stray_subscript;
   for (const NodeRef& operand : node.operands) faults |= operand->faults;
   return static_cast<std::uint8_t>(faults);

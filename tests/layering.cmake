@@ -1,7 +1,7 @@
 # Checks that each file of the library under `root` includes only what it may know.
 cmake_minimum_required(VERSION 3.22)
 
-set(layers elements generator runtime algebra io mpi cli)  # each uses only those before it
+set(layers elements generator runtime algebra solvers io mpi cli)  # each uses only those before it
 
 # The layer of a path like heddle/runtime/field.hpp or runtime/memory/storage.hpp.
 function(layer_of result path)
@@ -12,7 +12,7 @@ function(layer_of result path)
     set(${result} mpi PARENT_SCOPE)
   elseif(path MATCHES "^(opencl|cuda|export)\\.hpp$")
     set(${result} runtime PARENT_SCOPE)
-  elseif(path MATCHES "^runtime/(algebra|io|cli)/")
+  elseif(path MATCHES "^runtime/(algebra|solvers|io|cli)/")
     set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
   elseif(path MATCHES "^([^/]+)/")
     set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)

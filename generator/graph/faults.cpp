@@ -53,7 +53,7 @@ NodeRef Faults::known(const Node& node) const {
 NodeRef Faults::own_failure(const Node& node) const {
   if ((kinds_ & zero_divisor) != 0 && may_divide_by_zero(node))
     return share(condition(Op::equal, {node.operands[1], make_constant(node.type, {})}));
-  if ((kinds_ & unmet_requirement) != 0 && node.op == Op::require)
+  if (node.op == Op::require && (kinds_ & fault_of(static_cast<Requirement>(node.bits))) != 0)
     return negation(node.operands[1]);
   const auto stray = strays_.find(&node);
   return stray != strays_.end() ? stray->second : NodeRef();
@@ -156,6 +156,12 @@ std::string message_of(Requirement requirement, Type type) {
     return "the items of a group pass different corners to group_load or group_store";
   if (requirement == Requirement::has_room)
     return "compact keeps more values than its result holds: the count and the room are";
+  if (requirement == Requirement::has_pivot)
+    return "solve_tridiagonal meets a zero pivot: a line's system is singular, or needs pivoting";
+  if (requirement == Requirement::finite_solution) {
+    return "the result of solve_tridiagonal is not finite: an operand or a ghost cell is not, a "
+           "pivot is too small, or the solution overflows";
+  }
   return fmt::format("a sum or product overflows {}; cast its terms to a wider type",
                      name_of(type));
 }

@@ -52,11 +52,15 @@ CellReader::CellReader(const NodeRef& values, const View& target, Writes writes,
                        const NodeRef& wanted)
     : values_(values) {
   check_origin(*values, where);
-  if (values->shaped != nullptr && !can_read_directly(*values, target, writes)) {
+  if (!reads_directly(values, target, writes)) {
     const Type type = values->type;
     if (wanted) values_ = make_op(Op::select, type, wanted, values, make_constant(type, {}));
     values_ = make_read(evaluated(values_, where));
   }
+}
+
+bool CellReader::reads_directly(const NodeRef& values, const View& target, Writes writes) {
+  return values->shaped == nullptr || can_read_directly(*values, target, writes);
 }
 
 Value CellReader::at(const Values& cell) const {

@@ -18,6 +18,9 @@ class CellReader {
              const NodeRef& wanted = {});
   explicit CellReader(const ViewRef& view) : values_(make_read(view)) {}
 
+  /// Whether the constructor would store nothing.
+  static bool reads_directly(const NodeRef& values, const View& target, Writes writes);
+
   Value at(const Values& cell) const;
 
  private:

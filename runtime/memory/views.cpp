@@ -15,6 +15,17 @@ void note_own_traits(Grid& grid) {
   ++grid.revision;
 }
 
+void stop_programs_built_on_rules(const GridRef& grid, int axis) {
+  for (const auto& program : ties_of(*grid).live_programs()) {
+    program->for_each_view([&](const View& view) {
+      if (view.grid != grid || (view.built_in_rules >> axis & 1) == 0) return;
+      program->failure =
+          fmt::format("it solves along axis {} of {}, which has had a boundary rule set since",
+                      axis, describe(*grid));
+    });
+  }
+}
+
 }  // namespace
 
 ViewRef member_view(const ViewRef& view, Type type, std::int64_t byte_offset) {
@@ -66,6 +77,7 @@ void set_boundary(const ViewRef& view, int axis, Side side, const Boundary& boun
   if (rule.value) check_same_device(*field.grid, *rule.value->grid, where);
   install_rule(field, axis, side, rule, where);
   tie_rules(field.grid);
+  stop_programs_built_on_rules(field.grid, axis);
   note_own_traits(*field.grid);
   mark_changed(*field.grid);
 }

@@ -18,7 +18,8 @@ ItemChecks::ItemChecks(Builder& builder, KernelOperands& operands, ItemMemory& m
       width_(width),
       reporter_(builder, operands, context),
       races_(builder, operands, reporter_, launch, kernel, shadows, width),
-      faults_(context.guards() ? zero_divisor | unmet_requirement | stray_subscript : 0),
+      faults_(failed_solve |
+              (context.guards() ? zero_divisor | unmet_requirement | stray_subscript : 0)),
       known_(builder) {}
 
 ItemChecks::Scope::~Scope() {

@@ -38,3 +38,4 @@
 #include <heddle/runtime/program.hpp>
 #include <heddle/runtime/reductions.hpp>
 #include <heddle/runtime/scalar.hpp>
+#include <heddle/solvers/tridiagonal.hpp>

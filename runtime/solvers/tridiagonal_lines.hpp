@@ -1,0 +1,31 @@
+// Solves the cyclic tridiagonal system of every line along an axis. A system that is not cyclic
+// has 0 for its two outermost coefficients.
+#pragma once
+
+#include <functional>
+
+#include "runtime/solvers/tridiagonal_chunk.hpp"
+
+namespace heddle::detail::algorithms::tridiagonal {
+
+/// One of the four members of the rows.
+struct Column {
+  std::function<Value(const Values& cell)> at;
+  bool is_uniform = false;
+};
+
+struct Lines {
+  /// A cell of it is written only when the columns have been read there for the last time.
+  ViewRef result;
+  int axis = 0;
+  std::array<Column, 4> columns;  // in the order of a Row
+  /// If set, gives the row at that end of the line through `cell`, from what the columns hold.
+  std::function<Row(Side side, const Row& row, const Values& cell)> end_row;
+  /// Where this does not hold, the solve fails as for a zero pivot.
+  Value may_be_regular = true;
+  Where where;
+};
+
+void solve_lines(const Lines& lines);
+
+}  // namespace heddle::detail::algorithms::tridiagonal
