@@ -82,12 +82,16 @@ Between widened(const Between& before, const Between& own, const Between& after,
           own.by_before * before.by_before * inverse, own.by_after * after.by_after * inverse};
 }
 
-Values checked_finite(Values values, Type stored) {
+Value is_finite_as(Type stored, const Value& value) {
   constexpr double rounds_to_infinite_half = 65520;
   const double limit =
       stored == Type::f16 ? rounds_to_infinite_half : std::numeric_limits<double>::infinity();
+  return magnitude(value) < limit;
+}
+
+Values checked_finite(Values values, Type stored) {
   Value are_finite = true;
-  for (const Value& value : values) are_finite = are_finite & (magnitude(value) < limit);
+  for (const Value& value : values) are_finite = are_finite & is_finite_as(stored, value);
   values.back() = required(values.back(), are_finite, Requirement::finite_solution);
   return values;
 }

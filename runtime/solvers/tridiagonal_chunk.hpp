@@ -27,6 +27,7 @@ class Pivots {
   explicit Pivots(Value are_sound = true) : are_sound_(std::move(are_sound)) {}
 
   Value inverse(const Value& pivot);
+  const Value& are_sound() const { return are_sound_; }
   /// `value`, whose use fails if a pivot so far was 0.
   Value checked(const Value& value) const;
 
@@ -60,6 +61,7 @@ Between isolated(const Row& row, Pivots& pivots);
 Between widened(const Between& before, const Between& own, const Between& after, Pivots& pivots);
 
 inline Value magnitude(const Value& value) { return make_op(Op::fabs, value.type(), value.node()); }
+Value is_finite_as(Type stored, const Value& value);
 /// `values`, of which the last fails on use unless `stored` has a finite number for each.
 Values checked_finite(Values values, Type stored);
 

@@ -1,11 +1,13 @@
 // Each work-item eliminates the inside of one chunk in registers. If one group holds a whole line,
 // it solves for the joints by cyclic reduction, and each cell is read once and written once.
 // Otherwise the joints form shorter lines, which are solved in the same way, and a second pass
-// eliminates again: that moves less memory than storing the factors would.
+// eliminates again: that moves less memory than storing the factors would. Every system counts as
+// cyclic here, with 0 for the outermost coefficients where it is not.
 #include "runtime/solvers/tridiagonal_lines.hpp"
 
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/solvers/tridiagonal_team.hpp"
+#include "runtime/solvers/tridiagonal_walk.hpp"
 
 namespace heddle::detail::algorithms::tridiagonal {
 namespace {
@@ -46,7 +48,7 @@ class Joints {
  public:
   Joints(const Lines& lines, const Cut& cut) : lines_(lines), cut_(cut) {
     for (ViewRef& part : parts_) part = new_field();
-    Member::for_each(lines, cut, [&](const Member& member) {
+    Member::for_each(lines, cut, [&](Member& member) {
       Pivots pivots(lines.may_be_regular);
       const Chunk chunk(member.read_rows(), member.is_short(), pivots);
       const Row& joint = chunk.joint();
@@ -101,10 +103,11 @@ class Joints {
 }  // namespace
 
 void solve_lines(const Lines& lines) {
+  if (suits_walking(lines)) return walk_lines(lines);
   const Cut cut = cut_for(lines);
   if (cut.takes_one_pass()) return solve_in_one_pass(lines, cut);
   const Memory joints = Joints(lines, cut).solved();
-  Member::for_each(lines, cut, [&](const Member& member) {
+  Member::for_each(lines, cut, [&](Member& member) {
     Pivots tested_before;
     const Chunk chunk(member.read_rows(), member.is_short(), tested_before);
     const Value before = joints.load(member.cell((member.chunk() + (cut.chunks - 1)) % cut.chunks));

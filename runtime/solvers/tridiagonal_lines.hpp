@@ -1,5 +1,4 @@
-// Solves the cyclic tridiagonal system of every line along an axis. A system that is not cyclic
-// has 0 for its two outermost coefficients.
+// Solves the tridiagonal system of every line along an axis.
 #pragma once
 
 #include <functional>
@@ -19,7 +18,8 @@ struct Lines {
   ViewRef result;
   int axis = 0;
   std::array<Column, 4> columns;  // in the order of a Row
-  /// If set, gives the row at that end of the line through `cell`, from what the columns hold.
+  /// Gives the row at that end of the line through `cell`, with 0 for its outermost coefficient,
+  /// from what the columns hold. Without it the lines are cyclic.
   std::function<Row(Side side, const Row& row, const Values& cell)> end_row;
   /// Where this does not hold, the solve fails as for a zero pivot.
   Value may_be_regular = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <heddle/runtime/for_each.hpp>
+#include <utility>
 
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
@@ -81,9 +82,11 @@ Member Member::in_group(const Lines& lines, const Cut& cut, const Value& group, 
   const Value seat = cut.is_transposed ? item % cut.team : item / in_group;
   const Value wanted = group * in_group + (cut.is_transposed ? item / cut.team : item % in_group);
   const Value team = least(wanted, all - 1);
+  const Value first_chunk = team % in_line * cut.team;
 
-  Member member(lines, cut, cell_at(team / in_line, across.used()),
-                team % in_line * cut.team + seat);
+  Member member(lines, cut, cell_at(team / in_line, across.used()), first_chunk + seat);
+  member.begin_ = cut.start_of(first_chunk);
+  member.end_ = cut.start_of(first_chunk + cut.team);
   member.item_ = item;
   member.seat_ = seat;
   if (all % in_group != 0) member.is_real_ = wanted < all;
@@ -118,7 +121,7 @@ Values Member::own_places() const {
 
 /// The team's cells, dealt out in turn. Only those of the last round may lie beyond its end.
 Values Member::dealt_places() const {
-  const Value first = cut_.start_of(chunk_ - seat_) + seat_;
+  const Value first = begin_ + seat_;
   Values places;
   for (std::int64_t i = 0; i < cut_.rows(); ++i) places.push_back(first + i * cut_.team);
   return places;
@@ -126,23 +129,23 @@ Values Member::dealt_places() const {
 
 /// The gaps put the starts of chunks in different banks.
 Value Member::in_tile(const Value& place) const {
-  const Value dense = (item_ - seat_) * cut_.rows() + (place - cut_.start_of(chunk_ - seat_));
+  const Value dense = (item_ - seat_) * cut_.rows() + (place - begin_);
   return dense + (dense >> std::countr_zero(std::uint64_t{local_banks}));
 }
 
-Values Member::moved(const Values& values, const Values& from, const Values& to) const {
+Values Member::moved(const Values& values, const Values& from, const Values& to) {
+  if (std::exchange(may_tile_be_read_, true)) barrier();
   for (std::size_t i = 0; i < from.size(); ++i) tile_->store({in_tile(from[i])}, values[i]);
   barrier();
   Values result;
   for (const Value& place : to) result.push_back((*tile_)[in_tile(place)]);
-  barrier();
   return result;
 }
 
-std::vector<Row> Member::read_rows() const {
+std::vector<Row> Member::read_rows() {
   const Values own = own_places(), dealt = tile_ ? dealt_places() : own;
   Values read = dealt;
-  if (tile_) read.back() = least(read.back(), cut_.start_of(chunk_ - seat_ + cut_.team) - 1);
+  if (tile_) read.back() = least(read.back(), end_ - 1);
   // All the loads come before the first barrier, so that they overlap.
   std::array<Values, 4> columns;
   for (std::size_t k = 0; k < columns.size(); ++k) {
@@ -174,7 +177,7 @@ void Member::if_real(Callback<void()> body) const {
   when(*is_real_, body);
 }
 
-void Member::write(const Values& solution) const {
+void Member::write(const Values& solution) {
   const Values places = tile_ ? dealt_places() : own_places();
   const Values values = tile_ ? moved(solution, own_places(), places) : solution;
   const auto store = [&](std::size_t i) {
@@ -184,7 +187,7 @@ void Member::write(const Values& solution) const {
     const std::size_t last = places.size() - 1;
     for (std::size_t i = 0; i < last; ++i) store(i);
     if (!tile_ || !is_short()) return store(last);
-    when(places[last] < cut_.start_of(chunk_ - seat_ + cut_.team), [&] { store(last); });
+    when(places[last] < end_, [&] { store(last); });
   });
 }
 
@@ -200,6 +203,7 @@ void Member::show(const Values& values) {
   for (std::int64_t k = 0; k < std::ssize(values); ++k)
     board_->store({item_ + (board_start_ + k * wide_group)}, values[k]);
   barrier();
+  may_tile_be_read_ = false;
 }
 
 Values Member::seen_at(std::int64_t offset) const {

@@ -34,8 +34,8 @@ class Member {
   const Value& chunk() const { return chunk_; }
   std::optional<Value> is_short() const;
 
-  std::vector<Row> read_rows() const;
-  void write(const Values& solution) const;
+  std::vector<Row> read_rows();
+  void write(const Values& solution);
   /// Stores a value in a field that has a cell for each chunk.
   void write_for_chunk(const ViewRef& field, const Value& value) const;
 
@@ -52,7 +52,7 @@ class Member {
   Values own_places() const;
   Values dealt_places() const;
   Value in_tile(const Value& place) const;
-  Values moved(const Values& values, const Values& from, const Values& to) const;
+  Values moved(const Values& values, const Values& from, const Values& to);
   void if_real(Callback<void()> body) const;
 
   const Lines& lines_;
@@ -62,8 +62,10 @@ class Member {
 
   // Only in a group.
   Value item_ = 0, seat_ = 0;     // its place in the group, and in its team
+  Value begin_ = 0, end_ = 0;     // of the team's cells
   std::optional<Value> is_real_;  // a team beyond the last line repeats that, and stores nothing
   std::optional<Memory> tile_, board_;
+  bool may_tile_be_read_ = false;  // by other items, since the last barrier
   Values shown_;
   std::int64_t board_start_ = 0;
 };

@@ -25,6 +25,8 @@ void mix(hd::Array<float>& floats, hd::Array<double>& doubles, hd::Array<int>& i
   ints = hd::select(ints, 1, 0);
 #elif CASE == 10  // expect: needs integers.*fmod
   floats = floats % 2;
+#elif CASE == 11  // expect: solve_tridiagonal needs a field of float
+  hd::solve_tridiagonal(ints, 1, 4, 1, 0, 0);
 #else
   doubles = doubles + hd::cast<double>(floats);
   floats = 0.5 * floats * hd::cast<float>(floats.index(0));

@@ -85,6 +85,22 @@ TEST(WorkItems, GatherFromAnyRank) {
   EXPECT_EQ(reversed.read(), std::vector(cells.rbegin(), cells.rend()));
 }
 
+TEST(TridiagonalSolves, GiveTheResultsOfOneDevice) {
+  const auto solved = [](const Device& device) {
+    Field<float, 2> u(device, {19, 11}, Boundary::periodic());
+    const std::vector<int> cells = test::pattern(u.size());
+    u.write(std::vector<float>(cells.begin(), cells.end()));
+    Array<float> wall(device, 19);
+    wall = cast<float>(wall.index(0));
+    u.set_boundary(1, Side::low, Boundary::dirichlet(wall));
+    u.set_boundary(1, Side::high, Boundary::mirror());
+    Program([&] { solve_tridiagonal(u, -1, 3, -1, u + u(1, 0), 1); }).run(2);
+    solve_tridiagonal(u, -1, 3, -1, u, 0);
+    return u.read();
+  };
+  EXPECT_EQ(solved(test::distributed()), solved(test::device()));
+}
+
 TEST(HostViews, HaveTheWholeField) {
   Array<int> u(test::distributed(), 20, Boundary::periodic());
   HostView<int>(u).edit([](std::span<int> cells) { std::iota(cells.begin(), cells.end(), 0); });

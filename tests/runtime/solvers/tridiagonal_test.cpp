@@ -132,21 +132,21 @@ void expect_dense_solution(const Device& device, const std::array<std::int64_t, 
 }
 
 TEST_P(Tridiagonal, AgreesWithADenseSolve) {
-  expect_dense_solution<float, 2>(device, {37, 35}, 0, 0);
+  expect_dense_solution<float, 2>(device, {37, 35}, 0, 5);
   expect_dense_solution<float, 3>(device, {9, 35, 3}, 1, 1);
-  expect_dense_solution<float, 4>(device, {3, 2, 5, 3}, 2, 2);
-  expect_dense_solution<float, 4>(device, {3, 2, 5, 3}, 3, 3);
+  expect_dense_solution<float, 4>(device, {3, 2, 5, 3}, 2, GetParam() == Architecture::gpu ? 2 : 4);
+  if (is_full_run()) expect_dense_solution<float, 4>(device, {3, 2, 5, 3}, 3, 3);
 }
 
 TEST_P(Tridiagonal, TakesLinesOfOneAndTwoCells) {
   expect_dense_solution<float, 2>(device, {1, 2}, 0, 0);
   expect_dense_solution<float, 2>(device, {1, 2}, 1, 0);
-  expect_dense_solution<float, 1>(device, {1}, 0, 1);
+  expect_dense_solution<float, 1>(device, {1}, 0, 6);
 }
 
 TEST_P(Tridiagonal, TakesDouble) {
   SKIP_WITHOUT_DOUBLE();
-  expect_dense_solution<double, 1>(device, {7}, 0, 4);
+  expect_dense_solution<double, 4>(device, {2, 1, 2, 7}, 3, 3);
 }
 
 TEST_P(Tridiagonal, AgreesWithADenseSolveAtEachChangeOfMethod) {
@@ -161,13 +161,18 @@ TEST_P(Tridiagonal, AgreesWithADenseSolveAtEachChangeOfMethod) {
 /// By shifted reads along x, relative to the solution.
 template <class X, class L, class D, class U, class B>
 double residual_along_x(const X& x, const L& lower, const D& diagonal, const U& upper, const B& b) {
-  const auto [residual, size] =
-      reduce(max_of(abs(lower * x(-1, 0) + diagonal * x + upper * x(1, 0) - b)), max_of(abs(x)));
-  return residual.get() / size.get();
+  const auto largest = [](const std::vector<float>& cells) {
+    return std::abs(std::ranges::max(cells, {}, [](float cell) { return std::abs(cell); }));
+  };
+  Field<float, 2> residual(x.device(), x.shape());
+  residual = lower * x(-1, 0) + diagonal * x + upper * x(1, 0) - b;
+  return largest(residual.read()) / largest(x.read());
 }
 
 TEST_P(Tridiagonal, SolvesLongLinesAndRepeatsBitForBit) {
-  RandomSystem<float, 2> s(device, {is_full_run() && !on_oclgrind() ? 1'100'003 : 4099, 2});
+  const int beyond_one_pass = GetParam() == Architecture::gpu ? 4099 : 35;
+  RandomSystem<float, 2> s(device,
+                           {is_full_run() && !on_oclgrind() ? 1'100'003 : beyond_one_pass, 2});
   s.x.set_boundary(Boundary::periodic());
   std::array<std::vector<float>, 2> results;
   for (auto& result : results) {
@@ -178,7 +183,25 @@ TEST_P(Tridiagonal, SolvesLongLinesAndRepeatsBitForBit) {
   EXPECT_EQ(results[0], results[1]);
 }
 
-TEST_P(Tridiagonal, ReadsOldValuesAndTheRulesValuesAnewInEachStep) {
+TEST_P(Tridiagonal, HasNoRacesOrStrayAccesses) {
+  SKIP_UNLESS_FULL();
+  const std::array<std::array<std::int64_t, 2>, 3> shapes{{{37, 21}, {4099, 3}, {531, 5}}};
+  for (const auto& shape : shapes) {
+    Field<float, 2> u(device, shape, Boundary::fixed(1)),
+        crossed(device, {shape[1], shape[0]}, Boundary::periodic());
+    Program step(
+        [&] {
+          solve_tridiagonal(u, -1, 3 + u, -1, u + 1, 0);
+          solve_tridiagonal(crossed, -1, 3 + crossed, -1, crossed + 1, 1);
+        },
+        {.check_nan = true});
+    step.run(2);
+    EXPECT_NO_THROW(device.wait()) << shape[0];
+  }
+}
+
+TEST(TridiagonalProgram, ReadsOldValuesAndTheRulesValuesAnewInEachStep) {
+  const Device& device = test::device();
   Field<float, 2> u(device, {7, 5}, Boundary::mirror()), old(device, {7, 5}, Boundary::mirror());
   Scalar<float> wall(device, 2), rate(device, 0.5);
   Array<float> flux(device, counting<float>(5));
@@ -196,7 +219,7 @@ TEST_P(Tridiagonal, ReadsOldValuesAndTheRulesValuesAnewInEachStep) {
     rate = 1;
     flux.write(counting<float>(5, -9));
   }
-  u.set_boundary(1, Side::low, Boundary::fixed(1));
+  u.set_boundary(1, Side::low, Boundary::mirror());
   step.run();
   u.set_boundary(0, Side::low, Boundary::fixed(1));
   EXPECT_TRUE(throws_with([&] { step.run(); }, "must be made again", "solves along axis 0"));
@@ -218,6 +241,7 @@ TEST(TridiagonalView, MeetsTheCellsAroundItAndThenTheParentsRules) {
   u.set_boundary(0, Side::low, Boundary::dirichlet(wall));
   u.set_boundary(0, Side::high, Boundary::neumann(2, 0.5));
   expect_solved(0, 6, 1);
+  if (!is_full_run()) return;
   expect_solved(1, 10, 2);
   u.set_boundary(Boundary::periodic());
   expect_solved(0, 4, 1);
