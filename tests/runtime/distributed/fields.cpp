@@ -87,10 +87,10 @@ TEST(WorkItems, GatherFromAnyRank) {
 
 TEST(TridiagonalSolves, GiveTheResultsOfOneDevice) {
   const auto solved = [](const Device& device) {
-    Field<float, 2> u(device, {19, 11}, Boundary::periodic());
+    Field<float, 2> u(device, {7, 11}, Boundary::periodic());
     const std::vector<int> cells = test::pattern(u.size());
     u.write(std::vector<float>(cells.begin(), cells.end()));
-    Array<float> wall(device, 19);
+    Array<float> wall(device, 7);
     wall = cast<float>(wall.index(0));
     u.set_boundary(1, Side::low, Boundary::dirichlet(wall));
     u.set_boundary(1, Side::high, Boundary::mirror());

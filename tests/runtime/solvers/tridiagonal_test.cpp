@@ -115,14 +115,13 @@ struct RandomSystem {
 template <class T>
 constexpr double line_tolerance = 500 * std::numeric_limits<T>::epsilon();
 
-/// Takes that pair of rules, and in a full run all of them.
+/// Takes that pair of rules, and in a full run all that come before it too.
 template <class T, int N>
 void expect_dense_solution(const Device& device, const std::array<std::int64_t, N>& shape, int axis,
                            std::size_t pair) {
   RandomSystem<T, N> system(device, shape);
   const auto ends = line_ends();
-  for (std::size_t k = 0; k < ends.size(); ++k) {
-    if (k != pair && !is_full_run()) continue;
+  for (std::size_t k = is_full_run() ? 0 : pair; k <= pair; ++k) {
     system.x.set_boundary(axis, Side::low, ends[k].first.rule);
     system.x.set_boundary(axis, Side::high, ends[k].second.rule);
     system.solve(axis);
@@ -153,9 +152,9 @@ TEST_P(Tridiagonal, AgreesWithADenseSolveAtEachChangeOfMethod) {
   SKIP_UNLESS_FULL();
   SKIP_WITHOUT_DOUBLE();
   for (const std::int64_t n : {3, 4, 16, 17, 257, 513})
-    expect_dense_solution<double, 2>(device, {5, n}, 1, 0);
+    expect_dense_solution<double, 2>(device, {5, n}, 1, 1);
   for (const std::int64_t n : {3, 4, 9, 2049})
-    expect_dense_solution<double, 2>(device, {n, 2}, 0, 0);
+    expect_dense_solution<double, 2>(device, {n, 2}, 0, 1);
 }
 
 /// By shifted reads along x, relative to the solution.

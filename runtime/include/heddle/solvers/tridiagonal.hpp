@@ -20,7 +20,7 @@ void solve_tridiagonal(F&& x, const detail::AssignedTo<F>& lower,
                        const detail::AssignedTo<F>& b, int axis,
                        detail::Where where = detail::Where::current()) {
   using namespace detail;
-  static_assert(Floating<Loaded<Cell<F>>>,
+  static_assert(std::is_floating_point_v<Loaded<Cell<F>>>,
                 "heddle: solve_tridiagonal needs a field of float, double or half");
   submit_tridiagonal(Inside::handle(x), {lower.value, diagonal.value, upper.value, b.value}, axis,
                      where);
