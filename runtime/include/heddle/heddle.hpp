@@ -39,3 +39,4 @@
 #include <heddle/runtime/reductions.hpp>
 #include <heddle/runtime/scalar.hpp>
 #include <heddle/solvers/integrators.hpp>
+#include <heddle/solvers/tridiagonal.hpp>
