@@ -88,9 +88,15 @@ class Batcher final : public KernelCopier {
 }  // namespace
 
 Kernel with_divisions_batched(Kernel kernel) {
-  const auto divides = [](const Instruction& each) { return has_estimate(each.op, each.type); };
-  return std::ranges::any_of(kernel.instructions, divides) ? Batcher(kernel).copied()
-                                                           : std::move(kernel);
+  // Among so many other operations, the branches cost less than holding a batch does.
+  constexpr std::int64_t most_operations_a_division = 40;
+  std::int64_t divisions = 0, operations = 0;
+  for (const Instruction& each : kernel.instructions) {
+    if (each.code != Code::compute || !is_floating(each.type)) continue;
+    ++(has_estimate(each.op, each.type) ? divisions : operations);
+  }
+  return operations < most_operations_a_division * divisions ? Batcher(kernel).copied()
+                                                             : std::move(kernel);
 }
 
 }  // namespace heddle::detail

@@ -71,6 +71,11 @@ std::optional<TileShape> Tiler::choose() const {
   if (!obstacle().empty() || options.tile_depth == 1) return std::nullopt;
   if (options.tile_depth > 1) return pinned_tile();
   if (context_.target.architecture != Architecture::gpu && saves_little()) return std::nullopt;
+  // Steps that do not feed each other are not run in a row, and one alone is faster as a sweep.
+  const auto operations = [&](int steps) {
+    return unroll(stencils_, steps, context_.target).work().operations_per_cell;
+  };
+  if (depends_on_order() && operations(2) == operations(1)) return std::nullopt;
   std::vector<RatedTile> best;
   for (const int depth : depths) {
     const auto rated = tiles(depth);

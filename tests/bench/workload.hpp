@@ -73,6 +73,11 @@ using Rows = std::vector<Row>;
 // The hand-written triad's GB/s.
 double measure_bandwidth(Setup& setup);
 
+inline hd::Options one_step_a_pass(hd::Options options) {
+  options.tile_depth = 1;
+  return options;
+}
+
 Rows triad(Setup& setup);
 Rows dot(Setup& setup);
 Rows launch(Setup& setup);

@@ -70,11 +70,6 @@ Row compare(Setup& setup, const std::string& name, std::int64_t n, const hd::Opt
   return {name, "Gcell/s", rate, gigacells / seconds[1], target, 8 * rate};
 }
 
-hd::Options one_step_a_pass(hd::Options options) {
-  options.tile_depth = 1;
-  return options;
-}
-
 std::int64_t size_2d(const Setup& setup) { return setup.on_gpu ? 16384 : 8192; }
 std::int64_t size_3d(const Setup& setup) { return setup.on_gpu ? 512 : 384; }
 

@@ -30,7 +30,8 @@ Rows triad(Setup& setup) {
   const auto b_values = noise(n, 1), c_values = noise(n, 2);
 
   hd::Array<float> a(setup.device, n), b(setup.device, b_values), c(setup.device, c_values);
-  hd::Program step([&] { a = b + scale * c; }, setup.options);
+  // Otherwise only the last of several runs in a row would be computed.
+  hd::Program step([&] { a = b + scale * c; }, one_step_a_pass(setup.options));
 
   Baseline& baseline = setup.baseline;
   const auto hand_a = baseline.filled(n, 0), hand_b = baseline.copy_of(b_values),
