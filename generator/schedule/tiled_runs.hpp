@@ -7,7 +7,7 @@
 namespace heddle::detail {
 
 /// The model is rough, and sweeps are known to be good.
-inline constexpr double tile_margin = 0.85;
+inline constexpr double tile_margin = 0.9;
 /// For kernels that are bound by their arithmetic, which the model of sweeps knows no better.
 inline constexpr double long_tile_margin = 0.95;
 
