@@ -11,6 +11,18 @@
 
 namespace heddle::detail {
 
+namespace {
+
+bool feeds_next_step(const StepGraph& graph) {
+  const auto& grids = graph.inventory().grids;
+  for (Version first = 0; first < std::ssize(grids); ++first) {
+    if (grids[first].written && graph.last_read(first) >= 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 Tiler::Tiler(const StepGraph& graph, Context context, const Plan& sweeps)
     : graph_(with_observers_delayed(without_dead_values(graph))),
       context_(std::move(context)),
@@ -72,10 +84,7 @@ std::optional<TileShape> Tiler::choose() const {
   if (options.tile_depth > 1) return pinned_tile();
   if (context_.target.architecture != Architecture::gpu && saves_little()) return std::nullopt;
   // Steps that do not feed each other are not run in a row, and one alone is faster as a sweep.
-  const auto operations = [&](int steps) {
-    return unroll(stencils_, steps, context_.target).work().operations_per_cell;
-  };
-  if (depends_on_order() && operations(2) == operations(1)) return std::nullopt;
+  if (depends_on_order() && !feeds_next_step(graph_)) return std::nullopt;
   std::vector<RatedTile> best;
   for (const int depth : depths) {
     const auto rated = tiles(depth);
