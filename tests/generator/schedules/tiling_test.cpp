@@ -261,6 +261,13 @@ TEST_F(Passes, RecomputeACheapProducerAndDropItsUnseenStore) {
   EXPECT_EQ(kernel_count(smooth([](const auto& q) { return exp(q); })), 2);
 }
 
+TEST(Tiles, AreNotForAReductionThatFeedsNoStep) {
+  const Device gpu = Device::offline(DeviceKind::gpu);
+  const Array<float> a(gpu, 1 << 26);
+  Scalar<float> total(gpu);
+  EXPECT_THAT(Program([&] { total = sum(a * a); }).source(1), ::testing::Not(HasSubstr("tiles")));
+}
+
 TEST_F(Passes, KeepAStoreThatAHandleCanSee) {
   std::optional<Field<float, 2>> kept;
   const Program step([&] {
