@@ -88,7 +88,7 @@ class Batcher final : public KernelCopier {
 }  // namespace
 
 Kernel with_divisions_batched(Kernel kernel) {
-  // Among so many other operations, the branches cost less than holding a batch does.
+  // Among more other operations than this, the branches cost little.
   constexpr std::int64_t most_operations_a_division = 40;
   std::int64_t divisions = 0, operations = 0;
   for (const Instruction& each : kernel.instructions) {

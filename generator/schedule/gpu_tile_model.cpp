@@ -95,13 +95,13 @@ double GpuTileModel::instructions_a_turn(const gpu::TileRates& r, double spilled
       r.guarded_term * t.often_guarded_terms;
   const double each_row = r.row + r.guard * (t.guards + t.rare_guards * in_every_plane) +
                           r.transfer * (t.loaded_words + t.results);
-  const double fitted =
-      patch() * each_cell + shape.rows * each_row + r.turn +
-      static_cast<double>(cost_.exchanged_words) * (only_shuffles_ ? r.shuffle
-                                                    : target_->has_shuffles()
-                                                        ? r.exchange
-                                                        : r.exchange_without_shuffles) +
-      (t.rank == 3 ? r.move_3d : r.move_2d) * static_cast<double>(cost_.registers) / shape.unroll;
+  const double each_word = only_shuffles_            ? r.shuffle
+                           : target_->has_shuffles() ? r.exchange
+                                                     : r.exchange_without_shuffles;
+  const double moves = static_cast<double>(cost_.registers) / shape.unroll;
+  const double fitted = patch() * each_cell + shape.rows * each_row + r.turn +
+                        static_cast<double>(cost_.exchanged_words) * each_word +
+                        (t.rank == 3 ? r.move_3d : r.move_2d) * moves;
   // The fit may credit other counts with what the arithmetic costs, since they grow together.
   return std::max(fitted, patch() * t.cost) + r.spill * spilled_registers;
 }

@@ -15,7 +15,7 @@ namespace {
 constexpr double max_tiled_operations = 3000;
 /// Of a loop's body. More would crowd the cache of instructions.
 constexpr double max_unrolled_cost = 2400;
-
+/// A compiler that is held to a limit finds some registers to spare.
 constexpr double register_squeeze = 1.08;
 
 bool is_gpu(const Target& target) { return target.architecture == Architecture::gpu; }
@@ -110,7 +110,6 @@ class TileSearch {
            rank() == 3 && has_edges ? Choices{0, 1} : Choices{rank() == 2 ? 1 : 0}) {
         model.shape.unroll = unroll;
         model.shape.has_inner_loop = inner;
-        // A compiler that is held to a limit finds some registers to spare.
         const double asked = model.registers_asked(rates_);
         const double least = target_.bounds_registers() ? asked / register_squeeze : asked;
         for (const auto resident :

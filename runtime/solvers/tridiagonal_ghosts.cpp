@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
-#include "elements/boundary_rule.hpp"
 
 namespace heddle::detail::algorithms::tridiagonal {
 namespace {

@@ -47,8 +47,9 @@ std::vector<std::pair<LineEnd, LineEnd>> line_ends() {
   const LineEnd nearest{Boundary::nearest(), {1}}, mirror{Boundary::mirror(), {1}};
   const LineEnd fixed{Boundary::fixed(3), {}, 3}, dirichlet{Boundary::dirichlet(-2), {-1}, -4};
   const LineEnd neumann{Boundary::neumann(5, 0.25), {1}, 1.25};
-  const LineEnd robin{Boundary::robin(2, 3, 8), {0.5}, 2}, parabola{Boundary::extrapolate(2), {3, -3, 1}};
-  return {{periodic, periodic}, {dirichlet, neumann}, {none, fixed},      {nearest, mirror},
+  const LineEnd robin{Boundary::robin(2, 3, 8), {0.5}, 2},
+      parabola{Boundary::extrapolate(2), {3, -3, 1}};
+  return {{periodic, periodic}, {dirichlet, neumann}, {none, fixed},       {nearest, mirror},
           {neumann, none},      {fixed, nearest},     {mirror, dirichlet}, {robin, parabola}};
 }
 
