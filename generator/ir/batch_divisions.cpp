@@ -50,23 +50,25 @@ class Batcher final : public KernelCopier {
     std::vector<Instruction> results;
     for (const Value value : batch) {
       for (const Value operand : from_[value].operands) copy_with_operands(operand);
-      Instruction estimate = translated(value), exact = estimate;
-      estimate.code = Code::estimate;
-      exact.code = Code::seldom;
-      const Value quick = add(std::move(estimate), block);
-      all_exact =
-          add({.code = Code::is_exact, .operands = {all_exact, quick, exact.operands[0]}}, block);
+      Instruction operation = translated(value);
+      operation.code = Code::estimate;
+      const Value quick = add(operation, block);
+      operation.code = Code::seldom;
+      all_exact = add(
+          {.code = Code::is_exact, .operands = {all_exact, quick, operation.operands[0]}}, block);
       const auto variable = static_cast<int>(to_.memories.size());
       to_.memories.push_back({.space = Space::variable,
-                              .type = exact.type,
-                              .name = exact.op == Op::divide ? "quotient" : "root",
+                              .type = operation.type,
+                              .name = operation.op == Op::divide ? "quotient" : "root",
                               .written = true});
       const auto access = [&](Code code, Values operands) {
-        return Instruction{
-            .code = code, .type = exact.type, .operands = std::move(operands), .memory = variable};
+        return Instruction{.code = code,
+                           .type = operation.type,
+                           .operands = std::move(operands),
+                           .memory = variable};
       };
       add(access(Code::declare, {quick}), block);
-      add(access(Code::store, {add(exact, rarely)}), rarely);
+      add(access(Code::store, {add(operation, rarely)}), rarely);
       results.push_back(access(Code::load, {}));
     }
     const Value doubts =
