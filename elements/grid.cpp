@@ -62,6 +62,13 @@ ViewRef whole_view(GridRef grid, Type type) {
   return std::make_shared<const View>(View{std::move(grid), shape, placement});
 }
 
+ViewRef parent_of(const View& view) {
+  View parent = view;
+  parent.shape = view.grid->shape;
+  parent.placement.axes = whole_view(view.grid, view.placement.type)->placement.axes;
+  return std::make_shared<const View>(std::move(parent));
+}
+
 const View& live(const ViewRef& view, Where where) {
   if (!view) {
     fail(where,

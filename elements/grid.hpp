@@ -81,6 +81,8 @@ struct View {
 };
 
 ViewRef whole_view(GridRef grid, Type type);
+/// The same member of every cell of the view's grid.
+ViewRef parent_of(const View& view);
 /// Throws if the handle has been moved from.
 const View& live(const ViewRef& view, Where where = {});
 

@@ -152,21 +152,22 @@ Check item_division_check(int rank, Where where) {
 }
 
 std::string message_of(Requirement requirement, Type type) {
-  if (requirement == Requirement::one_corner)
-    return "the items of a group pass different corners to group_load or group_store";
-  if (requirement == Requirement::has_room)
-    return "compact keeps more values than its result holds: the count and the room are";
-  if (requirement == Requirement::finite_state)
-    return "step control cannot go on: an unknown or its rate is NaN or infinite";
-  if (requirement == Requirement::usable_step) {
-    return "step control cannot go on: the step is too small to advance the time, or is not a "
-           "positive number. The solution may be singular, or the time may need double";
-  }
-  if (requirement == Requirement::has_pivot)
-    return "solve_tridiagonal meets a zero pivot: a line's system is singular, or needs pivoting";
-  if (requirement == Requirement::finite_solution) {
-    return "the result of solve_tridiagonal is not finite: an operand or a ghost cell is not, a "
-           "pivot is too small, or the solution overflows";
+  switch (requirement) {
+    case Requirement::total_fits: break;
+    case Requirement::one_corner:
+      return "the items of a group pass different corners to group_load or group_store";
+    case Requirement::has_room:
+      return "compact keeps more values than its result holds: the count and the room are";
+    case Requirement::finite_state:
+      return "step control cannot go on: an unknown or its rate is NaN or infinite";
+    case Requirement::usable_step:
+      return "step control cannot go on: the step is too small to advance the time, or is not a "
+             "positive number. The solution may be singular, or the time may need double";
+    case Requirement::has_pivot:
+      return "solve_tridiagonal meets a zero pivot: a line's system is singular, or needs pivoting";
+    case Requirement::finite_solution:
+      return "the result of solve_tridiagonal is not finite: an operand or a ghost cell is not, a "
+             "pivot is too small, or the solution overflows";
   }
   return fmt::format("a sum or product overflows {}; cast its terms to a wider type",
                      name_of(type));

@@ -8,10 +8,8 @@ namespace heddle::detail {
 Nodes staged(const Nodes& values, std::span<const ViewRef> models, Where where) {
   std::vector<Assignment> surroundings, assignments;
   for (std::size_t k = 0; k < values.size(); ++k) {
-    View model = live(models[k], where), whole = model;
-    whole.shape = model.grid->shape;
-    whole.placement.axes = whole_view(model.grid, model.placement.type)->placement.axes;
-    const auto parent = std::make_shared<const View>(std::move(whole));
+    const View& model = live(models[k], where);
+    const ViewRef parent = parent_of(model);
     const ViewRef field = make_field_like(parent);
     if (is_recording_program()) tie_stage(field->grid, *model.grid);
     if (!field->grid->name.empty()) field->grid->name += " stage";

@@ -50,13 +50,6 @@ Values in_grid(const View& view, const Values& cell) {
   return result;
 }
 
-ViewRef parent_of(const View& view) {
-  View parent = view;
-  parent.shape = view.grid->shape;
-  parent.placement.axes = whole_view(view.grid, view.placement.type)->placement.axes;
-  return std::make_shared<const View>(std::move(parent));
-}
-
 Value value_of(const BoundaryRule& rule, Type stored, const Values& on_face, Where where) {
   if (!rule.value) return make_constant(loaded_type(stored), rule_number(rule, stored, where));
   return rule.value->shape.rank == 0 ? make_read(rule.value) : Memory(rule.value).load(on_face);

@@ -27,8 +27,12 @@ int main(int argc, char** argv) try {
       ->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
   std::ifstream file(path);
-  if (!path.empty()) request.again = bench::fit::read_timings(file);
-  survey.parsed() ? bench::fit::survey(request) : bench::fit::fit(request.again);
+  if (survey.parsed()) {
+    if (!path.empty()) request.again = bench::fit::read_timings(file);
+    bench::fit::survey(request);
+  } else {
+    bench::fit::fit(bench::fit::read_timings(file));
+  }
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "heddle-fit: {}\n", error.what());

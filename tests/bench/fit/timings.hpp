@@ -19,9 +19,8 @@ struct Timing {
 };
 
 inline constexpr const char* timings_header =
-    "step,dialect,depth,width,rows,items_x,items_y,march,phases,unroll,prefetch,resident,passes_"
-    "inputs,"
-    "has_inner_loop,registers,spilled_bytes,microseconds";
+    "step,dialect,depth,width,rows,items_x,items_y,march,phases,unroll,prefetch,resident,"
+    "passes_inputs,has_inner_loop,registers,spilled_bytes,microseconds";
 
 std::string line_of(Timing timing);
 /// Throws if a line is not such a one.
