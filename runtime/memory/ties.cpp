@@ -49,6 +49,17 @@ std::vector<std::shared_ptr<T>> alive(const std::vector<std::weak_ptr<T>>& list)
 
 bool is_same(const auto& a, const auto& b) { return !a.owner_before(b) && !b.owner_before(a); }
 
+void copy_rules(const Grid& model, Grid& stage) {
+  stage.boundary = model.boundary;
+  if (!ties_of(stage).is_homogeneous) return;
+  for (auto& faces : stage.boundary) {
+    for (BoundaryRule& rule : faces) {
+      rule.number = {};
+      rule.value = nullptr;
+    }
+  }
+}
+
 }  // namespace
 
 std::uint64_t tie_clock() { return last_tick.load(std::memory_order_relaxed); }
@@ -132,7 +143,7 @@ void tie_rules(const GridRef& grid) {
     append(ties.ruled, grid);
   });
   for (const GridRef& stage : alive(ties_of(*grid).stages)) {
-    stage->boundary = grid->boundary;
+    copy_rules(*grid, *stage);
     tie_rules(stage);
     ++stage->revision;
   }
@@ -142,6 +153,12 @@ void tie_stage(const GridRef& stage, const Grid& model) {
   Ties& ties = ties_of(model);
   const std::scoped_lock lock(ties.mutex);
   append(ties.stages, stage);
+}
+
+void tie_homogeneous_stage(const GridRef& stage, const Grid& model) {
+  ties_of(*stage).is_homogeneous = true;
+  copy_rules(model, *stage);
+  tie_stage(stage, model);
 }
 
 void tie_program(const std::shared_ptr<TiedProgram>& program, const Inventory& inventory) {

@@ -86,6 +86,7 @@ struct Ties {
   std::vector<std::weak_ptr<Grid>> stages;  // which keep the same rules as this
   std::atomic<bool> has_had_handle = false;
   bool has_cloned_traits = false;
+  bool is_homogeneous = false;  // a stage whose rules have 0 for each of its model's values
   std::uint64_t moved_at = 0;
   std::optional<Departure> departure;
   std::optional<Offer> offer;
@@ -97,6 +98,8 @@ void tie_handle(const ViewRef& view, const std::shared_ptr<const Holding>& holdi
 /// For a grid whose rules have changed.
 void tie_rules(const GridRef& grid);
 void tie_stage(const GridRef& stage, const Grid& model);
+/// Gives the stage its model's rules with 0 for each value, now and whenever those change.
+void tie_homogeneous_stage(const GridRef& stage, const Grid& model);
 void tie_program(const std::shared_ptr<TiedProgram>& program, const Inventory& inventory);
 void untie_program(const TiedProgram& program, const Inventory& inventory);
 
