@@ -39,4 +39,5 @@
 #include <heddle/runtime/reductions.hpp>
 #include <heddle/runtime/scalar.hpp>
 #include <heddle/solvers/integrators.hpp>
+#include <heddle/solvers/sparse_matrix.hpp>
 #include <heddle/solvers/tridiagonal.hpp>
