@@ -51,7 +51,13 @@ class Walk {
   }
 
   void add(const Call& call) {
+    if (call.control && call.control->stop) add(*call.control->stop, false);
     if (called_.insert(call.program.get()).second) add(call.program->statements);
+  }
+
+  void add(const RoutineCall& call) {
+    for (const ViewRef& view : call.reads) add(*view, false);
+    for (const ViewRef& view : call.writes) add(*view, true);
   }
 
   void add(const Actions& actions) {
@@ -101,7 +107,7 @@ class Walk {
       add(**view, node.op == Op::store || node.op == Op::atomic);
     } else if (const Scratch* scratch = node.scratch()) {
       add(*scratch);
-    } else if (node.op == Op::print || node.op == Op::raw) {
+    } else if (std::holds_alternative<TextRef>(node.payload)) {
       add(node.text());
     }
   }

@@ -66,12 +66,11 @@ enum class Requirement : std::uint8_t {
   finite_state,
   usable_step,
   has_pivot,
-  finite_solution
+  finite_solution,
+  stated  // its text is the message, and any further operands are the bits of floating figures
 };
 inline Fault fault_of(Requirement requirement) {
-  const bool is_of_solve =
-      requirement == Requirement::has_pivot || requirement == Requirement::finite_solution;
-  return is_of_solve ? failed_solve : unmet_requirement;
+  return requirement >= Requirement::has_pivot ? failed_solve : unmet_requirement;
 }
 
 /// The `bits` of a load or store whose subscripts the library itself keeps in range.
@@ -81,8 +80,15 @@ inline constexpr std::uint64_t extends_formula = 1;
 /// Of a sum whose terms vanish one by one where the whole should, so that an fma does no harm.
 inline constexpr std::uint64_t nothing_to_cancel = 1;
 
+/// Nothing refers to a node's copy yet.
+struct ReferenceCount : std::atomic<std::uint32_t> {
+  ReferenceCount() : atomic(0) {}
+  ReferenceCount(const ReferenceCount& /*original*/) : atomic(0) {}
+  ReferenceCount& operator=(const ReferenceCount&) = delete;
+};
+
 struct Node {
-  mutable std::atomic<std::uint32_t> references = 0;
+  mutable ReferenceCount references;
   Op op = Op::constant;
   Type type = Type::boolean;
   bool is_argument = false;        // a number whose `bits` change between runs

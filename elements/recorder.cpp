@@ -2,6 +2,7 @@
 
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
+#include "elements/outer_reads.hpp"
 #include "elements/scopes.hpp"
 
 namespace heddle::detail {
@@ -13,34 +14,88 @@ struct OpenProgram;
 thread_local OpenProgram* open_program = nullptr;
 
 struct OpenProgram {
-  OpenProgram() : outer(std::exchange(open_program, this)) {}
+  explicit OpenProgram(const Control* control_of_body)
+      : outer(std::exchange(open_program, this)), control(control_of_body) {}
   ~OpenProgram() { open_program = outer; }
   OpenProgram(const OpenProgram&) = delete;
   OpenProgram& operator=(const OpenProgram&) = delete;
 
   OpenProgram* outer;
+  const Control* control;
   std::uint64_t origin = next_program++;
   std::vector<Statement> statements;
   StepUses step_uses;
+  std::vector<OuterRead> outer_reads;  // by the bodies in it
 };
 
 std::uint64_t current_origin() {
   return open_program != nullptr ? open_program->origin : outside_programs;
 }
 
+[[noreturn]] void refuse_origin(bool is_in_program, Where where) {
+  if (is_in_program) {
+    fail(where,
+         "this expression reads a field or scalar, but was made outside this Program's body, or in "
+         "a when, every or repeat_until that has ended: write it inside, or as a lambda that the "
+         "body calls");
+  }
+  fail(where, "this expression was made inside a Program's body, and has no value outside it");
+}
+
+/// A body sees fields as they are when it starts, so an older expression's must not have changed.
+void take_outer_reads(OpenProgram& body) {
+  std::vector<OuterRead> reads = adopt_outer_reads(body.statements, body.origin);
+  reads.insert(reads.end(), body.outer_reads.begin(), body.outer_reads.end());
+  OpenProgram* const outer = body.outer;
+  const std::uint64_t outer_origin = outer != nullptr ? outer->origin : outside_programs;
+  ChangedGrids own(body.statements), before(outer != nullptr ? outer->statements : body.statements);
+  for (const OuterRead& read : reads) {
+    const bool is_from_outer = read.origin == outer_origin;
+    if (!is_from_outer && (outer == nullptr || outer->control == nullptr))
+      refuse_origin(outer != nullptr, read.where);
+    if (!is_from_outer) outer->outer_reads.push_back(read);
+    read.for_each_grid([&](const Grid& grid) {
+      const bool has_changed = outer != nullptr ? before.since(is_from_outer ? read.time : 0, grid)
+                                                : grid.changed_at > read.time;
+      if (!has_changed && !(body.control->kind == Control::Kind::until && own.since(0, grid)))
+        return;
+      fail(
+          read.where,
+          "this expression was written before the {}, and reads {}, which changes meanwhile: write "
+          "it in the body for the new values, or store it in a field for the old",
+          body.control->name(), describe(grid));
+    });
+  }
+}
+
 }  // namespace
 
-std::vector<Statement> record_program(Callback<void()> body) {
+std::vector<Statement> record_program(Callback<void()> body, const Control* control) {
   if (current_scope() != 0) fail("a Program cannot be made inside a for_each");
-  OpenProgram program;
+  OpenProgram program(control);
   body();
+  if (control != nullptr) take_outer_reads(program);
   return std::move(program.statements);
+}
+
+Nesting nesting() {
+  Nesting all;
+  const OpenProgram* open = open_program;
+  for (; open != nullptr && open->control != nullptr; open = open->outer) {
+    const Control& control = *open->control;
+    all.period = control.period_within(all.period);
+    if (control.kind != Control::Kind::every) all.condition = &control;
+    all.is_in_loop = all.is_in_loop || control.kind == Control::Kind::until;
+  }
+  all.is_in_program = open != nullptr;
+  return all;
 }
 
 const StepUses& step_uses() { return open_program->step_uses; }
 
 void note_probe(const ViewRef& series, Where where) {
-  open_program->step_uses.probes.push_back({open_program->statements.size() - 1, series, where});
+  open_program->step_uses.probes.push_back(
+      {open_program->statements.size() - 1, series, where, nesting().period});
 }
 
 bool is_recording_program() { return open_program != nullptr; }
@@ -57,19 +112,18 @@ void append_statement(Statement statement) {
 void require_not_recording(const char* what, Where where) {
   if (open_program != nullptr || current_scope() != 0) {
     fail(where, "{} cannot be recorded: call it outside the body of the {}", what,
-         open_program != nullptr ? "Program" : "for_each");
+         open_program == nullptr            ? "for_each"
+         : open_program->control != nullptr ? open_program->control->name()
+                                            : "Program");
   }
 }
 
 void check_origin(const Node& value, Where where) {
   check_host_numbers(value, where);
   if (value.origin == reads_nothing || value.origin == current_origin()) return;
-  if (open_program != nullptr) {
-    fail(where,
-         "this expression reads a field or scalar, but was made outside this Program's body: "
-         "write it inside, or as a lambda that the body calls");
-  }
-  fail(where, "this expression was made inside a Program's body, and has no value outside it");
+  // A control's body is checked when it is complete.
+  if (open_program == nullptr || open_program->control == nullptr)
+    refuse_origin(open_program != nullptr, where);
 }
 
 NodeRef read_node(const ViewRef& view) {
@@ -94,8 +148,10 @@ NodeRef coordinate_node(const ViewRef& view, int axis) {
 }
 
 NodeRef step_index_node(Where where) {
-  if (open_program == nullptr) fail(where, "step_index() has a value only in a Program's body");
-  if (!open_program->step_uses.step_index) open_program->step_uses.step_index = where;
+  if (!nesting().is_in_program) fail(where, "step_index() has a value only in a Program's body");
+  OpenProgram* program = open_program;
+  while (program->control != nullptr) program = program->outer;
+  if (!program->step_uses.step_index) program->step_uses.step_index = where;
   auto node = new_node(Op::step_index, Type::i64);
   node->origin = current_origin();
   return share(std::move(node));

@@ -5,8 +5,18 @@
 
 namespace heddle::detail {
 
-/// Runs `body`, and returns the statements that it made.
-std::vector<Statement> record_program(Callback<void()> body);
+/// Runs `body`, and returns the statements that it made. With a control they belong to the Program
+/// that is being recorded, if any, and may use its expressions.
+std::vector<Statement> record_program(Callback<void()> body, const Control* control = nullptr);
+
+/// What the controls around the present statement come to.
+struct Nesting {
+  bool is_in_program = false;
+  std::int64_t period = 1;             // in steps
+  const Control* condition = nullptr;  // a `when` or a loop
+  bool is_in_loop = false;
+};
+Nesting nesting();
 
 /// How a Program's body depends on its count of steps.
 struct StepUses {
@@ -15,11 +25,12 @@ struct StepUses {
     std::size_t statement = 0;
     ViewRef series;
     Where where;
+    std::int64_t period = 1;  // the steps from one sample to the next
   };
   std::optional<Where> step_index;  // its first use, which may be a probe's
   std::vector<Probe> probes;
 };
-/// Those of the Program that is being recorded, so far.
+/// Those of the Program or control's body that is being recorded, so far.
 const StepUses& step_uses();
 /// Marks the statement that was recorded last.
 void note_probe(const ViewRef& series, Where where);

@@ -1,6 +1,7 @@
 #include "elements/statement.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "elements/fail.hpp"
 
@@ -22,6 +23,12 @@ std::string describe_memory(const Node& access) {
   constexpr std::array kinds{"Var", "PrivateArray", "LocalArray", "Table"};
   const Scratch& scratch = *access.scratch();
   return fmt::format("a {} ({})", kinds[static_cast<std::size_t>(scratch.kind)], scratch.size);
+}
+
+std::int64_t Control::period_within(std::int64_t outer) const {
+  constexpr std::int64_t never = std::int64_t{1} << 62;
+  const std::int64_t factor = kind == Kind::every ? count / std::gcd(outer, count) : 1;
+  return factor > never / outer ? never : outer * factor;
 }
 
 void for_each_action(std::span<const Action> actions, Callback<void(const Action&)> visit) {

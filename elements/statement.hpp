@@ -69,14 +69,46 @@ struct Exchange {
 
 struct Recording;
 
-/// Another Program's `run`.
+/// How often a body of statements runs.
+struct Control {
+  enum class Kind : std::uint8_t { when, every, until };
+  /// A loop's rounds are numbered modulo this, from 1.
+  static constexpr int round_numbers = 64;
+
+  Kind kind = Kind::when;
+  std::int64_t count = 0;  // every: the period. until: the most rounds
+  /// An i32 that is 0 while the body is to run. A loop's last round leaves its number there.
+  ViewRef stop = {};
+  bool must_end = false;          // within `count` rounds
+  bool rounds_are_steps = false;  // so that `step_index()` goes up with them
+
+  /// How many steps lie between two runs of the body, if so many lie between those of its caller.
+  std::int64_t period_within(std::int64_t outer) const;
+  const char* name() const {
+    return std::array{"when", "every", "repeat_until"}[static_cast<std::size_t>(kind)];
+  }
+};
+
+/// Another Program's `run`; or, with a control, a body that belongs to this Program.
 struct Call {
   std::shared_ptr<Recording> program;
   std::int64_t steps = 0;
+  std::shared_ptr<const Control> control = {};
+
+  bool is(Control::Kind kind) const { return control && control->kind == kind; }
+};
+
+class Routine;
+
+/// Work that another library queues.
+struct RoutineCall {
+  std::shared_ptr<Routine> routine;
+  std::vector<ViewRef> reads;
+  std::vector<ViewRef> writes;
 };
 
 struct Statement {
-  std::variant<FieldAssignment, ItemKernel, Exchange, Call> action;
+  std::variant<FieldAssignment, ItemKernel, Exchange, Call, RoutineCall> action;
   Where where;
 };
 
@@ -84,5 +116,15 @@ struct Statement {
 struct Recording {
   std::vector<Statement> statements;
 };
+
+/// Visits a Program's statements, with those of its controls' bodies.
+template <class Statements, class Visit>
+void for_each_own_statement(Statements& statements, const Visit& visit) {
+  for (auto& statement : statements) {
+    visit(statement);
+    if (const auto* call = std::get_if<Call>(&statement.action); call != nullptr && call->control)
+      for_each_own_statement(call->program->statements, visit);
+  }
+}
 
 }  // namespace heddle::detail

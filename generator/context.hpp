@@ -23,6 +23,7 @@ struct Context {
   /// As in the request, for the kernel that is being made.
   Coordinates rim{};
   bool is_share = false;  // as in the request
+  int gates = 0;          // likewise
 
   /// The place of a node that is such a number, or -1.
   int argument_of(const Node& node) const {
@@ -33,7 +34,8 @@ struct Context {
   /// How many buffers a kernel may use, leaving room for its other arguments.
   int max_buffers() const {
     const auto others = std::min<std::int64_t>(std::ssize(numbers), max_number_arguments) +
-                        (guards() ? 3 : 1) + (rim == Coordinates{} ? 0 : 1);
+                        (guards() ? 3 : 1) + (rim == Coordinates{} ? 0 : 1) +
+                        std::int64_t{2} * gates;
     return static_cast<int>(std::max<std::int64_t>(target.argument_bytes / 8 - others, 4));
   }
 };

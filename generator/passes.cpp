@@ -30,7 +30,7 @@ class Compiler {
   Compiler(const PlanRequest& request, const Target& target)
       : request_(request),
         context_(context_of(request, target)),
-        printer_(request.name, context_.target) {}
+        printer_(request.name, context_.target, request.gates) {}
 
   Plan plan() {
     after("graph", *request_.graph);
@@ -120,6 +120,7 @@ Context context_of(const PlanRequest& request, const Target& target) {
   Context context(request.graph->inventory(), request.options, target);
   context.rim = request.rim;
   context.is_share = request.is_share;
+  context.gates = request.gates;
   return context;
 }
 

@@ -32,6 +32,9 @@ struct PlanRequest {
   InPlacePhase in_place_phase = InPlacePhase::off;
   /// Of the graph as a `Tiler` has it. The rest are sweeps.
   std::vector<TiledSpan> tiles = {};
+  /// Each kernel takes so many `Control::stop`s, with a round for each. It does nothing unless each
+  /// is 0 or that round, so the round that sets a stop runs to its end, whoever sees the store.
+  int gates = 0;
 };
 
 Context context_of(const PlanRequest& request, const Target& target);

@@ -26,10 +26,13 @@ struct Argument {
     step_index,
     skipped_part,
     check_record,
-    check_tag
+    check_tag,
+    gate,  // see `PlanRequest::gates`
+    gate_round
   };
   Kind kind = Kind::slot;
-  /// Of the slot, of the number in the inventory, or of the Program as in a `StepCount`.
+  /// Of the slot, of the gate, of the number in the inventory, or of the Program as in a
+  /// `StepCount`.
   int index = 0;
   bool is_written = false;
 
@@ -82,7 +85,7 @@ struct CopyStep {
   int to = 0;
 };
 
-/// Runs the Program that this statement calls.
+/// Runs the Program, body or routine that this statement calls.
 struct CallStep {
   int statement = 0;
 };

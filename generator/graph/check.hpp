@@ -3,6 +3,7 @@
 
 #include <array>
 #include <heddle/elements/operand.hpp>
+#include <heddle/elements/type.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ struct Check {
   Where where;
   /// Of the cells that the kernel counts, in those that the user does.
   Coordinates origin{};
+  /// If set, the coordinates are the bits of numbers of these types, which go in the message's
+  /// `{}`.
+  std::vector<Type> figures = {};
 };
 
 struct KernelChecks {

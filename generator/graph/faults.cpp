@@ -151,9 +151,28 @@ Check item_division_check(int rank, Where where) {
   return {"an integer division by zero, in work-item", rank, where};
 }
 
+std::span<const NodeRef> figures_of(const Node& require) {
+  const bool compares = static_cast<Requirement>(require.bits) == Requirement::has_room;
+  const auto& operands = compares ? require.operands[1]->operands : require.operands;
+  return std::span(operands.data(), operands.size()).subspan(compares ? 0 : 2);
+}
+
+Check requirement_check(const Node& require, Where where) {
+  const auto requirement = static_cast<Requirement>(require.bits);
+  const std::span<const NodeRef> figures = figures_of(require);
+  Check check{message_of(requirement, require.type), static_cast<int>(figures.size()), where};
+  if (requirement != Requirement::stated) return check;
+  check.what = require.text().pieces.front();
+  // A double's bits need no widening.
+  for (const NodeRef& figure : figures)
+    check.figures.push_back(figure->op == Op::bit_cast ? Type::f64 : Type::f32);
+  return check;
+}
+
 std::string message_of(Requirement requirement, Type type) {
   switch (requirement) {
-    case Requirement::total_fits: break;
+    case Requirement::total_fits:
+    case Requirement::stated: break;
     case Requirement::one_corner:
       return "the items of a group pass different corners to group_load or group_store";
     case Requirement::has_room:

@@ -60,6 +60,10 @@ class Faults {
 Check stray_check(const Node& access, Where where);
 Check item_division_check(int rank, Where where);
 
+/// Of a `require` in a kernel for one work-item: the i64 values that its message gives.
+std::span<const NodeRef> figures_of(const Node& require);
+Check requirement_check(const Node& require, Where where);
+
 /// The start of the message for a `require` that fails.
 std::string message_of(Requirement requirement, Type type);
 

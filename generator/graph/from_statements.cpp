@@ -32,8 +32,10 @@ class StatementReader {
         add_items(*kernel);
       } else if (const auto* swap = std::get_if<Exchange>(&statement.action)) {
         writer_.add_swap(*swap->a, *swap->b, where_, place());
-      } else {
-        add_call(body_of(place()), std::get<Call>(statement.action).steps);
+      } else if (const auto* routine = std::get_if<RoutineCall>(&statement.action)) {
+        add_routine(*routine);
+      } else if (const CalledBody called = body_of(place()); called.graph) {
+        add_call(called, std::get<Call>(statement.action));
       }
     }
     return writer_.finish();
@@ -175,16 +177,34 @@ class StatementReader {
     writer_.add(std::move(node));
   }
 
-  void add_call(const CalledBody& called, std::int64_t steps) {
+  void add_call(const CalledBody& called, const Call& call) {
     GraphNode node{.kind = Kind::call,
                    .where = where_,
                    .statement = place(),
                    .body = called.graph,
-                   .steps = steps,
-                   .may_be_inlined = called.may_be_inlined};
+                   .steps = call.steps,
+                   .may_be_inlined = called.may_be_inlined && !call.control,
+                   .callee = call.control ? call.control->name() : nullptr};
     for (const auto& entry : called.graph->inventory().grids)
-      add_edge(node, whole_access(*entry.grid, writer_.current(*entry.grid)), entry.written);
+      add_whole_edge(node, *entry.grid, entry.written);
+    if (call.control && call.control->stop) add_whole_edge(node, *call.control->stop->grid, false);
     writer_.add(std::move(node));
+  }
+
+  void add_routine(const RoutineCall& call) {
+    GraphNode node{.kind = Kind::call,
+                   .where = where_,
+                   .statement = place(),
+                   .body = GraphWriter({}, false).finish(),
+                   .steps = 1,
+                   .callee = "call of another library"};
+    for (const ViewRef& view : call.reads) add_whole_edge(node, *view->grid, false);
+    for (const ViewRef& view : call.writes) add_whole_edge(node, *view->grid, true);
+    writer_.add(std::move(node));
+  }
+
+  void add_whole_edge(GraphNode& node, const Grid& grid, bool writes) {
+    add_edge(node, whole_access(grid, writer_.current(grid)), writes);
   }
 
   Context context_;

@@ -55,7 +55,8 @@ struct GraphNode {
   // A call is a loop over another graph.
   StepGraphRef body = {};
   std::int64_t steps = 0;
-  bool may_be_inlined = false;  // since it asks for the same options
+  bool may_be_inlined = false;   // since it asks for the same options
+  const char* callee = nullptr;  // what it is, unless it is a Program
 
   /// Nodes that have become one kernel of overlapping tiles.
   std::shared_ptr<const TiledRun> tile = {};

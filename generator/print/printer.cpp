@@ -30,7 +30,7 @@ constexpr std::string_view fail_function =
 
 class KernelPrinter {
  public:
-  KernelPrinter(const Kernel& kernel, Spelling& spelling, const Target::Faults& faults)
+  KernelPrinter(const Kernel& kernel, Spelling& spelling, const Target::Faults& faults, int gates)
       : kernel_(kernel),
         spelling_(spelling),
         faults_(faults),
@@ -40,6 +40,7 @@ class KernelPrinter {
     avoid_raw_words();
     declare_memories();
     declare_arguments();
+    for (int gate = 0; gate < gates; ++gate) print_gate(gate);
     std::ranges::move(spelling.hidden_parameters(kernel.geometry), std::back_inserter(parameters_));
     print_block(0);
   }
@@ -123,6 +124,14 @@ class KernelPrinter {
       add_parameter(fmt::format("{} {}", spelling_.type(argument.type), expressions_[value].text),
                     kernel_.arguments[argument.bits], size_of(argument.type));
     }
+  }
+
+  void print_gate(int gate) {
+    const std::string stop = names_.claim("stop"), round = names_.claim("this_round");
+    add_parameter(fmt::format("{}const int* {}", spelling_.qualifier(Space::global), stop),
+                  {Argument::Kind::gate, gate}, 8);
+    add_parameter("int " + round, {Argument::Kind::gate_round, gate}, 4);
+    line("if ((*{0} != 0) & (*{0} != {1})) return;", stop, round);
   }
 
   void print_block(int block) {
@@ -353,16 +362,17 @@ void refuse_subnormals(const Kernel& kernel, Where where) {
 
 }  // namespace
 
-ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target)
+ProgramPrinter::ProgramPrinter(std::string_view name, const Target& target, int gates)
     : name_(identifier_for(name)),
       target_(target),
+      gates_(gates),
       spelling_(target.dialect == Dialect::cuda ? make_cuda_spelling()
                                                 : make_opencl_spelling(target)) {}
 
 void ProgramPrinter::add(const Kernel& kernel, LaunchStep& launch) {
   const Where where = launch.where;
   if (!target_.has_subnormal_floats) refuse_subnormals(kernel, where);
-  const KernelPrinter printer(kernel, *spelling_, target_.faults);
+  const KernelPrinter printer(kernel, *spelling_, target_.faults, gates_);
   if (!target_.has_double && printer.needs_double) {
     fail(where, "this statement computes with double, which the device lacks: use float");
   }

@@ -10,7 +10,7 @@ namespace heddle::detail {
 
 class ProgramPrinter {
  public:
-  ProgramPrinter(std::string_view name, const Target& target);
+  ProgramPrinter(std::string_view name, const Target& target, int gates = 0);
 
   /// Adds the kernel, unless an equal one is there, and tells the launch its name and arguments.
   /// Throws if it needs what the target lacks.
@@ -20,6 +20,7 @@ class ProgramPrinter {
  private:
   std::string name_;
   const Target& target_;
+  int gates_;
   std::unique_ptr<Spelling> spelling_;
   std::string kernels_;
   std::map<std::string, std::string> name_by_text_;

@@ -93,6 +93,7 @@ class Survey : public Stencils {
   std::string check_uses(const CellNode& node) {
     if (node.items != nullptr)
       return "a for_each has a loop, or touches cells that are not known when it is recorded";
+    if (node.callee != nullptr) return fmt::format("it has a {}", node.callee);
     if (node.body) return "it runs another Program many times, or with other options";
     if (node.shape.cells() == 0) return "it reduces no cells";
     for (const Access& write : node.writes) {

@@ -16,8 +16,9 @@ constexpr std::size_t max_repeated_nodes = 32;
 
 bool is_current(const Node& read) {
   const ViewRef& view = *read.view();
-  return is_recording_program() ? read.bits == read_node(view)->bits
-                                : view->grid->changed_at.load() <= read.bits;
+  if (!is_recording_program()) return view->grid->changed_at.load() <= read.bits;
+  const NodeRef now = read_node(view);
+  return read.origin == now->origin && read.bits == now->bits;
 }
 
 bool can_read_directly(const Node& root, const View& target, CellReader::Writes writes) {

@@ -12,18 +12,29 @@ namespace {
 /// The shape of what one step records.
 Shape sample_shape(const ViewRef& series, Where where) {
   require_outside_kernel("probe", where);
-  if (!is_recording_program()) fail(where, "probe belongs in a Program's body, which has steps");
+  const Nesting around = nesting();
+  if (!around.is_in_program) fail(where, "probe belongs in a Program's body, which has steps");
+  if (around.is_in_loop)
+    fail(where,
+         "a probe has one slot for a step, so it cannot stand in a loop: put it after the "
+         "repeat_until");
   Shape shape = writable(series, where).shape;
   if (shape[--shape.rank] == 0) fail(where, "{} has room for no step", describe(*series));
   shape.extents[shape.rank] = 1;
   return shape;
 }
 
+Value present_slot(const View& series, Where where) {
+  const Value step = step_index_node(where);
+  const std::int64_t period = nesting().period;
+  return (period > 1 ? step / period : step) % series.shape[series.shape.rank - 1];
+}
+
 void record_samples(const ViewRef& series, Callback<Value(const Values&)> sample, Where where) {
   const Shape shape = sample_shape(series, where);
   const auto store = [&](const Values& cell) {
     Values place = cell;
-    place.push_back(Value(step_index_node(where)) % series->shape[shape.rank]);
+    place.push_back(present_slot(*series, where));
     Memory(series).store(place, sample(cell));
   };
   for_each_cell(shape, store, where);
@@ -37,7 +48,7 @@ void record_on_ranks(const ViewRef& series, NodeRef sample, Where where) {
     constexpr Coordinates axes{0, 1, 2, 3};
     sample = make_read(broadcast_view(evaluated(sample, where), series->shape.used(), axes, where));
   }
-  const Value now = Value(step_index_node(where)) % series->shape[last];
+  const Value now = present_slot(*series, where);
   assign(series,
          choose(Value(make_coordinate(series, last)) == now, sample, make_read(series)).node(),
          where);

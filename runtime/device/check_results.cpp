@@ -1,6 +1,7 @@
 #include "runtime/device/check_results.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "elements/fail.hpp"
@@ -41,7 +42,15 @@ std::string CheckResults::message_of(std::span<const Launched> launched, CheckRe
   const Check& check = kernel->checks[record.check];
   for (int axis = 0; axis < check.rank; ++axis) record.coordinates[axis] += check.origin[axis];
   std::string message = check.what;
-  if (check.rank > 0) message += " " + describe(std::span(record.coordinates).first(check.rank));
+  for (std::size_t k = 0; k < check.figures.size(); ++k) {
+    const auto bits = static_cast<std::uint64_t>(record.coordinates[k]);
+    const double figure = check.figures[k] == Type::f64
+                              ? std::bit_cast<double>(bits)
+                              : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    message.replace(message.find("{}"), 2, fmt::format("{:.4g}", figure));
+  }
+  if (check.rank > 0 && check.figures.empty())
+    message += " " + describe(std::span(record.coordinates).first(check.rank));
   if (kernel->program) {
     message += record.step < 0 ? ", in" : fmt::format(", in step {} of", record.step);
     message += fmt::format(" \"{}\"", *kernel->program);

@@ -220,6 +220,22 @@ void DeviceState::release(BufferRef buffer, bool keep_as_spare) {
   drop_spares(free_spare_bytes + 2 * (statistics_.allocated_bytes - spare_bytes_));
 }
 
+void DeviceState::reclaim(const BufferRef& buffer) {
+  if (std::erase(spares_, buffer) > 0) {
+    spare_bytes_ -= buffer->bytes();
+  } else {
+    statistics_.allocated_bytes += buffer->bytes();
+  }
+}
+
+const BufferRef& DeviceState::open_gate() {
+  if (!open_gate_) {
+    open_gate_ = allocate(sizeof(std::int32_t), [] { return std::string("a condition"); });
+    disown(*open_gate_);
+  }
+  return open_gate_;
+}
+
 void DeviceState::disown(const Buffer& buffer) { statistics_.allocated_bytes -= buffer.bytes(); }
 
 void DeviceState::drop_spares(std::int64_t bytes_to_keep) {

@@ -25,6 +25,14 @@ class Ranks;
 
 class DeviceState;
 
+struct Grid;
+
+/// A control whose body is being queued before the host knows whether it runs.
+struct Gate {
+  const Grid* stop = nullptr;
+  int round = 0;
+};
+
 /// Work that has been asked for and is not yet in a queue.
 class HeldWork {
  public:
@@ -113,11 +121,18 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   BufferRef borrow(std::int64_t bytes);
   /// Ends the use of a buffer from either of the above.
   void release(BufferRef buffer, bool keep_as_spare);
+  /// Takes back a buffer that has been released, and that nothing uses now.
+  void reclaim(const BufferRef& buffer);
   /// Takes a buffer out of the accounts, before it is shared with the user.
   void disown(const Buffer& buffer);
 
   /// Pinned memory for a copy whose user has none. It is recycled, since pinning is slow.
   std::shared_ptr<void> staging(std::int64_t bytes);
+
+  /// Those around the present launch.
+  std::vector<Gate>& gates() { return gates_; }
+  /// For a kernel that takes more gates than there are.
+  const BufferRef& open_gate();
 
   Queues& queues() { return queues_; }
   Stopwatch& stopwatch() { return stopwatch_; }
@@ -147,6 +162,9 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::deque<BufferRef> spares_;  // oldest first
   std::int64_t spare_bytes_ = 0;
   std::deque<std::pair<std::int64_t, std::shared_ptr<void>>> staging_;  // with their sizes
+
+  std::vector<Gate> gates_;
+  BufferRef open_gate_;
 
   Queues queues_;
   Stopwatch stopwatch_;

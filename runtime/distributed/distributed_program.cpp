@@ -7,6 +7,7 @@
 #include "runtime/distributed/footprint.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/memory/grid_use.hpp"
+#include "runtime/program/control_flow.hpp"
 #include "runtime/program/program_state.hpp"
 #include "runtime/program/submit.hpp"
 
@@ -63,7 +64,7 @@ DistributedProgram::DistributedProgram(std::span<const Statement> statements,
   };
   for (const StepGraphRef& segment : cut_for_ranks(graph, {remote_reads, make_like})) {
     if (const GraphNode& first = (*segment)[0]; first.body) {
-      parts_.push_back({nullptr, std::get<Call>(statements[first.statement].action)});
+      parts_.push_back({nullptr, std::get<Call>(statements[first.statement].action), first.where});
     } else {
       parts_.push_back({task_for(segment, device_, true)});
     }
@@ -128,6 +129,15 @@ void DistributedProgram::run(Task& task, std::int64_t step_index, std::int64_t s
   task.run(step_index, steps);
 }
 
+void DistributedProgram::run(const Call& call, std::int64_t step_index, Where where) {
+  ProgramState& callee = program_of(call);
+  if (!call.control) return callee.run(call.steps);
+  run_body_by_host(*call.control, device_, step_index, where, [&](std::int64_t step) {
+    callee.set_steps_run(step);
+    callee.run(1);
+  });
+}
+
 void DistributedProgram::note_run(std::int64_t steps, std::int64_t step_index, Where where) {
   Ranks& ranks = *device_.ranks;
   std::uint64_t digest = digest_;
@@ -142,7 +152,7 @@ void DistributedProgram::note_run(std::int64_t steps, std::int64_t step_index, W
 
 void DistributedProgram::run(std::int64_t steps, std::int64_t& step_index, Where where) {
   const auto work = [&] {
-    for (const auto& [task, call] : parts_) {
+    for (const auto& [task, call, call_line] : parts_) {
       if (!task) program_of(call).run(0);  // which only builds
     }
     prepare(std::max<std::int64_t>(steps, 1));
@@ -150,8 +160,8 @@ void DistributedProgram::run(std::int64_t steps, std::int64_t& step_index, Where
       run(*deep_, step_index, deep_steps_);
     }
     for (; steps > 0; --steps, ++step_index) {
-      for (const auto& [task, call] : parts_) {
-        task ? run(*task, step_index, 1) : program_of(call).run(call.steps);
+      for (const auto& [task, call, call_line] : parts_) {
+        task ? run(*task, step_index, 1) : run(call, step_index, call_line);
       }
     }
   };

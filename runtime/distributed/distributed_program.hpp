@@ -22,6 +22,7 @@ class DistributedProgram {
   struct Part {
     std::unique_ptr<Task> task;
     Call call = {};  // if there is no task
+    Where where = {};
   };
 
   void note_run(std::int64_t steps, std::int64_t step_index, Where where);
@@ -31,6 +32,7 @@ class DistributedProgram {
   /// Those of a long run, with their fields in order.
   std::vector<Task*> prepare_trials();
   Options options_for(const Task& task) const;
+  void run(const Call& call, std::int64_t step_index, Where where);
   void run(Task& task, std::int64_t step_index, std::int64_t steps);
 
   std::span<const Statement> statements_;

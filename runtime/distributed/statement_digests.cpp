@@ -63,7 +63,11 @@ class StatementDigests::Walk {
   }
 
   /// The callee notes the rest when it runs.
-  void add(const Call& call) { mix(digests_[numbers], call.steps); }
+  void add(const Call& call) {
+    mix(digests_[numbers], call.steps, call.control ? call.control->count : 0);
+    statement_digests_.uses_step_index_ |= call.is(Control::Kind::every);
+  }
+  void add(const RoutineCall& /*refused*/) {}
 
   void add(const Node& root) {
     visit_operands_first(

@@ -12,12 +12,24 @@
 #include "runtime/export/dense_copy.hpp"
 #include "runtime/memory/storage.hpp"
 #include "runtime/program/program_state.hpp"
+#include "runtime/program/routine.hpp"
 
 namespace heddle::detail {
 namespace {
 
 std::shared_ptr<ProgramPlans> plans_of(Recording& program) {
   return static_cast<ProgramState&>(program).plans();
+}
+
+/// A launcher is a fixed list of kernels.
+void refuse_other_work(const Recording& program) {
+  for (const auto& [action, where] : program.statements) {
+    if (const auto* routine = std::get_if<RoutineCall>(&action))
+      fail(where, "a Program with {} cannot be exported", routine->routine->name());
+    if (const auto* call = std::get_if<Call>(&action); call != nullptr && call->control)
+      fail(where, "a Program with {} cannot be exported, nor one with an iterative solve",
+           call->control->name());
+  }
 }
 
 class Outliner {
@@ -69,6 +81,7 @@ class Outliner {
   }
 
   int add_part(Recording& recording, const std::string& name) {
+    refuse_other_work(recording);
     const std::shared_ptr<ProgramPlans> plans = plans_of(recording);
     if (!plans->inventory().numbers.empty())
       fail("a Program with host arguments cannot be exported: use Scalars");

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
-#include "runtime/program/probe_trial.hpp"
 #include "runtime/program/program_state.hpp"
 
 namespace heddle::detail {
@@ -42,7 +41,7 @@ Samples samples_in_step(Recording& program, const Probe& probe) {
       if (&*found == &probe) samples = samples.then({false, 1, 1, 1});
     } else if (const auto* call = std::get_if<Call>(&statement.action)) {
       samples = samples.then(samples_in_step(*call->program, probe).times(call->steps));
-    } else if (is_used_by(*probe.series->grid, static_cast<ProgramState&>(program), k)) {
+    } else if (inventory_of_program({&statement, 1}).place_of(*probe.series->grid) >= 0) {
       samples = samples.then({.is_read = true});
     }
   }

@@ -81,7 +81,7 @@ void TiedProgram::for_each_view(Callback<void(const View&)> visit) const {
       }
     });
   };
-  for (const Statement& statement : statements) {
+  for_each_own_statement(statements, [&](const Statement& statement) {
     if (const auto* assignment = std::get_if<FieldAssignment>(&statement.action)) {
       visit(*assignment->target);
       visit_tree(*assignment->value);
@@ -89,8 +89,11 @@ void TiedProgram::for_each_view(Callback<void(const View&)> visit) const {
       for_each_action(kernel->body, [&](const Action& action) {
         if (action.node) visit_tree(*action.node);
       });
+    } else if (const auto* call = std::get_if<RoutineCall>(&statement.action)) {
+      for (const ViewRef& view : call->reads) visit(*view);
+      for (const ViewRef& view : call->writes) visit(*view);
     }
-  }
+  });
 }
 
 Traits::Traits(const Grid& grid)
@@ -207,12 +210,12 @@ void merge_grids(const GridRef& from, const GridRef& to) {
       append(ties.programs, program);
     }
     program->for_each_view([&](const View& view) { retarget(view.grid); });
-    for (Statement& statement : program->statements) {
+    for_each_own_statement(program->statements, [&](Statement& statement) {
       if (auto* exchange = std::get_if<Exchange>(&statement.action)) {
         retarget(exchange->a);
         retarget(exchange->b);
       }
-    }
+    });
   }
   for (const Ties::Handle& handle : std::exchange(old.handles, {})) {
     if (const ViewRef view = handle.view.lock()) {

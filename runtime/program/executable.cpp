@@ -6,6 +6,7 @@
 #include "generator/print/names.hpp"
 #include "runtime/memory/storage.hpp"
 #include "runtime/program/dump.hpp"
+#include "runtime/program/gated_copy.hpp"
 #include "runtime/program/report.hpp"
 #include "runtime/program/spares.hpp"
 
@@ -30,8 +31,13 @@ void check_group(const LaunchStep& launch, const Function& function, const Devic
 /// One call of `run`. It holds the spare buffers, and gives them back however the call ends.
 class Executable::Run {
  public:
-  Run(Executable& executable, DeviceState& device, const Inventory& inventory)
-      : executable_(executable), device_(device), inventory_(inventory), spares_(device) {}
+  Run(Executable& executable, DeviceState& device, const Inventory& inventory,
+      std::span<BufferRef> given = {})
+      : executable_(executable),
+        device_(device),
+        inventory_(inventory),
+        given_(given),
+        spares_(device) {}
   ~Run() {
     if (number_table_) device_.release(std::move(number_table_), true);
   }
@@ -70,7 +76,7 @@ class Executable::Run {
       } else if (const auto* exchange = std::get_if<ExchangeStep>(&steps[i])) {
         std::swap(slot(exchange->a), slot(exchange->b));
       } else if (const auto* copy = std::get_if<CopyStep>(&steps[i])) {
-        device_.copy(*slot(copy->from), *slot(copy->to));
+        copy_behind_gates(device_, slot(copy->from), slot(copy->to));
       } else {
         call(std::get<CallStep>(steps[i]).statement);
       }
@@ -79,6 +85,7 @@ class Executable::Run {
 
  private:
   BufferRef& slot(std::size_t index) {
+    if (!given_.empty()) return given_[index];
     const auto& grids = inventory_.grids;
     return index < grids.size() ? storage_of(*grids[index].grid).buffer
                                 : spares_[index - grids.size()];
@@ -110,6 +117,10 @@ class Executable::Run {
     launcher.numbers[position] = bits;
   }
 
+  Gate gate(std::size_t place) const {
+    return place < device_.gates().size() ? device_.gates()[place] : Gate{};
+  }
+
   void bind(const LaunchStep& step, Launcher& launcher, int position, const RunClock& clock) {
     using Kind = Argument::Kind;
     const Argument argument = step.arguments[position];
@@ -133,6 +144,12 @@ class Executable::Run {
       }
       case Kind::check_tag:
         return bind_number(launcher, position, device_.check_results().tag_for(step.checks), 4);
+      case Kind::gate: {
+        const Grid* stop = gate(argument.index).stop;
+        return bind_buffer(launcher, position,
+                           stop != nullptr ? storage_of(*stop).buffer : device_.open_gate(), false);
+      }
+      case Kind::gate_round: return bind_number(launcher, position, gate(argument.index).round, 4);
     }
   }
 
@@ -164,6 +181,7 @@ class Executable::Run {
   Executable& executable_;
   DeviceState& device_;
   const Inventory& inventory_;
+  std::span<BufferRef> given_;  // instead of the grids
   Spares spares_;
   BufferRef number_table_;
   GroupSet skipped_part_ = GroupSet::none;
@@ -211,6 +229,13 @@ void Executable::run(DeviceState& device, const Inventory& inventory, std::int64
   Run run(*this, device, inventory);
   run.borrow_spares();
   for (; repeats > 0; --repeats, clock.step += plan_.depth) run.step(clock, call, halos);
+}
+
+void Executable::run_on(DeviceState& device, std::span<BufferRef> buffers) {
+  const Inventory none;
+  Run(*this, device, none, buffers)
+      .step(
+          {}, [](int) {}, nullptr);
 }
 
 }  // namespace heddle::detail

@@ -49,6 +49,8 @@ class Executable {
   /// Program that a statement calls.
   void run(DeviceState& device, const Inventory& inventory, std::int64_t repeats, RunClock& clock,
            Callback<void(int)> call, HaloWait* halos = nullptr);
+  /// For a plan that only launches, with these buffers in its first slots.
+  void run_on(DeviceState& device, std::span<BufferRef> buffers);
 
  private:
   class Run;

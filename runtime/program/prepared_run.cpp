@@ -1,5 +1,7 @@
 #include "runtime/program/prepared_run.hpp"
 
+#include "runtime/program/control_flow.hpp"
+#include "runtime/program/routine.hpp"
 #include "runtime/program/spares.hpp"
 
 namespace heddle::detail {
@@ -22,16 +24,22 @@ void PreparedRun::count_steps(std::int64_t steps) const {
     *inlined_counts[k] += plans->inlined()[k].rate * steps;
 }
 
+void PreparedRun::run_in_order() const {
+  bool is_displaced = false;
+  run(is_displaced);
+  plans->restore_order(is_displaced);
+}
+
 void PreparedRun::run(bool& is_displaced, HaloWait* halos) const {
   RunClock clock{*count};
   for (std::size_t k = 0; k < inlined_counts.size(); ++k)
     clock.leads.push_back(*inlined_counts[k] - plans->inlined()[k].rate * clock.step);
   const auto call = [&](int called) {
-    const PreparedRun& callee =
-        *std::ranges::lower_bound(callees, called, {}, &PreparedRun::statement);
-    bool leaves_displaced = false;
-    callee.run(leaves_displaced);
-    callee.plans->restore_order(leaves_displaced);
+    const auto callee = std::ranges::lower_bound(
+        callees, called, {}, [](const PreparedRun& each) { return each.site.statement; });
+    if (callee == callees.end() || callee->site.statement != called)
+      return run_routine(routines.at(called), *plans->device());
+    callee->site.control ? run_body(*callee, clock.step) : callee->run_in_order();
   };
   try {
     plans->run(route, clock, is_displaced, call, halos);

@@ -9,9 +9,6 @@ namespace heddle::detail {
 class ProgramPlans;
 class ProgramState;
 
-/// Whether the statement at that place in the Program reads, writes or swaps the grid.
-bool is_used_by(const Grid& grid, ProgramState& program, std::size_t statement);
-
 class ProbeTrial {
  public:
   /// The first is the one to be run, and the rest are all that it calls.
@@ -19,8 +16,11 @@ class ProbeTrial {
 
   /// Whether the Programs still use the same grids.
   bool is_current() const;
-  /// Calls `work`, which runs that many steps, unless they would overwrite an unread sample.
-  void run(std::int64_t steps, Where where, Callback<void()> work);
+  /// How many of the steps would overwrite no unread sample.
+  std::int64_t room_for(std::int64_t steps);
+  /// Calls `work`, which runs up to that many steps and gives their number, unless they would
+  /// overwrite an unread sample. `outcome` says in the error what has become of the run.
+  void run(std::int64_t steps, const char* outcome, Where where, Callback<std::int64_t()> work);
 
  private:
   struct Store {
@@ -34,15 +34,29 @@ class ProbeTrial {
     std::size_t program;
     std::int64_t steps;
   };
+  struct Event {
+    std::variant<Store, Read, Run> what;
+    std::int64_t period;
+  };
+  /// A probe that would overwrite an unread sample.
+  struct Clash {
+    ProgramState* program;
+    std::int64_t step;
+    const StepUses::Probe* probe;
+  };
   /// What one step of a Program does to the series.
   struct Step {
     ProgramState* program;
-    std::vector<std::variant<Store, Read, Run>> events;
-    std::int64_t count = 0;
+    std::vector<Event> events;
+    std::int64_t count = 0, first_count = 0;
   };
 
-  void add_events(Step& step);
-  void try_steps(Step& step, std::int64_t steps, Where where);
+  std::size_t place_of(const Grid& grid);
+  /// Of the Program itself, or of a body in it. One that may not run reads nothing for sure.
+  void add_events(Step& step, ProgramState& part, std::int64_t period, bool is_sure);
+  void take_state();
+  void rewind();
+  std::optional<Clash> try_steps(Step& step, std::int64_t steps);
   void leave(const std::vector<UnreadSamples>& unread) const;
 
   std::weak_ptr<ProgramPlans> plans_;

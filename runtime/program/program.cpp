@@ -2,6 +2,7 @@
 #include "elements/recorder.hpp"
 #include "elements/scopes.hpp"
 #include "runtime/export/outline.hpp"
+#include "runtime/program/control.hpp"
 #include "runtime/program/program_state.hpp"
 
 namespace heddle {
@@ -38,9 +39,24 @@ void Program::run(std::int64_t steps, detail::Where where) const {
   if (detail::current_scope() != 0) detail::fail(where, "a Program cannot run inside a for_each");
   detail::ProgramState& state = detail::live_state(handle_, where);
   if (detail::is_recording_program()) {
+    if (const detail::Control* control = detail::nesting().condition;
+        control != nullptr && state.watch.has_probes()) {
+      detail::fail(where,
+                   "a Program with a probe cannot run in a {}, since its samples are counted "
+                   "ahead: use every or run_until, or probe outside it",
+                   control->name());
+    }
     return detail::append_statement({detail::Call{handle_, steps}, where});
   }
   state.watch.run(steps, where, [&] { state.run(steps, where); });
+}
+
+std::int64_t Program::run_until(std::int64_t most, detail::Callback<Expr<bool>()> condition,
+                                detail::Where where) const {
+  detail::require_not_recording("run_until()", where);
+  if (most < 0) detail::fail(where, "run_until() takes 0 or more steps, not {}", most);
+  detail::live_state(handle_, where);
+  return detail::run_until(handle_, most, condition, where);
 }
 
 std::int64_t Program::steps_run() const { return detail::live_state(handle_).steps_run(); }

@@ -14,6 +14,7 @@
 #include "runtime/program/dump.hpp"
 #include "runtime/program/joined_source.hpp"
 #include "runtime/program/report.hpp"
+#include "runtime/program/routine.hpp"
 #include "runtime/tuning/trial_run.hpp"
 #include "runtime/tuning/tuner.hpp"
 
@@ -22,6 +23,10 @@ namespace {
 
 /// Planning, running and freeing each recurse once for each level.
 constexpr int max_call_depth = 64;
+/// Each takes two of a kernel's arguments.
+constexpr int max_gates = 8;
+/// Later stretches of a run seldom have other kernels.
+constexpr std::int64_t listed_stretches = 64;
 
 std::uint64_t revision_of(const Inventory& inventory) {
   std::uint64_t sum = 0;
@@ -50,46 +55,92 @@ void settle(const ProgramPlans& plans) {
 
 }  // namespace
 
-ProgramState::ProgramState(Callback<void()> body, const Options& options) : options_(options) {
+ProgramState::ProgramState(Callback<void()> body, const Options& options, std::string name)
+    : options_(options), name_(std::move(name)) {
+  record(body, nullptr);
+  made_at = tick_tie_clock();
+  set_up();
+}
+
+ProgramState::ProgramState(Callback<void()> body, const Control& control) : is_body_(true) {
+  record(body, &control);
+}
+
+ProgramState::ProgramState(std::shared_ptr<ProgramState> original, const ProgramForm& form)
+    : options_(original->options_),
+      private_grids_(original->private_grids_),
+      original_(std::move(original)),
+      gates_(form.gates),
+      is_quiet_(form.is_quiet),
+      name_(original_->name_) {
+  statements = original_->statements;
+  made_at = original_->made_at;
+  options_.checked = form.checked;
+  options_.check_nan = form.check_nan;
+  set_up();
+}
+
+void ProgramState::record(Callback<void()> body, const Control* control) {
   const std::uint64_t older = GridStorage::last_serial;
   StepUses uses;
-  statements = record_program([&] {
-    body();
-    uses = step_uses();
-  });
+  statements = record_program(
+      [&] {
+        body();
+        uses = step_uses();
+      },
+      control);
   watch.start(*this, std::move(uses));
   // A field from before the body has values from then, or memory that the user reaches.
   private_grids_ = private_grids(statements);
   std::erase_if(private_grids_,
                 [&](const Grid* grid) { return storage_of(*grid).serial <= older; });
-  made_at = tick_tie_clock();
-  set_up();
+  for (const Statement& statement : statements) {
+    needs_host_ |= std::holds_alternative<RoutineCall>(statement.action);
+    const auto* call = std::get_if<Call>(&statement.action);
+    if (call == nullptr) continue;
+    const auto& callee = static_cast<ProgramState&>(*call->program);
+    needs_host_ |= callee.needs_host_ || call->is(Control::Kind::until);
+    runs_programs_ |= callee.runs_programs_ || !call->control;
+  }
+  needs_host_ |= is_body_ && !inventory_of_program(statements).numbers.empty();
 }
 
-ProgramState::ProgramState(std::shared_ptr<ProgramState> original, bool checks_nan)
-    : options_(original->options_),
-      private_grids_(original->private_grids_),
-      original_(std::move(original)),
-      name_(original_->name_) {
-  statements = original_->statements;
-  made_at = original_->made_at;
-  options_.checked = true;
-  options_.check_nan = options_.check_nan || checks_nan;
-  set_up();
+bool ProgramState::can_gate(const Call& call) const {
+  if (!call.control || !call.control->stop) return false;
+  const auto& body = static_cast<ProgramState&>(*call.program);
+  const DeviceState& device = *storage_of(*call.control->stop->grid).device;
+  // The host counts the steps of a Program, and only a loop tells it afterwards what has run.
+  return !body.needs_host_ && !(body.runs_programs_ && call.is(Control::Kind::when)) &&
+         gates_ < max_gates && !device.ranks && device.target().architecture != Architecture::fpga;
+}
+
+void ProgramState::add_callee(int statement, const Call& call) {
+  auto& callee = static_cast<ProgramState&>(*call.program);
+  const int gates = gates_ + static_cast<int>(can_gate(call));
+  if (!callee.plans_) {
+    callee.options_ = options_;
+    callee.gates_ = gates;
+    callee.name_ = name_;
+    callee.made_at = made_at;
+    callee.set_up();
+  }
+  calls_.push_back(statement);
+  callees_.push_back(callee.for_caller(options_, gates));
+  if (call.is(Control::Kind::every)) periods_.push_back(call.control->count);
+  call_depth_ = std::max(call_depth_, callees_.back()->call_depth_ + 1);
+  if (call_depth_ > max_call_depth) {
+    fail(statements[statement].where,
+         "Programs run each other more than {} deep: record the statements in one", max_call_depth);
+  }
 }
 
 void ProgramState::set_up() {
   for (int statement = 0; statement < std::ssize(statements); ++statement) {
-    const auto* call = std::get_if<Call>(&statements[statement].action);
-    if (call == nullptr) continue;
-    calls_.push_back(statement);
-    callees_.push_back(static_cast<ProgramState&>(*call->program).with_checks_of(options_));
-    call_depth_ = std::max(call_depth_, callee_of(statement).call_depth_ + 1);
-    if (call_depth_ > max_call_depth) {
-      fail(statements[statement].where,
-           "Programs run each other more than {} deep: record the statements in one",
-           max_call_depth);
-    }
+    const auto& action = statements[statement].action;
+    if (std::holds_alternative<RoutineCall>(action)) routines_.push_back(statement);
+    const auto* call = std::get_if<Call>(&action);
+    if (call != nullptr && !(is_quiet_ && call->is(Control::Kind::every)))
+      add_callee(statement, *call);
   }
   plan({});
   if (plans_->device() && plans_->device()->ranks && !LocalFields::are_wanted()) {
@@ -104,27 +155,62 @@ ProgramState::ProgramState(StepGraphRef share, const Options& options, std::stri
 }
 
 void ProgramState::tie() {
+  if (is_body_) return;  // its Program follows for it
   tie_program(shared_from_this(), plans_->inventory());
   departure_ = departure_from(plans_->inventory(), *this);
 }
 
-std::shared_ptr<ProgramState> ProgramState::with_checks_of(const Options& caller) {
-  const bool has_them =
-      options_.check_nan || (!caller.check_nan && (options_.checked || !caller.checked));
-  if (has_them) return shared_from_this();
-  const std::scoped_lock lock(mutex_);
-  std::shared_ptr<ProgramState> form = checked_forms_[caller.check_nan].lock();
-  if (!form) {
-    checked_forms_[caller.check_nan] = form =
-        std::make_shared<ProgramState>(shared_from_this(), caller.check_nan);
-    form->tie();
+std::shared_ptr<ProgramState> ProgramState::for_caller(const Options& caller, int gates) {
+  ProgramForm wanted = form();
+  wanted.gates = gates;
+  if (!options_.check_nan && (caller.checked || caller.check_nan)) {
+    wanted.checked = true;
+    wanted.check_nan = caller.check_nan;
   }
-  return form;
+  if (wanted == form()) return shared_from_this();
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<ProgramState> other = forms_[wanted].lock();
+  if (!other) {
+    forms_[wanted] = other = std::make_shared<ProgramState>(shared_from_this(), wanted);
+    other->tie();
+  }
+  return other;
+}
+
+ProgramState* ProgramState::quiet_form() {
+  if (periods_.empty()) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  if (!quiet_) {
+    ProgramForm quiet = form();
+    quiet.is_quiet = true;
+    // This owns the form, which therefore must not own this.
+    const std::shared_ptr<ProgramState> original(std::shared_ptr<void>(),
+                                                 original_ ? original_.get() : this);
+    quiet_ = std::make_shared<ProgramState>(original, quiet);
+    quiet_->tie();
+  }
+  return quiet_.get();
+}
+
+void ProgramState::for_each_stretch(std::int64_t steps, std::int64_t most,
+                                    Callback<void(ProgramState&, std::int64_t)> visit) {
+  ProgramState* const quiet = quiet_form();
+  if (quiet == nullptr) return visit(*this, steps);
+  for (std::int64_t step = steps_run(); steps > 0 && most > 0; --most) {
+    std::int64_t until_due = steps;
+    for (const std::int64_t period : periods_)
+      until_due = std::min(until_due, (period - step % period) % period);
+    const std::int64_t length = std::max<std::int64_t>(until_due, 1);
+    visit(until_due > 0 ? *quiet : *this, length);
+    step += length;
+    steps -= length;
+  }
 }
 
 ProgramState::~ProgramState() {
-  if (!plans_->device()) return;
-  if (!share_) untie_program(*this, plans_->inventory());
+  quiet_.reset();
+  if (!plans_ || !plans_->device()) return;
+  if (!share_ && !is_body_) untie_program(*this, plans_->inventory());
   const auto guard = plans_->device()->lock();
   try {
     if (!is_exiting()) restore_order();
@@ -148,6 +234,7 @@ StepGraphRef ProgramState::graph_for(Inventory inventory, const Options& options
   };
   const bool is_whole = std::ranges::none_of(inventory.grids, is_on_ranks);
   const auto body_of = [&](int statement) {
+    if (!std::ranges::binary_search(calls_, statement)) return CalledBody{};
     const std::shared_ptr<ProgramPlans> callee = callee_of(statement).plans();
     return CalledBody{callee->graph_with_calls(),
                       is_whole && !options.checked && callee->options() == options};
@@ -169,10 +256,15 @@ void ProgramState::plan(std::optional<Tuning> tuning) {
   StepGraphRef graph =
       is_current ? plans_->graph_with_calls()
                  : graph_for(std::move(inventory), options, device ? device->target() : Target{});
-  plans_ = std::make_shared<ProgramPlans>(
-      PlanRequest{std::move(graph), name_, options, inspection_for(name_), is_profiling(), rim_,
-                  share_ != nullptr},
-      device);
+  plans_ = std::make_shared<ProgramPlans>(PlanRequest{.graph = std::move(graph),
+                                                      .name = name_,
+                                                      .options = options,
+                                                      .inspection = inspection_for(name_),
+                                                      .wants_analysis = is_profiling(),
+                                                      .rim = rim_,
+                                                      .is_share = share_ != nullptr,
+                                                      .gates = gates_},
+                                          device);
   revision_ = revision;
   if (!share_ && !weak_from_this().expired()) tie();  // a new rule may read another field
   try {
@@ -225,6 +317,14 @@ std::string ProgramState::source(std::optional<std::int64_t> steps,
 
 void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> steps,
                               std::optional<Dialect> dialect) {
+  if (!steps) return add_own_source(text, steps, dialect);
+  for_each_stretch(*steps, listed_stretches, [&](ProgramState& form, std::int64_t length) {
+    form.add_own_source(text, length, dialect);
+  });
+}
+
+void ProgramState::add_own_source(JoinedSource& text, std::optional<std::int64_t> steps,
+                                  std::optional<Dialect> dialect) {
   if (steps == 0 || !text.is_first_visit(this, steps.value_or(0))) return;
   if (dialect) {
     text.add(plan_in(*dialect));
@@ -236,8 +336,8 @@ void ProgramState::add_source(JoinedSource& text, std::optional<std::int64_t> st
     for (const Executable* each : plans_->route(*steps).executables()) text.add(each->plan());
   }
   for (const int statement : dialect ? calls_ : remaining_calls(*plans())) {
-    const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
-    callee_of(statement).add_source(text, steps ? std::optional(own_steps) : steps, dialect);
+    callee_of(statement).add_own_source(
+        text, steps ? std::optional(call_at(statement).steps) : steps, dialect);
   }
 }
 
@@ -245,9 +345,11 @@ Plan ProgramState::plan_in(Dialect dialect) {
   const std::shared_ptr<ProgramPlans> current = plans();
   const Target target =
       target_in(dialect, current->device() ? current->device()->target() : Target{});
-  return make_plan(
-      {graph_for(current->inventory(), current->options(), target), name(), current->options()},
-      target);
+  return make_plan({.graph = graph_for(current->inventory(), current->options(), target),
+                    .name = name(),
+                    .options = current->options(),
+                    .gates = gates_},
+                   target);
 }
 
 std::string ProgramState::name() {
@@ -259,10 +361,15 @@ void ProgramState::set_name(std::string_view name) {
   std::unique_lock lock(mutex_);
   name_ = name;
   plan(plans_->tuning());
-  const auto forms = checked_forms_;
+  std::vector<std::shared_ptr<ProgramState>> parts{quiet_};
+  for (const auto& [form, other] : forms_) parts.push_back(other.lock());
   lock.unlock();
-  for (const auto& each : forms) {
-    if (const auto form = each.lock()) form->set_name(name);
+  for (const int statement : calls_) {
+    if (const Call& call = call_at(statement); call.control && !original_)
+      parts.push_back(std::static_pointer_cast<ProgramState>(call.program));
+  }
+  for (const auto& part : parts) {
+    if (part) part->set_name(name);
   }
 }
 
@@ -304,9 +411,17 @@ PreparedRun ProgramState::prepare(std::int64_t steps, Where where) {
     prepared.inlined_counts.push_back(&callee->step_count());
   }
   for (const int statement : remaining_calls(*plans_)) {
-    const std::int64_t own_steps = std::get<Call>(statements[statement].action).steps;
-    prepared.callees.emplace_back(callee_of(statement).prepare(own_steps, where)).statement =
-        statement;
+    const Call& call = call_at(statement);
+    ProgramState& callee = callee_of(statement);
+    prepared.callees.emplace_back(callee.prepare(call.steps, where)).site = {
+        statement, statements[statement].where, call.control, callee.gates_ > gates_,
+        &callee.last_rounds_};
+  }
+  for (const int statement : routines_) {
+    const auto& call = prepared.routines[statement] =
+        std::get<RoutineCall>(statements[statement].action);
+    const auto guard = plans_->device()->lock();
+    call.routine->prepare(*plans_->device());
   }
   return prepared;
 }
@@ -349,8 +464,18 @@ DistributedProgram& ProgramState::distributed_program() {
 }
 
 void ProgramState::run(std::int64_t steps, Where where) {
+  if (periods_.empty()) return run_stretch(steps, where);
+  const std::scoped_lock lock(stretch_mutex_);
+  if (steps != 1) run_stretch(0, where);  // so that no build fails later
+  if (steps == 0) quiet_form()->run_stretch(0, where);
+  for_each_stretch(steps, steps, [&](ProgramState& form, std::int64_t length) {
+    form.run_stretch(length, where);
+  });
+}
+
+void ProgramState::run_stretch(std::int64_t steps, Where where) {
   if (!distributed_on_) {
-    if (!gather(steps, where))
+    if (!periods_.empty() || !gather(steps, where))
       run(
           steps, [](bool /*is_displaced*/) { return HaloWait(); }, where);
     return;
@@ -423,6 +548,7 @@ void ProgramState::restore_order() {
 }
 
 void ProgramState::tune(double seconds) {
+  if (ProgramState* quiet = quiet_form()) return quiet->tune(seconds);
   const std::vector<int> calls = remaining_calls(*plans());
   for (const int statement : calls)
     callee_of(statement).tune(seconds / static_cast<double>(calls.size()));
@@ -443,6 +569,13 @@ void ProgramState::tune(double seconds) {
 }
 
 std::string ProgramState::report() {
+  ProgramState* const quiet = quiet_form();
+  return quiet == nullptr
+             ? own_report()
+             : quiet->own_report() + "In a step in which an every is due:\n" + own_report();
+}
+
+std::string ProgramState::own_report() {
   if (distributed_on_) {
     const auto guard = distributed_on_->lock();
     std::string text = distributed_program().report();

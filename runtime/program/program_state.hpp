@@ -13,14 +13,26 @@ namespace heddle::detail {
 class JoinedSource;
 class DistributedProgram;
 
+/// How a caller needs a Program to be planned.
+struct ProgramForm {
+  bool checked = false;
+  bool check_nan = false;
+  int gates = 0;          // as in a `PlanRequest`
+  bool is_quiet = false;  // for the steps in which no `every` is due
+
+  auto operator<=>(const ProgramForm&) const = default;
+};
+
 class ProgramState : public TiedProgram, public std::enable_shared_from_this<ProgramState> {
  public:
-  ProgramState(Callback<void()> body, const Options& options);
+  ProgramState(Callback<void()> body, const Options& options, std::string name = "program");
+  /// A control's body, which is planned with the Program that it belongs to.
+  ProgramState(Callback<void()> body, const Control& control);
   /// One rank's share of a Program on a distributed device. `rim` is as in a `PlanRequest`.
   ProgramState(StepGraphRef share, const Options& options, std::string name,
                const Coordinates& rim);
-  /// `original` as a Program with these checks runs it. The two count their steps together.
-  ProgramState(std::shared_ptr<ProgramState> original, bool checks_nan);
+  /// `original` in another form. The two count their steps together.
+  ProgramState(std::shared_ptr<ProgramState> original, const ProgramForm& form);
   ~ProgramState();
   ProgramState(const ProgramState&) = delete;
   ProgramState& operator=(const ProgramState&) = delete;
@@ -34,6 +46,7 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   StepGraphRef graph_for(Inventory inventory, const Options& options, const Target& target);
   /// With that of all it calls: of a run, or without `steps` of one step as sweeps.
   std::string source(std::optional<std::int64_t> steps, std::optional<Dialect> dialect);
+  const Options& options() const { return options_; }
   std::string name();
   void set_name(std::string_view name);
   std::int64_t steps_run();
@@ -51,15 +64,31 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
  private:
   /// Notes the calls and the device, and plans.
   void set_up();
-  /// This Program itself, if it has those checks.
-  std::shared_ptr<ProgramState> with_checks_of(const Options& caller);
+  void record(Callback<void()> body, const Control* control);
+  void add_callee(int statement, const Call& call);
+  /// Whether the body can be queued before its condition is known.
+  bool can_gate(const Call& call) const;
+  ProgramForm form() const { return {options_.checked, options_.check_nan, gates_, is_quiet_}; }
+  /// This Program itself, if it has those checks and gates.
+  std::shared_ptr<ProgramState> for_caller(const Options& caller, int gates);
+  /// Null if it has no `every`.
+  ProgramState* quiet_form();
+  /// Visits the first stretches of a run in turn, each with the form that runs it.
+  void for_each_stretch(std::int64_t steps, std::int64_t most,
+                        Callback<void(ProgramState&, std::int64_t)> visit);
+  void run_stretch(std::int64_t steps, Where where);
+  const Call& call_at(int statement) const { return std::get<Call>(statements[statement].action); }
   std::int64_t& step_count() { return original_ ? original_->steps_run_ : steps_run_; }
   /// Under the mutex. Throws if a reset or a move has taken a field away.
   void begin_run(Where where);
   /// Of one step, as sweeps.
   Plan plan_in(Dialect dialect);
+  void add_own_source(JoinedSource& text, std::optional<std::int64_t> steps,
+                      std::optional<Dialect> dialect);
   void add_source(JoinedSource& text, std::optional<std::int64_t> steps,
                   std::optional<Dialect> dialect);
+
+  std::string own_report();
 
   PreparedRun prepare(std::int64_t steps, Where where);
   /// Whether the steps have joined those of the runs just before.
@@ -81,22 +110,33 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   Options options_;
   std::vector<const Grid*> private_grids_;
   std::vector<int> calls_;
-  std::vector<std::shared_ptr<ProgramState>> callees_;  // for each call, with this one's checks
-  std::shared_ptr<ProgramState> original_;              // if this is the checked form of another
+  std::vector<std::shared_ptr<ProgramState>> callees_;  // for each call, in the form for this
+  std::shared_ptr<ProgramState> original_;              // if this is a form of another
+  std::vector<int> routines_;                           // statements, like `calls_`
+  std::vector<std::int64_t> periods_;                   // of its own `every`s
+  int gates_ = 0;
+  bool is_quiet_ = false;
+  bool is_body_ = false;
+  // These two count in what it calls.
+  bool needs_host_ = false;  // in mid-step, or for work that no gate stops
+  bool runs_programs_ = false;
   int call_depth_ = 0;
   StepGraphRef share_;  // instead of statements
   Coordinates rim_{};
   std::shared_ptr<DeviceState> distributed_on_;  // null for a share
 
   std::mutex mutex_;
-  std::string name_ = "program";
+  std::string name_;
   std::shared_ptr<ProgramPlans> plans_;
   std::uint64_t revision_ = 0;
-  std::string departure_;                                     // see `departure_from`
-  std::array<std::weak_ptr<ProgramState>, 2> checked_forms_;  // without and with `check_nan`
+  std::string departure_;  // see `departure_from`
+  std::map<ProgramForm, std::weak_ptr<ProgramState>> forms_;
+  std::shared_ptr<ProgramState> quiet_;
+  std::mutex stretch_mutex_;  // so that the count stays as a stretch has found it
 
   // Under the device's lock.
   std::int64_t steps_run_ = 0;
+  std::int64_t last_rounds_ = 0;  // as the body of a loop
   GatheredSteps gathered_;
   std::shared_ptr<ProgramPlans> displaced_by_;
   std::vector<Statement> distributed_statements_;  // which call `callees_`

@@ -11,6 +11,8 @@ namespace heddle::detail {
 namespace {
 
 std::atomic<std::uint64_t> restores = 0;
+/// Of a run that may end long before.
+constexpr std::int64_t max_tried_steps = 1 << 16;
 
 /// Those that the Program uses, and those of the Programs that it feeds, as a source feeds a
 /// solver.
@@ -42,16 +44,20 @@ void note_restored(std::span<const ViewRef> views, std::int64_t step) {
 void StepWatch::start(ProgramState& program, StepUses uses) {
   uses_ = std::move(uses);
   programs_ = {&program};
+  for (const StepUses::Probe& probe : uses_.probes) series_.push_back(probe.series);
   for (const Statement& statement : program.statements) {
     const auto* call = std::get_if<Call>(&statement.action);
     if (call == nullptr) continue;
-    for (ProgramState* each : static_cast<ProgramState&>(*call->program).watch.programs_) {
+    const StepWatch& callee = static_cast<ProgramState&>(*call->program).watch;
+    if (call->control) series_.insert(series_.end(), callee.series_.begin(), callee.series_.end());
+    // A body has no count of its own.
+    for (ProgramState* each : std::span(callee.programs_).subspan(call->control ? 1 : 0)) {
       if (std::ranges::count(programs_, each) == 0) programs_.push_back(each);
     }
   }
   for (const ProgramState* each : programs_) {
     has_counters_ = has_counters_ || each->watch.uses_.step_index;
-    has_probes_ = has_probes_ || !each->watch.uses_.probes.empty();
+    has_probes_ = has_probes_ || !each->watch.series_.empty();
   }
 }
 
@@ -76,12 +82,42 @@ void StepWatch::check_counts(Where where) const {
 
 void StepWatch::run(std::int64_t steps, Where where, Callback<void()> work) {
   if (!has_counters_) return work();
+  run_checked(steps, "no step was run", where, [&] {
+    work();
+    return steps;
+  });
+}
+
+std::int64_t StepWatch::run_at_most(std::int64_t most, Where where,
+                                    Callback<std::pair<std::int64_t, bool>(std::int64_t)> work) {
+  std::int64_t done = 0;
+  for (bool has_ended = false; !has_ended && done < most;) {
+    std::int64_t steps = most - done;
+    if (has_probes_) {
+      const std::scoped_lock lock(mutex_);
+      steps = std::max<std::int64_t>(trial().room_for(std::min(steps, max_tried_steps)), 1);
+    }
+    run_checked(steps, "the run has stopped before that step", where, [&] {
+      std::tie(steps, has_ended) = work(steps);
+      return steps;
+    });
+    done += steps;
+  }
+  return done;
+}
+
+ProbeTrial& StepWatch::trial() {
+  if (!trial_ || !trial_->is_current()) trial_ = std::make_shared<ProbeTrial>(programs_);
+  return *trial_;
+}
+
+void StepWatch::run_checked(std::int64_t steps, const char* outcome, Where where,
+                            Callback<std::int64_t()> work) {
   const std::uint64_t now = restores;
   if (steps > 0) check_counts(where);
   if (has_probes_) {
     const std::scoped_lock lock(mutex_);
-    if (!trial_ || !trial_->is_current()) trial_ = std::make_shared<ProbeTrial>(programs_);
-    trial_->run(steps, where, work);
+    trial().run(steps, outcome, where, work);
   } else {
     work();
   }
@@ -97,10 +133,10 @@ void StepWatch::set_count(std::int64_t steps) {
   is_set_ = true;
   if (program.steps_run() == steps) return;
   program.set_steps_run(steps);
-  for (const StepUses::Probe& probe : uses_.probes) {
-    GridStorage& storage = storage_of(*probe.series->grid);
+  for (const ViewRef& series : series_) {
+    GridStorage& storage = storage_of(*series->grid);
     const auto guard = storage.device->lock();
-    storage.unread_samples.remove(*probe.series);
+    storage.unread_samples.remove(*series);
   }
 }
 

@@ -21,6 +21,10 @@ class StepWatch {
   /// Calls `work`, which runs that many steps. It throws instead if a count does not belong to the
   /// fields that a checkpoint has filled, or if a probe would overwrite an unread sample.
   void run(std::int64_t steps, Where where, Callback<void()> work);
+  /// The same for a run that may end early. `work` runs up to so many steps, and gives their number
+  /// and whether that is the end. Returns the steps of all its calls.
+  std::int64_t run_at_most(std::int64_t most, Where where,
+                           Callback<std::pair<std::int64_t, bool>(std::int64_t)> work);
   /// A change restarts the Program's probes.
   void set_count(std::int64_t steps);
 
@@ -30,12 +34,20 @@ class StepWatch {
   void restore_counts(std::span<const std::int64_t> counts);
 
   const StepUses& uses() const { return uses_; }
+  /// Of its own probes, with those in its controls.
+  const std::vector<ViewRef>& series() const { return series_; }
+  bool has_probes() const { return has_probes_; }
 
  private:
   void check_counts(Where where) const;
+  void run_checked(std::int64_t steps, const char* outcome, Where where,
+                   Callback<std::int64_t()> work);
+  /// Under the mutex.
+  ProbeTrial& trial();
 
   std::vector<ProgramState*> programs_;  // in the order of `counts`
   StepUses uses_;
+  std::vector<ViewRef> series_;
   bool has_counters_ = false, has_probes_ = false;  // among those Programs
 
   /// Whether the user has set the count since the last step.

@@ -100,13 +100,9 @@ void ItemChecks::check_use(const Node& value, Value mask, Where where, ValueOfNo
       for (const NodeRef& each : node->operands) subscripts.push_back(value_of(*each));
       report_stray(*node, fails, subscripts);
     } else if (node->op == Op::require) {
-      const auto requirement = static_cast<Requirement>(node->bits);
-      Values sides;
-      if (requirement == Requirement::has_room) {
-        for (const NodeRef& side : node->operands[1]->operands) sides.push_back(value_of(*side));
-      }
-      const auto rank = static_cast<int>(sides.size());
-      reporter_.report(fails, {message_of(requirement, node->type), rank, where}, sides);
+      Values figures;
+      for (const NodeRef& figure : figures_of(*node)) figures.push_back(value_of(*figure));
+      reporter_.report(fails, requirement_check(*node, where), figures);
     } else {
       reporter_.report(fails, item_division_check(static_cast<int>(item_.size()), where), item_);
     }

@@ -29,6 +29,7 @@
 #include <heddle/runtime/algorithms/probe.hpp>
 #include <heddle/runtime/algorithms/random.hpp>
 #include <heddle/runtime/algorithms/sort.hpp>
+#include <heddle/runtime/control.hpp>
 #include <heddle/runtime/device.hpp>
 #include <heddle/runtime/field.hpp>
 #include <heddle/runtime/for_each.hpp>

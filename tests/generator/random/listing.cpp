@@ -75,6 +75,7 @@ class Listing {
     line(fmt::format("swap {} {}", names_[exchange.a.get()], names_[exchange.b.get()]));
   }
 
+  void add(const RoutineCall& /*never_drawn*/) {}
   void add(const Call& call) { block(fmt::format("run {} steps of", call.steps), *call.program); }
 
   void add(const ItemKernel& kernel) {

@@ -30,8 +30,12 @@ class Program {
   Program(const Program&, detail::MoveItOrTakeAReference = {}) = delete;
   Program& operator=(const Program&) = delete;
 
-  /// Queues the body `steps` times, and returns without waiting.
+  /// Queues the body `steps` times. It waits for nothing but the end of a loop in the body.
   void run(std::int64_t steps = 1, detail::Where where = detail::Where::current()) const;
+  /// Steps until the condition holds after a step, or `most` have run. Waits, and returns the
+  /// steps.
+  std::int64_t run_until(std::int64_t most, detail::Callback<Expr<bool>()> condition,
+                         detail::Where where = detail::Where::current()) const;
   /// What `step_index()` gives in the next step. Set it to restart from a checkpoint.
   std::int64_t steps_run() const;
   void set_steps_run(std::int64_t steps, detail::Where where = detail::Where::current());
