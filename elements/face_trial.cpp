@@ -22,33 +22,19 @@ double made_up(const Parts&... parts) {
 /// `inside` gives the value at a coordinate along the face's axis.
 double beyond(const Grid& grid, int axis, std::int64_t at, Callback<double(std::int64_t)> inside) {
   const std::int64_t n = grid.shape[axis];
-  if (at >= 0 && at < n) return inside(at);
-  const BoundaryRule& rule = grid.rule(axis, at < 0 ? Side::low : Side::high);
-  const std::int64_t distance = at < 0 ? -1 - at : at - n;
+  const bool is_low = at <= 0;
+  const Side side = is_low ? Side::low : Side::high;
+  const bool is_held = (at == 0 || at == n - 1) && grid.holds_wall(axis, side);
+  if (at >= 0 && at < n && !is_held) return inside(at);
+  const BoundaryRule& rule = grid.rule(axis, side);
   const auto at_depth = [&](std::int64_t depth) {
-    return inside(std::clamp<std::int64_t>(at < 0 ? depth : n - 1 - depth, 0, n - 1));
+    return inside(std::clamp<std::int64_t>(is_low ? depth : n - 1 - depth, 0, n - 1));
   };
-  const double given = rule.value ? 0.7 : double_of(rule.number);
-  switch (rule.kind) {
-    case BoundaryKind::periodic: return inside(floor_mod(at, n));
-    case BoundaryKind::mirror: return at_depth(distance);
-    case BoundaryKind::fixed: return given;
-    case BoundaryKind::dirichlet: return 2 * given - at_depth(distance);
-    case BoundaryKind::neumann:
-      return at_depth(distance) +
-             given * double_of(rule.spacing) * static_cast<double>(2 * distance + 1);
-    case BoundaryKind::robin: {
-      const auto [of_given, of_mirrored] = robin_weights(rule, distance);
-      return of_given * given + of_mirrored * at_depth(distance);
-    }
-    case BoundaryKind::extrapolate: {
-      double total = 0;
-      for (int cell = 0; cell <= rule.order; ++cell)
-        total += extrapolation_weight(rule.order, cell, distance) * at_depth(cell);
-      return total;
-    }
-    default: return at_depth(0);
-  }
+  if (rule.kind == BoundaryKind::none) return at_depth(0);
+  const GhostTerms terms = ghost_terms(grid, axis, side, is_low ? -1 - at : at - n);
+  double total = terms.of_value * (rule.value || rule.formula ? 0.7 : double_of(rule.number));
+  for (const auto& [depth, weight] : terms.by_depth) total += weight * at_depth(depth);
+  return total;
 }
 
 class Trial {
@@ -139,8 +125,12 @@ std::vector<Face> faces_passed(const View& field, const Reach& reach) {
     for (const Face face : {Face{axis, Side::low, -origin - reach.low[source]},
                             Face{axis, Side::high, end - grid.shape[axis]}}) {
       const bool is_shifted = (face.side == Side::low ? reach.low : reach.high)[source] != 0;
-      if (is_shifted && face.depth > 0 && grid.rule(axis, face.side).kind > BoundaryKind::periodic)
+      const bool meets_held_wall = grid.holds_wall(axis, face.side) && face.depth >= 0 &&
+                                   reach.low[source] != reach.high[source];
+      if (meets_held_wall || (is_shifted && face.depth > 0 &&
+                              grid.rule(axis, face.side).kind > BoundaryKind::periodic)) {
         faces.push_back(face);
+      }
     }
   }
   return faces;
@@ -149,6 +139,9 @@ std::vector<Face> faces_passed(const View& field, const Reach& reach) {
 bool meanings_agree(const Node& value, const FieldWeight& field, const Face& face, bool is_rate) {
   constexpr std::int64_t max_depth = 3;
   const View& view = *field.field;
+  const BoundaryRule& rule = view.grid->rule(face.axis, face.side);
+  if (rule.formula && varies_along_face(rule)) return false;
+  const std::int64_t first = view.grid->holds_wall(face.axis, face.side) ? -1 : 0;
   const AxisMap map = view.placement.axes[face.axis];
   const auto cell_at = [&](std::int64_t at) {
     Coordinates cell{};
@@ -165,7 +158,7 @@ bool meanings_agree(const Node& value, const FieldWeight& field, const Face& fac
     const auto formula_at = [&](std::int64_t at) {
       return trial.value_at(value, cell_at(at)) + (is_rate ? trial.field_at(view, cell_at(at)) : 0);
     };
-    for (std::int64_t depth = 0; depth < std::min(face.depth, max_depth); ++depth) {
+    for (std::int64_t depth = first; depth < std::min(face.depth, max_depth); ++depth) {
       const std::int64_t ghost =
           face.side == Side::low ? -1 - depth : view.grid->shape[face.axis] + depth;
       const double extended = formula_at(ghost),

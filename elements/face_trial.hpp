@@ -21,7 +21,8 @@ struct Face {
   std::int64_t depth = 0;  // to which it is passed
 };
 
-/// Those with a rule that is not periodic, which reads of the view pass.
+/// Those with a rule that is not periodic, which reads of the view pass, or whose held wall cells
+/// they reach.
 std::vector<Face> faces_passed(const View& field, const Reach& reach);
 
 /// Whether the formula of `value` on the ghost cells gives what the rule of `field` makes of its

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/types.hpp"
 
@@ -20,10 +21,15 @@ std::string noun(const Grid& grid) {
 
 void Grid::for_each_boundary_value(Callback<void(const View&)> visit) const {
   for (int axis = 0; axis < shape.rank; ++axis) {
-    for (const BoundaryRule& face : boundary[axis]) {
-      if (face.value) visit(*face.value);
-    }
+    for (const BoundaryRule& face : boundary[axis]) for_each_value_of(face, visit);
   }
+}
+
+bool Grid::holds_any_wall() const {
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    if (holds_wall(axis, Side::low) || holds_wall(axis, Side::high)) return true;
+  }
+  return false;
 }
 
 Coordinates Placement::in_grid(const Coordinates& cell) const {
@@ -59,12 +65,15 @@ ViewRef whole_view(GridRef grid, Type type) {
   placement.type = type;
   const Shape shape = grid->shape;
   for (int axis = 0; axis < shape.rank; ++axis) placement.axes[axis] = {axis, 0, 1};
-  return std::make_shared<const View>(View{std::move(grid), shape, placement});
+  View view{std::move(grid), shape, placement};
+  view.staggering = view.grid->staggering;
+  return std::make_shared<const View>(std::move(view));
 }
 
 ViewRef parent_of(const View& view) {
   View parent = view;
   parent.shape = view.grid->shape;
+  parent.staggering = view.grid->staggering;
   parent.placement.axes = whole_view(view.grid, view.placement.type)->placement.axes;
   return std::make_shared<const View>(std::move(parent));
 }

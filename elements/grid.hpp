@@ -4,6 +4,7 @@
 #include <atomic>
 #include <heddle/elements/boundary.hpp>
 #include <heddle/elements/element.hpp>
+#include <heddle/elements/staggering.hpp>
 #include <string>
 
 #include "elements/addressing.hpp"
@@ -23,6 +24,9 @@ struct Grid {
   Addressing layout;
   std::string name;
   std::array<std::array<BoundaryRule, 2>, max_rank> boundary;
+  Staggering staggering;
+  /// It is the library's own, with the coordinates of the cells along an axis of a Domain.
+  bool holds_positions = false;
 
   /// Counts changes of name and boundary, which Programs have to plan again for.
   std::atomic<std::uint64_t> revision = 0;
@@ -37,6 +41,15 @@ struct Grid {
   const BoundaryRule& rule(int axis, Side side) const {
     return boundary[axis][static_cast<std::size_t>(side)];
   }
+  /// Whether the outermost cells lie on the faces, and not half a cell inside them.
+  bool has_wall_cells(int axis) const {
+    return staggering.is_on_faces(axis) && rule(axis, Side::low).kind != BoundaryKind::periodic;
+  }
+  /// Whether the cells on that face have the value of its rule, whatever their memory holds.
+  bool holds_wall(int axis, Side side) const {
+    return staggering.is_on_faces(axis) && rule(axis, side).kind == BoundaryKind::dirichlet;
+  }
+  bool holds_any_wall() const;
   /// Visits the scalars and fields that its boundary rules read.
   void for_each_boundary_value(Callback<void(const View&)> visit) const;
 };
@@ -70,6 +83,8 @@ struct View {
   /// A bit for each axis of the grid whose rules, as they were, have shaped the kernel that has
   /// this view.
   std::uint8_t built_in_rules = 0;
+  /// That of the grid, or where a difference has taken it. A region has none.
+  Staggering staggering = {};
 
   std::int64_t element_bytes() const;
   /// Whether it has each of the grid's cells in that cell's own place.

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include <functional>
+#include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
 
@@ -170,16 +171,11 @@ class Walk {
          layout.base_alignment, layout.is_blocked());
     if (layout.is_blocked()) note(layout.blocks);
     note_text(grid->name);
-    for (int axis = 0; axis < grid->shape.rank; ++axis) {
+    for (int axis = 0; axis < grid->shape.rank; ++axis)
       note(grid->shape[axis], layout.strides[axis]);
-      for (const BoundaryRule& rule : grid->boundary[axis]) {
-        note(rule.kind);
-        if (rule.kind < BoundaryKind::fixed) continue;
-        note(rule.number.type, rule.number.bits, rule.spacing.bits, static_cast<bool>(rule.value));
-        note(std::bit_cast<std::array<std::uint64_t, 2>>(rule.robin_factors), rule.order);
-        if (rule.value) add(*rule.value, false);
-      }
-    }
+    if (grid->shape.rank == 0) return;
+    if (immediate_) for_each_word_of_rules(*grid, [this](std::uint64_t word) { note(word); });
+    grid->for_each_boundary_value([this](const View& value) { add(value, false); });
   }
 
   /// Notes a reference back to the object if it has been met already.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "elements/domain.hpp"
 #include "elements/fail.hpp"
 #include "elements/scopes.hpp"
 
@@ -66,9 +67,13 @@ std::unique_ptr<Node> new_node(Op op, Type type, std::uint64_t bits) {
 void add_operand(Node& node, NodeRef operand) {
   if (node.shaped == nullptr) {
     node.shaped = operand->shaped;
-  } else if (operand->shaped != nullptr && operand->shaped->shape != node.shaped->shape) {
-    fail("shapes differ: {} against {}; take views of one shape, with view(low, high)",
-         describe(*node.shaped), describe(*operand->shaped));
+  } else if (const View* other = operand->shaped) {
+    check_same_place(*node.shaped, *other);
+    if (other->shape != node.shaped->shape) {
+      fail("shapes differ: {} against {}; take views of one shape, with view(low, high)",
+           describe(*node.shaped), describe(*other));
+    }
+    if (other->staggering && !node.shaped->staggering) node.shaped = other;
   }
   if (operand->origin != reads_nothing && operand->origin != node.origin) {
     node.origin = node.origin == reads_nothing ? operand->origin : several_origins;

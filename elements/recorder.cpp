@@ -1,5 +1,6 @@
 #include "elements/recorder.hpp"
 
+#include "elements/domain.hpp"
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
 #include "elements/outer_reads.hpp"
@@ -118,6 +119,14 @@ void require_not_recording(const char* what, Where where) {
   }
 }
 
+void run_unrecorded(Callback<void()> body) {
+  struct Pause {
+    ~Pause() { open_program = paused; }
+    OpenProgram* paused;
+  } const pause{std::exchange(open_program, nullptr)};
+  body();
+}
+
 void check_origin(const Node& value, Where where) {
   check_host_numbers(value, where);
   if (value.origin == reads_nothing || value.origin == current_origin()) return;
@@ -177,6 +186,7 @@ void check_assignment(const FieldAssignment& assignment, Where where) {
   }
   check_in_scope(value.scope, where);
   check_origin(value, where);
+  if (value.shaped != nullptr) check_same_place(target, *value.shaped, where);
   if (assignment.reduction) {
     if (value.shaped == nullptr) fail(where, "a reduction needs an expression with a field in it");
   } else if (value.shaped != nullptr && value.shaped->shape != target.shape) {

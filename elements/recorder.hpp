@@ -43,6 +43,8 @@ void append_statement(Statement statement);
 
 /// Throws if a Program or a kernel is being recorded. `what` is such as "get()".
 void require_not_recording(const char* what, Where where);
+/// Runs `body` at once, even while a Program is being recorded.
+void run_unrecorded(Callback<void()> body);
 /// Throws if the fields and scalars in `value` were read in another recording than this one,
 /// or if this one cannot take its host numbers.
 void check_origin(const Node& value, Where where);

@@ -5,15 +5,15 @@
 namespace heddle::detail {
 namespace {
 
-Fold fold_of(BoundaryKind kind) {
-  switch (kind) {
+Fold fold_of(const Grid& grid, int axis, Side side) {
+  switch (grid.rule(axis, side).kind) {
     case BoundaryKind::periodic: return Fold::wrap;
     case BoundaryKind::nearest:
     case BoundaryKind::extrapolate: return Fold::clamp;
     case BoundaryKind::mirror:
     case BoundaryKind::dirichlet:
     case BoundaryKind::neumann:
-    case BoundaryKind::robin: return Fold::mirror;
+    case BoundaryKind::robin: return grid.has_wall_cells(axis) ? Fold::wall : Fold::mirror;
     default: return Fold::any;
   }
 }
@@ -27,7 +27,7 @@ Interval touched(const Access& access, int axis, const Box& box) {
   const std::int64_t extent = access.grid->shape[axis];
   const Interval reach = access.reach(axis, box);
   if (is_inside(reach, extent)) return reach;
-  const auto goes_far = [](Fold fold) { return fold == Fold::wrap || fold == Fold::mirror; };
+  const auto goes_far = [](Fold fold) { return fold == Fold::wrap || reflects(fold); };
   if (std::ranges::any_of(access.folds[axis], goes_far)) return {0, extent};
   return {std::clamp<std::int64_t>(reach.begin, 0, extent - 1),
           std::clamp<std::int64_t>(reach.end, 1, extent)};
@@ -72,8 +72,8 @@ double Access::bytes_per_cell(const Shape& shape) const {
 Access access_to(const View& view, Version version) {
   Access access{view.grid.get(), version, view.placement, {}};
   for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
-    access.folds[axis] = {fold_of(view.grid->rule(axis, Side::low).kind),
-                          fold_of(view.grid->rule(axis, Side::high).kind)};
+    access.folds[axis] = {fold_of(*view.grid, axis, Side::low),
+                          fold_of(*view.grid, axis, Side::high)};
   }
   return access;
 }

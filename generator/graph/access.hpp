@@ -11,8 +11,16 @@ namespace heddle::detail {
 using Version = int;
 inline constexpr Version no_version = -1;
 
-/// Where a coordinate beyond a face goes. After `any`, the value is thrown away.
-enum class Fold : std::uint8_t { any, wrap, clamp, mirror };
+/// Where a coordinate beyond a face goes. After `any`, the value is thrown away. `wall` mirrors
+/// about the outermost cell, and not beyond it.
+enum class Fold : std::uint8_t { any, wrap, clamp, mirror, wall };
+
+constexpr bool reflects(Fold fold) { return fold >= Fold::mirror; }
+/// A coordinate that a face reflects, plus the one that it goes to.
+constexpr std::int64_t reflection_sum(Fold fold, Side side, std::int64_t extent) {
+  const std::int64_t inwards = fold == Fold::wall ? 1 : 0;
+  return side == Side::low ? inwards - 1 : 2 * extent - 1 - inwards;
+}
 
 struct Interval {
   std::int64_t begin = 0;
@@ -81,6 +89,10 @@ struct Access {
   Coordinates origins() const;
   /// The coordinates along one of the grid's axes, before any fold, for the cells of `box`.
   Interval reach(int axis, const Box& box) const;
+  /// Those at which no rule acts.
+  Interval plain_cells(int axis) const {
+    return {folds[axis][0] == Fold::wall, grid->shape[axis] - (folds[axis][1] == Fold::wall)};
+  }
   /// What it moves for each cell of a sweep over `shape`, if no byte is fetched twice.
   double bytes_per_cell(const Shape& shape) const;
   bool operator==(const Access&) const = default;

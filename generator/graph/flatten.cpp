@@ -66,6 +66,10 @@ void Flattener::share(SharedValues values) {
   shared = std::move(values);
 }
 
+void Flattener::keep_to(const std::optional<Box>& cells) {
+  if (std::exchange(used_, cells) != cells) terms_.clear();
+}
+
 TermId Flattener::known(Formula& formula, const Shifted& shifted, const Terms* terms) const {
   if (const auto use = shared.uses.find(shifted.node); use != shared.uses.end()) {
     const SharedValue& value = shared.values[use->second.value];
@@ -106,7 +110,8 @@ TermId Flattener::expand(Formula& formula, const Shifted& root, const SharedValu
                                 shifted.offsets[node.bits]);
     }
     const auto version_of = [&](const Grid& grid) { return seen(node, grid); };
-    return read_with_boundaries(formula, view, shifted.offsets, version_of, where);
+    const Box cells = own == nullptr && used_ ? *used_ : box_of(view.shape);
+    return read_with_boundaries(formula, view, shifted.offsets, cells, version_of, where);
   };
   const std::size_t earlier_reads = formula.reads();
   std::size_t visits = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include "generator/context.hpp"
 #include "generator/graph/formula.hpp"
 #include "generator/graph/shared_values.hpp"
@@ -24,6 +25,8 @@ class Flattener {
   TermId flatten(Formula& formula, const SharedValue& value, VersionSeen seen, Where where);
 
   void share(SharedValues values);
+  /// From now on only these cells of a statement count, or all. The others need no boundary rule.
+  void keep_to(const std::optional<Box>& cells);
 
   /// A tree that is one of these is read from where that is stored.
   SharedValues shared;
@@ -49,6 +52,7 @@ class Flattener {
   TermId known(Formula& formula, const Shifted& shifted, const Terms* terms) const;
 
   const Context& context_;
+  std::optional<Box> used_;
   Terms terms_;
   std::map<Coordinates, Terms> shared_terms_;  // by the extents of their cells
 };

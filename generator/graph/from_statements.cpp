@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/node_walk.hpp"
+#include "generator/graph/boundaries.hpp"
 #include "generator/graph/faults.hpp"
 #include "generator/graph/flatten.hpp"
 #include "generator/graph/graph_writer.hpp"
@@ -98,6 +99,7 @@ class StatementReader {
                    .writes = {access_to(*assignment.target, no_version)},
                    .shape = assignment.shape(),
                    .only_copies = value.op == Op::read && !assignment.reduction};
+    flattener_.keep_to(cells_between_walls(*assignment.target));
     // An empty reduction reads nothing, so any value of its type will do.
     node.value = node.shape.cells() > 0 ? term_of(value) : formula.constant(value.type, {});
     if (assignment.reduction) {
@@ -105,7 +107,10 @@ class StatementReader {
       node.reduction = *assignment.reduction;
       node.domain = access_to(*value.shaped, no_version);
     } else {
-      node.value = formula.encode(node.value, node.target().placement.type);
+      const auto current = [this](const Grid& grid) { return writer_.current(grid); };
+      const TermId held = with_held_walls(formula, *assignment.target, node.value, current, where_);
+      node.only_copies = node.only_copies && held == node.value;
+      node.value = formula.encode(held, node.target().placement.type);
     }
     if (context_.guards() && node.shape.cells() > 0) add_checks(node, assignment, term_of);
     writer_.add(std::move(node));
@@ -120,7 +125,13 @@ class StatementReader {
                                    : describe(*assignment.target)) +
              (rank > 0 ? ", at" : "");
     };
+    const std::optional<Box> used = cells_between_walls(*assignment.target);
     const auto add = [&](TermId fails, std::string what) {
+      Formula& formula = writer_.formula();
+      for (int axis = 0; used && axis < rank; ++axis) {
+        fails =
+            formula.apply(Op::bit_and, fails, formula.is_within(formula.cell(axis), (*used)[axis]));
+      }
       node.checks.push_back({fails, {std::move(what), rank, where_}});
     };
     if (const Node* fails = divisions_.spoil(value))

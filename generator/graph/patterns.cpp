@@ -72,7 +72,9 @@ void Patterns::describe_leaf(const Node& node, Pattern& pattern, Key& key) {
     key.words[1] = static_cast<std::uint64_t>(pattern.ready);
     pattern.has_field = view.shape.rank > 0;
   }
-  pattern.reads_only_plain_cells = !grid.layout.is_blocked() && view.lies_inside_grid();
+  // One that has a place overhangs its grid by at most a cell.
+  pattern.reads_only_plain_cells =
+      !grid.layout.is_blocked() && (view.staggering || view.lies_inside_grid());
   if (node.op == Op::coordinate) pattern.is_periodic[node.bits] = false;
   for (int axis = 0; axis < grid.shape.rank; ++axis) {
     const auto [source, origin, step] = view.placement.axes[axis];

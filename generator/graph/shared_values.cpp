@@ -6,6 +6,7 @@
 #include <set>
 
 #include <boost/pending/disjoint_sets.hpp>
+#include "generator/graph/boundaries.hpp"
 #include "generator/graph/costs.hpp"
 #include "generator/graph/patterns.hpp"
 
@@ -30,7 +31,10 @@ class SharedValueSearch {
         is_wide_(all_.size()) {
     if (all_.empty()) return;
     for (int k = 0; k < std::ssize(statements); ++k) {
-      const Need whole{{{0, {}}}, box_of(assignment_in(statements[k]).shape()), first + k};
+      const FieldAssignment& assignment = assignment_in(statements[k]);
+      const Box cells =
+          cells_between_walls(*assignment.target).value_or(box_of(assignment.shape()));
+      const Need whole{{{0, {}}}, cells, first + k};
       if (cells_in(*whole.box) > 0) pass_on(whole, patterns_.roots[k]);
     }
     find_wide_values(statements.size(), context.max_buffers());

@@ -19,15 +19,18 @@ Value fold(Builder& b, Value coordinate, std::int64_t extent, std::array<Fold, 2
     const Value is_low = b.apply(Op::less, near, b.index(0));
     return b.assume(b.select(is_low, b.plus(near, extent), lowered), inside);
   }
+  // A rank's window may be one cell between two walls, about which nothing would come closer.
+  if (extent == 1 && (folds[0] == Fold::wall || folds[1] == Fold::wall)) return b.index(0);
   for (Range at = b.range(coordinate); at.low < 0 || at.high >= extent; at = b.range(coordinate)) {
-    if (at.low < 0 && folds[0] == Fold::mirror) {
-      const Value mirrored = b.apply(Op::subtract, b.index(-1), coordinate);
+    if (at.low < 0 && reflects(folds[0])) {
+      const std::int64_t sum = reflection_sum(folds[0], Side::low, extent);
+      const Value mirrored = b.apply(Op::subtract, b.index(sum), coordinate);
       coordinate =
-          b.assume(b.apply(Op::max, coordinate, mirrored), {0, std::max(at.high, -1 - at.low)});
+          b.assume(b.apply(Op::max, coordinate, mirrored), {0, std::max(at.high, sum - at.low)});
     } else if (at.low < 0) {
       coordinate = b.apply(Op::max, coordinate, b.index(0));
-    } else if (folds[1] == Fold::mirror) {
-      const std::int64_t sum = 2 * extent - 1;
+    } else if (reflects(folds[1])) {
+      const std::int64_t sum = reflection_sum(folds[1], Side::high, extent);
       const Value mirrored = b.apply(Op::subtract, b.index(sum), coordinate);
       coordinate = b.assume(b.apply(Op::min, coordinate, mirrored),
                             {std::min(at.low, sum - at.high), extent - 1});

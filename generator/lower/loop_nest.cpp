@@ -89,7 +89,7 @@ Interval LoopNest::interior() const {
   Interval cells = sweep_.cells[0];
   for (const Access* access : sweep_.field_accesses()) {
     const std::int64_t origin = access->placement.axes[0].origin;
-    if (is_contiguous(*access)) cells = overlap(cells, {-origin, access->grid->shape[0] - origin});
+    if (is_contiguous(*access)) cells = overlap(cells, moved(access->plain_cells(0), -origin));
   }
   const std::int64_t width = schedule_.width;
   return {round_up(cells.begin, width), floor_div(cells.end, width) * width};

@@ -48,9 +48,9 @@ Box Sweep::inner_rows() const {
     for (int axis = 0; axis < read.access.grid->shape.rank; ++axis) {
       const auto [source, origin, step] = read.access.placement.axes[axis];
       if (source < 1) continue;
-      rows[source] = overlap(
-          rows[source],
-          {ceil_div(-origin, step), ceil_div(read.access.grid->shape[axis] - origin, step)});
+      const auto [begin, end] = read.access.plain_cells(axis);
+      rows[source] =
+          overlap(rows[source], {ceil_div(begin - origin, step), ceil_div(end - origin, step)});
     }
   }
   return rows;

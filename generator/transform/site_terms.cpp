@@ -1,27 +1,12 @@
 #include "generator/transform/site_terms.hpp"
 
+#include "generator/graph/boundaries.hpp"
+
 namespace heddle::detail {
 namespace {
 
 TermId from_origin(Formula& formula, const Site& site, int along) {
   return formula.apply(Op::add, formula.cell(along), formula.index(-site.axes[along].origin));
-}
-
-TermId folded_once(Formula& formula, TermId at, std::int64_t extent, std::array<Fold, 2> folds) {
-  const auto with = [&](Op op, std::int64_t number) {
-    return formula.apply(op, at, formula.index(number));
-  };
-  const auto mirrored = [&](std::int64_t sum) {
-    return formula.apply(Op::subtract, formula.index(sum), at);
-  };
-  if (folds[0] == Fold::wrap) {
-    at = with(Op::add, 2 * extent);
-    at = with(Op::modulo, extent);
-  }
-  if (folds[0] == Fold::mirror) at = formula.apply(Op::max, at, mirrored(-1));
-  if (folds[1] == Fold::mirror) at = formula.apply(Op::min, at, mirrored(2 * extent - 1));
-  at = with(Op::max, 0);
-  return with(Op::min, extent - 1);
 }
 
 Access without_idle_folds(Access access, const Shape& node) {

@@ -22,8 +22,9 @@ bool crosses(const Access& read, int axis, const Shape& node) {
 bool folds_once(const Access& read, int axis, const Shape& node) {
   const Interval reach = read.reach(axis, box_of(node));
   const std::int64_t extent = read.grid->shape[axis];
-  return (reach.begin >= -extent || read.folds[axis][0] != Fold::mirror) &&
-         (reach.end <= 2 * extent || read.folds[axis][1] != Fold::mirror);
+  const auto [low, high] = read.folds[axis];
+  return (!reflects(low) || reflection_sum(low, Side::low, extent) - reach.begin < extent) &&
+         (!reflects(high) || reflection_sum(high, Side::high, extent) >= reach.end - 1);
 }
 
 /// Whether two stores that a tile makes in place might reach one element.
@@ -197,8 +198,7 @@ class Survey : public Stencils {
       const AxisMap& map = read.placement.axes[axis];
       const int along = map.source < 0 ? -1 : site.axis_of(map.source);
       if (along < 0 || site.axes[along].step != map.step) continue;
-      narrow_interior(
-          along, moved(Interval{0, read.grid->shape[axis]}, site.axes[along].origin - map.origin));
+      narrow_interior(along, moved(read.plain_cells(axis), site.axes[along].origin - map.origin));
     }
   }
 

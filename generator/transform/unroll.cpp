@@ -112,10 +112,11 @@ class Unroller {
       if (cell + offset >= 0) cell = std::max(cell, extent - offset);
       if (cell >= box[axis].end) break;
       const std::int64_t beyond = cell + offset, edge = beyond < 0 ? 0 : extent - 1;
-      const std::int64_t mirrored = beyond < 0 ? -1 - beyond : 2 * extent - 1 - beyond;
+      const Side side = beyond < 0 ? Side::low : Side::high;
       const Fold fold = access.folds[own][beyond < 0 ? 0 : 1];
-      if (fold != Fold::clamp && fold != Fold::mirror) continue;
-      offsets[axis] = corner + (fold == Fold::mirror ? mirrored : edge) - cell;
+      if (fold != Fold::clamp && !reflects(fold)) continue;
+      offsets[axis] =
+          corner + (reflects(fold) ? reflection_sum(fold, side, extent) - beyond : edge) - cell;
       const TermId is_there = formula_.apply(Op::equal, formula_.cell(axis), formula_.index(cell));
       bits = formula_.select(is_there, read_folded(access, box, value, offsets, axis + 1), bits);
     }

@@ -24,10 +24,28 @@ void check_alignment(const HostLayout& layout, Where where) {
   }
 }
 
+void check_slip(const HostLayout& layout, Storage storage, int first, int rank, Where where) {
+  if (!layout.is_vector)
+    fail(where, "slip() is for a field of vectors: set it on the member that is one");
+  if (storage == Storage::interleaved) fail(where, "slip() needs Storage::by_component");
+  if (first < 0 || first > std::ssize(layout.leaves) - rank) {
+    fail(where, "slip({}) needs a component for each of {} axes from that one on, and there are {}",
+         first, rank, layout.leaves.size());
+  }
+}
+
+Boundary for_component(const Boundary& boundary, std::size_t component) {
+  BoundaryRule rule = Inside::handle(boundary);
+  if (rule.slip) rule.slip->component = static_cast<int>(component);
+  return {Inside{}, std::move(rule)};
+}
+
 /// Throws before any component has taken the rule.
-void check_rule(const HostLayout& layout, Storage storage, const Boundary& boundary, Where where) {
+void check_rule(const HostLayout& layout, Storage storage, int rank, const Boundary& boundary,
+                Where where) {
   const BoundaryRule& rule = Inside::handle(boundary);
-  if (rule.value && storage == Storage::interleaved) {
+  if (rule.slip) check_slip(layout, storage, rule.slip->first, rank, where);
+  if ((rule.value || rule.expression) && storage == Storage::interleaved) {
     fail(where, "a boundary that reads a scalar or field needs Storage::by_component");
   }
   for (const auto& leaf : layout.leaves) {
@@ -37,6 +55,10 @@ void check_rule(const HostLayout& layout, Storage storage, const Boundary& bound
       fail(where, "the boundary value, {}, does not suit a component of type {}",
            describe(*rule.value), name_of(leaf.type));
     }
+    if (rule.expression && rule.expression->type != type) {
+      fail(where, "a boundary value of {} does not suit a component of type {}",
+           name_of(rule.expression->type), name_of(leaf.type));
+    }
   }
 }
 
@@ -44,18 +66,19 @@ void check_rule(const HostLayout& layout, Storage storage, const Boundary& bound
 
 FieldParts::FieldParts(const Device& device, HostLayout layout, Integers extents,
                        const Boundary& boundary, Storage storage, const Layout& device_layout,
-                       Where where)
+                       Where where, const Staggering& place)
     : layout_(std::move(layout)), storage_(storage) {
   check_alignment(layout_, where);
-  check_rule(layout_, storage, boundary, where);
+  check_rule(layout_, storage, static_cast<int>(extents.size()), boundary, where);
   if (storage == Storage::interleaved) {
     set_cells(
         make_field(device, {Type::u8, layout_.bytes}, extents, boundary, where, device_layout));
     return;
   }
   for (const auto& leaf : layout_.leaves) {
-    leaves_.push_back(make_field(device, {leaf.type, size_of(leaf.type)}, extents, boundary, where,
-                                 device_layout));
+    leaves_.push_back(make_field(device, {leaf.type, size_of(leaf.type)}, extents,
+                                 for_component(boundary, leaves_.size()), where, device_layout,
+                                 place));
   }
 }
 
@@ -130,9 +153,10 @@ void FieldParts::set_name(std::string_view name) {
 }
 
 void FieldParts::set_boundary(int axis, Side side, const Boundary& rule, Where where) const {
-  check_rule(layout_, storage_, rule, where);
+  check_rule(layout_, storage_, first()->shape.rank, rule, where);
   if (cells_) return detail::set_boundary(cells_, axis, side, rule, where);
-  for (const ViewRef& leaf : leaves()) detail::set_boundary(leaf, axis, side, rule, where);
+  for (std::size_t k = 0; k < leaves_.size(); ++k)
+    detail::set_boundary(leaves_[k], axis, side, for_component(rule, k), where);
 }
 
 Nodes FieldParts::reads() const {

@@ -17,6 +17,7 @@ Nodes staged(const Nodes& values, std::span<const ViewRef> models, Where where) 
     if (!model.covers_grid()) surroundings.push_back({field, make_read(parent)});
     View cells = *field;
     cells.shape = model.shape;
+    cells.staggering = model.staggering;
     cells.placement.axes = model.placement.axes;
     assignments.push_back({std::make_shared<const View>(std::move(cells)), values[k]});
   }

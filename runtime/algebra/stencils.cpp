@@ -1,8 +1,9 @@
+#include <algorithm>
 #include <cmath>
-#include <heddle/algebra/stencils.hpp>
+#include <heddle/algebra/staggered.hpp>
 
-#include "elements/fail.hpp"
-#include "runtime/algebra/term.hpp"
+#include "elements/domain.hpp"
+#include "runtime/algebra/stencil_terms.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -18,15 +19,6 @@ double first_weight(int k, int m) {
   return above / below;
 }
 
-/// As `accumulate`, for a term that is 0 by itself where the field is uniform.
-void add_difference(NodeRef& sum, const NodeRef& term) {
-  if (!sum) return accumulate(sum, term);
-  auto node = new_node(Op::add, term->type, nothing_to_cancel);
-  add_operand(*node, sum);
-  add_operand(*node, term);
-  sum = share(std::move(node));
-}
-
 /// The differences of the leaves of one value.
 class Stencil {
  public:
@@ -37,7 +29,8 @@ class Stencil {
       fail(where_, "the order of a difference is 2, 4, 6 or 8, not {}", rule.order);
     }
     for (const NodeRef& value : values) {
-      if (value->shaped != nullptr) shaped_ = value->shaped;
+      if (value->shaped != nullptr && (shaped_ == nullptr || !shaped_->staggering))
+        shaped_ = value->shaped;
     }
     if (shaped_ == nullptr)
       fail(where_, "a difference needs an expression with a whole field in it");
@@ -45,6 +38,7 @@ class Stencil {
       fail(where_, "this difference is over {} axes, but {} has {}", axes, describe(*shaped_),
            rank());
     }
+    if (steps_.empty()) take_steps_of_domain();
     if (steps_.size() != 1 && std::ssize(steps_) != rank()) {
       fail(where_, "there are {} spacings, but {} has {} axes", steps_.size(), describe(*shaped_),
            rank());
@@ -56,37 +50,47 @@ class Stencil {
 
   NodeRef derivative(const NodeRef& u, int axis) const {
     if (axis < 0 || axis >= rank()) fail(where_, "{} has no axis {}", describe(*shaped_), axis);
+    if (is_stretched_[axis] && u->shaped != nullptr)
+      return averages_along(slope(u, axis), axis, 2 * reach_, where_)[0];
     const double step = steps_[axis % steps_.size()];
     NodeRef sum;
     for (int k = reach_; k >= 1; --k) {
-      add_difference(sum, scaled(first_weight(k, reach_) / step, at(u, axis, k) - at(u, axis, -k)));
+      add_difference(sum, scaled(first_weight(k, reach_) / step,
+                                 shifted_along(u, axis, k) - shifted_along(u, axis, -k)));
     }
     return sum;
   }
 
   NodeRef laplacian(const NodeRef& u) const {
-    if (steps_.size() == 1) return second_derivatives(u, 0, rank());
+    if (steps_.size() == 1 && !is_stretched_[0]) return second_derivatives(u, 0, rank());
     NodeRef sum;
-    for (int axis = 0; axis < rank(); ++axis) accumulate(sum, second_derivatives(u, axis, 1));
+    for (int axis = 0; axis < rank(); ++axis) {
+      const bool varies = is_stretched_[axis] && u->shaped != nullptr;
+      accumulate(sum, varies ? slope(slope(u, axis)[0], axis)[0] : second_derivatives(u, axis, 1));
+    }
     return sum;
   }
 
  private:
   int rank() const { return shaped_->shape.rank; }
 
-  NodeRef at(const NodeRef& u, int axis, int distance) const {
-    Coordinates offsets{};
-    offsets[axis] = distance;
-    return make_shift(u, std::span(offsets).first(rank()));
+  void take_steps_of_domain() {
+    const Staggering& place = shaped_->staggering;
+    for (int axis = 0; axis < rank(); ++axis) {
+      steps_.push_back(place ? axis_of(place, axis).spacing() : 1);
+      is_stretched_[axis] = place && axis_of(place, axis).is_stretched();
+    }
+    if (std::ranges::count(steps_, steps_[0]) == rank() &&
+        is_stretched_ == decltype(is_stretched_){})
+      steps_.resize(1);
   }
 
-  /// The factor is a host number, so a changing spacing builds no new kernel.
+  Nodes slope(const NodeRef& u, int axis) const {
+    return differences_along({u}, axis, 2 * reach_, where_);
+  }
+
   NodeRef scaled(double factor, const NodeRef& value) const {
-    if (!std::isnormal(floating_value(value->type, floating_literal(value->type, factor)))) {
-      fail(where_, "this spacing gives the weight {}, which {} does not hold", factor,
-           name_of(value->type));
-    }
-    return make_number(value->type, Number(factor)) * value;
+    return with_weight(factor, value, where_);
   }
 
   /// Their sum over `count` axes with one spacing. The centre is taken from each ring before the
@@ -98,14 +102,15 @@ class Stencil {
     for (int k = reach_; k >= 1; --k) {
       NodeRef ring;
       for (int axis = first_axis; axis < first_axis + count; ++axis) {
-        accumulate(ring, at(u, axis, -k) + at(u, axis, k));
+        accumulate(ring, shifted_along(u, axis, -k) + shifted_along(u, axis, k));
       }
       add_difference(sum, scaled(2 * first_weight(k, reach_) / (k * step * step), ring - centre));
     }
     return sum;
   }
 
-  const std::vector<double>& steps_;
+  std::vector<double> steps_;
+  std::array<bool, max_rank> is_stretched_{};
   int reach_;
   Where where_;
   const View* shaped_ = nullptr;

@@ -32,8 +32,10 @@ bool can_read_directly(const Node& root, const View& target, CellReader::Writes 
     const View& view = **node.view();
     const bool read_first =
         writes == CellReader::Writes::same_cell && view.placement == target.placement;
-    if (!is_current(node) || !view.lies_inside_grid() || (may_overlap(view, target) && !read_first))
+    if (!is_current(node) || !view.lies_inside_grid() || view.grid->holds_any_wall() ||
+        (may_overlap(view, target) && !read_first)) {
       can = false;
+    }
   };
   visit_operands_first(
       root, [&](const Node& node) { return !can || seen.contains(&node); }, visit);

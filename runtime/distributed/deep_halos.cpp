@@ -16,7 +16,10 @@ std::vector<const Grid*> stepped_grids(const StepGraph& graph,
     if (footprints[time].anchor && !footprints[time].is_regular()) return {};
     for (const Access& write : node.writes) grids.push_back(write.grid);
     for (const Reading& reading : footprints[time].readings) {
-      if (!reading.access.is_face_value) grids.push_back(reading.access.grid);
+      const Grid& grid = *reading.access.grid;
+      if (!reading.access.is_face_value) grids.push_back(&grid);
+      // A rule's values are fetched once for all the steps.
+      if (reading.access.is_face_value && graph.entry_of(grid).written) return {};
     }
   }
   const auto differs = [&](const Grid* grid) { return grid->shape != grids[0]->shape; };

@@ -56,10 +56,11 @@ Interval folded_reach(const Access& access, int axis, const Box& part) {
   for (const std::size_t side : {0, 1}) {
     const std::int64_t beyond = side == 0 ? -reach.begin : reach.end - n;
     if (beyond <= 0) continue;
-    const bool reflects = access.folds[axis][side] == Fold::mirror;
+    const Fold fold = access.folds[axis][side];
+    const std::int64_t folded = reflects(fold) ? beyond + (fold == Fold::wall) : 1;
     // The generator takes no view to be longer than its grid.
     const std::int64_t least = beyond > cells.size() ? reach.size() : 1;
-    const std::int64_t depth = std::min(std::max(reflects ? beyond : 1, least), n);
+    const std::int64_t depth = std::min(std::max(folded, least), n);
     cells = hull(cells, side == 0 ? Interval{0, depth} : Interval{n - depth, n});
   }
   return cells;

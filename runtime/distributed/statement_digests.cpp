@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elements/boundary_rule.hpp"
 #include "runtime/distributed/distribution.hpp"
 #include "runtime/distributed/hooks.hpp"
 
@@ -109,14 +110,8 @@ class StatementDigests::Walk {
     if (is_distributed(*grid)) mix(digests_[form], distribution_of(*grid).number);
     if (!places_.emplace(grid.get(), places_.size()).second) return;
     if (grid->shape.rank == 0) statement_digests_.scalars_.push_back(grid);
-    for (int axis = 0; axis < grid->shape.rank; ++axis) {
-      for (const BoundaryRule& rule : grid->boundary[axis]) {
-        mix(digests_[boundaries], rule.kind, rule.number.bits, rule.spacing.bits,
-            std::bit_cast<std::uint64_t>(rule.robin_factors[0]),
-            std::bit_cast<std::uint64_t>(rule.robin_factors[1]), rule.order);
-        if (rule.value) add(*rule.value);
-      }
-    }
+    for_each_word_of_rules(*grid, [this](std::uint64_t word) { mix(digests_[boundaries], word); });
+    grid->for_each_boundary_value([this](const View& value) { add(value); });
   }
 
   StatementDigests& statement_digests_;

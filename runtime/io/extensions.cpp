@@ -10,10 +10,10 @@ namespace heddle::detail {
 namespace {
 
 constexpr auto well_known = std::to_array<std::string_view>(
-    {"bmp",  "bz2", "csv",  "eps",  "gif",  "gz",  "h5",  "hdf5", "jpeg", "jpg",
-     "json", "mat", "npy",  "npz",  "pdf",  "pgm", "png", "ppm",  "pvd",  "pvti",
-     "stl",  "svg", "tif",  "tiff", "tsv",  "txt", "vti", "vtk",  "vtp",  "vtr",
-     "vts",  "vtu", "webp", "xdmf", "xlsx", "xmf", "xml", "xz",   "zip",  "zst"});
+    {"bmp",  "bz2",  "csv",  "eps", "gif", "gz",  "h5",  "hdf5", "jpeg", "jpg",  "json",
+     "mat",  "npy",  "npz",  "pdf", "pgm", "png", "ppm", "pvd",  "pvti", "pvtr", "stl",
+     "svg",  "tif",  "tiff", "tsv", "txt", "vti", "vtk", "vtp",  "vtr",  "vts",  "vtu",
+     "webp", "xdmf", "xlsx", "xmf", "xml", "xz",  "zip", "zst"});
 
 [[noreturn]] void refuse_extension(const std::string& path, std::string_view own) {
   cannot_write(path, "this function writes the .{0} format, not .{1}: end the name in .{0}", own,

@@ -62,7 +62,8 @@ void set_aside(const fs::path& series, const Frames& frames) try {
   std::vector<fs::path> files;
   for (const fs::path& file : fs::directory_iterator(home)) {
     const bool is_piece =
-        file.extension() == ".vti" && names.contains(split_number(file).first + ".pvti");
+        (file.extension() == ".vti" && names.contains(split_number(file).first + ".pvti")) ||
+        (file.extension() == ".vtr" && names.contains(split_number(file).first + ".pvtr"));
     if (is_piece || names.contains(file.filename())) files.push_back(file);
   }
   for (const fs::path& file : files) fs::rename(file, folder / file.filename());

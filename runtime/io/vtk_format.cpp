@@ -1,5 +1,7 @@
 #include "runtime/io/vtk_format.hpp"
 
+#include <fmt/format.h>
+
 #include "elements/types.hpp"
 #include "runtime/io/xml.hpp"
 
@@ -27,10 +29,28 @@ std::string extent_text(const Box& box) {
                      box[1].end - 1, box[2].begin, box[2].end - 1);
 }
 
-std::string placement_text(const Box& box, const Geometry& geometry) {
-  const auto triple = [](const auto& v) { return fmt::format("{} {} {}", v[0], v[1], v[2]); };
-  return fmt::format(R"(WholeExtent="{}" Origin="{}" Spacing="{}")", extent_text(box),
-                     triple(geometry.origin), triple(geometry.spacing));
+const char* dataset_of(const VtkPoints& points) {
+  return points.is_listed() ? "RectilinearGrid" : "ImageData";
+}
+
+std::string placement_text(const Box& box, const VtkPoints& points) {
+  const std::string extent = fmt::format(R"(WholeExtent="{}")", extent_text(box));
+  if (points.is_listed()) return extent;
+  return fmt::format(R"({} Origin="{}" Spacing="{}")", extent,
+                     fmt::join(points.geometry.origin, " "),
+                     fmt::join(points.geometry.spacing, " "));
+}
+
+std::string coordinates_text(const Box& box, const VtkPoints& points) {
+  if (!points.is_listed()) return "";
+  std::string arrays;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto own = std::span(points.coordinates[axis]).subspan(box[axis].begin, box[axis].size());
+    arrays += fmt::format(
+        "        <DataArray type=\"Float64\" Name=\"{}\" format=\"ascii\">{}</DataArray>\n",
+        "xyz"[axis], fmt::join(own, " "));
+  }
+  return fmt::format("      <Coordinates>\n{}      </Coordinates>\n", arrays);
 }
 
 /// The attributes that name what a viewer shows first.
@@ -73,7 +93,7 @@ std::string vtk_numbers(const CellForm& form, std::string_view packed) {
 
 }  // namespace
 
-std::string image_header(const std::string& path, const FieldList& fields, const Geometry& geometry,
+std::string image_header(const std::string& path, const FieldList& fields, const VtkPoints& points,
                          const Box& box) {
   std::string arrays;
   std::int64_t offset = 0;
@@ -84,17 +104,17 @@ std::string image_header(const std::string& path, const FieldList& fields, const
               shape_of(box, max_rank).cells() * VtkCell(field.form).bytes();
   }
   return fmt::format(R"(<?xml version="1.0"?>
-<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-  <ImageData {}>
-    <Piece Extent="{}">
-      <PointData{}>
-{}      </PointData>
-    </Piece>
-  </ImageData>
+<VTKFile type="{0}" version="1.0" byte_order="LittleEndian" header_type="UInt64">
+  <{0} {1}>
+    <Piece Extent="{2}">
+      <PointData{3}>
+{4}      </PointData>
+{5}    </Piece>
+  </{0}>
   <AppendedData encoding="raw">
 _)",
-                     placement_text(box, geometry), extent_text(box), first_arrays(path, fields),
-                     arrays);
+                     dataset_of(points), placement_text(box, points), extent_text(box),
+                     first_arrays(path, fields), arrays, coordinates_text(box, points));
 }
 
 void begin_array(OutputFile& file, const CellForm& form, std::int64_t cells) {
@@ -122,25 +142,29 @@ void write_image(const std::string& path, std::string_view header, std::vector<S
 }
 
 std::string index_of_pieces(const std::string& path, const FieldList& fields,
-                            const Geometry& geometry,
+                            const VtkPoints& points,
                             std::span<const std::pair<std::string, Box>> pieces) {
   std::string arrays, sources;
   for (const Named& field : fields) {
     arrays += fmt::format("      <PDataArray {}/>\n", array_attributes(path, field));
+  }
+  if (points.is_listed()) {
+    sources = fmt::format("    <PCoordinates>\n{0}{0}{0}    </PCoordinates>\n",
+                          "      <PDataArray type=\"Float64\"/>\n");
   }
   for (const auto& [name, box] : pieces) {
     sources += fmt::format("    <Piece Extent=\"{}\" Source=\"{}\"/>\n", extent_text(box),
                            xml_attribute(name, path));
   }
   return fmt::format(R"(<?xml version="1.0"?>
-<VTKFile type="PImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-  <PImageData {} GhostLevel="0">
-    <PPointData{}>
-{}    </PPointData>
-{}  </PImageData>
+<VTKFile type="P{0}" version="1.0" byte_order="LittleEndian" header_type="UInt64">
+  <P{0} {1} GhostLevel="0">
+    <PPointData{2}>
+{3}    </PPointData>
+{4}  </P{0}>
 </VTKFile>
 )",
-                     placement_text(box_of(fields[0].leaves[0]->shape), geometry),
+                     dataset_of(points), placement_text(box_of(fields[0].leaves[0]->shape), points),
                      first_arrays(path, fields), arrays, sources);
 }
 

@@ -117,7 +117,8 @@ class Move {
     return to_.view().shape == from_.view().shape && to_.storage().device == from_.storage().device;
   }
   bool are_alike() const {
-    return fit() && to_.views.size() == from_.views.size() && to_.grids != from_.grids;
+    return fit() && to_.views.size() == from_.views.size() && to_.grids != from_.grids &&
+           to_.view().staggering == from_.view().staggering;
   }
 
   /// Whether a view belongs to an object that is being moved: it is older than a Program that uses
@@ -139,7 +140,8 @@ class Move {
     if (!are_alike()) {
       const bool must_stay =
           has_programs || to_.storage().home || (!is_observed && to_.is_observed());
-      const bool has_only_values = fit() && !is_observed && !Traits(*from_.grids[0]).has_rules();
+      const bool has_only_values =
+          fit() && !is_observed && !from_.view().staggering && !Traits(*from_.grids[0]).has_rules();
       return must_stay || has_only_values ? fill() : replace();
     }
     fill();

@@ -14,6 +14,7 @@ using Region = std::array<AxisMap, max_rank>;
 ViewRef region_of(const View& view, const Shape& shape, const Region& region) {
   View part = view;
   part.shape = shape;
+  part.staggering = {};
   for (AxisMap& map : part.placement.axes) {
     if (map.source < 0) continue;
     const AxisMap& inner = region[map.source];
@@ -120,6 +121,7 @@ ViewRef broadcast_view(const ViewRef& view, Integers extents, Integers axes, Whe
 
 ViewRef neighbour_view(const ViewRef& view, Integers offsets) {
   View moved = live(view);
+  moved.staggering = {};
   if (std::ranges::any_of(offsets, [](auto d) { return d < -max_offset || d > max_offset; })) {
     fail("the offset {} is too large: the limit is {} cells", describe(offsets), max_offset);
   }

@@ -5,6 +5,7 @@
 #include <heddle/runtime/view_ref.hpp>
 
 #include "elements/boundary_rule.hpp"
+#include "elements/domain.hpp"
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "elements/scopes.hpp"
@@ -29,9 +30,11 @@ Shape checked_shape(Integers extents, CellType cell, Where where) {
 }
 
 ViewRef make_grid(const Device& device, CellType cell, Integers extents,
-                  const LayoutRequest& layout, bool is_recycled, Where where) {
+                  const LayoutRequest& layout, bool is_recycled, Where where,
+                  const Staggering& place = {}) {
   DeviceState& state = state_of(device);
   GridRef grid = describe_grid(state, cell, extents, layout, where);
+  grid->staggering = place;
   if (state.ranks && !extents.empty() && !LocalFields::are_wanted()) {
     distribute_grid(*grid, Inside::handle(device), where);
     return whole_view(std::move(grid), cell.type);
@@ -73,11 +76,18 @@ GridRef describe_grid(const DeviceState& device, CellType cell, Integers extents
   return grid;
 }
 
+void install_rule(const View& field, int axis, Side side, const Boundary& boundary, Where where) {
+  BoundaryRule rule = rule_for(field, axis, side, Inside::handle(boundary), where);
+  for_each_value_of(rule,
+                    [&](const View& value) { check_same_device(*field.grid, *value.grid, where); });
+  field.grid->boundary[axis][static_cast<std::size_t>(side)] = std::move(rule);
+}
+
 void install_rules(const View& field, const Boundary& boundary, Where where) {
-  const BoundaryRule& rule = Inside::handle(boundary);
-  if (rule.value) check_same_device(*field.grid, *rule.value->grid, where);
   for (int axis = 0; axis < field.shape.rank; ++axis) {
-    for (const Side side : {Side::low, Side::high}) install_rule(field, axis, side, rule, where);
+    const bool is_round = field.staggering && axis_of(field.staggering, axis).is_periodic;
+    for (const Side side : {Side::low, Side::high})
+      install_rule(field, axis, side, is_round ? Boundary::periodic() : boundary, where);
   }
   tie_rules(field.grid);
 }
@@ -103,8 +113,8 @@ std::shared_ptr<DeviceState> device_of(const Inventory& inventory, Where where) 
 }
 
 ViewRef make_field(const Device& device, CellType cell, Integers extents, const Boundary& boundary,
-                   Where where, const Layout& layout) {
-  ViewRef field = make_grid(device, cell, extents, Inside::handle(layout), false, where);
+                   Where where, const Layout& layout, const Staggering& place) {
+  ViewRef field = make_grid(device, cell, extents, Inside::handle(layout), false, where, place);
   install_rules(*field, boundary, where);
   if (is_recording_program()) record_clearing(field, where);
   return field;
@@ -125,14 +135,15 @@ ViewRef make_field_like(const ViewRef& view) {
   const CellType cell{original.placement.type, original.element_bytes()};
   const bool is_whole = original.covers_grid();
   ViewRef copy = make_grid(device_of(view), cell, original.shape.used(),
-                           is_whole ? grid.requested_layout : LayoutRequest{}, false, {});
+                           is_whole ? grid.requested_layout : LayoutRequest{}, false, {},
+                           is_whole ? grid.staggering : Staggering{});
   copy->grid->name = grid.name;
   for (int axis = 0; axis < grid.shape.rank; ++axis) {
     const int own_axis = original.placement.axes[axis].source;
     if (own_axis < 0) continue;
     for (BoundaryRule& rule : copy->grid->boundary[own_axis] = grid.boundary[axis]) {
       // Values that vary along the parent's face do not fit a smaller one.
-      if (!is_whole && rule.value && rule.value->shape.rank > 0) rule = {};
+      if (!is_whole && varies_along_face(rule)) rule = {};
     }
   }
   tie_rules(copy->grid);

@@ -60,7 +60,9 @@ inline GridStorage& storage_of(const Grid& grid) {
 /// A grid without memory. Throws if the device cannot have it.
 GridRef describe_grid(const DeviceState& device, CellType cell, Integers extents,
                       const LayoutRequest& layout, Where where);
-/// Gives every face of a new field the rule.
+/// Gives one face of the field its rule. Throws, and changes nothing, if the rule does not suit it.
+void install_rule(const View& field, int axis, Side side, const Boundary& boundary, Where where);
+/// Gives every face of a new field the rule, but for the periodic axes of a Domain.
 void install_rules(const View& field, const Boundary& boundary, Where where);
 
 /// The view itself; or, if its cells have several members, the widest words that divide them.

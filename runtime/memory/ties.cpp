@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
 #include "runtime/memory/storage.hpp"
@@ -52,10 +53,14 @@ bool is_same(const auto& a, const auto& b) { return !a.owner_before(b) && !b.own
 void copy_rules(const Grid& model, Grid& stage) {
   stage.boundary = model.boundary;
   if (!ties_of(stage).is_homogeneous) return;
+  if (const std::string why = obstacle_to_solve(model); !why.empty()) {
+    for (const auto& program : ties_of(stage).live_programs()) program->failure = why;
+  }
   for (auto& faces : stage.boundary) {
     for (BoundaryRule& rule : faces) {
       rule.number = {};
       rule.value = nullptr;
+      rule.formula = nullptr;
     }
   }
 }
@@ -159,6 +164,7 @@ void tie_stage(const GridRef& stage, const Grid& model) {
 }
 
 void tie_homogeneous_stage(const GridRef& stage, const Grid& model) {
+  if (const std::string why = obstacle_to_solve(model); !why.empty()) fail("{}", why);
   ties_of(*stage).is_homogeneous = true;
   copy_rules(model, *stage);
   tie_stage(stage, model);
@@ -224,6 +230,7 @@ void merge_grids(const GridRef& from, const GridRef& to) {
     }
   }
   for (const GridRef& grid : alive(old.ruled)) {
+    grid->for_each_boundary_value([&](const View& value) { retarget(value.grid); });
     append(ties.ruled, grid);
     ++grid->revision;
   }

@@ -1,7 +1,7 @@
 // The members of a cell, and what a view tells and sets.
 #include <heddle/runtime/view_ref.hpp>
 
-#include "elements/boundary_rule.hpp"
+#include "elements/domain.hpp"
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/memory/storage.hpp"
@@ -73,13 +73,16 @@ void set_name(const ViewRef& view, std::string_view name) {
 void set_boundary(const ViewRef& view, int axis, Side side, const Boundary& boundary, Where where) {
   require_not_recording("set_boundary()", where);
   const View& field = live(view, where);
-  const BoundaryRule& rule = Inside::handle(boundary);
-  if (rule.value) check_same_device(*field.grid, *rule.value->grid, where);
-  install_rule(field, axis, side, rule, where);
+  install_rule(field, axis, side, boundary, where);
   tie_rules(field.grid);
   stop_programs_built_on_rules(field.grid, axis);
   note_own_traits(*field.grid);
   mark_changed(*field.grid);
+}
+
+bool takes_rules(const ViewRef& view, int axis) {
+  const Staggering& place = live(view).staggering;
+  return !place || !axis_of(place, axis).is_periodic;
 }
 
 NodeRef make_read(const ViewRef& view) { return read_node(view); }

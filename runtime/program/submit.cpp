@@ -7,6 +7,7 @@
 #include <heddle/runtime/view_ref.hpp>
 
 #include <numeric>
+#include "elements/domain.hpp"
 #include "elements/fail.hpp"
 #include "elements/host_numbers.hpp"
 #include "elements/kernel_recorder.hpp"
@@ -186,6 +187,7 @@ void swap_contents(const ViewRef& a, const ViewRef& b, Where where) {
       fail(where, "swap exchanges whole fields, not {}", describe(*view));
     }
   }
+  check_same_place(first, second, where);
   if (first.shape != second.shape) {
     fail(where, "swap needs equal shapes, not {} and {}", describe(first), describe(second));
   }

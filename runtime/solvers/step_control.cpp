@@ -193,8 +193,10 @@ ViewRef attempt_step(const Equations& equations, const ViewRef& time, const View
   }
 
   Nodes errors = stepper.change(1, weighted_sum(error_weights, rates)), results = stepper.values();
-  for (std::size_t k = 0; k < errors.size(); ++k)
-    errors[k] = Trial{start[k], first_rates[k], results[k], errors[k]}.scaled_error(control);
+  for (std::size_t k = 0; k < errors.size(); ++k) {
+    const Trial trial{start[k], first_rates[k], results[k], errors[k]};
+    errors[k] = between_walls(trial.scaled_error(control), *equations.unknowns[k], where);
+  }
   const ViewRef is_accepted = make_scalar(device_of(time), Type::boolean);
   ViewRef has_arrived = conclude(interval, largest_of(errors, time->placement.type, where), time,
                                  dt, is_accepted, where);

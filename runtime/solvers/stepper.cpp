@@ -4,10 +4,12 @@
 #include <cmath>
 #include <heddle/algebra/stages.hpp>
 
+#include "elements/domain.hpp"
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/algebra/term.hpp"
+#include "runtime/memory/held_walls.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace heddle::detail {
@@ -68,8 +70,16 @@ void for_each_view_read(std::span<const Statement> statements, const Nodes& valu
   }
 }
 
+ViewRef workspace_for(const NodeRef& value, const View* model, Where where) {
+  const Integers extents = value->shaped != nullptr ? value->shaped->shape.used() : Integers();
+  const ViewRef workspace =
+      make_workspace(device_of(value, where), {value->type, size_of(value->type)}, extents);
+  return model != nullptr && !extents.empty() ? with_walls_of(workspace, *model) : workspace;
+}
+
 void check_rate(const View& unknown, const Node& rate, Where where) {
   check_origin(rate, where);
+  if (rate.shaped != nullptr) check_same_place(unknown, *rate.shaped, where);
   if (rate.shaped == nullptr || rate.shaped->shape == unknown.shape) return;
   fail(where, "shapes differ: the rate of {} is an expression of {}{}", describe(unknown),
        describe(*rate.shaped), unknown.shape.rank == 0 ? "; reduce it, as with sum()" : "");
@@ -94,15 +104,12 @@ NodeRef weighted(double weight, const NodeRef& value) {
   return make_host_number(value->type, Number(weight)) * value;
 }
 
-Nodes lasting(Nodes values, Where where) {
+Nodes lasting(Nodes values, Where where, std::span<const ViewRef> models) {
   if (is_recording_program()) return values;
   std::vector<Assignment> copies;
-  for (const NodeRef& value : values) {
-    if (!value->has_read) continue;
-    const Integers extents = value->shaped != nullptr ? value->shaped->shape.used() : Integers();
-    copies.push_back(
-        {make_workspace(device_of(value, where), {value->type, size_of(value->type)}, extents),
-         value});
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const View* model = models.empty() ? nullptr : models[k].get();
+    if (values[k]->has_read) copies.push_back({workspace_for(values[k], model, where), values[k]});
   }
   assign(copies, where);
   auto copy = copies.begin();
@@ -110,6 +117,13 @@ Nodes lasting(Nodes values, Where where) {
     if (value->has_read) value = make_read(copy++->target);
   }
   return values;
+}
+
+NodeRef between_walls(const NodeRef& value, const View& unknown, Where where) {
+  if (!unknown.staggering || !unknown.grid->holds_any_wall()) return value;
+  const ViewRef stored = workspace_for(value, &unknown, where);
+  assign(stored, value, where);
+  return make_read(stored);
 }
 
 Nodes reads_of(std::span<const ViewRef> views) {
@@ -149,12 +163,21 @@ Stepper::Stepper(const Equations& equations, TimeValue dt)
   }
 }
 
+bool Stepper::is_read_by_a_rule(const View& unknown) const {
+  bool is_read = false;
+  for (const ViewRef& other : equations_.unknowns) {
+    other->grid->for_each_boundary_value(
+        [&](const View& value) { is_read = is_read || value.grid == unknown.grid; });
+  }
+  return is_read;
+}
+
 // The others hold each stage themselves, so that whatever else reads them sees it: a boundary rule
 // reads a Scalar or a field with fewer axes, and a shift of one view reaches into the next. Outside
 // a Program nothing fuses, and that way no stage needs new memory.
 bool Stepper::has_own_stages(const View& unknown) const {
   return is_recording_program() && unknown.covers_grid() && highest_rank_ > 0 &&
-         unknown.shape.rank == highest_rank_;
+         unknown.shape.rank == highest_rank_ && !is_read_by_a_rule(unknown);
 }
 
 void Stepper::check_not_written(Callback<bool(const Grid&)> is_written) const {
@@ -243,6 +266,9 @@ void Stepper::enter_stage(const Nodes& values) {
 void Stepper::store(const Nodes& values) {
   assign_each(equations_.unknowns, values, equations_.where);
   stage_ = equations_.unknowns;
+  // A wall's value may have been stored after the wall.
+  if (std::ranges::none_of(stage_, [&](auto& each) { return is_read_by_a_rule(*each); })) return;
+  for (const ViewRef& unknown : stage_) store_held_walls(unknown, equations_.where);
 }
 
 }  // namespace heddle::detail

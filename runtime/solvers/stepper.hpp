@@ -15,8 +15,10 @@ NodeRef time_value_as(Type type, const TimeValue& value);
 NodeRef weighted(double weight, const NodeRef& value);
 
 /// Values that outlast changes to what they read. In a Program any expression does, and otherwise
-/// they are stored.
-Nodes lasting(Nodes values, Where where);
+/// they are stored; with 0 on the held walls of `models`, if those are given.
+Nodes lasting(Nodes values, Where where, std::span<const ViewRef> models = {});
+/// With 0 where the unknown holds a wall, whose rate is then not computed.
+NodeRef between_walls(const NodeRef& value, const View& unknown, Where where);
 Nodes reads_of(std::span<const ViewRef> views);
 void assign_each(std::span<const ViewRef> targets, const Nodes& values, Where where);
 
@@ -35,7 +37,7 @@ class Stepper {
   Nodes rates() const;
   /// The values at the start of the step, and the rates there. Both last.
   std::pair<Nodes, Nodes> begin() const;
-  Nodes lasting_rates() const { return lasting(rates(), equations_.where); }
+  Nodes lasting_rates() const { return lasting(rates(), equations_.where, equations_.unknowns); }
 
   /// `weight * dt * rates`
   Nodes change(double weight, const Nodes& rates) const;
@@ -48,6 +50,7 @@ class Stepper {
   void store(const Nodes& values);
 
  private:
+  bool is_read_by_a_rule(const View& unknown) const;
   bool has_own_stages(const View& unknown) const;
   void check_not_written(Callback<bool(const Grid&)> is_written) const;
   void check_not_captured(const View& used) const;

@@ -1,9 +1,11 @@
 #include <heddle/solvers/tridiagonal.hpp>
 #include <limits>
 
+#include "elements/domain.hpp"
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
+#include "runtime/memory/held_walls.hpp"
 #include "runtime/solvers/tridiagonal_ends.hpp"
 
 namespace heddle::detail {
@@ -17,7 +19,9 @@ void check_operands(const View& x, const FourOperands& operands, int axis, Where
     fail(where, "{} has no axis {} to solve along", describe(x), axis);
   constexpr std::array names{"lower", "diagonal", "upper", "b"};
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    if (const View* shaped = operands[k]->shaped; shaped != nullptr && shaped->shape != x.shape) {
+    const View* shaped = operands[k]->shaped;
+    if (shaped != nullptr) check_same_place(x, *shaped, where);
+    if (shaped != nullptr && shaped->shape != x.shape) {
       fail(where, "shapes differ: solve_tridiagonal solves for {}, but {} is an expression of {}",
            describe(x), names[k], describe(*shaped));
     }
@@ -93,6 +97,7 @@ void submit_tridiagonal(const ViewRef& x, const std::array<NodeRef, 4>& operands
                  .may_be_regular = fixes_constants(operands, low, high),
                  .where = where},
                 low, high);
+  store_held_walls(x, where);
 }
 
 }  // namespace heddle::detail

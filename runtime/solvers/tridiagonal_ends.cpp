@@ -18,6 +18,10 @@ bool fits_row(const Ghost& ghost, std::int64_t end) {
 }
 
 Row with_ghost(Row row, const Ghost& ghost, Side side, std::int64_t end, const Values& cell) {
+  if (ghost.is_wall) {
+    const Value zero = Value(0).as(row.right.type());
+    return {zero, Value(1).as(zero.type()), zero, ghost.known ? ghost.known(cell) : zero};
+  }
   Value& outward = side == Side::low ? row.lower : row.upper;
   Value& inward = side == Side::low ? row.upper : row.lower;
   for (const auto& [place, weight] : ghost.weights) {
@@ -39,7 +43,7 @@ void solve_by_superposition(const Lines& lines, const Ghost& low, const Ghost& h
     part.result = workspace(device_of(lines.result), type, lines.result->shape.used());
     if (raised) part.columns.back() = {[&](const Values&) -> const Value& { return zero; }, true};
     const auto held = [&](const Ghost& ghost, Side side) {
-      Ghost result{ghost.exists, {}, {}};
+      Ghost result{ghost.exists, {}, {}, ghost.is_wall};
       if (ghost.exists && raised == side)
         result.known = [&](const Values&) -> const Value& { return one; };
       return result;

@@ -14,6 +14,8 @@ struct Ghost {
   std::map<std::int64_t, double> weights;  // by the place in the line
   /// For the line through `cell`. It is not set where it would give 0.
   std::function<Value(const Values& cell)> known;
+  /// There is no ghost: the line's end cell lies on a wall, and holds what is known.
+  bool is_wall = false;
 };
 
 /// What a shifted read of `x` gives there. Throws if a solve cannot use the rule.

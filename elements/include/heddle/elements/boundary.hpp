@@ -2,6 +2,7 @@
 
 #include <array>
 #include <heddle/elements/element.hpp>
+#include <optional>
 
 namespace heddle {
 
@@ -22,6 +23,8 @@ enum class BoundaryKind : std::uint8_t {
   extrapolate
 };
 
+struct FaceFormula;
+
 struct BoundaryRule {
   BoundaryKind kind = BoundaryKind::none;
   Number number = {};
@@ -29,11 +32,20 @@ struct BoundaryRule {
   Number spacing = {};
   std::array<double, 2> robin_factors = {};  // of the value, and of the derivative
   int order = 0;
+  std::shared_ptr<const FaceFormula> formula = {};  // replaces the number
+
+  // A field keeps neither of these, but what they come to on one face.
+  NodeRef expression = {};
+  struct Slip {
+    int first = 0;                      // the component along axis 0
+    std::optional<int> component = {};  // that is given the rule
+  };
+  std::optional<Slip> slip = {};
 };
 
-/// A number, a Scalar, or a field with a value for each cell of the face.
+/// A number, a Scalar, a field or an expression.
 template <class X>
-concept FaceValue = HostNumber<X> || (Symbolic<X> && requires(const X& x) { x.device(); });
+concept FaceValue = HostNumber<X> || Symbolic<X>;
 
 }  // namespace detail
 
@@ -50,8 +62,17 @@ class Boundary {
   /// Cell `-1 - i`, and likewise at the high end.
   static Boundary mirror() { return Boundary(detail::BoundaryKind::mirror); }
 
-  // A value is a number, a Scalar, or a Field over the face's axes. The last two are read anew by
-  // each statement. A face lies half a cell beyond the last cell's centre.
+  /// A wall that a vector slides along: `dirichlet(0)` for the component across it, and `mirror()`
+  /// for the others. Component `first` is the one along axis 0.
+  static Boundary slip(int first = 0) {
+    Boundary rule;
+    rule.handle_.slip = detail::BoundaryRule::Slip{first};
+    return rule;
+  }
+
+  // A value is a number, a Scalar, a Field over the face's axes, or an expression. All but the
+  // first are read anew by each statement. A face lies half a cell beyond the last cell's centre,
+  // or on the last cell of a field that lives on faces.
 
   /// Every cell outside holds `value`.
   template <detail::FaceValue X>
@@ -86,6 +107,8 @@ class Boundary {
     return rule;
   }
 
+  Boundary(detail::Inside /*key*/, detail::BoundaryRule rule) : handle_(std::move(rule)) {}
+
  private:
   friend detail::Inside;
   explicit Boundary(detail::BoundaryKind kind) : handle_{kind} {}
@@ -93,9 +116,11 @@ class Boundary {
   Boundary(detail::BoundaryKind kind, const X& value) : handle_{kind} {
     if constexpr (detail::HostNumber<X>) {
       handle_.number = detail::Number(value);
-    } else {
+    } else if constexpr (requires { value.device(); }) {
       value.device();  // throws if it has been moved from
       handle_.value = detail::Inside::handle(value);
+    } else {
+      handle_.expression = detail::node_of(value);
     }
   }
 

@@ -21,6 +21,13 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
       : handle_(device, detail::host_layout<V>(), shape, boundary, storage, layout, where),
         holder_(handle_.views()) {}
 
+  /// In a Domain it is stored by component.
+  Field(const Device& device, const Location<N>& place, const Boundary& boundary = {},
+        const Layout& layout = {}, Where where = Where::current())
+      : handle_(device, detail::host_layout<V>(), place.shape(), boundary, Storage::by_component,
+                layout, where, detail::Inside::handle(place)),
+        holder_(handle_.views()) {}
+
   /// An `Array` with these values.
   template <std::same_as<std::vector<V>> Values>
     requires(N == 1)
@@ -114,7 +121,10 @@ class Field<V, N> : public detail::ReadsOnUse, public detail::Regions<V, N> {
     handle_.set_boundary(axis, side, rule, where);
   }
   void set_boundary(const Boundary& rule, Where where = Where::current()) {
-    for (int face = 0; face < 2 * N; ++face) set_boundary(face / 2, Side(face % 2), rule, where);
+    for (int face = 0; face < 2 * N; ++face) {
+      if (detail::takes_rules(handle_.first(), face / 2))
+        set_boundary(face / 2, Side(face % 2), rule, where);
+    }
   }
 
   LayoutInfo layout() const { return detail::layout_of(handle_.first()); }

@@ -27,6 +27,7 @@ struct HostLayout {
   };
   std::int64_t bytes = 0;
   std::vector<Leaf> leaves;
+  bool is_vector = false;
 };
 
 /// Takes a struct's members by their offsets, since no reference may bind to those of a packed one.
@@ -51,7 +52,7 @@ void add_leaves(HostLayout& layout, std::int64_t start) {
 
 template <class V>
 HostLayout host_layout() {
-  HostLayout layout{sizeof(V), {}};
+  HostLayout layout{sizeof(V), {}, VectorLike<V>};
   add_leaves<V>(layout, 0);
   return layout;
 }
@@ -60,7 +61,8 @@ HostLayout host_layout() {
 class FieldParts {
  public:
   FieldParts(const Device& device, HostLayout layout, Integers extents, const Boundary& boundary,
-             heddle::Storage storage, const Layout& device_layout, Where where);
+             heddle::Storage storage, const Layout& device_layout, Where where,
+             const Staggering& place = {});
 
   heddle::Storage storage() const { return storage_; }
   const std::vector<ViewRef>& leaves() const;

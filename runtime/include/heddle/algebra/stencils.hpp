@@ -7,8 +7,10 @@
 namespace heddle {
 namespace detail {
 
-/// The distance between cells, written as `h`, or as `{hx, hy}` with one for each axis.
+/// The distance between cells, written as `h`, or as `{hx, hy}` with one for each axis. As `{}` it
+/// is that of the field's Domain, or else 1.
 struct Spacing {
+  Spacing() = default;
   template <HostNumber... Step>
     requires(sizeof...(Step) >= 1)
   Spacing(Step... each) : steps{static_cast<double>(each)...} {}
@@ -41,7 +43,7 @@ inline constexpr int axes_of<Field<T, N>> = N;
 }  // namespace detail
 
 template <detail::Differentiable X>
-auto derivative(const X& u, int axis, const detail::Spacing& spacing = 1, int order = 2,
+auto derivative(const X& u, int axis, const detail::Spacing& spacing = {}, int order = 2,
                 detail::Where where = detail::Where::current()) {
   using namespace detail;
   using T = RealComponent<X>;
@@ -51,7 +53,7 @@ auto derivative(const X& u, int axis, const detail::Spacing& spacing = 1, int or
 /// A vector; or, of a vector, the matrix whose row `k` is the gradient of component `k`.
 /// The type of an expression does not say how many axes it has, so write `gradient<2>(a * b)`.
 template <int Axes = 0, detail::Differentiable X>
-auto gradient(const X& u, const detail::Spacing& spacing = 1, int order = 2,
+auto gradient(const X& u, const detail::Spacing& spacing = {}, int order = 2,
               detail::Where where = detail::Where::current()) {
   using namespace detail;
   using T = RealComponent<X>;
@@ -64,7 +66,7 @@ auto gradient(const X& u, const detail::Spacing& spacing = 1, int order = 2,
 
 /// Of a vector with a component for each axis; or, of a matrix, that of each row.
 template <detail::Differentiable X>
-auto divergence(const X& u, const detail::Spacing& spacing = 1, int order = 2,
+auto divergence(const X& u, const detail::Spacing& spacing = {}, int order = 2,
                 detail::Where where = detail::Where::current()) {
   using namespace detail;
   using T = RealComponent<X>;
@@ -76,7 +78,7 @@ auto divergence(const X& u, const detail::Spacing& spacing = 1, int order = 2,
 
 /// A vector in three dimensions, and its one component in two.
 template <detail::Differentiable X>
-auto curl(const X& u, const detail::Spacing& spacing = 1, int order = 2,
+auto curl(const X& u, const detail::Spacing& spacing = {}, int order = 2,
           detail::Where where = detail::Where::current()) {
   using namespace detail;
   using T = RealComponent<X>;
@@ -89,7 +91,7 @@ auto curl(const X& u, const detail::Spacing& spacing = 1, int order = 2,
 
 /// Of each component.
 template <detail::Differentiable X>
-auto laplacian(const X& u, const detail::Spacing& spacing = 1, int order = 2,
+auto laplacian(const X& u, const detail::Spacing& spacing = {}, int order = 2,
                detail::Where where = detail::Where::current()) {
   using namespace detail;
   using T = RealComponent<X>;

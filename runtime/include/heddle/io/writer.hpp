@@ -30,6 +30,9 @@ class Writer {
                 Where where = Where::current()) {
     add([&] { return detail::pending_vtk(path, {}, fields, geometry, where); });
   }
+  void save_vtr(const Path& path, const FieldList& fields, Where where = Where::current()) {
+    add([&] { return detail::pending_vtr(path, fields, where); });
+  }
   void append_pvd(const Path& path, double time, const FieldList& fields,
                   const Geometry& geometry = {}, Where where = Where::current()) {
     add([&] { return detail::pending_vtk(path, time, fields, geometry, where); });

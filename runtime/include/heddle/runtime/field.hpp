@@ -19,6 +19,12 @@ class Field : public detail::FieldBase<Field<T, N>, T, N>,
       : Base({},
              detail::make_field(device, detail::cell_type_of<T>, shape, boundary, where, layout)) {}
 
+  /// One that lives at that place of a Domain. `boundary` is for the axes that are not periodic.
+  Field(const Device& device, const Location<N>& place, const Boundary& boundary = {},
+        const Layout& layout = {}, detail::Where where = detail::Where::current())
+      : Base({}, detail::make_field(device, detail::cell_type_of<T>, place.shape(), boundary, where,
+                                    layout, detail::Inside::handle(place))) {}
+
   /// An `Array` with these values.
   template <std::same_as<std::vector<T>> Values>
     requires(N == 1)

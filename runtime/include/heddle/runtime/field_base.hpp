@@ -40,9 +40,10 @@ class FieldBase : public Regions<T, N> {
   void set_boundary(int axis, Side side, const Boundary& rule, Where where = Where::current()) {
     detail::set_boundary(handle_, axis, side, rule, where);
   }
-  /// Sets every face.
+  /// Sets every face, but for the periodic axes of a Domain.
   void set_boundary(const Boundary& rule, Where where = Where::current()) {
     for (int axis = 0; axis < N; ++axis) {
+      if (!takes_rules(handle_, axis)) continue;
       for (const Side side : {Side::low, Side::high}) set_boundary(axis, side, rule, where);
     }
   }
@@ -50,7 +51,7 @@ class FieldBase : public Regions<T, N> {
   /// The cell's coordinate. In a view it counts from the view's corner.
   Index index(int axis) const { return {Inside{}, make_coordinate(handle_, axis)}; }
 
-  /// A new field with the same values, name, boundary rules and layout.
+  /// A new field with the same values, place, name, boundary rules and layout.
   Self clone() const {
     ViewRef copy = make_field_like(handle_);
     assign(copy, make_read(handle_));

@@ -6,6 +6,7 @@
 #include <heddle/elements/element.hpp>
 #include <heddle/elements/layout.hpp>
 #include <heddle/runtime/device.hpp>
+#include <heddle/runtime/domain.hpp>
 #include <optional>
 
 namespace heddle::detail {
@@ -22,13 +23,13 @@ constexpr CellType cell_type_of{type_of<T>, sizeof(T)};
 
 /// A zero-filled field.
 ViewRef make_field(const Device& device, CellType cell, Integers extents, const Boundary& boundary,
-                   Where where, const Layout& layout = {});
+                   Where where, const Layout& layout = {}, const Staggering& place = {});
 /// A field for the library's own use. It is not cleared, and its memory is recycled.
 ViewRef make_workspace(const Device& device, CellType cell, Integers extents,
                        const Layout& layout = {});
 /// A Scalar's memory, which holds nothing until it is assigned.
 ViewRef make_scalar(const Device& device, Type type);
-/// A zero-filled field with the shape, name, boundary rules and layout of `view`.
+/// A zero-filled field with the shape, place, name, boundary rules and layout of `view`.
 ViewRef make_field_like(const ViewRef& view);
 /// Without steps it has every cell of the box.
 ViewRef box_view(const ViewRef& view, Integers low, Integers high, Where where,
@@ -51,6 +52,8 @@ LayoutInfo layout_of(const ViewRef& view);
 std::string name_of(const ViewRef& view);
 void set_name(const ViewRef& view, std::string_view name);
 void set_boundary(const ViewRef& view, int axis, Side side, const Boundary& boundary, Where where);
+/// False for a periodic axis of a Domain, whose rule is settled.
+bool takes_rules(const ViewRef& view, int axis);
 
 NodeRef make_read(const ViewRef& view);
 NodeRef make_coordinate(const ViewRef& view, int axis);
