@@ -10,6 +10,7 @@
 #include "elements/places.hpp"
 #include "elements/recorder.hpp"
 #include "elements/scopes.hpp"
+#include "elements/subscripts.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -59,6 +60,14 @@ NodeRef id_node(Op op, int axis) {
   auto node = new_node(op, Type::i64, static_cast<std::uint64_t>(axis));
   node->scope = current_scope();
   return share(std::move(node));
+}
+
+void require_own_element(const Node& load, Where where) {
+  if (load.scope != 0) return;
+  fail(where,
+       "a store to an element{} belongs in the body of a for_each, and so do its subscripts; the "
+       "host uses read() and write()",
+       load.view() != nullptr ? " of " + describe_memory(load) : "");
 }
 
 Type stored_type(const Node& load) {
@@ -146,10 +155,7 @@ ItemKernel record_kernel(const Shape& counts, const std::optional<Shape>& group_
 
 NodeRef record_load(const ViewRef& view, std::span<const NodeRef> subscripts) {
   const View& source = live(view);
-  if (open_block == nullptr) {
-    fail("a subscript on {} belongs in the body of a for_each; the host uses read() and write()",
-         describe(source));
-  }
+  if (open_block == nullptr) return subscripted_read(view, subscripts, 0);
   auto node = new_node(Op::load, loaded_type(source.placement.type));
   node->payload = view;
   for (const NodeRef& subscript : subscripts) add_operand(*node, subscript);
@@ -159,7 +165,7 @@ NodeRef record_load(const ViewRef& view, std::span<const NodeRef> subscripts) {
 NodeRef record_load(const ScratchRef& scratch, std::span<const NodeRef> subscripts) {
   if (!scratch) fail("this Var or array has been moved from");
   check_in_scope(scratch->scope);
-  require_kernel("a subscript on a Table", {});
+  if (open_block == nullptr) return subscripted_read(scratch, subscripts, 0);
   auto node = new_node(Op::load, loaded_type(scratch->stored));
   node->payload = scratch;
   for (const NodeRef& subscript : subscripts) add_operand(*node, subscript);
@@ -168,6 +174,7 @@ NodeRef record_load(const ScratchRef& scratch, std::span<const NodeRef> subscrip
 
 NodeRef record_sound_load(const std::variant<ViewRef, ScratchRef>& memory,
                           std::span<const NodeRef> subscripts) {
+  if (open_block == nullptr) return subscripted_read(memory, subscripts, sound_access);
   NodeRef load =
       std::visit([&](const auto& each) { return record_load(each, subscripts); }, memory);
   auto& node = const_cast<Node&>(*load);  // nothing else has seen it yet
@@ -176,6 +183,7 @@ NodeRef record_sound_load(const std::variant<ViewRef, ScratchRef>& memory,
 }
 
 void record_store(const NodeRef& load, NodeRef value, Where where) {
+  require_own_element(*load, where);
   auto node = access_like(*load, Op::store, where);
   add_operand(*node, for_storing(stored_type(*load), std::move(value)));
   pin(std::move(node), where);
@@ -183,6 +191,7 @@ void record_store(const NodeRef& load, NodeRef value, Where where) {
 
 NodeRef record_atomic(AtomicKind kind, const NodeRef& load, NodeRef expected, NodeRef value,
                       Where where) {
+  require_own_element(*load, where);
   const Scratch* scratch = load->scratch();
   if (scratch != nullptr && scratch->kind != ScratchKind::local_array) {
     fail(where, "an atomic needs an element of a field or of a LocalArray");

@@ -3,17 +3,30 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "elements/fail.hpp"
+#include "elements/subscripts.hpp"
+
 namespace heddle::detail {
 namespace {
 
 using FirstUse = std::unordered_map<const Node*, std::size_t>;
+
+[[noreturn]] void refuse_outer_subscript(const Node& read, Where where) {
+  fail(where,
+       "this for_each uses an element of {} that was taken outside it: write the subscript inside, "
+       "or assign the element to a Scalar first",
+       describe_memory(read));
+}
 
 void number_uses(const Actions& actions, FirstUse& first_use) {
   for (const Action& action : actions) {
     if (action.node && !is_load(action)) {
       visit_operands_first(
           *action.node, [&](const Node& node) { return first_use.contains(&node); },
-          [&](const Node& node) { first_use.emplace(&node, first_use.size()); });
+          [&](const Node& node) {
+            if (is_subscripted_read(node)) refuse_outer_subscript(node, action.where);
+            first_use.emplace(&node, first_use.size());
+          });
     }
     number_uses(action.body, first_use);
     number_uses(action.otherwise, first_use);

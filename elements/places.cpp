@@ -1,6 +1,7 @@
 #include "elements/places.hpp"
 
 #include "elements/kernel_recorder.hpp"
+#include "elements/loose_elements.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -23,15 +24,17 @@ KernelPlaces::~KernelPlaces() { open_kernel = nullptr; }
 void KernelPlaces::note_effect() { ++open_kernel->effects; }
 
 Place* make_place(const NodeRef& load) {
+  if (open_kernel == nullptr) return make_loose_place(load);
   return &open_kernel->places.emplace_back(Place{load, open_kernel->effects});
 }
 
 void keep_until_kernel_ends(std::shared_ptr<void> object) {
-  require_kernel("an element", {});
+  if (open_kernel == nullptr) return keep_loose_element(std::move(object));
   open_kernel->objects.push_back(std::move(object));
 }
 
 NodeRef read_place(Place& place) {
+  if (place.is_loose) return read_loose_place(place);
   // In a loop, a store that is yet to be recorded may come first.
   if (place.effects_before == open_kernel->effects && place.load->scope == current_scope()) {
     return place.load;
@@ -48,7 +51,7 @@ NodeRef read_place(Place& place) {
 }
 
 void write_place(Place& place, NodeRef value, Where where) {
-  record_store(place.load, std::move(value), where);
+  record_store(place.is_loose ? read_loose_place(place) : place.load, std::move(value), where);
   place.is_written = true;
   // Nothing looks into a kernel's nodes before its body has been recorded.
   for (const auto& [read, fresh_load] : std::exchange(place.late_reads, {})) {

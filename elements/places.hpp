@@ -20,6 +20,9 @@ struct Place {
     NodeRef fresh_load;
   };
   std::vector<LateRead> late_reads = {};
+  /// It was made outside a kernel.
+  bool is_loose = false;
+  bool is_read = false;
 };
 
 /// Owns the elements of the kernel that this thread is recording.

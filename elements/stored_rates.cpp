@@ -44,7 +44,7 @@ class Transplant {
     if (const auto* offsets = std::get_if<Coordinates>(&node.payload)) made->payload = *offsets;
     if (const ViewRef* view = node.view()) {
       made->payload = copy(**view);
-      if (node.shaped != nullptr) made->shaped = made->view()->get();
+      if (node.shaped != nullptr && node.op != Op::load) made->shaped = made->view()->get();
     }
     for (const NodeRef& operand : node.operands) {
       made->operands.push_back(copies_.at(operand.get()));

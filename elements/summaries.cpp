@@ -12,7 +12,8 @@ std::uint8_t faults_of(const Node& node) {
   unsigned faults = 0;
   if (may_divide_by_zero(node)) faults = zero_divisor;
   if (node.op == Op::require) faults = fault_of(static_cast<Requirement>(node.bits));
-  if (node.op == Op::load && !node.operands.empty()) faults = stray_subscript;
+  if (node.op == Op::load && !node.operands.empty() && (node.scope != 0 || !node.is_sound()))
+    faults = stray_subscript;
   for (const NodeRef& operand : node.operands) faults |= operand->faults;
   return static_cast<std::uint8_t>(faults);
 }

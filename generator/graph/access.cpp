@@ -56,13 +56,17 @@ Coordinates Access::origins() const {
 
 Interval Access::reach(int axis, const Box& box) const {
   const AxisMap& map = placement.axes[axis];
-  if (map.source < 0) return {map.origin, map.origin + 1};
+  if (map.source < 0) return {map.origin, map.origin + std::max<std::int64_t>(spread[axis], 1)};
   const Interval cells = box[map.source];
   return {map.origin + map.step * cells.begin, map.origin + map.step * (cells.end - 1) + 1};
 }
 
 double Access::bytes_per_cell(const Shape& shape) const {
   double bytes = size_of(placement.type);
+  if (is_gathered()) {
+    const auto cells = static_cast<double>(std::max<std::int64_t>(shape.cells(), 1));
+    return bytes * std::min(static_cast<double>(Shape{max_rank, spread}.cells()) / cells, 1.0);
+  }
   for (int axis = 0; axis < shape.rank; ++axis) {
     if (!moves_along(axis)) bytes /= static_cast<double>(std::max<std::int64_t>(shape[axis], 1));
   }

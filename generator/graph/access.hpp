@@ -75,6 +75,8 @@ struct Access {
   std::array<std::array<Fold, 2>, max_rank> folds{};
   /// It brings a boundary rule its values, and is used only beyond that face of another grid.
   bool is_face_value = false;
+  /// If a load counts from its one cell: the extents of the box from there that the load may reach.
+  Coordinates spread{};
 
   /// Whether each axis of a sweep with so many is that axis of the grid, cell by cell.
   bool keeps_axes(int rank) const;
@@ -86,7 +88,16 @@ struct Access {
   bool moves_along(int axis) const {
     return std::ranges::count(placement.axes, axis, &AxisMap::source) > 0;
   }
+  bool is_gathered() const { return spread[0] > 0; }
+  /// Whether it is the same for all cells of a sweep.
+  bool stands_still() const {
+    return std::ranges::max(placement.axes, {}, &AxisMap::source).source < 0;
+  }
   Coordinates origins() const;
+  /// In elements, along an axis of the grid.
+  std::int64_t stride(int axis) const {
+    return grid->layout.strides[axis] * (grid->cell_bytes / size_of(placement.type));
+  }
   /// The coordinates along one of the grid's axes, before any fold, for the cells of `box`.
   Interval reach(int axis, const Box& box) const;
   /// Those at which no rule acts.

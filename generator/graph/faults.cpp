@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include "elements/statement.hpp"
+#include "elements/subscripts.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -43,6 +44,16 @@ NodeRef leaves_open(const Node& logic, std::size_t side) {
   return logic.op == Op::bit_and ? logic.operands[side] : negation(logic.operands[side]);
 }
 
+NodeRef leaves_bounds(const Node& read) {
+  const auto index = [](std::int64_t value) { return make_constant(Type::i64, Number(value)); };
+  NodeRef any;
+  for (int axis = 0; const NodeRef& subscript : subscripts_of(read)) {
+    any = either(any, share(condition(Op::less, {subscript, index(0)})));
+    any = either(any, share(condition(Op::less_equal, {index(read.bounds()[axis++]), subscript})));
+  }
+  return any;
+}
+
 }  // namespace
 
 NodeRef Faults::known(const Node& node) const {
@@ -55,6 +66,8 @@ NodeRef Faults::own_failure(const Node& node) const {
     return share(condition(Op::equal, {node.operands[1], make_constant(node.type, {})}));
   if (node.op == Op::require && (kinds_ & fault_of(static_cast<Requirement>(node.bits))) != 0)
     return negation(node.operands[1]);
+  if (is_subscripted_read(node) && source_of(node) == source_ && !node.is_sound())
+    return leaves_bounds(node);
   const auto stray = strays_.find(&node);
   return stray != strays_.end() ? stray->second : NodeRef();
 }

@@ -20,6 +20,8 @@ class Faults {
  public:
   /// `kinds` has the bits of the faults that count.
   explicit Faults(unsigned kinds) : kinds_(kinds) {}
+  /// Only the subscripts outside a kernel on that view or table count; see `source_of`.
+  explicit Faults(const void* source) : kinds_(stray_subscript), source_(source) {}
 
   /// A load counts once it is given the condition under which it is out of range.
   void add_stray(const Node& load, NodeRef condition) { strays_[&load] = std::move(condition); }
@@ -51,6 +53,7 @@ class Faults {
   NodeRef when_used(const Node& user, std::size_t operand);
 
   unsigned kinds_;
+  const void* source_ = nullptr;
   std::unordered_map<const Node*, NodeRef> strays_;
   std::unordered_map<const Node*, NodeRef> spoilt_;
   std::vector<NodeRef> kept_;

@@ -5,8 +5,10 @@
 #include <optional>
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
+#include "elements/subscripts.hpp"
 #include "generator/graph/boundaries.hpp"
 #include "generator/graph/fma.hpp"
+#include "generator/graph/gathers.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -97,6 +99,50 @@ TermId Flattener::flatten(Formula& formula, const SharedValue& value, VersionSee
   return expand(formula, {value.tree, value.first}, &value, seen, where);
 }
 
+TermId Flattener::subscript(Formula& formula, const Node& node, const TermIds& operands,
+                            const Shape& cells, VersionSeen seen) {
+  std::vector<TermId> terms(node.bounds().rank, operands.back());
+  for (std::size_t axis = terms.size(); --axis > 0;) {
+    const TermIds pair = formula[terms[axis]].operands;
+    terms[axis - 1] = pair[0];
+    terms[axis] = pair[1];
+  }
+  const Version version =
+      operands.size() > 1 ? seen(*node.operands[0], *(*node.view())->grid) : no_version;
+  const auto [value, may_stray] = subscripted_value(formula, node, version, terms, cells);
+  if (may_stray && !node.is_sound()) may_stray_.emplace(value, Subscripts{&node, std::move(terms)});
+  return value;
+}
+
+std::vector<CellCheck> Flattener::stray_checks(Formula& formula, const Node& root, VersionSeen seen,
+                                               Where where) {
+  std::vector<CellCheck> checks;
+  if ((root.faults & stray_subscript) == 0) return checks;
+  const TermId value = flatten(formula, root, seen, where);
+  std::vector<const void*> sources;  // of the checks
+  const auto add = [&](const Subscripts& each) {
+    const void* source = source_of(*each.read);
+    const auto place = std::ranges::find(sources, source) - sources.begin();
+    if (place == std::ssize(sources)) {
+      sources.push_back(source);
+      return checks.push_back({no_term, stray_check(*each.read, where), each.terms});
+    }
+    const TermId strays = is_stray(formula, each.terms, each.read->bounds());
+    for (std::size_t axis = 0; axis < each.terms.size(); ++axis)
+      checks[place].numbers[axis] =
+          formula.select(strays, each.terms[axis], checks[place].numbers[axis]);
+  };
+  for (const TermId term : formula.needed_by({&value, 1})) {
+    for (auto [each, end] = may_stray_.equal_range(term); each != end; ++each) add(each->second);
+  }
+  for (std::size_t k = 0; k < checks.size(); ++k) {
+    const Node* fails = strays_.try_emplace(sources[k], sources[k]).first->second.spoil(root);
+    if (fails != nullptr) checks[k].fails = flatten(formula, *fails, seen, where);
+  }
+  std::erase_if(checks, [](const CellCheck& check) { return check.fails == no_term; });
+  return checks;
+}
+
 TermId Flattener::expand(Formula& formula, const Shifted& root, const SharedValue* own,
                          VersionSeen seen, Where where) {
   Terms& terms = own != nullptr ? shared_terms_[own->shape.extents] : terms_;
@@ -137,8 +183,13 @@ TermId Flattener::expand(Formula& formula, const Shifted& root, const SharedValu
       }
       continue;
     }
-    const TermId term =
-        node.view() != nullptr ? leaf(shifted) : term_for(formula, node, operands, context_);
+    const auto cells = [&] {
+      return node.shaped == nullptr ? Shape{} : own != nullptr ? own->shape : node.shaped->shape;
+    };
+    const TermId term = is_subscripted_read(node)
+                            ? subscript(formula, node, operands, cells(), seen)
+                        : node.view() != nullptr ? leaf(shifted)
+                                                 : term_for(formula, node, operands, context_);
     if (is_kept) terms.emplace(shifted, term);
     if (++visits > max_nodes) refuse(where, max_nodes, "operations");
     if (formula.reads() - earlier_reads > max_reads) refuse(where, max_reads, "different reads");

@@ -4,8 +4,9 @@
 #include <map>
 #include <optional>
 #include "generator/context.hpp"
-#include "generator/graph/formula.hpp"
+#include "generator/graph/faults.hpp"
 #include "generator/graph/shared_values.hpp"
+#include "generator/graph/step_graph.hpp"
 
 namespace heddle::detail {
 
@@ -23,6 +24,10 @@ class Flattener {
   TermId flatten(Formula& formula, const Node& root, VersionSeen seen, Where where);
   /// The same over the value's own cells.
   TermId flatten(Formula& formula, const SharedValue& value, VersionSeen seen, Where where);
+
+  /// Of a tree that has been flattened: one for each view or table that it reads by subscript.
+  std::vector<CellCheck> stray_checks(Formula& formula, const Node& root, VersionSeen seen,
+                                      Where where);
 
   void share(SharedValues values);
   /// From now on only these cells of a statement count, or all. The others need no boundary rule.
@@ -51,8 +56,19 @@ class Flattener {
   /// Of what is stored or has been met; or `no_term`.
   TermId known(Formula& formula, const Shifted& shifted, const Terms* terms) const;
 
+  /// `operands` are the node's. It is read at each cell of `cells`.
+  TermId subscript(Formula& formula, const Node& node, const TermIds& operands, const Shape& cells,
+                   VersionSeen seen);
+
+  struct Subscripts {
+    const Node* read = nullptr;
+    std::vector<TermId> terms;
+  };
+
   const Context& context_;
   std::optional<Box> used_;
+  std::multimap<TermId, Subscripts> may_stray_;  // by the value that they give
+  std::map<const void*, Faults> strays_;         // by source
   Terms terms_;
   std::map<Coordinates, Terms> shared_terms_;  // by the extents of their cells
 };

@@ -95,15 +95,17 @@ TermId Formula::step_index(const StepCount& count) {
   return apply(Op::max, apply(Op::add, first, index(count.offset)), index(0));
 }
 
-TermId Formula::gather(const Access& first, TermId elements) {
+TermId Formula::gather(Access first, TermId elements) {
+  for (int axis = 0; axis < max_rank; ++axis) {
+    if (first.spread[axis] == 0)
+      first.spread[axis] = first.grid->shape[axis] - first.placement.axes[axis].origin;
+  }
   const TermId start = read(first);
   return add({Op::load, terms_[start].type, {start, elements}});
 }
 
 TermId Formula::elements(const Access& access, int axis, TermId cells) {
-  const Grid& grid = *access.grid;
-  const std::int64_t a_cell = grid.cell_bytes / size_of(access.placement.type);
-  return apply(Op::multiply, cells, index(grid.layout.strides[axis] * a_cell));
+  return apply(Op::multiply, cells, index(access.stride(axis)));
 }
 
 std::vector<TermId> Formula::with_data(std::span<const TermId> terms) const {
@@ -116,9 +118,10 @@ std::vector<TermId> Formula::with_data(std::span<const TermId> terms) const {
   };
   for (const TermId id : terms) {
     const Term& term = terms_[id];
-    const bool has_data = term.op == Op::read
-                              ? access(id).grid == nullptr || access(id).grid->shape.rank > 0
-                              : !std::ranges::all_of(term.operands, is_without);
+    const bool has_data =
+        term.op == Op::read
+            ? access(id).grid == nullptr || access(id).grid->shape.rank > 0
+            : term.op != Op::shift && !std::ranges::all_of(term.operands, is_without);
     if (has_data) {
       data.push_back(id);
     } else {

@@ -17,12 +17,14 @@ inline constexpr TermId no_term = -1;
 using TermIds = boost::container::static_vector<TermId, 3>;
 
 struct Term {
-  /// constant, number, read, coordinate, step_index, or element-wise; in a tile, also a load.
+  /// constant, number, read, coordinate, step_index, load, or element-wise. A shift stands for
+  /// the stride of its operand, a read, along the axis `bits`: a graph may move to other grids.
   Op op = Op::constant;
   /// A read has the type of the bits in memory; see `bits_type`.
   Type type = Type::boolean;
   TermIds operands = {};
-  /// As in a node, except for read (its access) and number (its place in the inventory).
+  /// As in a node, except for read (its access), number (its place in the inventory) and load (the
+  /// address of its table, if it is no `gather`).
   std::uint64_t bits = 0;
 
   bool operator==(const Term&) const = default;
@@ -63,8 +65,9 @@ class Formula {
   TermId coordinate(const AxisMap& map);
   /// The step of a Program that is part of this one.
   TermId step_index(const StepCount& count);
-  /// The bits that lie so many elements beyond a read of one cell.
-  TermId gather(const Access& first, TermId elements);
+  /// The bits that lie so many elements beyond a read of one cell. With no spread, they may lie
+  /// anywhere up to the grid's end.
+  TermId gather(Access first, TermId elements);
   /// How far apart two of an access's elements are, that lie `cells` apart along an axis of its
   /// grid.
   TermId elements(const Access& access, int axis, TermId cells);

@@ -112,7 +112,10 @@ class StatementReader {
       node.only_copies = node.only_copies && held == node.value;
       node.value = formula.encode(held, node.target().placement.type);
     }
-    if (context_.guards() && node.shape.cells() > 0) add_checks(node, assignment, term_of);
+    if (context_.guards() && node.shape.cells() > 0) {
+      node.checks = flattener_.stray_checks(formula, value, seen, where_);
+      add_checks(node, assignment, term_of);
+    }
     writer_.add(std::move(node));
   }
 

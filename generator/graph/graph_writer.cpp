@@ -89,7 +89,8 @@ GraphNode NodeCopier::copy(const GraphNode& node, Callback<Access(TermId)> move_
   GraphNode copy = node;
   copy.step_count = step_count;
   if (node.is_over_cells()) copy.value = terms_[node.value];
-  for (CellCheck& check : copy.checks) check.fails = terms_[check.fails];
+  for (CellCheck& check : copy.checks)
+    check = check.with_terms([&](TermId id) { return terms_[id]; });
   for (TermId& read : copy.reads) read = terms_[read];
   for (auto& operand : copy.operands) operand.second = terms_[operand.second];
   return copy;

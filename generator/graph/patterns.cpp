@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
 
+#include "elements/subscripts.hpp"
 #include "generator/graph/fma.hpp"
 
 namespace heddle::detail {
@@ -58,15 +59,19 @@ int Patterns::ready_time(const Node& read) const {
   return ready;
 }
 
-void Patterns::describe_leaf(const Node& node, Pattern& pattern, Key& key) {
-  const View& view = **node.view();
-  const Grid& grid = *view.grid;
-  std::vector<const View*>& views = views_[&grid];
+const View* Patterns::first_like(const View& view) {
+  std::vector<const View*>& views = views_[view.grid.get()];
   auto same = std::ranges::find_if(views, [&](const View* other) {
     return other->shape == view.shape && other->placement == view.placement;
   });
   if (same == views.end()) same = views.insert(same, &view);
-  key.words[2] = std::bit_cast<std::uintptr_t>(*same);
+  return *same;
+}
+
+void Patterns::describe_leaf(const Node& node, Pattern& pattern, Key& key) {
+  const View& view = **node.view();
+  const Grid& grid = *view.grid;
+  key.words[2] = std::bit_cast<std::uintptr_t>(first_like(view));
   if (node.op == Op::read) {
     pattern.ready = ready_time(node);
     key.words[1] = static_cast<std::uint64_t>(pattern.ready);
@@ -131,7 +136,12 @@ ShiftedPattern Patterns::pattern_of(const Node& node) {
   Key key{{std::bit_cast<std::uint64_t>(kind),
            argument < 0 ? node.bits : static_cast<std::uint64_t>(argument)}};
   Pattern pattern{&node};
-  node.view() != nullptr ? describe_leaf(node, pattern, key) : describe_operation(node, pattern);
+  if (is_subscripted_read(node)) {
+    key.words[2] = std::bit_cast<std::uintptr_t>(node.view() != nullptr ? first_like(**node.view())
+                                                                        : source_of(node));
+  }
+  const bool is_leaf = node.view() != nullptr && node.op != Op::load;
+  is_leaf ? describe_leaf(node, pattern, key) : describe_operation(node, pattern);
   key.operands = pattern.operands;
   const auto [entry, is_new] = known_.try_emplace(key, static_cast<int>(all.size()));
   if (is_new) {

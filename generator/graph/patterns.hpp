@@ -60,6 +60,8 @@ class Patterns {
   ShiftedPattern pattern_of(const Node& node);
   void describe_leaf(const Node& node, Pattern& pattern, Key& key);
   void describe_operation(const Node& node, Pattern& pattern);
+  /// The first view that has the same cells.
+  const View* first_like(const View& view);
   int ready_time(const Node& read) const;
 
   int first_;

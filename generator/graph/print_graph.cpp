@@ -44,6 +44,7 @@ std::string operation_text(const Term& term, const std::vector<std::string>& ope
 
 std::string axis_text(const Access& access, int axis) {
   constexpr std::array fold_names{"", " wrap", " clamp", " mirror"};
+  if (access.is_gathered()) return "any";
   const auto [source, origin, step] = access.placement.axes[axis];
   if (access.grid != nullptr && source < 0) return std::to_string(origin);
   std::string text = step > 1 ? std::to_string(step) : "";

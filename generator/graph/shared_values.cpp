@@ -7,6 +7,7 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 #include "generator/graph/boundaries.hpp"
+#include "elements/subscripts.hpp"
 #include "generator/graph/costs.hpp"
 #include "generator/graph/patterns.hpp"
 
@@ -98,7 +99,8 @@ class SharedValueSearch {
 
   bool can_store(const Pattern& pattern) const {
     return pattern.has_field && !pattern.operands.empty() && pattern.reads_only_plain_cells &&
-           !pattern.is_part_of_fma && pattern.tree->faults == 0;
+           !pattern.is_part_of_fma && pattern.tree->faults == 0 &&
+           !is_subscript_list(*pattern.tree);
   }
 
   /// Reads fold only once, so a halo must be small beside its field.

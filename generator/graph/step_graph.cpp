@@ -12,7 +12,7 @@ bool GraphNode::replaces_target() const {
 std::vector<TermId> GraphNode::roots() const {
   if (!is_over_cells()) return reads;
   std::vector<TermId> roots{value};
-  for (const CellCheck& check : checks) roots.push_back(check.fails);
+  for (const CellCheck& check : checks) check.add_roots_to(roots);
   return roots;
 }
 

@@ -20,6 +20,19 @@ using StepGraphRef = std::shared_ptr<const StepGraph>;
 struct CellCheck {
   TermId fails = no_term;
   Check check;
+  /// That end its message. With none, the cell does.
+  std::vector<TermId> numbers = {};
+
+  void add_roots_to(std::vector<TermId>& roots) const {
+    roots.push_back(fails);
+    roots.insert(roots.end(), numbers.begin(), numbers.end());
+  }
+  /// With each term replaced, in the order of its roots.
+  CellCheck with_terms(Callback<TermId(TermId)> other) const {
+    CellCheck copy{other(fails), check};
+    for (const TermId number : numbers) copy.numbers.push_back(other(number));
+    return copy;
+  }
 };
 
 struct GraphNode {

@@ -3,23 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "generator/graph/formula.hpp"
+#include "generator/graph/gathers.hpp"
 
 namespace heddle::detail {
-namespace {
-
-/// No compiler takes every NaN and infinity as a constant, so a table with one holds integers.
-Type held_type(const Scratch& scratch) {
-  const Type type = scratch.stored;
-  if (type != Type::f32 && type != Type::f64) return type;
-  const auto is_finite = [&](auto entry) { return std::isfinite(floating_value(type, entry)); };
-  return std::ranges::all_of(scratch.entries, is_finite) ? type
-                                                         : integer_type(size_of(type), false);
-}
-
-}  // namespace
 
 Access ItemMemory::current(const View& view) const { return graph_.edge(node_.operands.at(&view)); }
 

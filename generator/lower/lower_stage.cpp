@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "elements/fail.hpp"
 #include "generator/lower/accumulator.hpp"
 #include "generator/lower/checks/reporter.hpp"
 #include "generator/lower/fpga/pipeline.hpp"
@@ -23,6 +24,7 @@ class StageLowering {
         schedule_(scheduled.schedule),
         rim_(context.rim),
         architecture_(context.target.architecture),
+        max_table_bytes_(context.target.constant_memory_bytes),
         operands_(builder_, context, slots),
         cells_(builder_, operands_, schedule_, context.options),
         nest_(builder_, sweep_, schedule_),
@@ -35,6 +37,10 @@ class StageLowering {
     declare_memories();
     cells_.siblings = sweep_.reads;
     schedule_.is_pipelined ? emit_pipeline() : emit_nest();
+    if (operands_.table_bytes() > max_table_bytes_) {
+      fail(stage_.where, "this kernel's tables take {} bytes; the limit is {}: use an Array",
+           operands_.table_bytes(), max_table_bytes_);
+    }
     Kernel& kernel = builder_.kernel();
     kernel.geometry = nest_.geometry();
     kernel.summary = summary();
@@ -127,9 +133,16 @@ class StageLowering {
 
   Value evaluate(const Term& term, const Position& position) {
     if (term.op == Op::coordinate) return coordinate(term.bits, position);
+    if (term.op == Op::load) {
+      const Value elements = values_[term.operands.back()];
+      Values lanes(builder_[elements].lanes);
+      for (int lane = 0; lane < std::ssize(lanes); ++lane)
+        lanes[lane] = builder_.extract(elements, lane);
+      return operands_.gather(stage_.formula, term, std::move(lanes));
+    }
     Values operands;
     for (const TermId operand : term.operands) operands.push_back(values_[operand]);
-    return operands_.evaluate(term, std::move(operands));
+    return operands_.evaluate(stage_.formula, term, std::move(operands));
   }
 
   void emit_cells(const Position& position, PieceSource pieces) {
@@ -143,10 +156,12 @@ class StageLowering {
         values_[id] = builder_.decode(values_[id], term.type);
     }
     const Value inside = cells_.is_inside(position, sweep_.cells);
-    for (const auto& [fails, check] : stage_.checks) {
-      Values cell;
-      for (int axis = 0; axis < check.rank; ++axis) cell.push_back(coordinate(axis, position));
-      reporter_.report(builder_.both(inside, values_[fails]), check, cell);
+    for (const CellCheck& each : stage_.checks) {
+      Values numbers;
+      for (int k = 0; k < each.check.rank; ++k)
+        numbers.push_back(each.numbers.empty() ? coordinate(k, position)
+                                               : values_[each.numbers[k]]);
+      reporter_.report(builder_.both(inside, values_[each.fails]), each.check, numbers);
     }
     // Every load comes before the first store, since a store may be in place.
     std::vector<std::pair<Box, std::vector<std::pair<const Access*, Value>>>> stores;
@@ -208,6 +223,7 @@ class StageLowering {
   const Schedule& schedule_;
   const Coordinates& rim_;
   Architecture architecture_;
+  std::int64_t max_table_bytes_;
   Builder builder_;
   KernelOperands operands_;
   VectorAccess cells_;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "generator/graph/formula.hpp"
+#include "generator/graph/gathers.hpp"
 #include "generator/lower/block_index.hpp"
 #include "generator/print/names.hpp"
 
@@ -53,6 +53,35 @@ Value KernelOperands::element_index(const Access& access, std::span<const Value>
   return builder_.plus(index, grid.layout.offset * per_cell + access.placement.byte_offset / size);
 }
 
+Value KernelOperands::first_element(const Access& access) {
+  std::array<Value, max_rank> cell{};
+  for (int axis = 0; axis < max_rank; ++axis)
+    cell[axis] = builder_.index(access.placement.axes[axis].origin);
+  return element_index(access, cell);
+}
+
+int KernelOperands::memory_of(const Scratch& table, Type held) {
+  const auto [entry, is_new] = tables_.try_emplace(&table, -1);
+  if (is_new) {
+    entry->second = builder_.add_memory({.space = Space::table,
+                                         .type = held,
+                                         .name = "table",
+                                         .size = table.size,
+                                         .entries = table.entries});
+    table_bytes_ += table.size * size_of(held);
+  }
+  return entry->second;
+}
+
+Value KernelOperands::gather(const Formula& formula, const Term& load, Values elements) {
+  const Scratch* table = table_of(load);
+  const Access* field = table == nullptr ? &formula.access(load.operands[0]) : nullptr;
+  const int from = field != nullptr ? memory(*field) : memory_of(*table, load.type);
+  const Value first = field != nullptr ? first_element(*field) : builder_.index(0);
+  for (Value& lane : elements) lane = builder_.load(from, builder_.apply(Op::add, first, lane));
+  return builder_.compose(elements);
+}
+
 Value KernelOperands::number(int place, Type type) {
   const Type passed = bits_type(type);
   Value value = no_value;
@@ -72,8 +101,10 @@ Value KernelOperands::number(int place, Type type) {
   return builder_.decode(value, type);
 }
 
-Value KernelOperands::evaluate(const Term& term, Values operands) {
+Value KernelOperands::evaluate(const Formula& formula, const Term& term, Values operands) {
   switch (term.op) {
+    case Op::shift:
+      return builder_.index(formula.access(term.operands[0]).stride(static_cast<int>(term.bits)));
     case Op::constant: return builder_.constant(term.type, term.bits);
     case Op::number: return number(static_cast<int>(term.bits), term.type);
     case Op::step_index:

@@ -29,15 +29,22 @@ class KernelOperands {
   /// `no_value`.
   Value element_index(const Access& access, std::span<const Value> coordinates);
 
+  /// Of an access that stands still.
+  Value first_element(const Access& access);
+  /// A load term of the formula, for each lane's count of elements.
+  Value gather(const Formula& formula, const Term& load, Values elements);
+  std::int64_t table_bytes() const { return table_bytes_; }
+
   Value number(int place, Type type);
   /// As `Formula::step_index` has it.
   Value step_index(const StepCount& count = {});
   /// A term that depends on no cell but through its operands, whose values are given.
-  Value evaluate(const Term& term, Values operands);
+  Value evaluate(const Formula& formula, const Term& term, Values operands);
 
  private:
   /// How far ahead a called Program is; see `StepCount`.
   Value lead_of(int program);
+  int memory_of(const Scratch& table, Type held);
 
   using Key = std::pair<int, Type>;
   Key key_of(const Access& access) const {
@@ -49,6 +56,8 @@ class KernelOperands {
   const Slots& slots_;
   std::map<Key, int> memories_;
   std::map<const Grid*, std::string> names_;
+  std::map<const Scratch*, int> tables_;
+  std::int64_t table_bytes_ = 0;
   int number_table_ = -1;
 };
 

@@ -59,7 +59,8 @@ class Fuser {
     stage_.shape = shape;
     stage_.last_node = time;
     accepted_terms_ = stage_.formula.size();
-    for (const auto& [fails, check] : node.checks) stage_.checks.push_back({terms_[fails], check});
+    for (const CellCheck& check : node.checks)
+      stage_.checks.push_back(check.with_terms([&](TermId id) { return terms_[id]; }));
     accept(write);
     return true;
   }
@@ -166,7 +167,8 @@ class Fuser {
     for (std::size_t i = writes_.size(); i-- > 0;) {
       const Write& write = writes_[i];
       if (write.target.version != access.version) continue;
-      if (!write.reduction && write.target.placement == access.placement) return write.term;
+      if (!write.reduction && !access.is_gathered() && write.target.placement == access.placement)
+        return write.term;
       if (write.reduction) {
         blocked_by_ = "needs the result of a reduction";
       } else if (may_overlap(write.target, access, box_)) {

@@ -60,7 +60,7 @@ struct Stage {
     std::vector<TermId> roots;
     std::ranges::transform(stores, std::back_inserter(roots), &Store::bits);
     std::ranges::transform(reductions, std::back_inserter(roots), &Reduction::value);
-    std::ranges::transform(checks, std::back_inserter(roots), &CellCheck::fails);
+    for (const CellCheck& check : checks) check.add_roots_to(roots);
     return roots;
   }
   /// In order, the terms that its stores, reductions and checks need.

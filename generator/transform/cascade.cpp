@@ -136,8 +136,8 @@ std::vector<TermId> Cascade::roots_of(const Part& part) const {
   std::vector<TermId> roots;
   for (const int value : part.values) roots.push_back(values[value].bits);
   for (const StepCheck& check : part.checks) {
-    roots.insert(roots.end(), {check.fails, check.counts});
-    roots.insert(roots.end(), check.numbers.begin(), check.numbers.end());
+    check.add_roots_to(roots);
+    roots.push_back(check.counts);
   }
   for (const Emission& each : part.emissions)
     roots.insert(roots.end(), {each.elements, each.bits, each.counts});

@@ -28,7 +28,6 @@ struct Cascade : TiledCells {
   struct StepCheck : CellCheck {
     int step = 0;
     TermId counts = no_term;
-    std::vector<TermId> numbers = {};  // that end its message
   };
   /// A store in place, so many elements after the target's first.
   struct Emission {

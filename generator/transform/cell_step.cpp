@@ -1,7 +1,6 @@
 #include "generator/transform/cell_step.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "elements/op_table.hpp"
@@ -14,14 +13,6 @@ namespace {
 
 constexpr std::size_t max_lifted_actions = 256;
 
-bool is_plain_table(const Scratch& table) {
-  const auto is_finite = [&](std::uint64_t bits) {
-    return std::isfinite(floating_value(table.stored, bits));
-  };
-  return table.size > 0 && table.stored == bits_type(table.stored) &&
-         (!is_floating(table.stored) || std::ranges::all_of(table.entries, is_finite));
-}
-
 /// Whether it has only branches, variables, tables, and accesses to fields, in ways that terms
 /// have.
 bool is_straight(const ItemKernel& kernel) {
@@ -32,9 +23,8 @@ bool is_straight(const ItemKernel& kernel) {
     if (!is || action.kind == Action::Kind::branch) return;
     const Node& node = *action.node;
     if (const Scratch* scratch = node.scratch()) {
-      is = scratch->kind == ScratchKind::table
-               ? is_plain_table(*scratch)
-               : scratch->kind == ScratchKind::variable && scratch->stored != Type::f16;
+      is = scratch->kind == ScratchKind::table ||
+           (scratch->kind == ScratchKind::variable && scratch->stored != Type::f16);
     } else {
       const ViewRef* view = node.view();
       is = view != nullptr && !(*view)->grid->layout.is_blocked() && (*view)->shape.cells() > 0 &&
@@ -134,8 +124,7 @@ class ItemLifter {
 
   void add_check(TermId fails, Check check, std::vector<TermId> numbers) {
     if (!checked_.insert(fails).second) return;
-    pending_.checks.push_back({fails, std::move(check)});
-    pending_.check_numbers.push_back(std::move(numbers));
+    pending_.checks.push_back({fails, std::move(check), std::move(numbers)});
   }
 
   void add_stray_check(const Node& access, TermId fails, Where where) {
@@ -220,7 +209,7 @@ class ItemLifter {
     if (const Scratch* table = node.scratch()) {
       fits = formula_.is_within(subscript(node, 0), {0, table->size});
       const TermId entry = formula_.select(fits, subscript(node, 0), formula_.index(0));
-      value = formula_.add({Op::load, node.type, {entry}, std::bit_cast<std::uintptr_t>(table)});
+      value = table_entry(formula_, *table, entry);
     } else {
       const Place place = place_of(node);
       fits = place.fits;
@@ -323,7 +312,6 @@ std::vector<TermId> CellNode::roots() const {
   for (const TermId term : {offset, condition}) {
     if (term != no_term) all.push_back(term);
   }
-  for (const auto& numbers : check_numbers) all.insert(all.end(), numbers.begin(), numbers.end());
   return all;
 }
 

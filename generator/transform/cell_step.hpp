@@ -8,6 +8,7 @@
 #include <bitset>
 
 #include "generator/context.hpp"
+#include "generator/graph/gathers.hpp"
 #include "generator/graph/step_graph.hpp"
 
 namespace heddle::detail {
@@ -20,25 +21,16 @@ struct CellNode : GraphNode {
   TermId offset = no_term;
   std::bitset<max_rank> moving_axes = {};  // of the target's grid, which `offset` stands for
   TermId condition = no_term;              // of such a store
-  /// For each check that has them, the numbers that end its message. Others give the cell.
-  std::vector<std::vector<TermId>> check_numbers = {};
 
   std::vector<TermId> roots() const;
 };
-
-/// Null unless the term is a load from a table.
-inline const Scratch* table_of(const Term& term) {
-  return term.op == Op::load ? std::bit_cast<const Scratch*>(term.bits) : nullptr;
-}
 
 struct CellStep {
   /// The graph must outlive it.
   CellStep(const StepGraph& of, const Context& context);
 
   const StepGraph& graph;
-  /// The graph's, and more. It also has loads: from a table whose address is their `bits`, or
-  /// those of `Formula::gather`.
-  Formula formula;
+  Formula formula;  // the graph's, and more
   std::vector<CellNode> nodes;
 };
 

@@ -170,7 +170,9 @@ StepGraph with_cheap_values_computed_again(StepGraph graph, const Target& target
       const std::vector<TermId> roots =
           Substitution(graph.formula(), *formula, cheap, node).copy(node.roots(), {});
       node.value = roots.front();
-      for (std::size_t k = 0; k < node.checks.size(); ++k) node.checks[k].fails = roots[k + 1];
+      auto next = roots.begin();
+      for (CellCheck& check : node.checks)
+        check = check.with_terms([&](TermId) { return *++next; });
       node.reads = formula->reads_needed_by(roots);
     }
     nodes.push_back(std::move(node));

@@ -200,14 +200,11 @@ class Unroller {
   }
 
   void add_checks(const CellNode& node, const Site& site, TermId counts, Cascade::Part& part) {
-    for (std::size_t k = 0; k < node.checks.size(); ++k) {
-      const auto& [fails, check] = node.checks[k];
-      std::vector<TermId> numbers(check.rank);
-      for (int axis = 0; axis < check.rank; ++axis) {
-        numbers[axis] = k < node.check_numbers.size() ? terms_[node.check_numbers[k][axis]]
-                                                      : own_coordinate(formula_, site, axis);
-      }
-      part.checks.push_back({{terms_[fails], check}, step_, counts, std::move(numbers)});
+    for (const CellCheck& each : node.checks) {
+      CellCheck check = each.with_terms([&](TermId id) { return terms_[id]; });
+      for (int axis = 0; each.numbers.empty() && axis < each.check.rank; ++axis)
+        check.numbers.push_back(own_coordinate(formula_, site, axis));
+      part.checks.push_back({std::move(check), step_, counts});
     }
   }
 

@@ -51,7 +51,8 @@ NodeRef corner_value(const ViewRef& view, const std::vector<Neighbours>& axes, s
     inside = inside ? combine(Op::bit_and, inside, here) : here;
     corner /= 2;
   }
-  NodeRef value = record_load(view, subscripts);
+  NodeRef value =
+      current_scope() != 0 ? record_load(view, subscripts) : record_sound_load(view, subscripts);
   if (outside.kind != BoundaryKind::fixed) return value;
   return choose(inside, value,
                 outside.value ? make_read(outside.value)
@@ -71,7 +72,6 @@ NodeRef blend(const NodeRef& low, const NodeRef& high, const NodeRef& fraction) 
 }  // namespace
 
 Nodes interpolated(std::span<const ViewRef> views, const Leaves& point, const Boundary& outside) {
-  require_kernel("interpolate", point.where);
   const View& field = live(views.front(), point.where);
   const BoundaryRule& rule = Inside::handle(outside);
   if (rule.kind != BoundaryKind::periodic && rule.kind != BoundaryKind::mirror &&

@@ -7,6 +7,8 @@
 
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
+#include "elements/subscripts.hpp"
+#include "runtime/memory/storage.hpp"
 
 namespace heddle::detail::algorithms {
 namespace {
@@ -27,7 +29,8 @@ bool can_read_directly(const Node& root, const View& target, CellReader::Writes 
   const auto visit = [&](const Node& node) {
     seen.insert(&node);
     // Subscripts know nothing of boundary rules.
-    if (node.op == Op::shift || seen.size() > max_repeated_nodes) can = false;
+    if (node.op == Op::shift || node.op == Op::load || seen.size() > max_repeated_nodes)
+      can = false;
     if (node.op != Op::read) return;
     const View& view = **node.view();
     const bool read_first =
@@ -58,12 +61,16 @@ CellReader::CellReader(const NodeRef& values, const View& target, Writes writes,
   if (!reads_directly(values, target, writes)) {
     const Type type = values->type;
     if (wanted) values_ = make_op(Op::select, type, wanted, values, make_constant(type, {}));
-    values_ = make_read(evaluated(values_, where));
+    const Shape shape = values_->shaped != nullptr ? values_->shaped->shape : Shape{};
+    const ViewRef copy = workspace({Inside{}, storage_of(*target.grid).device}, type, shape.used());
+    assign(copy, values_, where);
+    values_ = make_read(copy);
   }
 }
 
 bool CellReader::reads_directly(const NodeRef& values, const View& target, Writes writes) {
-  return values->shaped == nullptr || can_read_directly(*values, target, writes);
+  return values->shaped == nullptr ? !has_subscripted_read(*values)
+                                   : can_read_directly(*values, target, writes);
 }
 
 Value CellReader::at(const Values& cell) const {

@@ -12,14 +12,16 @@ std::vector<const Grid*> stepped_grids(const StepGraph& graph,
   for (int time = 0; time < graph.size(); ++time) {
     const GraphNode& node = graph[time];
     if (node.kind != GraphNode::Kind::assign && node.kind != GraphNode::Kind::swap) return {};
+    // What a window of its own holds is not kept up to date between exchanges.
+    const auto goes_stale = [&](const Reading& reading) {
+      return reading.is_apart() && graph.entry_of(*reading.access.grid).written;
+    };
+    if (std::ranges::any_of(footprints[time].readings, goes_stale)) return {};
     if (node.target().grid->shape.rank == 0) continue;
     if (footprints[time].anchor && !footprints[time].is_regular()) return {};
     for (const Access& write : node.writes) grids.push_back(write.grid);
     for (const Reading& reading : footprints[time].readings) {
-      const Grid& grid = *reading.access.grid;
-      if (!reading.access.is_face_value) grids.push_back(&grid);
-      // A rule's values are fetched once for all the steps.
-      if (reading.access.is_face_value && graph.entry_of(grid).written) return {};
+      if (!reading.is_apart()) grids.push_back(reading.access.grid);
     }
   }
   const auto differs = [&](const Grid* grid) { return grid->shape != grids[0]->shape; };
@@ -51,7 +53,7 @@ std::vector<std::int64_t> creep_along(int axis, const StepGraph& graph, int step
       own = node.replaces_target() ? 0 : creep[graph.version_at(*target.grid, time)];
       for (const TermId edge : node.reads) {
         const Access& read = graph.edge(edge);
-        if (read.is_face_value || read.grid->shape.rank == 0) continue;
+        if (read.is_face_value || read.stands_still()) continue;
         const std::int64_t offset = read.origins()[axis] - target.origins()[axis];
         own = std::max(own, creep[read.version] + std::abs(offset));
       }

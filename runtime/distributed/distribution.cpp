@@ -80,6 +80,17 @@ Boxes boxes_with(const Grid& grid, const Halo& halo) {
   return boxes;
 }
 
+WindowRef far_window(const Grid& grid, Boxes boxes) {
+  constexpr std::int64_t max_kept_bytes = std::int64_t{1} << 20;
+  if (grid.bytes() > max_kept_bytes ||
+      std::ranges::count(boxes, box_of(grid.shape)) < std::ssize(boxes)) {
+    return make_window(grid, std::move(boxes));
+  }
+  WindowRef& whole = distribution_of(grid).whole;
+  if (!whole) whole = make_window(grid, std::move(boxes));
+  return whole;
+}
+
 void distribute_grid(Grid& grid, const std::shared_ptr<DeviceState>& device, Where where) {
   const auto guard = device->lock();
   Ranks& ranks = *device->ranks;

@@ -27,6 +27,8 @@ struct Distribution {
   std::uint64_t version = 0;
   /// The bytes of a cell that belong to no member.
   std::vector<std::int64_t> gaps = {};
+  /// All of a small grid, on every rank, once a statement has needed that.
+  WindowRef whole = {};
 };
 
 inline Distribution& distribution_of(const Grid& grid) { return *storage_of(grid).distribution; }
@@ -42,6 +44,9 @@ std::uint64_t fingerprint_of(const View& view, std::uint64_t seed);
 bool is_open(const Grid& grid, int axis);
 /// Each rank's own box with that halo.
 Boxes boxes_with(const Grid& grid, const Halo& halo);
+
+/// A window beside the grid's own. That of a small table is kept, so that it travels once.
+WindowRef far_window(const Grid& grid, Boxes boxes);
 
 // Every rank calls these together.
 

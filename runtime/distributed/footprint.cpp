@@ -29,8 +29,13 @@ Coordinates find_cells(Reading& reading, const Box& part, std::size_t rank) {
 void measure(Reading& reading, const Boxes& parts) {
   const Grid& grid = *reading.access.grid;
   reading.cells.resize(parts.size());
-  bool needs_window = reading.access.is_face_value;
-  for (std::size_t rank = 0; rank < parts.size() && !reading.access.is_face_value; ++rank) {
+  if (reading.access.stands_still() && !reading.access.is_face_value) {
+    Box cells;
+    for (int axis = 0; axis < max_rank; ++axis) cells[axis] = reading.access.reach(axis, {});
+    reading.cells.assign(parts.size(), cells);
+  }
+  bool needs_window = reading.is_apart();
+  for (std::size_t rank = 0; rank < parts.size() && !reading.is_apart(); ++rank) {
     if (is_empty(parts[rank])) continue;
     const Coordinates turns = find_cells(reading, parts[rank], rank);
     if (std::cmp_equal(rank, ranks_of(grid).rank)) reading.turns = turns;
@@ -67,15 +72,20 @@ Interval folded_reach(const Access& access, int axis, const Box& part) {
 }
 
 Footprint::Footprint(const StepGraph& graph, const GraphNode& node) : shape(node.shape) {
-  if (shape.rank == 0) return;
+  if (!node.is_over_cells()) return;
   Access largest = node.domain;
   for (const TermId edge : node.reads) {
     const Access& read = graph.edge(edge);
     if (read.grid->shape.rank > 0) readings.push_back({edge, read});
-    if (read.grid->shape.cells() > largest.grid->shape.cells()) largest = read;
+    if (!read.stands_still() && read.grid->shape.cells() > largest.grid->shape.cells())
+      largest = read;
   }
-  anchor = node.kind == GraphNode::Kind::reduce ? largest : node.domain;
-  parts = distribution_of(*anchor->grid).partition.parts_of(shape, anchor->placement);
+  if (shape.rank > 0) {
+    anchor = node.kind == GraphNode::Kind::reduce ? largest : node.domain;
+    parts = distribution_of(*anchor->grid).partition.parts_of(shape, anchor->placement);
+  } else if (!readings.empty()) {
+    parts.assign(ranks_of(*readings.front().access.grid).count, box_of(shape));
+  }
   for (Reading& reading : readings) measure(reading, parts);
 }
 
@@ -85,7 +95,7 @@ bool Footprint::is_regular() const {
   const Coordinates corner = anchor->origins();
   return std::ranges::all_of(readings, [&](const Reading& reading) {
     const Access& read = reading.access;
-    if (read.is_face_value) return true;
+    if (reading.is_apart()) return true;
     for (int axis = 0; axis < whole.rank; ++axis) {
       if (std::abs(read.origins()[axis] - corner[axis]) > std::min(max_halo, whole[axis]))
         return false;

@@ -22,10 +22,13 @@ struct Reading {
   Coordinates turns{};  // of this rank
   Distance distance = Distance::own;
   Coordinates halo{};  // that holds them, if they are near
+
+  /// Whether it does not follow the node's cells as a stencil does, and so is always far.
+  bool is_apart() const { return access.is_face_value || access.stands_still(); }
 };
 
 struct Footprint {
-  /// Empty unless the node is over cells of a field.
+  /// Empty unless the node is over cells. Every rank assigns a Scalar, and there is no anchor.
   Footprint(const StepGraph& graph, const GraphNode& node);
 
   /// The field whose owners compute the cells: the target, or the largest that is reduced.

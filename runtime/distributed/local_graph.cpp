@@ -70,8 +70,8 @@ class Localiser {
 
   /// Only a fault in the rank's `own` cells counts.
   void restrict_check(CellCheck& check, const Box& own, const Box& part) {
-    for (int axis = 0; axis < check.check.rank; ++axis) {
-      check.check.origin[axis] = part[axis].begin;
+    for (int axis = 0; axis < max_rank; ++axis) {
+      if (check.numbers.empty()) check.check.origin[axis] = part[axis].begin;
       if (own[axis] == part[axis]) continue;
       const TermId is_own =
           formula_.is_within(formula_.cell(axis), moved(own[axis], -part[axis].begin));

@@ -36,8 +36,7 @@ class SweepTask final : public Task {
       if (!sweeps_[time].takes_halos) continue;
       const Access& target = node.target();
       for (const Reading& reading : sweeps_[time].readings) {
-        if (!reading.access.is_face_value)
-          pairs.emplace_back(place_of(target), place_of(reading.access));
+        if (!reading.is_apart()) pairs.emplace_back(place_of(target), place_of(reading.access));
       }
       if (previous != nullptr && previous->grid->shape == target.grid->shape) {
         pairs.emplace_back(place_of(target), place_of(*previous));
@@ -111,7 +110,7 @@ class SweepTask final : public Task {
   /// A node's far readings of one grid share a window, if they fold alike.
   void add_far_windows(SharedNode& sweep, std::vector<std::pair<int, WindowRef>>& known) {
     const auto key_of = [&](const Access& read) {
-      return std::tuple(place_of(read), read.is_face_value, read.folds);
+      return std::tuple(place_of(read), read.is_face_value, read.stands_still(), read.folds);
     };
     std::map<decltype(key_of({})), Boxes> hulls;
     for (const Reading& reading : sweep.readings) {
@@ -130,7 +129,7 @@ class SweepTask final : public Task {
       });
       if (same == known.end()) {
         const GridRef& grid = inventory_.grids[place].grid;
-        same = known.insert(same, {place, make_window(*grid, boxes)});
+        same = known.insert(same, {place, far_window(*grid, boxes)});
         fetches_.emplace_back(grid, same->second, std::vector<Boxes>{boxes});
       }
       sweep.far_windows[reading.edge] = same->second;

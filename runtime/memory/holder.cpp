@@ -4,6 +4,7 @@
 #include <heddle/runtime/holder.hpp>
 
 #include "elements/fail.hpp"
+#include "elements/loose_elements.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/memory/grid_use.hpp"
 
@@ -261,6 +262,7 @@ Holder::Holder(Holder&& other) noexcept : holding_(std::move(other.holding_)) {
 
 Holder::~Holder() {
   if (holding_) release(*holding_);
+  release_spent_elements();
 }
 
 void Holder::take(Holder& other) {

@@ -87,29 +87,11 @@ Value TileTerms::load(const Access& input) {
   return b_.compose(lanes);
 }
 
-Value TileTerms::first_element(const Access& access) {
-  Position cell;
-  for (int axis = 0; axis < max_rank; ++axis)
-    cell[axis] = b_.index(access.placement.axes[axis].origin);
-  return operands_.element_index(access, cell);
-}
-
 Value TileTerms::gather(const Term& term) {
-  const Scratch* table = table_of(term);
-  if (table != nullptr && !tables_.contains(table)) {
-    tables_[table] = b_.add_memory({.space = Space::table,
-                                    .type = table->stored,
-                                    .name = "table",
-                                    .size = table->size,
-                                    .entries = table->entries});
-  }
-  const Access* field = table == nullptr ? &cascade_.formula.access(term.operands[0]) : nullptr;
-  const int memory = field != nullptr ? operands_.memory(*field) : tables_.at(table);
-  const Value first = field != nullptr ? first_element(*field) : b_.index(0);
   Values lanes(b_[row_->values[term.operands.back()]].lanes);
   for (int lane = 0; lane < std::ssize(lanes); ++lane)
-    lanes[lane] = b_.load(memory, b_.apply(Op::add, first, lane_of(term.operands.back(), lane)));
-  return b_.compose(lanes);
+    lanes[lane] = lane_of(term.operands.back(), lane);
+  return operands_.gather(cascade_.formula, term, std::move(lanes));
 }
 
 Value TileTerms::coordinate(int axis, Values& lanes) {
@@ -168,7 +150,7 @@ Value TileTerms::evaluate(TermId id, Callback<Value(TermId)> source) {
     for (const TermId each : term.operands)
       operands.push_back(lane >= 0 && has_lanes(each) ? row_->lanes[each][lane]
                                                       : row_->values[each]);
-    return operands_.evaluate(term, std::move(operands));
+    return operands_.evaluate(cascade_.formula, term, std::move(operands));
   };
   if (!is_floating(term.type) && std::ranges::any_of(term.operands, has_lanes) &&
       std::ranges::all_of(term.operands, is_geometry)) {
@@ -186,8 +168,8 @@ void TileTerms::emit(const Cascade::Emission& emission, Value owns) {
   const int memory = operands_.memory(emission.target, true);
   for (int lane = 0; lane < width_; ++lane) {
     b_.branch(b_.both(lane_of(emission.counts, lane), b_.extract(owns, lane)), [&] {
-      const Value at =
-          b_.apply(Op::add, first_element(emission.target), lane_of(emission.elements, lane));
+      const Value at = b_.apply(Op::add, operands_.first_element(emission.target),
+                                lane_of(emission.elements, lane));
       b_.store(memory, at, lane_of(emission.bits, lane));
     });
   }

@@ -53,7 +53,6 @@ class TileTerms {
   Value choose_by_lane(const Term& select);
   Value evaluate(TermId id, Callback<Value(TermId)> source);
   bool is_never_this_row(const Term& test) const;
-  Value first_element(const Access& access);
   void emit(const Cascade::Emission& emission, Value owns);
 
   Builder& b_;
@@ -68,7 +67,6 @@ class TileTerms {
   Row* row_ = nullptr;
   int row_number_ = 0, rows_an_item_ = 1;
   const TileAxis* y_ = nullptr;
-  std::map<const Scratch*, int> tables_;
 };
 
 }  // namespace heddle::detail

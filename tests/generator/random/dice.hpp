@@ -23,6 +23,8 @@ class Dice {
     return low + static_cast<std::int64_t>(bits() % static_cast<std::uint64_t>(high - low + 1));
   }
   int below(int count) { return static_cast<int>(between(0, count - 1)); }
+  /// Another, whose draws leave those of this one as they are.
+  Dice aside() const { return Dice(~Dice(*this).bits()); }
   bool percent(int chance) { return below(100) < chance; }
 
   template <class Range>

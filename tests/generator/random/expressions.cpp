@@ -7,11 +7,32 @@ bool gives_bool(Op op) { return is_comparison(op) || (op >= Op::isfinite && op <
 
 bool fits_in(const Node& node, int& budget) {
   if (--budget < 0) return false;
-  if (!is_elementwise(node.op) && node.op != Op::shift) return true;
+  if (!is_elementwise(node.op) && node.op != Op::shift && (node.op != Op::load || node.scope != 0))
+    return true;
   for (const NodeRef& operand : node.operands) {
     if (!fits_in(*operand, budget)) return false;
   }
   return true;
+}
+
+/// It may lie out of range only if `may_stray`.
+NodeRef random_subscript(Dice& dice, const NodeRef& key, std::int64_t extent, bool may_stray) {
+  if (dice.percent(20)) return index_number(dice.between(0, extent - 1));
+  if (key->shaped != nullptr && dice.percent(30)) {
+    const int axis = dice.below(key->shaped->shape.rank);
+    const NodeRef cell = make_coordinate(std::make_shared<const View>(*key->shaped), axis);
+    if (may_stray) return operation(Op::subtract, {cell, index_number(dice.between(-2, 2))});
+    // A shift may move it anywhere.
+    return operation(Op::max,
+                     {operation(Op::min, {cell, index_number(extent - 1)}), index_number(0)});
+  }
+  const NodeRef scaled =
+      is_floating(key->type) ? operation(Op::multiply, {key, number(key->type, 64)}) : key;
+  const NodeRef whole = make_convert(Type::i64, scaled);
+  if (may_stray)
+    return dice.percent(30) ? whole : operation(Op::modulo, {whole, index_number(2 * extent)});
+  const NodeRef positive = operation(Op::bit_and, {whole, index_number(0xFFFFF)});
+  return operation(Op::modulo, {positive, index_number(extent)});
 }
 
 }  // namespace
@@ -87,6 +108,36 @@ NodeRef Expressions::literal(Type type) {
   if (dice_.percent(15)) bits = rounded(type, dice_.pick({-1, 0, 1, 2}));
   if (dice_.percent(is_floating(type) ? 2 : 10)) bits = dice_.pick(edge_values(type));
   return (dice_.percent(25) ? make_constant : make_number)(type, number_of(type, bits));
+}
+
+NodeRef Expressions::maybe_looked_up(const NodeRef& key, int chance,
+                                     std::span<const ViewRef> fields) {
+  Dice dice = dice_.aside();
+  if (!world_.lookup || !dice.percent(chance)) return key;
+  ViewRef field = fields.empty() || dice.percent(30) ? world_.lookup : dice.pick(fields);
+  if (field->shape.cells() == 0) return key;
+  Shape bounds = field->shape;
+  if (dice.percent(30)) {
+    for (int axis = 0; axis < bounds.rank; ++axis)
+      bounds.extents[axis] = dice.between(1, bounds[axis]);
+    field = random_view(dice, field, bounds, {}, 100);
+  }
+  const bool is_table = bounds.rank == 1 && bounds[0] < 100 && dice.percent(40);
+  const bool may_stray = dice.percent(40);
+  std::vector<NodeRef> subscripts;
+  NodeRef fits = number(Type::boolean, 1);
+  for (const std::int64_t extent : bounds.used()) {
+    const NodeRef& at = subscripts.emplace_back(random_subscript(dice, key, extent, may_stray));
+    fits =
+        operation(Op::bit_and,
+                  {operation(Op::bit_and, {fits, operation(Op::less, {at, index_number(extent)})}),
+                   operation(Op::less_equal, {index_number(0), at})});
+  }
+  const Type stored = stored_type(field);
+  NodeRef found =
+      is_table ? record_load(make_table(stored, random_cells(dice, stored, bounds[0])), subscripts)
+               : record_load(field, subscripts);
+  return may_stray ? operation(Op::select, {fits, found, number(found->type, 1)}) : found;
 }
 
 NodeRef Expressions::without_negative_zero(const NodeRef& node) {

@@ -32,6 +32,8 @@ class Expressions {
   /// Depends on both, whatever their values.
   NodeRef blend(const NodeRef& a, NodeRef b);
   NodeRef literal(Type type);
+  /// Now and then an element of a table or of one of the `fields`, at subscripts made of `key`.
+  NodeRef maybe_looked_up(const NodeRef& key, int chance, std::span<const ViewRef> fields);
   NodeRef without_negative_zero(const NodeRef& node);
   Type any_type() { return loaded_type(dice_.pick(world_.types)); }
 

@@ -40,6 +40,8 @@ class FieldEvaluator {
     Values& values = entry->second;
     if (!is_new) return values;
 
+    if (node.op == Op::load) return values = subscripted(node, offset);
+
     std::vector<const Bits*> operands;
     for (const NodeRef& each : node.operands) operands.push_back(evaluate(*each, offset).data());
     const std::size_t arity = operands.size();
@@ -52,6 +54,30 @@ class FieldEvaluator {
   }
 
  private:
+  /// One that is out of range gives 0, which nothing may use.
+  Values subscripted(const Node& node, const Coordinates& offset) {
+    const Shape bounds = node.bounds();
+    std::vector<const Values*> subscripts(bounds.rank);
+    const Node* list = node.operands.back().get();
+    for (int axis = bounds.rank; --axis > 0; list = list->operands[0].get())
+      subscripts[axis] = &evaluate(*list->operands[1], offset);
+    subscripts[0] = &evaluate(*list, offset);
+    Values values(shape_.cells());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      Coordinates at{};
+      bool fits = true;
+      for (int axis = 0; axis < bounds.rank; ++axis) {
+        at[axis] = static_cast<std::int64_t>((*subscripts[axis])[i]);
+        fits = fits && at[axis] >= 0 && at[axis] < bounds[axis];
+      }
+      if (!fits) continue;
+      values[i] = node.scratch() != nullptr
+                      ? node.scratch()->entries[at[0]]
+                      : history_.at(node.operands[0]->bits).read(**node.view(), at);
+    }
+    return values;
+  }
+
   Bits leaf(const Node& node, std::int64_t position, const Coordinates& offset) {
     if (is_literal(node.op)) return node.bits;
     if (node.op == Op::step_index) return step_;

@@ -196,6 +196,12 @@ class FieldStatements : Expressions {
   }
 
   NodeRef leaf() override {
+    const bool takes_any_field = world_.family == Family::fields;
+    return maybe_looked_up(plain_leaf(), takes_any_field ? 8 : 4,
+                           takes_any_field ? std::span(fields_) : std::span<ViewRef>());
+  }
+
+  NodeRef plain_leaf() {
     if (!arrived_.empty()) return dice_.pick(arrived_);
     if (!earlier_.empty() && dice_.percent(20)) {
       NodeRef known = dice_.pick(earlier_);

@@ -18,7 +18,9 @@ NodeRef SolverValues::shifted(const NodeRef& node) {
   return make_shift(meant, std::span(offset).first(rank));
 }
 
-NodeRef SolverValues::leaf() {
+NodeRef SolverValues::leaf() { return maybe_looked_up(plain_leaf(), 6, {}); }
+
+NodeRef SolverValues::plain_leaf() {
   if (!world_.at_once && dice_.percent(8)) return node_of(step_index());
   if (dice_.percent(10)) return make_read(world_.scalars.front());
   NodeRef operand = dice_.pick(operands_);

@@ -29,6 +29,7 @@ class SolverValues : Expressions {
 
  private:
   NodeRef leaf() override;
+  NodeRef plain_leaf();
   NodeRef finish(NodeRef node) override { return node; }
   NodeRef costly(const NodeRef& node);
 

@@ -202,6 +202,12 @@ ViewRef World::add_extra(Dice& dice, Type stored, const Shape& own, std::string_
 
 World::World(Dice& dice, const Machine& machine, Family family) : machine(machine), family(family) {
   const Device& device = machine.device;
+  Dice aside = dice.aside();
+  Shape small{aside.pick({1, 1, 2, 3})};
+  for (int axis = 0; axis < small.rank; ++axis)
+    small.extents[axis] = aside.between(1, 40 / small.rank);
+  if (has_whole_field_statements())
+    lookup = make_named_field(aside, random_type(aside, device), small, "lookup");
   if (family == Family::solvers) {
     make_solver_fields(dice);
     return;
@@ -266,6 +272,7 @@ std::vector<ViewRef> World::everything() const {
   all.insert(all.end(), boundary_values.begin(), boundary_values.end());
   all.insert(all.end(), extras.begin(), extras.end());
   if (tally) all.push_back(tally);
+  if (lookup) all.push_back(lookup);
   return all;
 }
 

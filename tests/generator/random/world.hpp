@@ -47,6 +47,8 @@ struct World {
   /// One axis, and touched only by atomics, so that floating sums in it stay exact.
   ViewRef tally;
   std::vector<ViewRef> extras;
+  /// It is small, and read only by subscript.
+  ViewRef lookup;
   /// The axes along which nearly all of a solver's fields are periodic.
   std::array<bool, max_rank> wraps{};
 

@@ -154,7 +154,6 @@ TEST(Interpolation, BadInputThrows) {
   const auto in_kernel = [](const Field<float, 2>& field, const Boundary& outside) {
     for_each(1, [&](const Index&) { interpolate(field, {0.5, 1}, outside); });
   };
-  EXPECT_TRUE(throws_with([&] { interpolate(u, {0.5, 1}, Boundary::nearest()); }, "for_each"));
   EXPECT_TRUE(throws_with([&] { in_kernel(u, Boundary::none()); }, "rule"));
   EXPECT_TRUE(throws_with([&] { in_kernel(u, Boundary::fixed(empty)); }, "Scalar of float"));
   EXPECT_TRUE(throws_with([&] { in_kernel(empty, Boundary::nearest()); }, "no cells"));

@@ -13,9 +13,9 @@ using PointIn = std::type_identity_t<AssignedParts<Vec<RealComponent<Field<T, N>
 
 }  // namespace detail
 
-/// The field at a point, interpolated linearly along each axis, in a kernel written for one
-/// work-item. Cell `i` lies at coordinate `i`. `outside` gives the cells beyond the field or view:
-/// as with any subscript, the field's own boundary rules play no part.
+/// The field at a point, interpolated linearly along each axis. Cell `i` lies at coordinate `i`.
+/// `outside` gives the cells beyond the field or view: as with any subscript, the field's own
+/// boundary rules play no part.
 template <detail::Algebraic T, int N>
 auto interpolate(const Field<T, N>& u, const detail::PointIn<T, N>& point,
                  const Boundary& outside) {
