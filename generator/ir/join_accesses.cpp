@@ -23,7 +23,7 @@ std::optional<Element> element_of(const Kernel& kernel, const Instruction& acces
       access.operands.size() != index_operand(access) + 1 || size_of(access.type) < 4)
     return std::nullopt;
   const Memory& memory = kernel.memories[access.memory];
-  if (memory.space != Space::global || memory.is_shared) return std::nullopt;
+  if (memory.space != Space::global) return std::nullopt;
   Element element{access.operands.back()};
   const Instruction& sum = kernel[element.base];
   if (sum.op == Op::add && !sum.may_wrap && kernel[sum.operands[1]].code == Code::constant)

@@ -1,0 +1,131 @@
+#include "runtime/solvers/poisson_axes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "elements/boundary_rule.hpp"
+#include "elements/fail.hpp"
+#include "elements/types.hpp"
+
+namespace heddle::detail::algorithms::poisson {
+namespace {
+
+double rounded_to(Type type, double value) {
+  return floating_value(type, floating_literal(type, value));
+}
+
+/// The weight of the last cell in the ghost cell beyond it.
+double ghost_weight(const BoundaryRule& rule, const std::string& face, Where where) {
+  switch (rule.kind) {
+    case BoundaryKind::none:
+      fail(where,
+           "solve_poisson needs a boundary rule on {}: give the field a Boundary, or solve for a "
+           "view of its interior",
+           face);
+    case BoundaryKind::periodic:  // of a view, which does not reach the far side
+    case BoundaryKind::fixed: return 0;
+    case BoundaryKind::nearest:
+    case BoundaryKind::mirror:
+    case BoundaryKind::neumann: return 1;
+    case BoundaryKind::dirichlet: return -1;
+    case BoundaryKind::robin:
+      if (const auto [a, b] = rule.robin_factors; (a < 0 && b > 0) || (a > 0 && b < 0)) {
+        fail(where,
+             "solve_poisson is ill-posed with the Robin rule on {}: its factors {} and {} need one "
+             "sign",
+             face, a, b);
+      }
+      return robin_weights(rule, 0).of_mirrored;
+    case BoundaryKind::extrapolate:
+      if (rule.order == 0) return 1;
+      fail(where, "solve_poisson is ill-posed with extrapolate({}) on {}, which sets no condition",
+           rule.order, face);
+  }
+  fail(where, "solve_poisson cannot use the kind of boundary rule on {}", face);
+}
+
+/// The cells around a view are given values.
+void find_walls(Axis& axis, const View& x, int along, Where where) {
+  const Grid& grid = *x.grid;
+  const AxisMap& map = x.placement.axes[along];
+  const bool is_periodic = grid.rule(along, Side::low).kind == BoundaryKind::periodic;
+  if (is_periodic != (grid.rule(along, Side::high).kind == BoundaryKind::periodic)) {
+    fail(where, "solve_poisson cannot use axis {} of {}, which is periodic on one face only", along,
+         describe(grid));
+  }
+  axis.wraps = is_periodic && axis.cells == grid.shape[along];
+  if (axis.wraps) return;
+  for (const Side side : {Side::low, Side::high}) {
+    const std::string face = fmt::format("the {} face of axis {} of {}",
+                                         side == Side::low ? "low" : "high", along, describe(grid));
+    const std::int64_t ghost = map.origin + map.step * (side == Side::low ? -1 : axis.cells);
+    const bool is_inside = ghost >= 0 && ghost < grid.shape[along];
+    if (!is_inside && map.step != 1)
+      fail(where, "solve_poisson cannot use a view with steps that reaches {}", face);
+    const double weight =
+        is_inside ? 0
+                  : rounded_to(x.placement.type, ghost_weight(grid.rule(along, side), face, where));
+    if (weight < 1)
+      axis.walls[static_cast<std::size_t>(side)] = axis.spacing * (1 / (1 - weight) - 0.5);
+  }
+}
+
+}  // namespace
+
+double Axis::drop(Side side) const {
+  return spacing / (spacing / 2 + walls[static_cast<std::size_t>(side)]);
+}
+
+Boundary Axis::rule(Side side) const {
+  const double wall = walls[static_cast<std::size_t>(side)];
+  if (wraps) return Boundary::periodic();
+  if (wall == no_wall) return Boundary::nearest();
+  return wall == 0 ? Boundary::dirichlet(0) : Boundary::robin(1, wall / spacing, 0);
+}
+
+Axis Axis::halved() const {
+  Axis coarse = *this;
+  coarse.cells = ceil_div(cells, 2);
+  coarse.spacing *= static_cast<double>(cells) / static_cast<double>(coarse.cells);
+  return coarse;
+}
+
+Axes checked_axes(const View& x, const Spacing& spacing, Where where) {
+  const std::vector<double>& steps = spacing.steps;
+  if (steps.size() != 1 && std::ssize(steps) != x.shape.rank) {
+    fail(where, "there are {} spacings, but {} has {} axes", steps.size(), describe(x),
+         x.shape.rank);
+  }
+  Axes axes;
+  for (int own = 0; own < x.shape.rank; ++own) {
+    Axis& axis = axes.emplace_back(Axis{x.shape[own], steps[own % steps.size()]});
+    if (!std::isfinite(axis.spacing) || axis.spacing <= 0)
+      fail(where, "a spacing is positive, not {}", axis.spacing);
+    const auto cells = static_cast<double>(axis.cells);
+    for (const double weight : {16 * axis.weight(), axis.weight() / (cells * cells)}) {
+      if (!std::isnormal(rounded_to(x.placement.type, weight)) ||
+          !std::isnormal(rounded_to(x.placement.type, 1 / weight))) {
+        fail(where, "the spacing {} gives solve_poisson weights that {} does not hold",
+             axis.spacing, name_of(x.placement.type));
+      }
+    }
+    for (int along = 0; along < x.grid->shape.rank; ++along) {
+      if (x.placement.axes[along].source == own) find_walls(axis, x, along, where);
+    }
+  }
+  return axes;
+}
+
+Shape cells_along(const Axes& axes) {
+  Shape shape;
+  for (const Axis& axis : axes) shape.extents[shape.rank++] = axis.cells;
+  return shape;
+}
+
+Shape faces_along(const Axes& axes) {
+  Shape shape;
+  for (const Axis& axis : axes) shape.extents[shape.rank++] = axis.cells + (axis.wraps ? 0 : 1);
+  return shape;
+}
+
+}  // namespace heddle::detail::algorithms::poisson

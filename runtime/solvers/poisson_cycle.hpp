@@ -1,0 +1,32 @@
+// A multigrid V-cycle, from the finest grid down to one cell.
+#pragma once
+
+#include "runtime/solvers/poisson_operator.hpp"
+
+namespace heddle::detail::algorithms::poisson {
+
+class Cycle {
+ public:
+  /// Makes the grids, and submits the statements that give them their coefficients.
+  Cycle(const Operator& finest, Where where);
+
+  const ViewRef& residual() const { return levels_.front().residual; }
+  const ViewRef& correction() const { return levels_.front().correction; }
+  /// Sets the correction so that the operator on it comes close to minus the residual.
+  void run() const { run_from(0); }
+  const Operator& on_one_cell() const { return levels_.back().op; }
+
+ private:
+  struct Level {
+    Operator op;
+    ViewRef residual, correction;
+  };
+
+  void add_level(const Operator& op);
+  void run_from(std::size_t depth) const;
+
+  std::vector<Level> levels_;
+  Where where_;
+};
+
+}  // namespace heddle::detail::algorithms::poisson

@@ -1,0 +1,58 @@
+// `divergence(k * gradient(u)) - diagonal * u` on one grid.
+#pragma once
+
+#include "runtime/algorithms/value.hpp"
+#include "runtime/solvers/poisson_axes.hpp"
+
+namespace heddle::detail::algorithms::poisson {
+
+/// Evenly spaced cells of a field. Those beyond it meet its rules.
+struct Lattice {
+  Shape shape;
+  Coordinates origin{};
+  Coordinates steps{1, 1, 1, 1};
+
+  Lattice moved(int axis, std::int64_t by) const;
+  ViewRef in(const ViewRef& field) const;
+  /// Of a Scalar, that is its value.
+  Value read(const ViewRef& field) const;
+  /// The field's own coordinate at each cell.
+  Value place(const ViewRef& field, int axis) const;
+};
+
+struct Operator {
+  Device device;
+  Type type;
+  Axes axes;
+  /// `k` on the faces across each axis, all in fields or all in Scalars. With none it is 1.
+  std::vector<ViewRef> faces = {};
+  /// A field, a Scalar or null.
+  ViewRef diagonal = {};
+
+  int rank() const { return static_cast<int>(axes.size()); }
+  Lattice cells() const { return {cells_along(axes)}; }
+  bool has_varying_faces() const { return !faces.empty() && faces[0]->shape.rank > 0; }
+  bool has_varying_diagonal() const { return diagonal && diagonal->shape.rank > 0; }
+  bool is_uniform() const { return !has_varying_faces() && !has_varying_diagonal(); }
+
+  Value constant(double number) const { return Value(number).as(type); }
+  Value apply(const ViewRef& u, const Lattice& at) const;
+  Value apply(const ViewRef& u) const { return apply(u, cells()); }
+  /// Minus the weight of each cell itself, or near enough for a smoother. It is exact on one cell.
+  Value centre() const;
+
+  /// A workspace of cells, with the rules of a correction.
+  ViewRef make_correction(Where where) const;
+  /// A workspace whose values go on beyond its ends: around, or unchanged.
+  ViewRef make_continued(const Shape& shape, Where where) const;
+};
+
+inline Value absolute(const Value& value) { return make_op(Op::fabs, value.type(), value.node()); }
+inline Expr<bool> as_condition(const Value& value) { return {Inside{}, value.node()}; }
+inline Value larger(const Value& a, const Value& b) { return Value::arithmetic(Op::max, a, b); }
+/// 0 unless the divisor is positive.
+inline Value ratio(const Value& above, const Value& below) {
+  return choose(Value(0) < below, above / below, 0);
+}
+
+}  // namespace heddle::detail::algorithms::poisson

@@ -1,0 +1,188 @@
+#include "runtime/solvers/poisson_progress.hpp"
+
+#include <cmath>
+
+#include "elements/fail.hpp"
+#include "runtime/solvers/failure.hpp"
+
+namespace heddle::detail::algorithms::poisson {
+namespace {
+
+constexpr double usual_tolerance = 1e-10;
+constexpr std::int64_t most_uniform_iterations = 100, most_varying_iterations = 2000;
+/// At the level of rounding, so many iterations without a smaller change are the end.
+constexpr int patience = 8;
+
+Value is_finite(const Value& value) { return make_op(Op::isfinite, Type::boolean, value.node()); }
+Value truth(bool holds) { return make_constant(Type::boolean, Number(holds)); }
+
+}  // namespace
+
+Progress::Progress(const Problem& problem, const SolveOptions& options, Batch& batch)
+    : problem_(problem),
+      op_(problem.op),
+      options_(options),
+      batch_(batch),
+      epsilon_(op_.type == Type::f64 ? std::numeric_limits<double>::epsilon()
+                                     : std::numeric_limits<float>::epsilon()),
+      is_sound_(truth(true)) {}
+
+std::int64_t Progress::most_iterations() const {
+  if (options_.max_iterations > 0) return options_.max_iterations;
+  return op_.is_uniform() ? most_uniform_iterations : most_varying_iterations;
+}
+
+double Progress::tolerance() const {
+  if (options_.tolerance == 0) return usual_tolerance;
+  return std::max<double>(options_.tolerance, std::numeric_limits<float>::min());
+}
+
+void Progress::require(const Value& holds, std::string_view otherwise, const Values& values) {
+  std::vector<NodeRef> nodes;
+  for (const Value& value : values) nodes.push_back(value.node());
+  fail_if(as_condition(is_sound_ & ~holds),
+          fmt::format("solve_poisson for {} {}", describe(*problem_.x), otherwise), nodes,
+          problem_.where);
+  is_sound_ = is_sound_ & holds;
+}
+
+void Progress::survey(const Value& from_boundary, const Operator& whole) {
+  const Value given = problem_.given(from_boundary);
+  Figure total, bulk, cells, is_open;
+  batch_.largest(largest_given_, absolute(given));
+  batch_.largest(largest_first_residual_, absolute(problem_.residual()));
+  if (problem_.may_be_singular()) {
+    batch_.sum(total, given);
+    batch_.sum(bulk, absolute(from_boundary) + problem_.bulk_of_b());
+    batch_.sum(total_x_, problem_.in_fluid(make_read(problem_.x)));
+    if (problem_.solid && problem_.solid->shape.rank > 0) {
+      batch_.sum(cells, problem_.in_fluid(op_.constant(1)));
+    } else {
+      batch_.set(cells, op_.constant(static_cast<double>(problem_.x->shape.cells())));
+    }
+    batch_.largest(is_open, Value(0) < whole.centre());
+  }
+  batch_.submit();
+
+  for (const ViewRef& lowest : problem_.lowest) {
+    require(Value(0) <= make_read(lowest), "needs coefficients of 0 or more, but one is {}",
+            {make_read(lowest)});
+  }
+  require(is_finite(largest_given_()) & is_finite(largest_first_residual_()),
+          "starts with a residual of {}: an operand or a boundary value is not finite",
+          {largest_first_residual_()});
+  if (problem_.may_be_singular()) {
+    const Value share = choose(is_open(), 0, ratio(op_.constant(1), cells()));
+    const Value rounding = bulk() * share * std::max(64 * epsilon_, usual_tolerance);
+    require(absolute(total()) * share <= rounding,
+            "has no solution: the rules fix it only up to a constant, so the right side with the "
+            "boundary's values needs a mean of 0, not {}",
+            {-total() * share});
+    batch_.set(share_, choose(is_sound_, share, 0));
+    batch_.set(mean_given_, total() * share);
+  }
+  const Value scale = ratio(op_.constant(1), largest_given_());
+  batch_.set(scale_, choose(is_finite(scale), scale, 0));
+  batch_.set(goes_on_, is_sound_);
+  batch_.submit();
+}
+
+Value Progress::has_useless_guess() const {
+  return goes_on_() & (largest_given_() <= largest_first_residual_() * epsilon_);
+}
+
+Value Progress::scaled_residual() const {
+  if (!problem_.may_be_singular()) return problem_.residual() * scale_();
+  return problem_.in_fluid(problem_.residual() - mean_given_()) * scale_();
+}
+
+void Progress::drop_mean_residual() {
+  batch_.set(mean_given_, mean_given_() + mean_of(total_residual_()) * unit());
+}
+
+void Progress::measure() {
+  const Value left = scaled_residual(), x = problem_.in_fluid(make_read(problem_.x));
+  const Value terms = op_.centre() * x * scale_();
+  if (stored_) batch_.set(stored_, left);
+  batch_.sum(squares_, left * left);
+  batch_.sum(term_squares_, terms * terms);
+  batch_.sum(size_, absolute(x));
+  if (op_.has_varying_faces()) batch_.sum(along_x_, left * x);
+  if (stored_ && problem_.may_be_singular()) {
+    batch_.sum(total_residual_, left);
+    batch_.sum(total_x_, x);
+  }
+  batch_.submit();
+}
+
+void Progress::begin(const ViewRef& stored, const Value& iterations) {
+  stored_ = stored;
+  batch_.submit();
+  const Value given = problem_.given(problem_.from_boundary()) * scale_();
+  batch_.sum(given_squares_, given * given);
+  measure();
+  batch_.set(least_change_, op_.constant(no_wall));
+  batch_.set(idle_rounds_, 0);
+  batch_.set(iterations_, iterations);
+  batch_.set(has_settled_, truth(false));
+  batch_.set(goes_on_, goes_on_() & ~is_within_tolerance());
+  batch_.submit();
+}
+
+void Progress::accept_rounding() {
+  if (options_.tolerance > 0) return;
+  // No values of `x` leave much less than a fifth of a rounding.
+  const double best = 0.1 * epsilon_ / usual_tolerance;
+  const Value is_final = is_rounding(8) & (given_squares_() < term_squares_() * (best * best));
+  batch_.set(has_settled_, is_final);
+  batch_.set(goes_on_, goes_on_() & ~is_final);
+  batch_.submit();
+}
+
+// Once the residual is mostly the rounding of `x`, only the changes tell of smooth errors.
+Expr<bool> Progress::advance(const Figure& change) {
+  batch_.submit();
+  measure();
+  const double negligible = (options_.tolerance > 0 ? 1 : 8) * epsilon_;
+  const Value is_low = is_rounding(2);
+  const Value idle_rounds = choose((change() < least_change_()) | ~is_low, 0, idle_rounds_() + 1);
+  const Value has_settled =
+      is_low & ((change() <= size_() * negligible) | (patience <= idle_rounds));
+  batch_.set(least_change_, choose(is_low, least(change(), least_change_()), no_wall));
+  batch_.set(idle_rounds_, idle_rounds);
+  batch_.set(has_settled_, has_settled);
+  batch_.set(iterations_, iterations_() + goes_on_().as(Type::i64));
+  batch_.set(goes_on_, goes_on_() & is_finite(squares_()) & ~has_settled & ~is_within_tolerance());
+  batch_.submit();
+  return as_condition(~goes_on_());
+}
+
+Value Progress::relative_residual() const {
+  const Value share = choose(Value(0) < given_squares_(), squares_() / given_squares_(), squares_());
+  return make_op(Op::sqrt, op_.type, share.node());
+}
+
+Value Progress::is_within_tolerance() const { return relative_residual() <= tolerance(); }
+
+Value Progress::is_rounding(double roundings) const {
+  const double share = roundings * epsilon_;
+  return is_finite(term_squares_()) &
+         (squares_() <= (term_squares_() + given_squares_()) * (share * share));
+}
+
+ViewRef Progress::finish() {
+  Value is_solved = is_within_tolerance();
+  if (options_.tolerance == 0) {
+    // In a closed pocket with a net source, `x` grows until its rounding hides the residual. Unlike
+    // rounding, that residual lies along `x`.
+    const Value is_balanced = op_.has_varying_faces()
+                                  ? absolute(along_x_()) <= size_() * std::sqrt(epsilon_)
+                                  : truth(true);
+    is_solved = is_solved | (has_settled_() & is_balanced);
+  }
+  require(is_solved, "did not converge: the residual is {} of the right side after {} iterations",
+          {relative_residual(), iterations_().as(op_.type)});
+  return iterations_.memory;
+}
+
+}  // namespace heddle::detail::algorithms::poisson

@@ -1,0 +1,156 @@
+#include <gtest/gtest.h>
+
+#include "host_problem.hpp"
+#include "support/device.hpp"
+#include "support/failures.hpp"
+#include "support/full.hpp"
+
+namespace heddle::test {
+namespace {
+
+class PoissonTerms : public testing::Test {
+  void SetUp() override {
+    SKIP_WITHOUT_DOUBLE();
+    SKIP_ON_OCLGRIND();
+  }
+};
+
+const std::array closed{Wall::mirror(), Wall::mirror()};
+
+// One Program meets all kinds of data, since each takes time to build.
+TEST_F(PoissonTerms, AgreeWithADenseSolveOrAreRefused) {
+  HostProblem<2> problem{
+      {7, 4}, {0.5, 0.5}, {{{Wall::dirichlet(1), Wall::mirror()}, {Wall::periodic(), Wall::periodic()}}}};
+  problem.k = noise(28, 1, 0.01, 10);
+  problem.faces = {noise(32, 2, 0.5, 2), noise(28, 3, 0.5, 2)};
+  problem.diagonal = noise(28, 4, 0, 1);
+  problem.solid.resize(28);
+  problem.solid[10] = problem.solid[11] = true;
+  Cells source = noise(28, 5);
+  source[10] = problem.k[11] = NAN;
+
+  auto x = problem.make_field<double>(device());
+  Field<double, 2> b(device(), {7, 4}), k(device(), {7, 4}), diagonal(device(), {7, 4});
+  Field<bool, 2> solid(device(), {7, 4});
+  const auto across_x = field_of<double>(device(), std::array<std::int64_t, 2>{8, 4}, problem.faces[0]);
+  const auto across_y = field_of<double>(device(), problem.shape, problem.faces[1]);
+  const Program solve([&] {
+    solve_poisson(x, b, 0.5,
+                  {.max_iterations = 100, .coefficient = k, .faces = {across_x, across_y}, .diagonal = diagonal, .solid = solid});
+  });
+  const auto run = [&] {
+    b.write(source);
+    k.write(problem.k);
+    diagonal.write(problem.diagonal);
+    solid.write(problem.solid);
+    x.write(Cells(28, 9));
+    solve.run();
+  };
+  const auto expect_solution = [&](bool is_singular) {
+    run();
+    Cells expected = problem.solve(source, is_singular);
+    for (std::size_t i = 0; i < 28; ++i) expected[i] = problem.solid[i] ? 9 : expected[i];
+    EXPECT_LE(error_of(x.read(), expected), 1e-8);
+    EXPECT_LE(problem.relative_residual(x.read(), source), 1e-10);
+  };
+  expect_solution(false);
+
+  // A solid column shuts the cells beyond it off from the Dirichlet face.
+  problem.diagonal = Cells(28);
+  for (int y = 0; y < 4; ++y) problem.solid[7 * y + 1] = true;
+  run();
+  EXPECT_TRUE(wait_throws(device(), "did not converge: the residual is"));
+
+  for (int y = 0; y < 4; ++y) problem.solid[7 * y] = true;
+  run();
+  EXPECT_TRUE(wait_throws(device(), "only up to a constant"));
+  for (std::size_t i = 0; i < 27; ++i) source[27] = (i == 0 ? 0 : source[27]) - (problem.solid[i] ? 0 : source[i]);
+  expect_solution(true);
+
+  problem.k[5] = -2;
+  run();
+  EXPECT_TRUE(wait_throws(device(), "coefficients of 0 or more, but one is -2"));
+}
+
+TEST_F(PoissonTerms, ThatAreUniformKeepTheSpeedOfTheCycle) {
+  SKIP_UNLESS_FULL();
+  HostProblem<2> problem{{16, 13}, {1, 1}, {closed, closed}};
+  problem.k = Cells(problem.size(), 3);
+  problem.diagonal = Cells(problem.size(), 0.01);
+  auto x = problem.make_field<double>(device());
+  const Cells b = noise(problem.size(), 6);
+  const Scalar<double> diagonal(device(), 0.01);
+  EXPECT_LE(solve_poisson(x, field_of<double>(device(), problem.shape, b), 1,
+                          {.coefficient = 3, .diagonal = diagonal})
+                .get(),
+            10);
+  EXPECT_LE(error_of(x.read(), problem.solve(b)), 1e-8);
+}
+
+/// Balls of radius 6 in a grid of 63 x 48 x 40, or 0 around them.
+Cells balls() {
+  Cells inside;
+  for (int i = 0; i < 63 * 48 * 40; ++i)
+    inside.push_back(std::hypot(i % 63 % 19 - 9, i / 63 % 48 % 17 - 8, i / (63 * 48) % 21 - 10) < 6);
+  return inside;
+}
+
+TEST_F(PoissonTerms, WithJumpsAndSolidsTakeFewIterations) {
+  SKIP_UNLESS_FULL();
+  HostProblem<3> problem{{63, 48, 40}, {1, 1, 1}, {{closed, closed, {Wall::mirror(), Wall::dirichlet(0)}}}};
+  auto x = problem.make_field<double>(device());
+  const Cells source = noise(problem.size(), 7, 0, 1);
+  const auto b = field_of<double>(device(), problem.shape, source);
+  Field<double, 3> k(device(), problem.shape);
+  Field<bool, 3> solid(device(), problem.shape);
+  Scalar<std::int64_t> iterations(device());
+  const Program solve([&] {
+    x = 0;
+    iterations = solve_poisson(x, b, 1, {.tolerance = 1e-8, .coefficient = k, .solid = solid});
+  });
+  for (const double in_balls : {1.0, 0.0, 1e-3, 1e3}) {
+    problem.k.clear();
+    problem.solid.clear();
+    for (const double inside : balls()) {
+      problem.k.push_back(inside > 0 ? in_balls : 1);
+      problem.solid.push_back(problem.k.back() == 0);
+    }
+    k.write(problem.k);
+    solid.write(problem.solid);
+    solve.run();
+    std::cout << "k = " << in_balls << ": " << iterations.get() << " iterations\n";
+    EXPECT_LE(iterations.get(), in_balls > 1 ? 60 : 20);
+    EXPECT_LE(problem.relative_residual(x.read(), source), 1e-8);
+  }
+}
+
+// Each cell's equation is multiplied by its area.
+TEST_F(PoissonTerms, ServeAStretchedGrid) {
+  SKIP_UNLESS_FULL();
+  constexpr int n = 64;
+  const auto edge = [&](int i) { return std::tanh(1.5 * (2.0 * std::clamp(i, 0, n) / n - 1)); };
+  const auto conductance = [&](int face, int row) {
+    return (edge(row + 1) - edge(row)) * 2 / (edge(face + 1) - edge(face - 1));
+  };
+  HostProblem<2> problem{{n, n}, {1, 1}, {closed, closed}};
+  for (int i = 0; i < n * (n + 1); ++i) {
+    problem.faces[0].push_back(conductance(i % (n + 1), i / (n + 1)));
+    problem.faces[1].push_back(conductance(i / n, i % n));
+  }
+  Cells b = noise(problem.size(), 8);
+  const double mean = mean_of(b);
+  for (double& cell : b) cell -= mean;
+  using Extents = std::array<std::int64_t, 2>;
+  const auto across_x = field_of<double>(device(), Extents{n + 1, n}, problem.faces[0]);
+  const auto across_y = field_of<double>(device(), Extents{n, n + 1}, problem.faces[1]);
+  auto x = problem.make_field<double>(device());
+  const auto iterations = solve_poisson(x, field_of<double>(device(), problem.shape, b), 1,
+                                        {.faces = {across_x, across_y}});
+  std::cout << iterations.get() << " iterations\n";
+  EXPECT_LE(iterations.get(), 40);
+  EXPECT_LE(problem.relative_residual(x.read(), b), 1e-10);
+  EXPECT_NEAR(mean_of(x.read()), 0, 1e-13);
+}
+
+}  // namespace
+}  // namespace heddle::test
