@@ -12,6 +12,8 @@
 namespace heddle::detail {
 
 class Backend;
+class FourierPlan;
+struct FourierRequest;
 
 /// Work in one queue runs in order, and beside that of the others.
 enum class Queue : std::uint8_t { compute, upload, download };
@@ -157,6 +159,11 @@ class Backend {
   virtual MarkerRef mark() = 0;
   /// Later work in the queue waits for the marker, which belongs to this backend.
   virtual void await(Queue queue, const Marker& marker) = 0;
+
+  /// Null if the device's library cannot do just that.
+  virtual std::shared_ptr<FourierPlan> plan_fourier(const FourierRequest& /*request*/) {
+    return nullptr;
+  }
 };
 
 /// Whole pages, which suit an accelerator's DMA and a CPU's vectors.

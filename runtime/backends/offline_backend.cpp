@@ -1,5 +1,6 @@
 #include "elements/fail.hpp"
 #include "runtime/backends/backend.hpp"
+#include "runtime/backends/fourier.hpp"
 #include "runtime/device/environment.hpp"
 #include "runtime/export/offline_flow.hpp"
 
@@ -78,7 +79,18 @@ class OfflineBackend final : public Backend {
   MarkerRef mark() override { return std::make_shared<Reached>(this); }
   void await(Queue /*queue*/, const Marker& /*marker*/) override {}
 
+  std::shared_ptr<FourierPlan> plan_fourier(const FourierRequest& request) override {
+    if (exports_) fail("it is a call of a library, which cannot be exported");
+    const bool is_taken = request.is_plain() || info_.dialect == Dialect::cuda;
+    return is_taken ? std::make_shared<NoTransform>() : nullptr;
+  }
+
  private:
+  struct NoTransform final : FourierPlan {
+    void run(const FourierPlaces& /*from*/, const FourierPlaces& /*to*/,
+             Buffer* /*scratch*/) override {}
+  };
+
   struct Reached final : Marker {
     using Marker::Marker;
     void wait() override {}

@@ -22,6 +22,7 @@ namespace heddle::detail {
 
 class Executable;
 class Ranks;
+struct TriedPlan;
 
 class DeviceState;
 
@@ -114,6 +115,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
 
   /// Plans of statements that ran at once, by their inventory's key.
   RecentCache<Executable>& plans() { return plans_; }
+  RecentCache<TriedPlan>& fourier_plans() { return fourier_plans_; }
 
   /// Zero-filled. Throws if the device cannot hold it; `what` names it then.
   BufferRef allocate(std::int64_t bytes, Callback<std::string()> what);
@@ -177,6 +179,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::uint64_t serial_ = ++last_serial;
   std::thread::id first_thread_;  // to queue anything
   bool has_several_threads_ = false;
+  static constexpr std::size_t cached_fourier_plans = 128;
+  RecentCache<TriedPlan> fourier_plans_{cached_fourier_plans};
 };
 
 inline DeviceState& state_of(const Device& device) { return *Inside::handle(device); }

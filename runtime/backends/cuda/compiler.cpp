@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,7 +11,7 @@
 
 #include "elements/fail.hpp"
 #include "runtime/backends/backend.hpp"
-#include "runtime/device/environment.hpp"
+#include "runtime/backends/cuda/toolkit.hpp"
 
 namespace heddle::detail::cu {
 namespace {
@@ -37,35 +36,11 @@ struct Compiler {
                 const char* const*) = nullptr;
   int (*destroy)(void**) = nullptr;
   int (*compile)(void*, int, const char* const*) = nullptr;
-  Text log, machine_code, ptx;
+  Text log, machine_code, ptx, linkable;
   std::vector<int> capabilities;
   int major = 0;
   std::string version;
 };
-
-/// The library path, the toolkits that the user names, and then those in the usual places.
-std::vector<std::string> candidate_files() {
-  std::vector<std::string> toolkits{environment("CUDA_PATH"), environment("CUDA_HOME"),
-                                    "/usr/local/cuda", "/opt/cuda"};
-  std::set<std::string, std::greater<>> versions;
-  std::error_code error;
-  for (std::filesystem::directory_iterator each("/usr/local", error), end; !error && each != end;
-       each.increment(error)) {
-    if (each->path().filename().string().starts_with("cuda-")) versions.insert(each->path());
-  }
-  toolkits.insert(toolkits.end(), versions.begin(), versions.end());
-  std::vector<std::string> folders{""}, files;
-  for (const std::string& toolkit : toolkits) {
-    if (!toolkit.empty()) folders.insert(folders.end(), {toolkit + "/lib64/", toolkit + "/lib/"});
-  }
-  for (const std::string& folder : folders) {
-    for (const char* name : {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"}) {
-      if (folder.empty() || std::filesystem::exists(folder + name, error))
-        files.push_back(folder + name);
-    }
-  }
-  return files;
-}
 
 /// Returns what is wrong with the library, if anything.
 std::string start(Compiler& api, void* library) {
@@ -89,6 +64,8 @@ std::string start(Compiler& api, void* library) {
   load(api.machine_code.get, "nvrtcGetCUBIN");
   load(api.ptx.size, "nvrtcGetPTXSize");
   load(api.ptx.get, "nvrtcGetPTX");
+  load(api.linkable.size, "nvrtcGetLTOIRSize");
+  load(api.linkable.get, "nvrtcGetLTOIR");
   if (missing != nullptr) return fmt::format("it lacks {}", missing);
   int minor = 0, count = 0;
   if (version(&api.major, &minor) != 0 || count_capabilities(&count) != 0 || count < 1)
@@ -105,12 +82,18 @@ struct Compiled {
   std::string text;  // the code, or else the log
 };
 
-Compiled compile_with(const Compiler& api, const std::string& source, int capability) {
+Compiled compile_with(const Compiler& api, const std::string& source, int capability,
+                      bool is_for_linker = false) {
   const auto after = std::ranges::upper_bound(api.capabilities, capability);
-  const bool is_known = after[-1] == capability;
+  const bool is_known = after[-1] == capability && !is_for_linker;
   const std::string architecture =
       fmt::format("--gpu-architecture={}_{}", is_known ? "sm" : "compute", after[-1]);
-  const std::array options{architecture.c_str(), no_contraction, "--std=c++17", "-w"};
+  std::vector options{architecture.c_str(), "--std=c++17", "-w"};
+  if (is_for_linker) {
+    options.insert(options.end(), {"--relocatable-device-code=true", "-dlto"});
+  } else {
+    options.push_back(no_contraction);
+  }
 
   void* program = nullptr;
   if (const int status = api.create(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr);
@@ -122,7 +105,10 @@ Compiled compile_with(const Compiler& api, const std::string& source, int capabi
     const std::string log = api.log.of(program);
     return {true, log.substr(0, log.find('\0'))};
   }
-  return {false, (is_known ? api.machine_code : api.ptx).of(program)};
+  return {false, (is_for_linker ? api.linkable
+                  : is_known    ? api.machine_code
+                                : api.ptx)
+                     .of(program)};
 }
 
 std::string why_unfit(const Compiler& api, int capability, int driver_major) {
@@ -145,7 +131,8 @@ struct Choice {
 Choice choose(int capability, int driver_major) {
   std::string reasons;
   std::set<void*> tried;  // one library has several names
-  for (const std::string& file : candidate_files()) {
+  for (const std::string& file :
+       toolkit_files({"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"})) {
     Compiler api;
     std::string why;
     if (void* library = dlopen(file.c_str(), RTLD_NOW); library == nullptr) {
@@ -175,6 +162,14 @@ const Choice& chosen(int capability, int driver_major) {
   return choices->at(key);
 }
 
+std::string code_of(const std::string& source, const Choice& choice, int capability,
+                    bool is_for_linker) {
+  if (!choice.problem.empty()) fail("{}", choice.problem);
+  Compiled result = compile_with(choice.api, source, capability, is_for_linker);
+  if (result.is_rejected) fail("NVRTC rejected a kernel:\n{}\n{}", result.text, numbered(source));
+  return std::move(result.text);
+}
+
 }  // namespace
 
 std::string compiler_problem(int capability, int driver_major) {
@@ -186,11 +181,11 @@ std::string compiler_identity(int capability, int driver_major) {
 }
 
 std::string compile(const std::string& source, int capability, int driver_major) {
-  const auto& [api, problem] = chosen(capability, driver_major);
-  if (!problem.empty()) fail("{}", problem);
-  Compiled result = compile_with(api, source, capability);
-  if (result.is_rejected) fail("NVRTC rejected a kernel:\n{}\n{}", result.text, numbered(source));
-  return std::move(result.text);
+  return code_of(source, chosen(capability, driver_major), capability, false);
+}
+
+std::string compile_for_linker(const std::string& source, int capability, int driver_major) {
+  return code_of(source, chosen(capability, driver_major), capability, true);
 }
 
 }  // namespace heddle::detail::cu

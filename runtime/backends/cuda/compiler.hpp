@@ -18,5 +18,8 @@ std::string compiler_identity(int capability, int driver_major);
 /// Gives machine code, or PTX if the device is newer than the compiler. Throws with the log and the
 /// numbered source.
 std::string compile(const std::string& source, int capability, int driver_major = any_version);
+/// The same for device functions that a library will link into its kernels, as LTO-IR.
+std::string compile_for_linker(const std::string& source, int capability,
+                               int driver_major = any_version);
 
 }  // namespace heddle::detail::cu

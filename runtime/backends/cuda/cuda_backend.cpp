@@ -6,6 +6,7 @@
 #include "elements/fail.hpp"
 #include "generator/target.hpp"
 #include "runtime/backends/cuda/compiler.hpp"
+#include "runtime/backends/cuda/cufft.hpp"
 #include "runtime/device/exit.hpp"
 #include "runtime/device/profile.hpp"
 #include "runtime/export/offline_flow.hpp"
@@ -224,6 +225,11 @@ class DriverBackend final : public CudaBackend {
     const Scope scope = context()->enter();
     check(driver().await(stream, static_cast<const CudaMarker&>(marker).event, 0),
           "waiting for an event");
+  }
+
+  std::shared_ptr<FourierPlan> plan_fourier(const FourierRequest& request) override {
+    launches();
+    return plan_with_cufft(request, launches_, capability_);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "generator/target.hpp"
 #include "runtime/backends/opencl/objects.hpp"
 #include "runtime/backends/opencl/pocl.hpp"
+#include "runtime/backends/vkfft/vkfft.hpp"
 #include "runtime/device/profile.hpp"
 #include "runtime/device/warn.hpp"
 
@@ -15,6 +16,7 @@ namespace heddle::detail {
 namespace {
 
 constexpr int max_build_attempts = 6;
+constexpr std::size_t fourier_source_bytes = std::size_t{256} << 10;  // an ample guess
 
 constexpr std::int64_t min_host_buffer_bytes = std::int64_t{256} << 10;
 /// NVIDIA's driver hangs on a fill of 2 GiB or more, so large buffers are cleared by a kernel.
@@ -135,7 +137,7 @@ class ClBackend final : public OpenClBackend {
   std::shared_ptr<Module> build(const std::string& source) override {
     start();
     for (int attempt = 1;; ++attempt) {
-      check_room_for(source);
+      check_room_for(source.size());
       cl_int status = CL_SUCCESS;
       cl::Program program(context_, source, false, &status);
       check(status, "creating a program");
@@ -156,7 +158,7 @@ class ClBackend final : public OpenClBackend {
 
   std::shared_ptr<Module> load(const std::string& binary) override {
     start();
-    check_room_for(binary);
+    check_room_for(binary.size());
     cl_int status = CL_SUCCESS;
     const std::vector<cl::Device> devices{device_};
     cl::Program program(context_, devices, {{binary.begin(), binary.end()}}, nullptr, &status);
@@ -230,10 +232,15 @@ class ClBackend final : public OpenClBackend {
     check(queue_for(queue).enqueueBarrierWithWaitList(&events), "waiting for an event");
   }
 
+  std::shared_ptr<FourierPlan> plan_fourier(const FourierRequest& request) override {
+    check_room_for(fourier_source_bytes);
+    return plan_with_vkfft(request, compute_queue());
+  }
+
  private:
-  void check_room_for(const std::string& program) const {
+  void check_room_for(std::size_t program_bytes) const {
     if (!is_pocl_) return;
-    refuse_for(pocl::disk_problem(program.size()));
+    refuse_for(pocl::disk_problem(program_bytes));
     refuse_for(pocl::map_problem());
   }
 

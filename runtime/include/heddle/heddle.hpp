@@ -41,4 +41,5 @@
 #include <heddle/runtime/scalar.hpp>
 #include <heddle/solvers/integrators.hpp>
 #include <heddle/solvers/sparse_matrix.hpp>
+#include <heddle/solvers/transforms.hpp>
 #include <heddle/solvers/tridiagonal.hpp>
