@@ -1,6 +1,5 @@
-// Sod's shock tube: Euler's equations by finite volumes, with limited slopes, Hancock's half
-// step and the HLLC flux. The tube has length 1, and runs to the time 0.2.
-#include <algorithm>
+// Sod's shock tube: Euler's equations by finite volumes, with limited slopes, the HLLC flux and
+// Runge-Kutta steps. The tube has length 1, and runs to the time 0.2.
 #include <heddle/heddle.hpp>
 
 #include "support/csv.hpp"
@@ -58,39 +57,32 @@ Real limited(const Real& a, const Real& b) {
   return hd::select(a * b > 0, hd::copysign(size, a), 0);
 }
 
-// The flux through each cell's left face, half a step from now.
-State face_flux(const State& gas, double dt_over_h) {
+// The flux in through each cell's left face, less that out through its right.
+State inflow(const State& gas) {
   const State w = primitive(gas), slope = hd::componentwise(limited, w - w(-1), w(1) - w);
-  const State squeeze{w[0] * slope[1], slope[2] / w[0], heat_ratio * w[2] * slope[1]};
-  const State later = w - 0.5 * dt_over_h * (w[1] * slope + squeeze);
-  return hllc_flux(Gas((later + 0.5 * slope)(-1)), Gas(later - 0.5 * slope));
+  const State flux = hllc_flux(Gas((w + 0.5 * slope)(-1)), Gas(w - 0.5 * slope));
+  return flux - flux(1);
 }
 
 void simulate(example::App& app, const Settings& s) {
   // No wave is faster than 2.2, so a step for each cell keeps the Courant number below 0.5.
   const int n = s.size, steps = s.steps > 0 ? s.steps : n;
-  const double dt_over_h = end_time / steps * n;
   hd::Array<Three> gas(app.device(), n, hd::Boundary::nearest(), hd::Storage::by_component);
   gas.set_name("gas");
   const Real on_left = hd::clamp(0.5 * n - hd::cast<float>(gas.index(0)), 0, 1);
   gas = on_left * State{1, 0, 1 / (heat_ratio - 1)} +
         (1 - on_left) * State{0.125, 0, 0.1 / (heat_ratio - 1)};
 
-  hd::Program step([&] {
-    const State flux = face_flux(gas, dt_over_h);
-    gas -= dt_over_h * (flux(1) - flux);
-  });
-
   // The picture has a row of densities for each of its times.
-  const int every = (steps + 399) / 400, columns = std::min(n, 512);
-  hd::Field<float, 2> history(app.device(), {columns, (steps + every - 1) / every});
-  example::Run run(
-      app, step, [&] { return gas.component(0) > 0 && primitive(gas)[2] > 0; }, steps);
-  for (int row = 0; !run.finished(); ++row) {
-    run.advance(every);
-    hd::for_each(columns, [&](hd::Index x) { history.at(x, row) = gas[x * n / columns][0]; });
-  }
-  run.report(n);
+  const int between_rows = (steps + 399) / 400;
+  const auto density = gas.component(0), drawn = density.view(0, n, (n + 799) / 800);
+  hd::Field<float, 2> history(app.device(), {drawn.size(), (steps - 1) / between_rows + 1});
+  hd::Program step([&] {
+    hd::ssp_rk3(gas, end_time / steps * n, inflow);
+    hd::every(between_rows, [&] { hd::probe(history, drawn); });
+  });
+  const auto is_sound = [&] { return density > 0 && primitive(gas)[2] > 0; };
+  example::Run(app, step, is_sound, steps).finish(n);
 
   gas = primitive(gas);
   example::Rows rows;

@@ -5,6 +5,7 @@
 
 #include "runtime/algorithms/architectures.hpp"
 #include "runtime/solvers/tridiagonal_ends.hpp"
+#include "support/dense_solve.hpp"
 #include "support/full.hpp"
 
 namespace heddle::test {
@@ -13,26 +14,6 @@ namespace {
 ON_EACH_ARCHITECTURE(Tridiagonal);
 
 using Doubles = std::vector<double>;
-
-/// Elimination with partial pivoting. Each row ends with its right side.
-Doubles solve_dense(std::vector<Doubles> rows) {
-  const std::size_t n = rows.size();
-  for (std::size_t k = 0; k < n; ++k) {
-    for (std::size_t i = k + 1; i < n; ++i) {
-      if (std::abs(rows[i][k]) > std::abs(rows[k][k])) rows[i].swap(rows[k]);
-    }
-    for (std::size_t i = k + 1; i < n; ++i) {
-      const double factor = rows[i][k] / rows[k][k];
-      for (std::size_t j = k; j <= n && factor != 0; ++j) rows[i][j] -= factor * rows[k][j];
-    }
-  }
-  Doubles x(n);
-  for (std::size_t i = n; i-- > 0;) {
-    for (std::size_t j = i + 1; j < n; ++j) rows[i][n] -= rows[i][j] * x[j];
-    x[i] = rows[i][n] / rows[i][i];
-  }
-  return x;
-}
 
 /// A rule, and its ghost cell as the manual defines it.
 struct LineEnd {

@@ -11,6 +11,8 @@ struct SolveOptions {
   double tolerance = 0;
   /// 0 lets the solve choose.
   std::int64_t max_iterations = 0;
+  /// For `solve_linear`, if the operator and any preconditioner are symmetric and definite.
+  bool conjugate_gradients = false;
 };
 
 }  // namespace heddle

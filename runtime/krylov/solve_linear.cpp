@@ -1,0 +1,213 @@
+// Only the true residual decides whether a solve has converged. Each pass of a method starts from
+// it, which also mends a breakdown and the drift of a recurrence.
+#include <cmath>
+#include <heddle/runtime/control.hpp>
+
+#include "elements/fail.hpp"
+#include "elements/recorder.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
+#include "runtime/krylov/pass.hpp"
+#include "runtime/solvers/failure.hpp"
+#include "runtime/solvers/stepper.hpp"
+
+namespace heddle::detail {
+namespace algorithms::krylov {
+namespace {
+
+constexpr double default_tolerance = 1e-10;
+/// In a row. A pass is futile unless it halves the true residual.
+constexpr int most_futile_passes = 4;
+/// More than can halve a double.
+constexpr std::int64_t most_passes = 10'000;
+
+
+
+void check_system(const LinearSystem& system) {
+  const Where where = system.where;
+  require_outside_kernel("solve_linear", where);
+  const View& first = writable(system.unknowns.front(), where);
+  for (std::size_t k = 0; k < system.unknowns.size(); ++k) {
+    const Type type = system.unknowns[k]->placement.type;
+    if ((type != Type::f32 && type != Type::f64) || type != first.placement.type) {
+      fail(where, "solve_linear needs numbers that are all float or all double, but {} holds {}",
+           describe(first), name_of(type));
+    }
+    const View* shaped = system.right_side[k]->shaped;
+    if (shaped != nullptr && shaped->shape != first.shape) {
+      fail(where, "shapes differ: solve_linear solves for {}, but b is an expression of {}",
+           describe(first), describe(*shaped));
+    }
+  }
+  const SolveOptions& options = system.options;
+  if (!(options.tolerance >= 0) || std::isinf(options.tolerance))
+    fail(where, "a tolerance is positive, or 0 for the default; not {}", options.tolerance);
+  if (options.max_iterations < 0) {
+    fail(where, "max_iterations is positive, or 0 for the default; not {}", options.max_iterations);
+  }
+}
+
+/// Its sizes are root mean squares. The unknowns stay as they are until it has converged, so the
+/// operator may read them.
+class Refinement {
+ public:
+  explicit Refinement(const LinearSystem& system) : system_(system) {
+    right_side_.set({system.right_side});
+    solution_.clear();
+    residual_.clear();
+    residual_.set(apply(residual_));
+    offset_.set(largest_magnitude(residual_, where_));
+    reference_.set(measure_residual());
+    solution_.set({reads_of(system.unknowns)});
+  }
+
+  ViewRef run() const {
+    repeat_at_most(
+        most_passes, [&] { return condition(refine()); }, where_);
+    report_failure();
+    const Vector solution = solution_;
+    Nodes values = reads_of(system_.unknowns);
+    // No other residual than 0 is small beside a right side of 0.
+    const Value is_zero = (reference_.get() == 0) & ~(size_.get() == 0);
+    for (std::size_t k = 0; k < values.size(); ++k)
+      values[k] =
+          choose(has_converged_.get(), choose(is_zero, 0, solution.leaves[k]), values[k]).node();
+    assign_each(system_.unknowns, values, where_);
+    return iterations_.view();
+  }
+
+ private:
+  Vector apply(const Vector& v) const { return mapped_by(system_.apply, v, "apply", where_); }
+  Register real(double value) const { return {system_, Value(value).as(type_)}; }
+  Register flag() const { return {system_, make_constant(Type::boolean, {})}; }
+  bool has_tolerance() const { return system_.options.tolerance > 0; }
+  double tolerance() const {
+    return has_tolerance() ? system_.options.tolerance : default_tolerance;
+  }
+
+  Value measure_residual() const {
+    const Vector product = apply(solution_);
+    residual_.set(right_side_ - product);
+    return root_mean_square(residual_, where_);
+  }
+
+  /// The residual that comes of changing each number of the solution by about its last bit.
+  Value measure_rounding() const {
+    const double epsilon = epsilon_of(type_);
+    const WorkVector change(system_);
+    Vector values = solution_;
+    const Vector noise = Value(2 * epsilon) * solution_.noise(0);
+    for (std::size_t k = 0; k < values.leaves.size(); ++k)
+      values.leaves[k] = (Value(noise.leaves[k]) * values.leaves[k]).node();
+    change.set(values);
+    change.set(apply(change));
+    const Value size = root_mean_square(change, where_);
+    return size + reference_.get() * epsilon;
+  }
+
+  /// Rounding excuses only so much, or a singular system would pass with a huge solution.
+  Value excused(const Value& size) const {
+    return least(size, reference_.get() * (type_ == Type::f64 ? 1e-5 : 0.1));
+  }
+
+  Value is_sound() const {
+    return (offset_.get() == 0) & is_finite(reference_.get()) & is_finite(size_.get());
+  }
+  Value has_iterations_left() const { return iterations_.get() < most_iterations(system_.options); }
+
+  /// Returns whether the solve has ended.
+  Value refine() const {
+    const Value size = measure_residual();
+    const Value rounding = has_tolerance() ? Value(0).as(type_) : measure_rounding();
+    const Value is_futile = ~(size < least_size_.get() * 0.5);
+    // Where `apply` rounds more than its argument does, the residual stalls somewhat higher.
+    const Value allowed = greatest(reference_.get() * tolerance(),
+                                   excused(rounding * choose(is_futile, Value(16).as(type_), 1)));
+    size_.set(size);
+    futile_passes_.set(choose(is_futile, futile_passes_.get() + 1, 0));
+    has_converged_.set((is_sound() & (size <= allowed)) |
+                       ((offset_.get() == 0) & (reference_.get() == 0)));
+    least_size_.set(least(size, least_size_.get()));
+    const Register goes_on(system_, is_sound() & ~has_converged_.get() & has_iterations_left() &
+                                        (futile_passes_.get() < most_futile_passes));
+    // A later pass aims lower, since the true residual has proved larger than the method's own.
+    const Value aim = reference_.get() * tolerance();
+    // What rounding allows shows only near the solution, and in float it soon decides.
+    const bool looks_early = !has_tolerance() && type_ == Type::f32;
+    const Value resolved = size * (looks_early ? 3e-5 : 4 * epsilon_of(type_));
+    const Register target(
+        system_, greatest(greatest(choose(iterations_.get() == 0, aim, aim * 0.25), resolved),
+                          greatest(excused(rounding) * 0.125, attainable_.get())));
+    heddle::when(
+        condition(goes_on.get()), [&] { correct(target.get()); }, where_);
+    return ~goes_on.get();
+  }
+
+  /// A pass that has strayed from its best is thrown away. If that best was a gain, the next one
+  /// takes the same way and stops there.
+  void correct(const Value& target) const {
+    const Value is_cautious = (futile_passes_.get() % 2 == 1) & (attainable_.get() == 0);
+    const auto [correction, best, last] = run_pass(system_, {residual_, size_.get(), target, seed_, is_cautious, iterations_});
+    const Value is_kept = (last < size_.get()) & (last <= best * 4);
+    const Value returns = ~is_kept & (best * 4 < size_.get());
+    Vector corrected = solution_ + correction;
+    const Vector old = solution_;
+    for (std::size_t k = 0; k < old.leaves.size(); ++k)
+      corrected.leaves[k] = choose(is_kept, corrected.leaves[k], old.leaves[k]).node();
+    solution_.set(corrected);
+    attainable_.set(choose(returns, best * 1.5, 0));
+    seed_.set(choose(returns, seed_.get(), seed_.get() + 1));
+    has_met_nan_.set(~is_finite(last));
+  }
+
+  void report_failure() const {
+    const Value reached = least_size_.get() / reference_.get();
+    const Values values{iterations_.get().as(type_), reached};
+    Value is_open = ~has_converged_.get();
+    const auto fail_for = [&](const Value& cause, const std::string& message, const Nodes& shown) {
+      fail_if(condition(is_open & cause), message, shown, where_);
+      is_open = is_open & ~cause;
+    };
+    fail_for((0 < offset_.get()) & is_finite(offset_.get()),
+             "the operator of solve_linear is not linear: for 0 it gives up to {}; move what does "
+             "not depend on its argument to b",
+             {offset_.get().node()});
+    fail_for(~is_sound(),
+             "solve_linear cannot converge: there is NaN or infinity in b, in x or in what the "
+             "operator gives",
+             {});
+    const std::string state = "solve_linear did not converge" + (has_tolerance() ? fmt::format(" to {:g}", tolerance()) : "") + ": after {} iterations its relative residual is {}";
+    const Nodes shown{values[0].node(), values[1].node()};
+    fail_for(has_met_nan_.get(), state + ", and a lambda has given NaN or infinity", shown);
+    fail_for(~has_iterations_left(), state + ", and max_iterations allows no more", shown);
+    fail_for(is_open,
+             state + ", and it stalls or diverges. The system may be singular" +
+                 (system_.options.conjugate_gradients ? ", or not symmetric and definite," : "") +
+                 " or need a preconditioner" +
+                 (has_tolerance() ? ", or rounding may not allow the tolerance" : ""),
+             shown);
+  }
+
+  const LinearSystem& system_;
+  Where where_ = system_.where;
+  Type type_ = system_.unknowns.front()->placement.type;
+  WorkVector right_side_{system_}, residual_{system_};
+  WorkVector solution_{system_, WorkVector::Beyond::same};
+  Register offset_ = real(0);     // what the operator gives for 0
+  Register reference_ = real(0);  // the right side, with the boundary's values moved there
+  Register size_ = real(0), least_size_ = real(HUGE_VAL);  // of the true residual
+  Register attainable_ = real(0);
+  Register iterations_{system_, std::int64_t{0}}, futile_passes_{system_, 0}, seed_{system_, 1};
+  Register has_converged_ = flag(), has_met_nan_ = flag();
+};
+
+}  // namespace
+}  // namespace algorithms::krylov
+
+ViewRef submit_linear_solve(const LinearSystem& system) {
+  using namespace algorithms::krylov;
+  check_system(system);
+  if (system.unknowns.front()->shape.cells() == 0) return Register(system, std::int64_t{0}).view();
+  return Refinement(system).run();
+}
+
+}  // namespace heddle::detail
