@@ -36,6 +36,7 @@ set(heddle_opencl_definitions
 
 include(cmake/layers.cmake)
 include(cmake/file_formats.cmake)
+include(cmake/transforms.cmake)
 add_subdirectory(elements)
 add_subdirectory(generator)
 add_subdirectory(runtime)

@@ -89,6 +89,7 @@ want_build_packages() {
   want libopenmpi-dev has_mpi
   want openmpi-bin has_command mpirun
   want libpng-dev has_header png.h
+  want libvkfft-dev has_header vkFFT.h
   want ocl-icd-opencl-dev has_opencl_library
   want opencl-clhpp-headers has_header CL/opencl.hpp
   want pocl-opencl-icd has_opencl_driver

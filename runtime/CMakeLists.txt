@@ -13,6 +13,10 @@ target_include_directories(heddle
          $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(heddle PRIVATE OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
+if(HEDDLE_HAS_VKFFT)
+  target_compile_definitions(heddle PRIVATE HEDDLE_HAS_VKFFT)
+  target_include_directories(heddle SYSTEM PRIVATE ${HEDDLE_VKFFT_HEADERS})
+endif()
 if(HEDDLE_HAS_PNG)
   target_link_libraries(heddle PRIVATE PNG::PNG)
 endif()

@@ -5,6 +5,7 @@ add_library(test_support INTERFACE)
 target_include_directories(test_support
   INTERFACE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support INTERFACE HEDDLE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_support INTERFACE $<$<BOOL:${HEDDLE_HAS_VKFFT}>:HEDDLE_HAS_VKFFT>)
 target_link_libraries(test_support
   INTERFACE heddle::heddle GTest::gmock fmt::fmt Boost::headers OpenCL::OpenCL Threads::Threads)
 

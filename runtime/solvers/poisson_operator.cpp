@@ -1,17 +1,15 @@
 #include "runtime/solvers/poisson_operator.hpp"
 
-#include "elements/boundary_rule.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
+#include "runtime/memory/storage.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 namespace {
 
 ViewRef with_rules(ViewRef field, Callback<Boundary(int, Side)> rule_on, Where where) {
   for (int axis = 0; axis < field->shape.rank; ++axis) {
-    for (const Side side : {Side::low, Side::high}) {
-      const Boundary rule = rule_on(axis, side);
-      install_rule(*field, axis, side, Inside::handle(rule), where);
-    }
+    for (const Side side : {Side::low, Side::high})
+      install_rule(*field, axis, side, rule_on(axis, side), where);
   }
   return field;
 }

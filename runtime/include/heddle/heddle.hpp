@@ -4,6 +4,7 @@
 #include <heddle/algebra/complex.hpp>
 #include <heddle/algebra/interpolate.hpp>
 #include <heddle/algebra/stages.hpp>
+#include <heddle/algebra/staggered.hpp>
 #include <heddle/algebra/stencils.hpp>
 #include <heddle/algebra/struct.hpp>
 #include <heddle/elements/atomics.hpp>
@@ -40,6 +41,8 @@
 #include <heddle/runtime/reductions.hpp>
 #include <heddle/runtime/scalar.hpp>
 #include <heddle/solvers/integrators.hpp>
+#include <heddle/solvers/linear.hpp>
+#include <heddle/solvers/poisson.hpp>
 #include <heddle/solvers/sparse_matrix.hpp>
 #include <heddle/solvers/transforms.hpp>
 #include <heddle/solvers/tridiagonal.hpp>

@@ -9,8 +9,8 @@ endif()
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 set_property(DIRECTORY PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
-add_executable(heddle-cuda-bench cuda/main.cpp cuda/cusparse_rows.cpp cuda/peers.cu
-  data.cpp report.cpp timing.cpp)
+add_executable(heddle-cuda-bench cuda/main.cpp cuda/cufft_rows.cpp cuda/cusparse_rows.cpp
+  cuda/peers.cu data.cpp report.cpp timing.cpp)
 target_include_directories(heddle-cuda-bench PRIVATE .)
-target_link_libraries(heddle-cuda-bench PRIVATE heddle::heddle fmt::fmt CUDA::cusparse)
+target_link_libraries(heddle-cuda-bench PRIVATE heddle::heddle fmt::fmt CUDA::cufft CUDA::cusparse)
 set_target_properties(heddle-cuda-bench PROPERTIES CUDA_STANDARD 17)

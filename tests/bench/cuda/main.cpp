@@ -1,10 +1,11 @@
-// Heddle on CUDA, beside CUB, cuSPARSE, bare launches, and Heddle on OpenCL.
+// Heddle on CUDA, beside CUB, cuFFT, cuSPARSE, bare launches, and Heddle on OpenCL.
 #include <fmt/core.h>
 
 #include <deque>
 #include <heddle/cuda.hpp>
 #include <heddle/heddle.hpp>
 
+#include "cuda/cufft_rows.hpp"
 #include "cuda/cusparse_rows.hpp"
 #include "cuda/peers.hpp"
 #include "data.hpp"
@@ -149,6 +150,7 @@ void run() {
   const hd::Device device = hd::Device::find("cuda");
   Report report(device.name(), bandwidth(device), 0);
   for (const auto workload : {five_kernels, sum, scan, sort}) report.add(workload(device));
+  add_cufft_rows(report, device);
   add_cusparse_rows(report, device);
   report.add(
       beside_opencl<1>("scale", device, {stream_size}, [](auto& u) { u = 0.99 * u + 0.01; }));
