@@ -103,7 +103,8 @@ class ItemLifter {
       const Access& scalar = step_.graph.edge(node_.operands.at(&node));
       return formula_.decode(formula_.read(scalar), scalar.placement.type);
     }
-    has_failed_ = has_failed_ || !(is_literal(node.op) || is_elementwise(node.op));
+    const bool has_term = is_literal(node.op) || is_elementwise(node.op);
+    has_failed_ = has_failed_ || !has_term || node.op == Op::require;
     if (has_failed_) return formula_.constant(node.type, {});
     TermIds operands;
     for (const NodeRef& operand : node.operands) operands.push_back(terms_.at(operand.get()));
@@ -139,7 +140,6 @@ class ItemLifter {
     for (const auto [node, failure, counts] : faults_->sites(value, {}, needed)) {
       const TermId fails =
           both(both(mask, term_of(*failure)), counts != nullptr ? term_of(*counts) : no_term);
-      has_failed_ = has_failed_ || node->op == Op::require;
       if (node->op == Op::load) {
         add_stray_check(*node, fails, load_lines_.at(node));
         continue;
