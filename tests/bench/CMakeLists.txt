@@ -4,7 +4,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl solver
 file(CONFIGURE OUTPUT kernels.inc CONTENT "R\"kernels(@kernels@@solvers@)kernels\"\n" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(acl/program|cuda/[a-z_]+|mpi/main)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(acl/program|cuda/[a-z_]+|mpi/main|poisson/main)\\.cpp$")
 list(FILTER sources EXCLUDE REGEX "/bench/(solvers|fit)/")
 add_executable(heddle-bench ${sources})
 heddle_compile_by_folder(heddle-bench)
@@ -15,6 +15,7 @@ target_link_libraries(heddle-bench PRIVATE heddle::heddle CLI11::CLI11 fmt::fmt 
   Boost::headers)
 include(acl/acl.cmake)
 include(mpi/mpi.cmake)
+include(poisson/poisson.cmake)
 include(cuda/cuda.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "fixture.hpp"
 #include "host_problem.hpp"
 #include "support/device.hpp"
 #include "support/failures.hpp"
@@ -10,30 +11,25 @@
 namespace heddle::test {
 namespace {
 
-class Poisson : public testing::Test {
-  void SetUp() override {
-    SKIP_WITHOUT_DOUBLE();
-    SKIP_ON_OCLGRIND();
+class PoissonMethod : public EitherMethod {
+ protected:
+  template <int N>
+  void expect_dense_solution(const HostProblem<N>& problem, std::int64_t most_cycles) {
+    const Cells b = noise(problem.size(), 1);
+    const auto source = field_of<double>(device(), problem.shape, b);
+    auto x = problem.template make_field<double>(device());
+    x.write(noise(problem.size(), 2));
+    const auto solve = [&](auto... h) {
+      return solve_poisson(x, source, {h...}, {.multigrid = GetParam()}).get();
+    };
+    EXPECT_LE(std::apply(solve, problem.spacing), GetParam() ? most_cycles : 1);
+    EXPECT_LE(problem.relative_residual(x.read(), b), 1e-10);
+    EXPECT_LE(error_of(x.read(), problem.solve(b)), 1e-8);
   }
 };
+INSTANTIATE_TEST_SUITE_P(, PoissonMethod, testing::Bool(), method_name);
 
-template <int N>
-Scalar<std::int64_t> solve_with(const HostProblem<N>& problem, auto& x, const auto& b) {
-  return std::apply([&](auto... h) { return solve_poisson(x, b, {h...}); }, problem.spacing);
-}
-
-template <int N>
-void expect_dense_solution(const HostProblem<N>& problem, std::int64_t most_iterations) {
-  const Cells b = noise(problem.size(), 1);
-  auto x = problem.template make_field<double>(device());
-  x.write(noise(problem.size(), 2));
-  EXPECT_LE(solve_with(problem, x, field_of<double>(device(), problem.shape, b)).get(),
-            most_iterations);
-  EXPECT_LE(problem.relative_residual(x.read(), b), 1e-10);
-  EXPECT_LE(error_of(x.read(), problem.solve(b)), 1e-8);
-}
-
-TEST_F(Poisson, AgreesWithADenseSolveUnderEveryRule) {
+TEST_P(PoissonMethod, AgreesWithADenseSolveUnderEveryRule) {
   expect_dense_solution<3>({{7, 4, 5},
                             {0.5, 0.6, 0.5},
                             {{{Wall::periodic(), Wall::periodic()},
@@ -42,52 +38,13 @@ TEST_F(Poisson, AgreesWithADenseSolveUnderEveryRule) {
                            10);
 }
 
-TEST_F(Poisson, TakesThinAndStronglyAnisotropicGrids) {
+TEST_P(PoissonMethod, TakesThinAndStronglyAnisotropicGrids) {
   SKIP_UNLESS_FULL();
   const std::array walls{Wall::dirichlet(1), Wall::mirror()};
   const std::array around{Wall::periodic(), Wall::periodic()};
   expect_dense_solution<1>({{1}, {1}, {walls}}, 1);
   expect_dense_solution<3>({{1, 2, 13}, {1, 1, 1}, {around, around, walls}}, 10);
   expect_dense_solution<2>({{17, 12}, {1, 0.01}, {walls, around}}, 12);
-}
-
-template <int N>
-void expect_tenfold_a_cycle(const HostProblem<N>& problem, bool is_singular = false) {
-  auto x = problem.template make_field<double>(device());
-  Field<double, N> b(device(), problem.shape);
-  Scalar<std::int64_t> cycles(device());
-  const Program solve([&] {
-    x = 0;
-    cycles = solve_with(problem, x, b);
-  });
-  Expr<double> smooth = 1;
-  for (int axis = 0; axis < N; ++axis)
-    smooth = smooth * cos(2.5 * cast<double>(b.index(axis)) / problem.shape[axis]);
-  for (const bool is_smooth : {false, true}) {
-    b.write(noise(problem.size(), 3));
-    if (is_smooth) b = 1 + smooth;
-    if (is_singular) b -= sum(b) / b.size();
-    solve.run();
-    const double reached = problem.relative_residual(x.read(), b.read());
-    std::cout << problem.shape[0] << " cells: " << cycles.get() << " cycles reach " << reached << '\n';
-    EXPECT_LE(reached, 1e-10);
-    EXPECT_LE(cycles.get(), 10);
-  }
-}
-
-TEST_F(Poisson, CutsTheResidualTenfoldACycle) {
-  SKIP_UNLESS_FULL();
-  const std::array around{Wall::periodic(), Wall::periodic()};
-  const bool on_gpu = device().info().kind == DeviceKind::gpu;
-  for (const std::int64_t n : on_gpu ? std::vector{31, 257, 384} : std::vector{31, 66}) {
-    const std::array<std::int64_t, 3> shape{n, n, n};
-    expect_tenfold_a_cycle<3>({shape, {1, 1, 1}, {around, around, around}}, true);
-    expect_tenfold_a_cycle<3>({shape,
-                               {1, 1, 1},
-                               {{{Wall::fixed(1), Wall::mirror()},
-                                 {Wall::neumann(1, 1), Wall::robin(1, 4, 2, 1)},
-                                 {Wall::dirichlet(0), Wall::fixed(0)}}}});
-  }
 }
 
 // exp(x) sin(y) has no Laplacian, so the boundary's values make all of it.
@@ -128,14 +85,17 @@ TEST_F(Poisson, TakesTheCellsAroundAViewAsGiven) {
 }
 
 // One Program meets all kinds of data, since each takes time to build.
-TEST_F(Poisson, SolvesASingularProblemOrSaysWhyNot) {
+TEST_P(PoissonMethod, SolvesASingularProblemOrSaysWhyNot) {
+  if (GetParam()) {
+    SKIP_UNLESS_FULL();
+  }
   const HostProblem<2> problem{
       {8, 4}, {1, 1}, {{{Wall::periodic(), Wall::periodic()}, {Wall::mirror(), Wall::mirror()}}}};
   auto x = problem.make_field<float>(device());
   Field<float, 2> b(device(), problem.shape);
   Scalar<std::int64_t> iterations(device());
   const std::string line = next_line();
-  const Program solve([&] { iterations = solve_poisson(x, b); });
+  const Program solve([&] { iterations = solve_poisson(x, b, 1, {.multigrid = GetParam()}); });
   Cells source = noise(32, 4);
   const double mean = mean_of(source);
   for (double& cell : source) cell -= mean;
@@ -195,15 +155,38 @@ TEST_F(Poisson, IsAccurateInFloatWhereRoundingSwampsTheResidual) {
   EXPECT_LE(error_of(x.read(), parabola), 2e-6);
 }
 
-TEST_F(Poisson, GivesTheResidualThatItReached) {
+TEST_P(PoissonMethod, GivesTheResidualThatItReached) {
   SKIP_UNLESS_FULL();
   Array<float> x(device(), 8, Boundary::dirichlet(0));
   const Array<float> b = field_of<float>(device(), x.shape(), noise(8, 5));
-  solve_poisson(x, b, 1, {.max_iterations = 2});
+  solve_poisson(x, b, 1, {.tolerance = 1e-20, .max_iterations = 2, .multigrid = GetParam()});
   EXPECT_TRUE(wait_throws(device(), "did not converge: the residual is", "after 2 iterations"));
-  const auto iterations = solve_poisson(x, b, 1, {1e-20});
+  const auto iterations = solve_poisson(x, b, 1, {.tolerance = 1e-20, .multigrid = GetParam()});
   EXPECT_TRUE(wait_throws(device(), "did not converge: the residual is"));
   EXPECT_LE(iterations.get(), 20);
+}
+
+// Implicit steps of the heat equation, two at a time in every other step of the Program.
+TEST_P(PoissonMethod, RunsAgainAndAgainInsideControl) {
+  SKIP_UNLESS_FULL();
+  HostProblem<1> problem{{6}, {1}, {{{Wall::dirichlet(1), Wall::mirror()}}}};
+  problem.diagonal = Cells(6, 2);
+  auto x = problem.make_field<double>(device());
+  Scalar<int> solves(device(), 0);
+  const auto heat = [&] {
+    solve_poisson(x, -2 * x, 1, {.diagonal = 2, .multigrid = GetParam()});
+    solves += 1;
+    return solves % 2 == 0;
+  };
+  const Program step([&] { every(2, [&] { when(solves < 6, [&] { repeat_until(5, heat); }); }); });
+  step.run(11);
+  Cells expected(6);
+  for (int k = 0; k < 6; ++k) {
+    for (double& cell : expected) cell *= -2;
+    expected = problem.solve(expected);
+  }
+  EXPECT_EQ(solves.get(), 6);
+  EXPECT_LE(error_of(x.read(), expected), 1e-9);
 }
 
 TEST(PoissonInput, IsRefusedAtOnce) {

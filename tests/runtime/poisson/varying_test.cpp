@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "fixture.hpp"
 #include "host_problem.hpp"
 #include "support/device.hpp"
 #include "support/failures.hpp"
@@ -8,19 +9,16 @@
 namespace heddle::test {
 namespace {
 
-class PoissonTerms : public testing::Test {
-  void SetUp() override {
-    SKIP_WITHOUT_DOUBLE();
-    SKIP_ON_OCLGRIND();
-  }
-};
+using PoissonTerms = Poisson;
 
 const std::array closed{Wall::mirror(), Wall::mirror()};
 
 // One Program meets all kinds of data, since each takes time to build.
 TEST_F(PoissonTerms, AgreeWithADenseSolveOrAreRefused) {
   HostProblem<2> problem{
-      {7, 4}, {0.5, 0.5}, {{{Wall::dirichlet(1), Wall::mirror()}, {Wall::periodic(), Wall::periodic()}}}};
+      {7, 4},
+      {0.5, 0.5},
+      {{{Wall::dirichlet(1), Wall::mirror()}, {Wall::periodic(), Wall::periodic()}}}};
   problem.k = noise(28, 1, 0.01, 10);
   problem.faces = {noise(32, 2, 0.5, 2), noise(28, 3, 0.5, 2)};
   problem.diagonal = noise(28, 4, 0, 1);
@@ -32,11 +30,16 @@ TEST_F(PoissonTerms, AgreeWithADenseSolveOrAreRefused) {
   auto x = problem.make_field<double>(device());
   Field<double, 2> b(device(), {7, 4}), k(device(), {7, 4}), diagonal(device(), {7, 4});
   Field<bool, 2> solid(device(), {7, 4});
-  const auto across_x = field_of<double>(device(), std::array<std::int64_t, 2>{8, 4}, problem.faces[0]);
+  const auto across_x =
+      field_of<double>(device(), std::array<std::int64_t, 2>{8, 4}, problem.faces[0]);
   const auto across_y = field_of<double>(device(), problem.shape, problem.faces[1]);
   const Program solve([&] {
     solve_poisson(x, b, 0.5,
-                  {.max_iterations = 100, .coefficient = k, .faces = {across_x, across_y}, .diagonal = diagonal, .solid = solid});
+                  {.max_iterations = 100,
+                   .coefficient = k,
+                   .faces = {across_x, across_y},
+                   .diagonal = diagonal,
+                   .solid = solid});
   });
   const auto run = [&] {
     b.write(source);
@@ -64,7 +67,8 @@ TEST_F(PoissonTerms, AgreeWithADenseSolveOrAreRefused) {
   for (int y = 0; y < 4; ++y) problem.solid[7 * y] = true;
   run();
   EXPECT_TRUE(wait_throws(device(), "only up to a constant"));
-  for (std::size_t i = 0; i < 27; ++i) source[27] = (i == 0 ? 0 : source[27]) - (problem.solid[i] ? 0 : source[i]);
+  for (std::size_t i = 0; i < 27; ++i)
+    source[27] = (i == 0 ? 0 : source[27]) - (problem.solid[i] ? 0 : source[i]);
   expect_solution(true);
 
   problem.k[5] = -2;
@@ -81,7 +85,7 @@ TEST_F(PoissonTerms, ThatAreUniformKeepTheSpeedOfTheCycle) {
   const Cells b = noise(problem.size(), 6);
   const Scalar<double> diagonal(device(), 0.01);
   EXPECT_LE(solve_poisson(x, field_of<double>(device(), problem.shape, b), 1,
-                          {.coefficient = 3, .diagonal = diagonal})
+                          {.coefficient = 3, .diagonal = diagonal, .multigrid = true})
                 .get(),
             10);
   EXPECT_LE(error_of(x.read(), problem.solve(b)), 1e-8);
@@ -91,13 +95,15 @@ TEST_F(PoissonTerms, ThatAreUniformKeepTheSpeedOfTheCycle) {
 Cells balls() {
   Cells inside;
   for (int i = 0; i < 63 * 48 * 40; ++i)
-    inside.push_back(std::hypot(i % 63 % 19 - 9, i / 63 % 48 % 17 - 8, i / (63 * 48) % 21 - 10) < 6);
+    inside.push_back(std::hypot(i % 63 % 19 - 9, i / 63 % 48 % 17 - 8, i / (63 * 48) % 21 - 10) <
+                     6);
   return inside;
 }
 
 TEST_F(PoissonTerms, WithJumpsAndSolidsTakeFewIterations) {
   SKIP_UNLESS_FULL();
-  HostProblem<3> problem{{63, 48, 40}, {1, 1, 1}, {{closed, closed, {Wall::mirror(), Wall::dirichlet(0)}}}};
+  HostProblem<3> problem{
+      {63, 48, 40}, {1, 1, 1}, {{closed, closed, {Wall::mirror(), Wall::dirichlet(0)}}}};
   auto x = problem.make_field<double>(device());
   const Cells source = noise(problem.size(), 7, 0, 1);
   const auto b = field_of<double>(device(), problem.shape, source);
@@ -118,38 +124,10 @@ TEST_F(PoissonTerms, WithJumpsAndSolidsTakeFewIterations) {
     k.write(problem.k);
     solid.write(problem.solid);
     solve.run();
-    std::cout << "k = " << in_balls << ": " << iterations.get() << " iterations\n";
+
     EXPECT_LE(iterations.get(), in_balls > 1 ? 60 : 20);
     EXPECT_LE(problem.relative_residual(x.read(), source), 1e-8);
   }
-}
-
-// Each cell's equation is multiplied by its area.
-TEST_F(PoissonTerms, ServeAStretchedGrid) {
-  SKIP_UNLESS_FULL();
-  constexpr int n = 64;
-  const auto edge = [&](int i) { return std::tanh(1.5 * (2.0 * std::clamp(i, 0, n) / n - 1)); };
-  const auto conductance = [&](int face, int row) {
-    return (edge(row + 1) - edge(row)) * 2 / (edge(face + 1) - edge(face - 1));
-  };
-  HostProblem<2> problem{{n, n}, {1, 1}, {closed, closed}};
-  for (int i = 0; i < n * (n + 1); ++i) {
-    problem.faces[0].push_back(conductance(i % (n + 1), i / (n + 1)));
-    problem.faces[1].push_back(conductance(i / n, i % n));
-  }
-  Cells b = noise(problem.size(), 8);
-  const double mean = mean_of(b);
-  for (double& cell : b) cell -= mean;
-  using Extents = std::array<std::int64_t, 2>;
-  const auto across_x = field_of<double>(device(), Extents{n + 1, n}, problem.faces[0]);
-  const auto across_y = field_of<double>(device(), Extents{n, n + 1}, problem.faces[1]);
-  auto x = problem.make_field<double>(device());
-  const auto iterations = solve_poisson(x, field_of<double>(device(), problem.shape, b), 1,
-                                        {.faces = {across_x, across_y}});
-  std::cout << iterations.get() << " iterations\n";
-  EXPECT_LE(iterations.get(), 40);
-  EXPECT_LE(problem.relative_residual(x.read(), b), 1e-10);
-  EXPECT_NEAR(mean_of(x.read()), 0, 1e-13);
 }
 
 }  // namespace

@@ -22,6 +22,8 @@ struct PoissonOptions {
   std::optional<detail::Assigned<T>> diagonal = {};
   /// Nothing flows into these cells, and they keep their values.
   std::optional<detail::Assigned<bool>> solid = {};
+  /// Use multigrid, even where transforms would be faster.
+  bool multigrid = false;
 };
 
 namespace detail {
@@ -30,6 +32,7 @@ namespace detail {
 struct PoissonTerms {
   NodeRef b = {}, coefficient = {}, diagonal = {}, solid = {};
   std::vector<NodeRef> faces = {};
+  bool wants_multigrid = false;
 };
 
 /// Returns the memory of the count of iterations.
@@ -42,7 +45,7 @@ ViewRef submit_poisson(const ViewRef& x, const PoissonTerms& terms, const Spacin
 /// iterations. Where that fixes `x` only up to a constant, its mean is 0.
 template <detail::WritableField F>
 Scalar<std::int64_t> solve_poisson(
-    F&& x, const detail::AssignedTo<F>& b, const detail::Spacing& spacing = 1,
+    F&& x, const detail::AssignedTo<F>& b, const detail::Spacing& spacing = {},
     const PoissonOptions<detail::Loaded<detail::Cell<F>>>& options = {},
     detail::Where where = detail::Where::current()) {
   using namespace detail;
@@ -52,6 +55,7 @@ Scalar<std::int64_t> solve_poisson(
   PoissonTerms terms{b.value, given(options.coefficient), given(options.diagonal),
                      given(options.solid)};
   for (const auto& face : options.faces) terms.faces.push_back(face.value);
+  terms.wants_multigrid = options.multigrid;
   return {Inside{}, submit_poisson(Inside::handle(x), terms, spacing,
                                    {options.tolerance, options.max_iterations}, where)};
 }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "elements/grid.hpp"
+#include "runtime/poisson/stretch.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 
@@ -12,18 +13,20 @@ inline constexpr double no_wall = std::numeric_limits<double>::infinity();
 
 struct Axis {
   std::int64_t cells = 1;
-  double spacing = 1;
+  double spacing = 1;  // the mean, if it is stretched
   bool wraps = false;
   /// How far beyond each face a correction falls to 0. Unlike a ghost cell's weight, this is the
   /// same on every grid.
   std::array<double, 2> walls{no_wall, no_wall};
+  std::shared_ptr<const Stretch> stretch = {};
 
   double weight() const { return 1 / (spacing * spacing); }
+  bool is_closed() const { return walls[0] == no_wall && walls[1] == no_wall; }
   /// By what share of the last cell a correction falls from there to the ghost cell.
   double drop(Side side) const;
   /// The rule that corrections meet.
   Boundary rule(Side side) const;
-  /// The same length in half as many cells, rounded up.
+  /// The same length in half as many equal cells, rounded up.
   Axis halved() const;
 };
 using Axes = std::vector<Axis>;

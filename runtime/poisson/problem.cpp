@@ -1,4 +1,4 @@
-#include "runtime/solvers/poisson_problem.hpp"
+#include "runtime/poisson/problem.hpp"
 
 #include <algorithm>
 #include <heddle/algebra/stages.hpp>
@@ -14,6 +14,11 @@ namespace {
 bool varies(const NodeRef& term) { return term && term->shaped != nullptr; }
 
 void check_faces(const View& x, const Axis& along, const View& given, int axis, Where where) {
+  if (x.staggering) {
+    View place = x;
+    place.staggering.shifted_axes ^= 1 << axis;
+    check_same_place(place, given, where);
+  }
   Shape faces = x.shape;
   ++faces.extents[axis];
   if (given.shape == faces || (along.wraps && given.shape == x.shape)) return;
@@ -27,6 +32,7 @@ void check_terms(const View& x, const PoissonTerms& terms, const Axes& axes, Whe
                                    {"diagonal", terms.diagonal},
                                    {"solid", terms.solid}}) {
     if (term) check_origin(*term, where);
+    if (varies(term)) check_same_place(x, *term->shaped, where);
     if (varies(term) && term->shaped->shape != x.shape) {
       fail(where, "shapes differ: solve_poisson solves for {}, but {} is an expression of {}",
            describe(x), name, describe(*term->shaped));
@@ -42,19 +48,29 @@ void check_terms(const View& x, const PoissonTerms& terms, const Axes& axes, Whe
   }
 }
 
+/// Its place has gone into the axes. By this view, `set_boundary` finds the Programs that have
+/// the old rules built in.
+ViewRef as_unknown(View x) {
+  x.staggering = {};
+  for (int along = 0; along < x.grid->shape.rank; ++along) {
+    if (x.placement.axes[along].source >= 0) x.built_in_rules |= 1 << along;
+  }
+  return std::make_shared<const View>(std::move(x));
+}
+
 }  // namespace
 
-Problem::Problem(ViewRef x, const PoissonTerms& terms, Axes axes, Where where)
-    : x(std::move(x)),
+Problem::Problem(const View& target, const PoissonTerms& terms, Axes axes, Where where)
+    : x(as_unknown(target)),
       where(where),
-      op{device_of(this->x), this->x->placement.type, std::move(axes)}, written_b_(terms.b) {
-  check_terms(*this->x, terms, op.axes, where);
+      op{device_of(x), x->placement.type, std::move(axes)},
+      written_b_(terms.b) {
+  check_terms(target, terms, op.axes, where);
   if (terms.solid) solid = kept(terms.solid);
   b = kept(terms.b);
   if (terms.diagonal) {
     const bool is_field = varies(terms.diagonal) || solid;
-    op.diagonal =
-        is_field ? op.make_continued(this->x->shape, where) : make_scalar(op.device, op.type);
+    op.diagonal = is_field ? op.make_continued(x->shape, where) : make_scalar(op.device, op.type);
     assign(op.diagonal, in_fluid(terms.diagonal).node(), where);
     note_lowest(op.diagonal);
   }
@@ -120,17 +136,16 @@ Value Problem::from_boundary() const {
 }
 
 bool Problem::may_be_singular() const {
-  const auto is_closed = [](const Axis& axis) {
-    return axis.walls[0] == no_wall && axis.walls[1] == no_wall;
-  };
-  return !op.faces.empty() || std::ranges::all_of(op.axes, is_closed);
+  return !op.faces.empty() || std::ranges::all_of(op.axes, &Axis::is_closed);
 }
 
 bool Problem::has_boundary_values() const {
   const auto has_value = [](const BoundaryRule& rule) {
-    return rule.value || double_of(rule.number) != 0;
+    return rule.value || rule.formula || double_of(rule.number) != 0;
   };
-  const auto on_either_face = [&](const auto& faces) { return std::ranges::any_of(faces, has_value); };
+  const auto on_either_face = [&](const auto& faces) {
+    return std::ranges::any_of(faces, has_value);
+  };
   return !x->covers_grid() || std::ranges::any_of(x->grid->boundary, on_either_face);
 }
 
@@ -152,7 +167,7 @@ Value Problem::bulk_of_b() const {
   visit_operands_first(
       *written_b_, [&](const Node& node) { return bulks.contains(&node); },
       [&](const Node& node) { bulks.emplace(&node, bulk(node).node()); });
-  return in_fluid(bulks.at(written_b_.get()));
+  return bulks.at(written_b_.get());
 }
 
 }  // namespace heddle::detail::algorithms::poisson

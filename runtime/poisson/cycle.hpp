@@ -1,7 +1,7 @@
 // A multigrid V-cycle, from the finest grid down to one cell.
 #pragma once
 
-#include "runtime/solvers/poisson_operator.hpp"
+#include "runtime/poisson/operator.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 
@@ -14,6 +14,7 @@ class Cycle {
   const ViewRef& correction() const { return levels_.front().correction; }
   /// Sets the correction so that the operator on it comes close to minus the residual.
   void run() const { run_from(0); }
+  const Operator& finest() const { return levels_.front().op; }
   const Operator& on_one_cell() const { return levels_.back().op; }
 
  private:

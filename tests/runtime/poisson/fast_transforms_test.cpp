@@ -1,6 +1,7 @@
 // A GPU solves by transforms. These tests give any device a GPU's schedules.
 #include <gtest/gtest.h>
 
+#include "fixture.hpp"
 #include "host_problem.hpp"
 #include "runtime/device/introspection.hpp"
 #include "support/device.hpp"
@@ -10,17 +11,11 @@
 namespace heddle::test {
 namespace {
 
-class PoissonTransforms : public testing::Test {
+class PoissonTransforms : public Poisson {
  protected:
-  void SetUp() override {
-    SKIP_WITHOUT_DOUBLE();
-    SKIP_ON_OCLGRIND();
-  }
-
   static const Device& gpu() {
-    static const Device like_a_gpu = detail::reopen(device(), [](detail::Target& target) {
-      target.architecture = detail::Architecture::gpu;
-    });
+    static const Device like_a_gpu = detail::reopen(
+        device(), [](detail::Target& target) { target.architecture = detail::Architecture::gpu; });
     return like_a_gpu;
   }
 
@@ -52,7 +47,8 @@ TEST_F(PoissonTransforms, SolveInOneIteration) {
 TEST_F(PoissonTransforms, TakeEveryPairOfRulesAndLengthsOfSmallPrimes) {
   SKIP_UNLESS_FULL();
   expect_one_iteration<3>({{24, 7, 20}, {1, 1, 1}, {around_, held_above_, closed_}});
-  expect_one_iteration<3>({{15, 1, 512}, {1, 1, 1}, {closed_, {Wall::fixed(1), Wall::mirror()}, around_}});
+  expect_one_iteration<3>(
+      {{15, 1, 512}, {1, 1, 1}, {closed_, {Wall::fixed(1), Wall::mirror()}, around_}});
   expect_one_iteration<2>({{512, 2}, {1, 3}, {held_, closed_}});
   expect_one_iteration<1>({{60}, {1}, {around_}}, 0.5);
 }

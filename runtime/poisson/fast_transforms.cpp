@@ -1,7 +1,7 @@
 // Each real transform is a reordering (Makhoul, 1980), a Fourier transform, and a sum of opposite
 // waves. That is linear over complex numbers, so two real lines go through it as one. It is also
 // orthonormal, so its transpose undoes it.
-#include "runtime/solvers/poisson_direct.hpp"
+#include "runtime/poisson/fast_transforms.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -21,14 +21,16 @@ Phasor clockwise(const Value& half_turns) {
 }
 
 /// Otherwise it is computed at its first use, and what it is made of stays in registers until then.
-Phasor computed_here(const Phasor& value) { return {Variable(value.re).get(), Variable(value.im).get()}; }
+Phasor computed_here(const Phasor& value) {
+  return {Variable(value.re).get(), Variable(value.im).get()};
+}
 
 }  // namespace
 
 /// One item's work on two lines along an axis.
-class DirectSolve::Pass {
+class FastTransforms::Pass {
  public:
-  Pass(const DirectSolve& solve, const Waves& waves, const Value& group, const Value& item)
+  Pass(const FastTransforms& solve, const Waves& waves, const Value& group, const Value& item)
       : solve_(solve),
         waves_(waves),
         n_(waves.plan.length),
@@ -73,8 +75,8 @@ class DirectSolve::Pass {
     for (std::int64_t k = 0; k < std::ssize(values); ++k) {
       const Phasor turn = waves_.after[share_.place(k)];
       const Phasor sum = values[k] + opposite[k], difference = values[k] - opposite[k];
-      values[k] = computed_here({turn.re * sum.re - turn.im * difference.im,
-                   turn.re * sum.im + turn.im * difference.re});
+      values[k] = computed_here(
+          {turn.re * sum.re - turn.im * difference.im, turn.re * sum.im + turn.im * difference.re});
     }
     return values;
   }
@@ -99,8 +101,8 @@ class DirectSolve::Pass {
       for (int axis = 0; axis < op.rank(); ++axis) {
         const Axis& flat = op.axes[axis];
         if (flat.cells > 1) continue;
-        of_line[part] = of_line[part] +
-                        solve_.factor_along(axis) * (flat.drop(Side::low) + flat.drop(Side::high));
+        of_line[part] =
+            of_line[part] + op.factor_along(axis) * (flat.drop(Side::low) + flat.drop(Side::high));
       }
       for (const Waves& other : solve_.axes_) {
         if (other.axis != waves_.axis)
@@ -109,8 +111,8 @@ class DirectSolve::Pass {
     }
     for (std::int64_t k = 0; k < std::ssize(values); ++k) {
       const Value own = Memory(waves_.eigenvalues)[share_.place(k)];
-      values[k] = computed_here({ratio(-values[k].re, own + of_line[0]),
-                   ratio(-values[k].im, own + of_line[1])});
+      values[k] = computed_here(
+          {ratio(-values[k].re, own + of_line[0]), ratio(-values[k].im, own + of_line[1])});
     }
     return values;
   }
@@ -179,7 +181,7 @@ class DirectSolve::Pass {
     for (const int part : {0, 1}) when(exists_[part], [&] { write({part}); });
   }
 
-  const DirectSolve& solve_;
+  const FastTransforms& solve_;
   const Waves& waves_;
   std::int64_t n_;
   LineShare share_;
@@ -188,7 +190,7 @@ class DirectSolve::Pass {
   Values exists_;  // unless all do
 };
 
-bool DirectSolve::suits(const Operator& op) {
+bool FastTransforms::suits(const Operator& op) {
   if (!op.is_uniform() || op.cells().shape.cells() == 1) return false;
   if (state_of(op.device).ranks || !prefers_tiles(op.device)) return false;
   const auto has_waves = [](double wall) { return wall == 0 || wall == no_wall; };
@@ -202,8 +204,7 @@ bool DirectSolve::suits(const Operator& op) {
   return true;
 }
 
-DirectSolve::DirectSolve(const Operator& op, Where where)
-    : op_(op), where_(where), work_(workspace(op.device, op.type, op.cells().shape.used())) {
+FastTransforms::FastTransforms(const Operator& op, Where where) : Inverse(op, where) {
   for (int axis = 0; axis < op.rank(); ++axis) {
     const Axis& along = op.axes[axis];
     if (along.cells == 1) continue;
@@ -214,12 +215,7 @@ DirectSolve::DirectSolve(const Operator& op, Where where)
   fill_tables(way_back_ = axes_.back());
 }
 
-Value DirectSolve::factor_along(int axis) const {
-  const Value weight = op_.constant(op_.axes[axis].weight());
-  return op_.faces.empty() ? weight : weight * make_read(op_.faces[axis]);
-}
-
-void DirectSolve::fill_tables(Waves& waves) const {
+void FastTransforms::fill_tables(Waves& waves) const {
   std::vector<Assignment> assignments;
   const auto make_table = [&] { return workspace(op_.device, op_.type, waves.plan.length); };
   const auto table_of = [&](const Phasor& value) {
@@ -236,7 +232,8 @@ void DirectSolve::fill_tables(Waves& waves) const {
   const Value half_step =
       waves.wraps ? least(k, n - k) / n : (waves.alternates ? n - wave : wave) / (2 * n);
   const Value sine = clockwise(half_step).im;
-  assignments.push_back({waves.eigenvalues, (factor_along(waves.axis) * 4 * sine * sine).node()});
+  assignments.push_back(
+      {waves.eigenvalues, (op_.factor_along(waves.axis) * 4 * sine * sine).node()});
 
   waves.roots = table_of(clockwise(k * 2 / n));
   if (waves.is_mixed) waves.before = table_of(clockwise(k / n));
@@ -247,8 +244,8 @@ void DirectSolve::fill_tables(Waves& waves) const {
   assign(assignments, where_);
 }
 
-void DirectSolve::run(const ViewRef& target, const ViewRef& source, 
-                      const ViewRef& is_wanted) const {
+void FastTransforms::run(const ViewRef& target, const ViewRef& source,
+                         const ViewRef& is_wanted) const {
   const int last = static_cast<int>(axes_.size()) - 1;
   for (int step = -last; step <= last; ++step) {
     const Waves& waves = axes_[last - std::abs(step)];
@@ -258,7 +255,8 @@ void DirectSolve::run(const ViewRef& target, const ViewRef& source,
       Phasors values = step <= 0 ? pass.forward(pass.load_cells(from)) : pass.load_waves(from);
       if (step < 0) return pass.store_waves(work_, values);
       if (step == 0) values = pass.divided(values);
-      pass.store_cells(step == last ? target : work_, pass.backward(values, step == 0 ? way_back_ : waves),
+      pass.store_cells(step == last ? target : work_,
+                       pass.backward(values, step == 0 ? way_back_ : waves),
                        step == last ? is_wanted : nullptr);
     };
     const std::int64_t lines = work_->shape.cells() / waves.plan.length;

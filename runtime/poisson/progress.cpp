@@ -1,4 +1,4 @@
-#include "runtime/solvers/poisson_progress.hpp"
+#include "runtime/poisson/progress.hpp"
 
 #include <cmath>
 
@@ -52,11 +52,11 @@ void Progress::survey(const Value& from_boundary, const Operator& whole) {
   batch_.largest(largest_given_, absolute(given));
   batch_.largest(largest_first_residual_, absolute(problem_.residual()));
   if (problem_.may_be_singular()) {
-    batch_.sum(total, given);
-    batch_.sum(bulk, absolute(from_boundary) + problem_.bulk_of_b());
-    batch_.sum(total_x_, problem_.in_fluid(make_read(problem_.x)));
+    batch_.sum(total, op_.times_volume(given));
+    batch_.sum(bulk, problem_.weighted(absolute(from_boundary) + problem_.bulk_of_b()));
+    batch_.sum(total_x_, problem_.weighted(make_read(problem_.x)));
     if (problem_.solid && problem_.solid->shape.rank > 0) {
-      batch_.sum(cells, problem_.in_fluid(op_.constant(1)));
+      batch_.sum(cells, problem_.weighted(op_.constant(1)));
     } else {
       batch_.set(cells, op_.constant(static_cast<double>(problem_.x->shape.cells())));
     }
@@ -103,14 +103,14 @@ void Progress::drop_mean_residual() {
 void Progress::measure() {
   const Value left = scaled_residual(), x = problem_.in_fluid(make_read(problem_.x));
   const Value terms = op_.centre() * x * scale_();
-  if (stored_) batch_.set(stored_, left);
+  if (stored_) batch_.set(stored_, op_.times_volume(left));
   batch_.sum(squares_, left * left);
   batch_.sum(term_squares_, terms * terms);
   batch_.sum(size_, absolute(x));
-  if (op_.has_varying_faces()) batch_.sum(along_x_, left * x);
+  if (op_.has_varying_faces()) batch_.sum(along_x_, op_.times_volume(left) * x);
   if (stored_ && problem_.may_be_singular()) {
-    batch_.sum(total_residual_, left);
-    batch_.sum(total_x_, x);
+    batch_.sum(total_residual_, op_.times_volume(left));
+    batch_.sum(total_x_, op_.times_volume(x));
   }
   batch_.submit();
 }
@@ -158,7 +158,8 @@ Expr<bool> Progress::advance(const Figure& change) {
 }
 
 Value Progress::relative_residual() const {
-  const Value share = choose(Value(0) < given_squares_(), squares_() / given_squares_(), squares_());
+  const Value share =
+      choose(Value(0) < given_squares_(), squares_() / given_squares_(), squares_());
   return make_op(Op::sqrt, op_.type, share.node());
 }
 

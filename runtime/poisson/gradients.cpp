@@ -1,10 +1,10 @@
-#include "runtime/solvers/poisson_gradients.hpp"
+#include "runtime/poisson/gradients.hpp"
 
 #include <cmath>
 #include <heddle/runtime/control.hpp>
 
-#include "runtime/solvers/poisson_cycle.hpp"
-#include "runtime/solvers/poisson_progress.hpp"
+#include "runtime/poisson/cycle.hpp"
+#include "runtime/poisson/progress.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 namespace {
@@ -14,7 +14,7 @@ class Gradients {
   Gradients(const Problem& problem, const SolveOptions& options)
       : problem_(problem),
         op_(problem.op),
-        cycle_(op_, problem.where),
+        cycle_(op_.on_equal_cells(problem.where), problem.where),
         direction_(op_.make_continued(problem.x->shape, problem.where)),
         batch_(op_.device, problem.where),
         progress_(problem, options, batch_) {}
@@ -45,13 +45,14 @@ class Gradients {
   /// from theirs, so one sweep finds them all.
   void choose_step() {
     const Value z = make_read(cycle_.correction()), p = make_read(direction_);
-    const Value left = make_read(cycle_.residual()), pull = -op_.apply(cycle_.correction());
+    const Value left = make_read(cycle_.residual()),
+                pull = -cycle_.finest().apply(cycle_.correction());
     Figure z_pull, p_pull, z_left, p_left, total_z;
     batch_.sum(z_pull, z * pull);
     batch_.sum(p_pull, p * pull);
     batch_.sum(z_left, z * left);
     batch_.sum(p_left, p * left);
-    if (may_drift()) batch_.sum(total_z, problem_.in_fluid(z));
+    if (may_drift()) batch_.sum(total_z, problem_.weighted(z));
     batch_.submit();
 
     const Value overlap = ratio(p_pull(), curvature_());

@@ -1,9 +1,9 @@
-// Whether a problem has a solution, and how far `x` is from it. Each residual comes from `x` itself,
-// so what is reported is what has been reached.
+// Whether a problem has a solution, and how far `x` is from it. Each residual comes from `x`
+// itself, so what is reported is what has been reached.
 #pragma once
 
-#include "runtime/solvers/poisson_batch.hpp"
-#include "runtime/solvers/poisson_problem.hpp"
+#include "runtime/poisson/batch.hpp"
+#include "runtime/poisson/problem.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 
@@ -14,7 +14,8 @@ class Progress {
 
   /// Refuses operands that allow no solution. `whole` is the operator on a grid of one cell.
   void survey(const Value& from_boundary, const Operator& whole);
-  /// The first measure, after `iterations`. `stored` is null, or gets each scaled residual.
+  /// The first measure, after `iterations`. `stored` is null, or gets each scaled residual, times
+  /// the volume.
   void begin(const ViewRef& stored, const Value& iterations);
   /// Takes a direct solve's result as final if rounding puts the default tolerance out of reach.
   void accept_rounding();
@@ -35,7 +36,9 @@ class Progress {
   Value has_useless_guess() const;
 
   // These four are for a problem that may be singular. They are 0 if it is not.
-  Value mean_of(const Value& total) const { return choose(Value(0) < share_(), total * share_(), 0); }
+  Value mean_of(const Value& total) const {
+    return choose(Value(0) < share_(), total * share_(), 0);
+  }
   Value mean_x() const { return mean_of(total_x_()); }
   Value total_residual() const { return total_residual_(); }
   /// Moves the mean that rounding has left in the residual to the right side.

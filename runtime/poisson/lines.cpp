@@ -1,4 +1,4 @@
-#include "runtime/solvers/poisson_lines.hpp"
+#include "runtime/poisson/lines.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,6 +8,7 @@
 
 #include "runtime/algorithms/launch_shape.hpp"
 #include "runtime/device/device_state.hpp"
+#include "runtime/poisson/operator.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 namespace {
@@ -17,10 +18,6 @@ constexpr std::int64_t places_between_gaps = 8;
 
 std::int64_t local_numbers(const LinePlan& plan) {
   return (plan.length + plan.length / places_between_gaps) * plan.lines;
-}
-
-Value fused(const Value& a, const Value& b, const Value& c) {
-  return make_op(Op::fma, a.type(), a.node(), b.node(), c.node());
 }
 
 /// Times `exp(-2 pi i k / n)`.

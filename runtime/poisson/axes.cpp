@@ -1,4 +1,4 @@
-#include "runtime/solvers/poisson_axes.hpp"
+#include "runtime/poisson/axes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,6 +6,7 @@
 #include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/types.hpp"
+#include "runtime/memory/storage.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 namespace {
@@ -62,11 +63,53 @@ void find_walls(Axis& axis, const View& x, int along, Where where) {
     const bool is_inside = ghost >= 0 && ghost < grid.shape[along];
     if (!is_inside && map.step != 1)
       fail(where, "solve_poisson cannot use a view with steps that reaches {}", face);
+    if (grid.has_wall_cells(along) && !is_inside) {
+      fail(where,
+           "solve_poisson cannot solve for cells that lie on a wall, as those on {} do: "
+           "solve for a view without them, or use solve_linear",
+           face);
+    }
     const double weight =
         is_inside ? 0
                   : rounded_to(x.placement.type, ghost_weight(grid.rule(along, side), face, where));
     if (weight < 1)
       axis.walls[static_cast<std::size_t>(side)] = axis.spacing * (1 / (1 - weight) - 0.5);
+  }
+}
+
+void take_from_domain(Axis& axis, const View& x, int along, bool has_spacing, Where where) {
+  const AxisCells& cells = axis_of(x.staggering, along);
+  if (has_spacing && (cells.is_stretched() ||
+                      !(std::abs(axis.spacing - cells.spacing()) <= 1e-6 * axis.spacing))) {
+    fail(where,
+         "solve_poisson has the spacing {}, but axis {} of the Domain of {} {}: leave it out, or "
+         "write {{}}",
+         axis.spacing, along, describe(x),
+         cells.is_stretched() ? "is stretched" : fmt::format("has {}", cells.spacing()));
+  }
+  if (!has_spacing) axis.spacing = cells.spacing();
+  if (!cells.is_stretched() || axis.cells == 1) return;
+  if (x.staggering.is_on_faces(along)) {
+    fail(where,
+         "solve_poisson needs cell centres along a stretched axis, but {} lives {}: use "
+         "solve_linear",
+         describe(x), describe(x.staggering));
+  }
+  axis.stretch = std::make_shared<const Stretch>(
+      cells, Device(Inside{}, storage_of(*x.grid).device), x.placement.type, where);
+}
+
+void check_weights(const Axis& axis, Type type, Where where) {
+  if (!std::isfinite(axis.spacing) || axis.spacing <= 0)
+    fail(where, "a spacing is positive, not {}", axis.spacing);
+  const double narrowest =
+      axis.spacing * (axis.stretch ? std::ranges::min(axis.stretch->widths) : 1);
+  const auto cells = static_cast<double>(axis.cells);
+  for (const double weight : {16 / (narrowest * narrowest), axis.weight() / (cells * cells)}) {
+    if (!std::isnormal(rounded_to(type, weight)) || !std::isnormal(rounded_to(type, 1 / weight))) {
+      fail(where, "the spacing {} gives solve_poisson weights that {} does not hold", narrowest,
+           name_of(type));
+    }
   }
 }
 
@@ -85,30 +128,26 @@ Boundary Axis::rule(Side side) const {
 
 Axis Axis::halved() const {
   Axis coarse = *this;
+  coarse.stretch = nullptr;
   coarse.cells = ceil_div(cells, 2);
   coarse.spacing *= static_cast<double>(cells) / static_cast<double>(coarse.cells);
   return coarse;
 }
 
 Axes checked_axes(const View& x, const Spacing& spacing, Where where) {
+  if (const std::string obstacle = obstacle_to_solve(*x.grid); !obstacle.empty())
+    fail(where, "{}", obstacle);
   const std::vector<double>& steps = spacing.steps;
-  if (steps.size() != 1 && std::ssize(steps) != x.shape.rank) {
+  if (steps.size() > 1 && std::ssize(steps) != x.shape.rank) {
     fail(where, "there are {} spacings, but {} has {} axes", steps.size(), describe(x),
          x.shape.rank);
   }
   Axes axes;
   for (int own = 0; own < x.shape.rank; ++own) {
-    Axis& axis = axes.emplace_back(Axis{x.shape[own], steps[own % steps.size()]});
-    if (!std::isfinite(axis.spacing) || axis.spacing <= 0)
-      fail(where, "a spacing is positive, not {}", axis.spacing);
-    const auto cells = static_cast<double>(axis.cells);
-    for (const double weight : {16 * axis.weight(), axis.weight() / (cells * cells)}) {
-      if (!std::isnormal(rounded_to(x.placement.type, weight)) ||
-          !std::isnormal(rounded_to(x.placement.type, 1 / weight))) {
-        fail(where, "the spacing {} gives solve_poisson weights that {} does not hold",
-             axis.spacing, name_of(x.placement.type));
-      }
-    }
+    Axis& axis =
+        axes.emplace_back(Axis{x.shape[own], steps.empty() ? 1 : steps[own % steps.size()]});
+    if (x.staggering) take_from_domain(axis, x, own, !steps.empty(), where);
+    check_weights(axis, x.placement.type, where);
     for (int along = 0; along < x.grid->shape.rank; ++along) {
       if (x.placement.axes[along].source == own) find_walls(axis, x, along, where);
     }

@@ -1,10 +1,10 @@
-#include "runtime/solvers/poisson_cycle.hpp"
+#include "runtime/poisson/cycle.hpp"
 
 #include <algorithm>
 #include <numbers>
 
 #include "runtime/algorithms/cell_reader.hpp"
-#include "runtime/solvers/poisson_transfers.hpp"
+#include "runtime/poisson/transfers.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 namespace {

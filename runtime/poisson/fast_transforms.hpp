@@ -2,23 +2,19 @@
 // takes two passes over memory for each axis, but one for the last.
 #pragma once
 
-#include "runtime/solvers/poisson_lines.hpp"
-#include "runtime/solvers/poisson_operator.hpp"
+#include "runtime/poisson/inverse.hpp"
+#include "runtime/poisson/lines.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 
-class DirectSolve {
+class FastTransforms final : public Inverse {
  public:
   /// On one GPU, where the waves of each axis are known and its length suits a group.
   static bool suits(const Operator& op);
   /// Submits the statements that fill its tables.
-  DirectSolve(const Operator& op, Where where);
+  FastTransforms(const Operator& op, Where where);
 
-  /// It may be the source and the target.
-  const ViewRef& work() const { return work_; }
-  /// Sets `target` so that the operator on it gives `source`, unless `is_wanted`, a
-  /// Scalar or null, is false. A wave that the operator does not see gets 0.
-  void run(const ViewRef& target, const ViewRef& source, const ViewRef& is_wanted) const;
+  void run(const ViewRef& target, const ViewRef& source, const ViewRef& is_wanted) const override;
 
  private:
   struct Waves {
@@ -35,11 +31,7 @@ class DirectSolve {
   class Pass;
 
   void fill_tables(Waves& waves) const;
-  Value factor_along(int axis) const;
 
-  const Operator& op_;
-  Where where_;
-  ViewRef work_;
   std::vector<Waves> axes_;  // those with more than one cell
   /// The last again. With one set of tables, its kernel would hold them in registers throughout.
   Waves way_back_;

@@ -1,14 +1,10 @@
+#include "runtime/poisson/direct.hpp"
+
 #include <heddle/runtime/control.hpp>
-#include <heddle/solvers/poisson.hpp>
 
-#include "elements/fail.hpp"
-#include "runtime/algorithms/cell_reader.hpp"
-#include "runtime/solvers/poisson_direct.hpp"
-#include "runtime/solvers/poisson_gradients.hpp"
-#include "runtime/solvers/poisson_progress.hpp"
+#include "runtime/poisson/progress.hpp"
 
-namespace heddle::detail {
-namespace algorithms::poisson {
+namespace heddle::detail::algorithms::poisson {
 namespace {
 
 Operator on_one_cell(Operator uniform) {
@@ -26,7 +22,7 @@ Figure survey_guess(const Problem& problem, const Value& from_boundary, Progress
   Figure given_squares, squares, size, is_wanted;
   batch.sum(given_squares, given * given);
   batch.sum(squares, left * left);
-  if (problem.may_be_singular()) batch.sum(size, absolute(make_read(problem.x)));
+  if (problem.may_be_singular()) batch.sum(size, problem.weighted(absolute(make_read(problem.x))));
   progress.survey(from_boundary, on_one_cell(problem.op));
   const double tolerance = progress.tolerance();
   Value will_do = squares() < given_squares() * tolerance * tolerance;
@@ -39,9 +35,9 @@ Figure survey_guess(const Problem& problem, const Value& from_boundary, Progress
   return is_wanted;
 }
 
-/// Further iterations are needed only for a tolerance close to rounding.
-ViewRef solve_by_transforms(const Problem& problem, const SolveOptions& options) {
-  const DirectSolve direct(problem.op, problem.where);
+}  // namespace
+
+ViewRef solve_directly(const Problem& problem, const Inverse& direct, const SolveOptions& options) {
   Batch batch(problem.op.device, problem.where);
   Progress progress(problem, options, batch);
   const bool takes_b = problem.b->shape.rank > 0 && !problem.has_boundary_values();
@@ -73,29 +69,4 @@ ViewRef solve_by_transforms(const Problem& problem, const SolveOptions& options)
   return progress.finish();
 }
 
-}  // namespace
-}  // namespace algorithms::poisson
-
-ViewRef submit_poisson(const ViewRef& x, const PoissonTerms& terms, const Spacing& spacing,
-                       const SolveOptions& options, Where where) {
-  using namespace algorithms::poisson;
-  algorithms::require_outside_kernel("solve_poisson", where);
-  View target = algorithms::writable(x, where);
-  if (!(options.tolerance >= 0 && options.tolerance <= 1) || options.max_iterations < 0) {
-    fail(where,
-         "solve_poisson needs a tolerance from 0 to 1, and a limit of 0 or more iterations; not {} "
-         "and {}",
-         options.tolerance, options.max_iterations);
-  }
-  if (target.shape.cells() == 0) return Inside::handle(Scalar<std::int64_t>(device_of(x)));
-  // By this view, `set_boundary` finds the Programs that have the old rules built in.
-  for (int along = 0; along < target.grid->shape.rank; ++along) {
-    if (target.placement.axes[along].source >= 0) target.built_in_rules |= 1 << along;
-  }
-  const Problem problem(std::make_shared<const View>(target), terms,
-                        checked_axes(target, spacing, where), where);
-  return DirectSolve::suits(problem.op) ? solve_by_transforms(problem, options)
-                                        : solve_by_cycles(problem, options);
-}
-
-}  // namespace heddle::detail
+}  // namespace heddle::detail::algorithms::poisson

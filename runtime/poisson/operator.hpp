@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/algorithms/value.hpp"
-#include "runtime/solvers/poisson_axes.hpp"
+#include "runtime/poisson/axes.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 
@@ -16,6 +16,8 @@ struct Lattice {
   ViewRef in(const ViewRef& field) const;
   /// Of a Scalar, that is its value.
   Value read(const ViewRef& field) const;
+  /// Of a table with a value for each place along that axis.
+  Value read_along(int axis, const ViewRef& table) const;
   /// The field's own coordinate at each cell.
   Value place(const ViewRef& field, int axis) const;
 };
@@ -33,13 +35,23 @@ struct Operator {
   Lattice cells() const { return {cells_along(axes)}; }
   bool has_varying_faces() const { return !faces.empty() && faces[0]->shape.rank > 0; }
   bool has_varying_diagonal() const { return diagonal && diagonal->shape.rank > 0; }
-  bool is_uniform() const { return !has_varying_faces() && !has_varying_diagonal(); }
+  bool is_stretched() const;
+  /// Whether it is a sum of operators along one axis each.
+  bool is_separable() const { return !has_varying_faces() && !has_varying_diagonal(); }
+  bool is_uniform() const { return is_separable() && !is_stretched(); }
+  /// Of a separable one: `k` across that axis, over the square of the spacing.
+  Value factor_along(int axis) const;
 
   Value constant(double number) const { return Value(number).as(type); }
   Value apply(const ViewRef& u, const Lattice& at) const;
   Value apply(const ViewRef& u) const { return apply(u, cells()); }
   /// Minus the weight of each cell itself, or near enough for a smoother. It is exact on one cell.
   Value centre() const;
+
+  /// Each cell's value times its volume, in units of the mean.
+  Value times_volume(const Value& value) const;
+  /// The symmetric operator that gives those products. It submits the statements that fill it.
+  Operator on_equal_cells(Where where) const;
 
   /// A workspace of cells, with the rules of a correction.
   ViewRef make_correction(Where where) const;
@@ -48,6 +60,9 @@ struct Operator {
 };
 
 inline Value absolute(const Value& value) { return make_op(Op::fabs, value.type(), value.node()); }
+inline Value fused(const Value& a, const Value& b, const Value& c) {
+  return make_op(Op::fma, a.type(), a.node(), b.node(), c.node());
+}
 inline Expr<bool> as_condition(const Value& value) { return {Inside{}, value.node()}; }
 inline Value larger(const Value& a, const Value& b) { return Value::arithmetic(Op::max, a, b); }
 /// 0 unless the divisor is positive.

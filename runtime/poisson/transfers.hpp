@@ -2,7 +2,7 @@
 // odd, every other fine cell lies in two coarse ones.
 #pragma once
 
-#include "runtime/solvers/poisson_operator.hpp"
+#include "runtime/poisson/operator.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 

@@ -1,4 +1,4 @@
-#include "runtime/solvers/poisson_transfers.hpp"
+#include "runtime/poisson/transfers.hpp"
 
 #include "runtime/algorithms/cell_reader.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/solvers/poisson_problem.hpp"
+#include "runtime/poisson/problem.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 

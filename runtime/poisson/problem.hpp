@@ -3,16 +3,18 @@
 
 #include <heddle/solvers/poisson.hpp>
 
-#include "runtime/solvers/poisson_operator.hpp"
+#include "runtime/poisson/operator.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 
 struct Problem {
   /// Submits the statements that store the terms. Throws if they do not suit `x`.
-  Problem(ViewRef x, const PoissonTerms& terms, Axes axes, Where where);
+  Problem(const View& target, const PoissonTerms& terms, Axes axes, Where where);
 
   /// `value`, or 0 in a solid cell.
   Value in_fluid(const Value& value) const;
+  /// Its share of an integral over the fluid.
+  Value weighted(const Value& value) const { return op.times_volume(in_fluid(value)); }
   Value residual() const { return in_fluid(op.apply(x) - make_read(b)); }
   /// What the boundary's values alone add to the operator.
   Value from_boundary() const;

@@ -1,4 +1,6 @@
-#include "runtime/solvers/poisson_operator.hpp"
+#include "runtime/poisson/operator.hpp"
+
+#include <algorithm>
 
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/memory/storage.hpp"
@@ -39,8 +41,24 @@ Value Lattice::read(const ViewRef& field) const {
   return make_shift(make_read(Lattice{shape}.in(field)), std::span(origin).first(shape.rank));
 }
 
+Value Lattice::read_along(int axis, const ViewRef& table) const {
+  View spread = *table;
+  spread.shape = shape;
+  spread.placement.axes[0] = {axis, origin[axis], steps[axis]};
+  return make_read(std::make_shared<const View>(std::move(spread)));
+}
+
 Value Lattice::place(const ViewRef& field, int axis) const {
   return Value(make_coordinate(in(field), axis)) * steps[axis] + origin[axis];
+}
+
+bool Operator::is_stretched() const {
+  return std::ranges::any_of(axes, [](const Axis& axis) { return axis.stretch != nullptr; });
+}
+
+Value Operator::factor_along(int axis) const {
+  const Value weight = constant(axes[axis].weight());
+  return faces.empty() ? weight : weight * make_read(faces[axis]);
 }
 
 // The differences come first, so that their rounding is that of the fluxes and not that of `u`.
@@ -54,7 +72,13 @@ Value Operator::apply(const ViewRef& u, const Lattice& at) const {
       below = at.read(faces[axis]) * below;
       above = next.read(faces[axis]) * above;
     }
-    terms.push_back((above - below) * axes[axis].weight());
+    Value weight = constant(axes[axis].weight());
+    if (const auto& stretch = axes[axis].stretch) {
+      below = at.read_along(axis, stretch->inverse_gaps) * below;
+      above = next.read_along(axis, stretch->inverse_gaps) * above;
+      weight = weight * at.read_along(axis, stretch->inverse_widths);
+    }
+    terms.push_back((above - below) * weight);
   }
   const Value outflow = combine(ReductionKind::sum, terms);
   return diagonal ? outflow - at.read(diagonal) * here : outflow;
@@ -72,11 +96,47 @@ Value Operator::centre() const {
         const Value is_at_wall = at.place(faces[axis], axis) == (is_low ? 0 : along.cells - 1);
         weight = choose(is_at_wall, constant(along.weight() * along.drop(side)), weight);
       }
-      if (!faces.empty()) weight = weight * at.moved(axis, is_low ? 0 : 1).read(faces[axis]);
+      const Lattice face = at.moved(axis, is_low ? 0 : 1);
+      if (!faces.empty()) weight = weight * face.read(faces[axis]);
+      if (along.stretch) {
+        weight = weight * face.read_along(axis, along.stretch->inverse_gaps) *
+                 at.read_along(axis, along.stretch->inverse_widths);
+      }
       total = total + weight;
     }
   }
   return total;
+}
+
+Value Operator::times_volume(const Value& value) const {
+  Value product = value;
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (axes[axis].stretch)
+      product = product * cells().read_along(axis, axes[axis].stretch->width_table);
+  }
+  return product;
+}
+
+Operator Operator::on_equal_cells(Where where) const {
+  if (!is_stretched()) return *this;
+  Operator even{device, type, axes};
+  const Lattice all{faces_along(axes)};
+  std::vector<Assignment> assignments;
+  for (int across = 0; across < rank(); ++across) {
+    even.axes[across].stretch = nullptr;
+    Value k = faces.empty() ? constant(1) : all.read(faces[across]);
+    for (int axis = 0; axis < rank(); ++axis) {
+      if (const auto& stretch = axes[axis].stretch)
+        k = k * all.read_along(axis, axis == across ? stretch->inverse_gaps : stretch->width_table);
+    }
+    assignments.push_back({even.faces.emplace_back(make_continued(all.shape, where)), k.node()});
+  }
+  if (diagonal) {
+    even.diagonal = make_continued(cells().shape, where);
+    assignments.push_back({even.diagonal, times_volume(make_read(diagonal)).node()});
+  }
+  assign(assignments, where);
+  return even;
 }
 
 ViewRef Operator::make_correction(Where where) const {
