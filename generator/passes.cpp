@@ -76,7 +76,7 @@ class Compiler {
       after("divisions", kernel);
     }
     if (target.faults.barriers_in_control_flow) {
-      fence_control_flow(kernel);
+      fence_control_flow(kernel, context_.gates > 0);
       after("fence", kernel);
     }
     printer_.add(kernel, launch);

@@ -32,10 +32,10 @@ class Fences {
   }
 
   /// For a block that the whole group enters.
-  Absences fence(int block) {
+  Absences fence(int block, bool is_conditional = true) {
     const Values values = std::exchange(kernel_.blocks[block], {});
     if (values.empty()) return {};
-    if (block != 0 && kernel_[values.front()].code != Code::barrier) add_barrier(block);
+    if (is_conditional && kernel_[values.front()].code != Code::barrier) add_barrier(block);
     Absences absences;
     for (const Value value : values) {
       if (encloses_barrier(kernel_[value])) {
@@ -97,11 +97,12 @@ class Fences {
 
 }  // namespace
 
-void fence_control_flow(Kernel& kernel) {
-  const auto is_nested_barrier = [](const Instruction& instruction) {
-    return instruction.code == Code::barrier && instruction.block != 0;
+void fence_control_flow(Kernel& kernel, bool is_gated) {
+  const auto is_nested_barrier = [&](const Instruction& instruction) {
+    return instruction.code == Code::barrier && (is_gated || instruction.block != 0);
   };
-  if (std::ranges::any_of(kernel.instructions, is_nested_barrier)) Fences(kernel).fence(0);
+  if (std::ranges::any_of(kernel.instructions, is_nested_barrier))
+    Fences(kernel).fence(0, is_gated);
 }
 
 }  // namespace heddle::detail

@@ -8,7 +8,8 @@ namespace heddle::detail {
 /// lies between two barriers then has one way in, and control flow that differs between items
 /// never shares it with control flow that the whole group takes. PoCL miscompiles that mixture.
 ///
-/// The new instructions come last, whatever their place in a block.
-void fence_control_flow(Kernel& kernel);
+/// The new instructions come last, whatever their place in a block. A gate is a branch round the
+/// whole kernel.
+void fence_control_flow(Kernel& kernel, bool is_gated = false);
 
 }  // namespace heddle::detail
