@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <heddle/elements/error.hpp>
+#include <heddle/runtime/control.hpp>
 
 #include "elements/recorder.hpp"
 #include "listing.hpp"
@@ -81,9 +82,11 @@ class Trial {
 
   /// Gives up pins until the tile fits the device.
   void make_program() {
+    const bool is_gated = !world_.at_once && options_.tile_depth == 0 &&
+                          family_ != Family::streams && dice_.aside().percent(20);
     for (int attempt = 0; !program_; ++attempt) {
       try {
-        program_.emplace([&] { body(); }, options_);
+        program_.emplace([&] { is_gated ? gated_body() : body(); }, options_);
       } catch (const Error& error) {
         if (std::string_view(error.what()).find("pinned schedule") == std::string_view::npos) throw;
         if (attempt == 0) options_.group = {}, options_.rows = 0;
@@ -105,6 +108,13 @@ class Trial {
     if (dice.percent(10)) make_field_statements(dice, world_, 1, nullptr);
     make_item_kernel(dice, world_, old_values);
     if (dice.percent(10)) make_field_statements(dice, world_, 1, nullptr);
+  }
+
+  /// Does what `body` does, under conditions that only the device knows.
+  void gated_body() const {
+    const Scalar<bool> yes(device_of(world_.fields.front()), true);
+    when(!yes, [&] { body(); });
+    when(yes, [&] { body(); });
   }
 
   void record() {
