@@ -32,8 +32,7 @@ class Watch {
 
   void repeat(Callback<Value()> round) const {
     repeat_at_most(
-        most_iterations(system_.options),
-        [&] { return condition(is_last(round)); }, system_.where);
+        most_iterations(system_.options), [&] { return condition(is_last(round)); }, system_.where);
   }
 
   Value least_sum() const { return least_.get(); }
@@ -121,8 +120,11 @@ PassResult run_pass(const LinearSystem& system, const Pass& pass) {
   if (system.options.conjugate_gradients) {
     conjugate_gradients(scaled, repeat);
   } else {
-    heddle::when(condition(~pass.is_cautious), [&] { stabilised_biconjugate_gradients(scaled, repeat); }, where);
-    heddle::when(condition(pass.is_cautious), [&] { conjugate_residuals(scaled, repeat); }, where);
+    heddle::when(
+        condition(~pass.is_cautious), [&] { stabilised_biconjugate_gradients(scaled, repeat); },
+        where);
+    heddle::when(
+        condition(pass.is_cautious), [&] { conjugate_residuals(scaled, repeat); }, where);
   }
 
   const auto size_for = [&](const Value& sum) {

@@ -14,7 +14,7 @@ struct Pass {
   Value size;           // of that
   Value target;
   Register seed;
-  Value is_cautious;  // whether the slower method for any operator is to run
+  Value is_cautious;    // whether the slower method for any operator is to run
   Register iterations;  // in all passes
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <heddle/runtime/control.hpp>
 
+#include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
@@ -15,12 +16,8 @@ namespace algorithms::krylov {
 namespace {
 
 constexpr double default_tolerance = 1e-10;
-/// In a row. A pass is futile unless it halves the true residual.
-constexpr int most_futile_passes = 4;
 /// More than can halve a double.
 constexpr std::int64_t most_passes = 10'000;
-
-
 
 void check_system(const LinearSystem& system) {
   const Where where = system.where;
@@ -32,6 +29,8 @@ void check_system(const LinearSystem& system) {
       fail(where, "solve_linear needs numbers that are all float or all double, but {} holds {}",
            describe(first), name_of(type));
     }
+    if (const std::string why = obstacle_to_solve(*system.unknowns[k]->grid); !why.empty())
+      fail(where, "{}", why);
     const View* shaped = system.right_side[k]->shaped;
     if (shaped != nullptr && shaped->shape != first.shape) {
       fail(where, "shapes differ: solve_linear solves for {}, but b is an expression of {}",
@@ -112,6 +111,9 @@ class Refinement {
   Value is_sound() const {
     return (offset_.get() == 0) & is_finite(reference_.get()) & is_finite(size_.get());
   }
+  /// In a row. A pass is futile unless it halves the true residual. Conjugate gradients would only
+  /// take the same way again.
+  int most_futile_passes() const { return system_.options.conjugate_gradients ? 2 : 4; }
   Value has_iterations_left() const { return iterations_.get() < most_iterations(system_.options); }
 
   /// Returns whether the solve has ended.
@@ -128,7 +130,7 @@ class Refinement {
                        ((offset_.get() == 0) & (reference_.get() == 0)));
     least_size_.set(least(size, least_size_.get()));
     const Register goes_on(system_, is_sound() & ~has_converged_.get() & has_iterations_left() &
-                                        (futile_passes_.get() < most_futile_passes));
+                                        (futile_passes_.get() < most_futile_passes()));
     // A later pass aims lower, since the true residual has proved larger than the method's own.
     const Value aim = reference_.get() * tolerance();
     // What rounding allows shows only near the solution, and in float it soon decides.
@@ -146,7 +148,8 @@ class Refinement {
   /// takes the same way and stops there.
   void correct(const Value& target) const {
     const Value is_cautious = (futile_passes_.get() % 2 == 1) & (attainable_.get() == 0);
-    const auto [correction, best, last] = run_pass(system_, {residual_, size_.get(), target, seed_, is_cautious, iterations_});
+    const auto [correction, best, last] =
+        run_pass(system_, {residual_, size_.get(), target, seed_, is_cautious, iterations_});
     const Value is_kept = (last < size_.get()) & (last <= best * 4);
     const Value returns = ~is_kept & (best * 4 < size_.get());
     Vector corrected = solution_ + correction;
@@ -160,8 +163,6 @@ class Refinement {
   }
 
   void report_failure() const {
-    const Value reached = least_size_.get() / reference_.get();
-    const Values values{iterations_.get().as(type_), reached};
     Value is_open = ~has_converged_.get();
     const auto fail_for = [&](const Value& cause, const std::string& message, const Nodes& shown) {
       fail_if(condition(is_open & cause), message, shown, where_);
@@ -175,8 +176,11 @@ class Refinement {
              "solve_linear cannot converge: there is NaN or infinity in b, in x or in what the "
              "operator gives",
              {});
-    const std::string state = "solve_linear did not converge" + (has_tolerance() ? fmt::format(" to {:g}", tolerance()) : "") + ": after {} iterations its relative residual is {}";
-    const Nodes shown{values[0].node(), values[1].node()};
+    const std::string state = "solve_linear did not converge" +
+                              (has_tolerance() ? fmt::format(" to {:g}", tolerance()) : "") +
+                              ": after {} iterations its relative residual is {}";
+    const Nodes shown{iterations_.get().as(type_).node(),
+                      (least_size_.get() / reference_.get()).node()};
     fail_for(has_met_nan_.get(), state + ", and a lambda has given NaN or infinity", shown);
     fail_for(~has_iterations_left(), state + ", and max_iterations allows no more", shown);
     fail_for(is_open,

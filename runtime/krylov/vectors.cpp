@@ -58,6 +58,7 @@ WorkVector::WorkVector(const LinearSystem& system, Beyond beyond) : where_(syste
     View cells = *field;
     cells.shape = unknown->shape;
     cells.placement.axes = unknown->placement.axes;
+    cells.staggering = unknown->staggering;
     leaves_.push_back(std::make_shared<const View>(std::move(cells)));
   }
 }
@@ -90,14 +91,8 @@ Register::Register(const LinearSystem& system, const Value& initial)
   set(initial);
 }
 
-void Register::set(const Value& value) const { set_together({{*this, value}}, where_); }
-
-void set_together(std::initializer_list<std::pair<const Register&, Value>> values, Where where) {
-  std::vector<Assignment> assignments;
-  for (const auto& [target, value] : values)
-    assignments.push_back({target.view(), value.as(target.view()->placement.type).node()});
-  if (assignments.size() == 1) return assign(assignments[0].target, assignments[0].value, where);
-  assign(assignments, where);
+void Register::set(const Value& value) const {
+  assign(view_, value.as(view_->placement.type).node(), where_);
 }
 
 Values dots(std::initializer_list<std::pair<Vector, Vector>> pairs, Where where) {

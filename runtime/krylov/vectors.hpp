@@ -48,9 +48,6 @@ class Register {
   Where where_;
 };
 
-/// Takes every value before any register changes.
-void set_together(std::initializer_list<std::pair<const Register&, Value>> values, Where where);
-
 /// In one sweep.
 Values dots(std::initializer_list<std::pair<Vector, Vector>> pairs, Where where);
 Value largest_magnitude(const Vector& v, Where where);

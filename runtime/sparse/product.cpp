@@ -28,7 +28,8 @@ Value sum_of_piece(const SparseLevel& level, std::int64_t height, const Value& p
     const Value first = counter.as(end.type());
     Values is_real, indices, factors, cells;
     for (std::int64_t k = 0; k < at_once; ++k) {
-      const Value is_inside = k == 0 ? Value(make_constant(Type::boolean, Number(1))) : first + k * height < end;
+      const Value is_inside =
+          k == 0 ? Value(make_constant(Type::boolean, Number(1))) : first + k * height < end;
       const Value place = choose(is_inside, first + k * height, first);
       indices.push_back(columns[place]);
       factors.push_back(values[place]);

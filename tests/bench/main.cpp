@@ -35,6 +35,7 @@ constexpr auto workloads = std::to_array<Workload>({
     {"lbm_in_place", lbm_in_place},
     {"lbm_half_in_place", lbm_half_in_place},
     {"cg", conjugate_gradients, true},
+    {"converging_loops", converging_loops},
     {"wave", wave, true},
     {"fdtd", fdtd, true},
     {"transfer", transfer},

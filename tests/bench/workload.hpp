@@ -87,6 +87,7 @@ Rows heat2d_tiled(Setup& setup);
 Rows heat3d_tiled(Setup& setup);
 Rows heat3d_sizes(Setup& setup);
 Rows conjugate_gradients(Setup& setup);
+Rows converging_loops(Setup& setup);
 Rows wave(Setup& setup);
 Rows fdtd(Setup& setup);
 Rows lbm_in_place(Setup& setup);

@@ -43,6 +43,8 @@ class ExampleTest(unittest.TestCase):
         )
         if "has no double precision" in process.stderr:
             self.skipTest("the device has no double")
+        if "without VkFFT" in process.stderr:
+            self.skipTest("built without VkFFT")
         return process
 
     def simulate(self, *flags, **options):

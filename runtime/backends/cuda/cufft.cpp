@@ -154,6 +154,7 @@ std::shared_ptr<FourierPlan> plan_with_cufft(const FourierRequest& request,
   const int status = plan->make(capability);
   if (status == success) return plan;
   if (request.is_plain()) check_cufft(status, "making a plan");
+  if (status == not_supported) return nullptr;  // as for a large prime
   warn(
       fmt::format("cuFFT linked no callbacks, with error {}, so a transform of {} copies its cells",
                   status, describe(request.signal())));

@@ -15,6 +15,7 @@ namespace heddle::detail::cu {
   X(double_to_spectrum, 0x6a, CUFFT_D2Z) \
   X(spectrum_to_double, 0x6c, CUFFT_Z2D) \
   X(complex_doubles, 0x69, CUFFT_Z2Z) \
+  X(not_supported, 0x10, CUFFT_NOT_SUPPORTED) \
   X(forward_direction, -1, CUFFT_FORWARD) \
   X(inverse_direction, 1, CUFFT_INVERSE) \
   X(loads_complex_float, 0, CUFFT_CB_LD_COMPLEX) \

@@ -2,16 +2,24 @@
 #include <heddle/heddle.hpp>
 #include <iostream>
 
+namespace {
+
+void try_out(const auto& call) {
+  try {
+    call();
+  } catch (const heddle::Error& error) {
+    std::cout << error.what() << '\n';
+  }
+}
+
+}  // namespace
+
 int main() {
-  const heddle::Field<float, 2> u(heddle::Device::best(), {4, 4});
-  try {
-    heddle::save_png("u.png", {"u", u});
-  } catch (const heddle::Error& error) {
-    std::cout << error.what() << '\n';
-  }
-  try {
-    heddle::save_checkpoint("u.h5", 0, {{"u", u}});
-  } catch (const heddle::Error& error) {
-    std::cout << error.what() << '\n';
-  }
+  heddle::Field<float, 2> u(heddle::Device::best(), {4, 4});
+  try_out([&] { heddle::save_png("u.png", {"u", u}); });
+  try_out([&] { heddle::save_checkpoint("u.h5", 0, {{"u", u}}); });
+  try_out([&] {
+    heddle::cosine_transform(u, u);
+    std::cout << "cuFFT needs nothing at build time\n";
+  });
 }

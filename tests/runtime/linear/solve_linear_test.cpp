@@ -107,8 +107,11 @@ TEST_F(Transport, TakesItsRightSideFromTheBoundaryAlone) {
 
 TEST_F(Transport, ThrowsAndKeepsXIfItCannotConverge) {
   on->x = 3;
-  EXPECT_TRUE(throws_with([&] { solve({0, 0, 0}); }, "did not converge", "residual is 1,", "stalls",
-                          "solve_linear_test.cpp"));
+  EXPECT_TRUE(throws_with(
+      [&] {
+        solve({0, 0, 0});
+      },
+      "did not converge", "residual is 1,", "stalls", "solve_linear_test.cpp"));
   on->offset = 0.25;
   EXPECT_TRUE(throws_with([&] { solve({1, 1, 0}); }, "not linear", "0.25"));
   on->offset = 0;
@@ -197,6 +200,21 @@ TEST(SolveLinear, RunsAtOnceOnAViewOfVectorsWhoseRightSideIsItself) {
   EXPECT_LT(max(norm(u - exact)).get(), 1e-5);
 }
 
+TEST(SolveLinear, HoldsTheWallsOfAStaggeredFieldOnAStretchedGrid) {
+  SKIP_ON_OCLGRIND();
+  const Domain box(Axis::stretched({0, 0.1, 0.25, 0.5, 0.7, 0.9, 1}), Axis(5, 0, 1));
+  Field<float, 2> u(device(), box.faces(0), Boundary::mirror());
+  u.set_boundary(0, Side::low, Boundary::dirichlet(1));
+  u.set_boundary(0, Side::high, Boundary::dirichlet(3));
+  const auto line = [&] { return 1 + 2 * position(u, 0); };
+  const auto apply = [](auto v) { return v - 0.1 * laplacian(v); };
+  solve_linear(u, apply, line());
+  EXPECT_LT(max(abs(u - line())).get(), 1e-5);
+
+  Field<float, 2> elsewhere(device(), Domain(Axis(7, 0, 1), Axis(5, 0, 1)).cells());
+  EXPECT_TRUE(throws_with([&] { solve_linear(u, apply, elsewhere); }, "domains differ"));
+}
+
 TEST(SolveLinear, StopsAtItsToleranceOrItsLastIteration) {
   SKIP_UNLESS_FULL();
   Field<float, 4> x(device(), {6, 5, 4, 3}, Boundary::dirichlet(0));
@@ -207,7 +225,8 @@ TEST(SolveLinear, StopsAtItsToleranceOrItsLastIteration) {
   const std::int64_t iterations = solve(1e-2, 100);
   const float reached = std::sqrt(sum(pow(laplacian(x) - 1, 2)).get() / 360);
   EXPECT_THAT(reached, testing::AllOf(testing::Lt(1e-2), testing::Gt(1e-3)));
-  EXPECT_TRUE(throws_with([&] { solve(1e-2, static_cast<int>(iterations) - 1); }, "max_iterations"));
+  EXPECT_TRUE(
+      throws_with([&] { solve(1e-2, static_cast<int>(iterations) - 1); }, "max_iterations"));
   EXPECT_TRUE(throws_with([&] { solve(1e-12, 0); }, "1e-12", "rounding"));
 }
 
@@ -215,15 +234,17 @@ TEST(SolveLinear, BearsAnIllConditionedSystemInFloat) {
   SKIP_UNLESS_FULL();
   constexpr int n = 1000;
   Array<float> x(device(), n, Boundary::fixed(0));
-  solve_linear(x, [](auto v) { return -laplacian(v); }, 2);
-  EXPECT_THAT(x.read(),
-              Pointwise(FloatNear(250), tabulate<float>(n, [](int i) { return (i + 1) * (n - i); })));
+  solve_linear(
+      x, [](auto v) { return -laplacian(v); }, 2);
+  EXPECT_THAT(x.read(), Pointwise(FloatNear(250),
+                                  tabulate<float>(n, [](int i) { return (i + 1) * (n - i); })));
 }
 
 TEST(SolveLinear, TakesAPreconditionerThatSolves) {
   SKIP_UNLESS_FULL();
   SKIP_WITHOUT_DOUBLE();
-  Field<double, 2> x(device(), {40, 6}, Boundary::dirichlet(1)), z(device(), {40, 6}, Boundary::dirichlet(0));
+  Field<double, 2> x(device(), {40, 6}, Boundary::dirichlet(1)),
+      z(device(), {40, 6}, Boundary::dirichlet(0));
   const auto apply = [](auto v) { return laplacian(v, {1, 10}) - 0.1 * (v(1, 0) - v(-1, 0)); };
   const auto along_lines = [&](auto r) {
     solve_tridiagonal(z, 1.1, -2.02, 0.9, r, 0);
@@ -247,7 +268,10 @@ TEST(SolveLinear, TakesAPreconditionerThatSolves) {
 
 TEST(SolveLinear, TakesNoIterationsForNoCells) {
   Array<float> x(device(), 0);
-  EXPECT_EQ(solve_linear(x, [](auto v) { return v; }, 1).get(), 0);
+  EXPECT_EQ(solve_linear(
+                x, [](auto v) { return v; }, 1)
+                .get(),
+            0);
 }
 
 TEST(SolveLinear, RefusesWhatMakesNoSystem) {
@@ -256,12 +280,19 @@ TEST(SolveLinear, RefusesWhatMakesNoSystem) {
   Array<half> narrow(offline, 4);
   const auto same = [](auto v) { return v; };
   EXPECT_TRUE(throws_with([&] { solve_linear(x, same, other); }, "b is an expression", "(5)"));
-  EXPECT_TRUE(throws_with([&] { solve_linear(x, [&](auto) { return 2 * other; }, 1); },
-                          "apply gives an expression", "(5)"));
+  EXPECT_TRUE(throws_with(
+      [&] {
+        solve_linear(
+            x, [&](auto) { return 2 * other; }, 1);
+      },
+      "apply gives an expression", "(5)"));
   EXPECT_TRUE(throws_with([&] { solve_linear(narrow, same, 1); }, "float", "half"));
   EXPECT_TRUE(throws_with([&] { solve_linear(x, same, 1, {.tolerance = -1}); }, "tolerance"));
   EXPECT_TRUE(throws_with([&] { solve_linear(x, same, 1, {.tolerance = NAN}); }, "tolerance"));
   EXPECT_TRUE(throws_with([&] { solve_linear(x, same, 1, {0, -1}); }, "max_iterations"));
+  x.set_boundary(Boundary::neumann(x * x));
+  const std::string line = next_line();
+  EXPECT_TRUE(throws_with([&] { solve_linear(x, same, 1); }, "boundary value that reads", line));
 }
 
 }  // namespace

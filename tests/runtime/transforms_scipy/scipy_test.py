@@ -10,7 +10,7 @@ import numpy as np
 import scipy.fft
 
 FULL = os.environ.get("HEDDLE_FULL") == "1"
-SHAPES = [(3, 2, 5), (7, 19, 34), (2, 6, 101)] if FULL else [(3, 2, 5)]
+SHAPES = [(3, 2, 5), (7, 19, 34), (1, 6, 101), (1, 1, 1021)] if FULL else [(3, 2, 5)]
 
 
 def sample(name: str, kind: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -27,6 +27,8 @@ def sample(name: str, kind: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np
 class Transforms(unittest.TestCase):
     def compare(self, names: list[str], kinds: list[int]) -> None:
         cases = [(name, kind, shape) for name in names for kind in kinds for shape in SHAPES]
+        # SciPy has no cosine transform of type 1 for one cell.
+        cases = [case for case in cases if not ("dct" in case[0] and case[1] == min(case[2]) == 1)]
         with tempfile.TemporaryDirectory() as folder:
             command, results = [os.environ["TRANSFORM_FILES"]], []
             for number, (name, kind, shape) in enumerate(cases):
