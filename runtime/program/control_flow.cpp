@@ -10,8 +10,10 @@
 namespace heddle::detail {
 namespace {
 
-/// Two batches may be on their way, and their rounds must have different numbers.
-constexpr std::int64_t max_batch = Control::round_numbers / 2;
+/// The device idles while a batch is queued behind none, so the first is short. The longest leaves
+/// no small rest when its launches are gathered into graphs.
+constexpr std::int64_t first_batch = 6, max_batch = 30;
+static_assert(2 * max_batch <= Control::round_numbers, "two batches may be on their way");
 /// A large kernel takes long to do nothing, while the host has time to keep up with it.
 constexpr double max_batch_bytes = 2e9;
 
@@ -117,8 +119,9 @@ class GatedLoop {
 
   /// Up to the rounds that it took last time, and from there in growing batches.
   void queue_batch() {
-    const std::int64_t wanted =
-        queued_ < expected_ ? expected_ - queued_ : 1 + (queued_ - expected_) / 2;
+    const std::int64_t wanted = queued_ < expected_
+                                    ? std::min(expected_ - queued_, first_batch + 2 * queued_)
+                                    : 1 + (queued_ - expected_) / 2;
     const std::int64_t end = std::min(queued_ + std::min(wanted, largest_batch_), control_.count);
     const BufferRef stop = stop_buffer(control_);
     do {

@@ -10,7 +10,9 @@ class Spares {
  public:
   explicit Spares(DeviceState& device) : device_(device) {}
   ~Spares() {
-    for (BufferRef& buffer : buffers_) device_.release(std::move(buffer), true);
+    // Backwards, so that the next run borrows each for the same use, and its launches repeat.
+    for (; !buffers_.empty(); buffers_.pop_back())
+      device_.release(std::move(buffers_.back()), true);
   }
   Spares(const Spares&) = delete;
   Spares& operator=(const Spares&) = delete;

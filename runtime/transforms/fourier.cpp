@@ -65,10 +65,10 @@ bool try_library_into(FourierKind kind, const Parts& from, const Parts& result,
   return true;
 }
 
-/// Copies the values to `cells`, and transforms them there.
-bool try_in_place(FourierKind kind, const Parts& cells, const Values& values, double scale,
-                  const Caller& caller) {
-  const auto call = LibraryCall::plan(kind, cells, cells, false, caller);
+/// Copies the values to `cells`, and transforms those into `result`.
+bool try_through(FourierKind kind, const Parts& cells, const Parts& result, const Values& values,
+                 double scale, const Caller& caller) {
+  const auto call = LibraryCall::plan(kind, cells, result, false, caller);
   if (!call) return false;
   assign_scaled(cells, values, scale, caller.where);
   call->submit();
@@ -80,7 +80,7 @@ void transform_in_work(FourierKind kind, const WorkField& work, const Values& va
                        const Caller& caller) {
   const View& cells = *work.parts()[0];
   if (cells.shape.cells() == 1) return assign_scaled(work.parts(), values, scale, caller.where);
-  if (try_in_place(kind, work.parts(), values, scale, caller)) return;
+  if (try_through(kind, work.parts(), work.parts(), values, scale, caller)) return;
   fail(caller.where, "{} is refused: the library of {} gives wrong values for {}", caller.name,
        storage_of(*cells.grid).device->info().name, describe(cells.shape));
 }
@@ -164,8 +164,9 @@ void complex_transform(FourierKind kind, const Parts& result, const Values& valu
   if (shape.cells() == 1) return assign_scaled(result, values, 1, caller.where);
   const auto fields = fields_holding(values, result);
   if (fields && try_library(kind, *fields, result, divides, caller)) return;
-  if (try_in_place(kind, result, values, scale, caller)) return;
+  if (try_through(kind, result, result, values, scale, caller)) return;
   const WorkField work(device_of(result[0]), computed_type(result), 2, shape);
+  if (try_through(kind, work.parts(), result, values, scale, caller)) return;
   transform_in_work(kind, work, values, scale, caller);
   assign_scaled(result, values_of(work.parts()), 1, caller.where);
 }

@@ -149,6 +149,9 @@ std::shared_ptr<FourierPlan> plan_with_cufft(const FourierRequest& request,
                                              std::shared_ptr<LaunchQueue> launches,
                                              int capability) {
   if (!request.is_plain() && cufft().set_callback == nullptr) return nullptr;
+  // cuFFT starts along the last axis, and reads so few floats of a row that a sweep is faster.
+  if (request.from.is_split && request.type == Type::f32 && request.signal().rank > 1)
+    return nullptr;
   const Scope scope = launches->context()->enter();
   auto plan = std::make_shared<CufftPlan>(request, std::move(launches));
   const int status = plan->make(capability);

@@ -55,11 +55,14 @@ std::string store_callback_text(const FourierRequest& request) {
     body += request.to.parts == 2 ? "  value = {value.x * scale, value.y * scale};\n"
                                   : "  value *= scale;\n";
   }
-  body += request.to.is_split
-              ? "  entry(table, 2)[at] = value.x;\n  entry(table, 3)[at] = value.y;\n"
-              : "  *(Cell*)(entry(table, 2) + at) = value;\n";
+  if (request.to.is_split) {
+    body += "  entry(table, 2)[at] = value.x;\n  entry(table, 3)[at] = value.y;\n";
+  } else {
+    body += request.to.is_dense() ? "  ((Cell*)data)[cell] = value;\n"
+                                  : "  *(Cell*)(entry(table, 2) + at) = value;\n";
+  }
   return fmt::format(
-      "{}__device__ void {}(void*, unsigned long long cell, Cell value, void* table, void*) "
+      "{}__device__ void {}(void* data, unsigned long long cell, Cell value, void* table, void*) "
       "{{\n{}}}\n",
       callback_preamble(request.type, request.to), store_callback_name, body);
 }

@@ -14,7 +14,7 @@ namespace {
 
 namespace hd = heddle;
 
-enum class Form { forward, inverse, at_once, interleaved };
+enum class Form { forward, inverse, at_once };
 
 void check_cufft(cufftResult status) {
   if (status != CUFFT_SUCCESS) throw std::runtime_error("cuFFT gave " + std::to_string(status));
@@ -43,16 +43,14 @@ struct PeerTransform {
   cufftHandle plan = 0;
 };
 
+/// An interleaved field lies as cuFFT's arrays do, and the other as is the default.
 /// cuFFT's inverse does not divide by the number of cells, and is not charged for it.
 template <class T, int N>
 Row transform(const char* name, const hd::Device& device, const std::array<std::int64_t, N>& shape,
-              Form form = Form::forward) {
-  using Waves = hd::Field<hd::Complex<T>, N>;
-  const auto new_field = [&] {
-    return form == Form::interleaved ? Waves(device, shape, {}, hd::Storage::interleaved)
-                                     : Waves(device, shape);
-  };
-  Waves u = new_field(), spectrum = new_field();
+              hd::Storage storage, Form form = Form::forward) {
+  const hd::Layout layout =
+      storage == hd::Storage::interleaved ? hd::Layout::dense() : hd::Layout();
+  hd::Field<hd::Complex<T>, N> u(device, shape, {}, storage, layout), spectrum = u.clone();
   PeerTransform<T, N> peer(device, shape);
   hd::Index cell = 0;
   for (int axis = N - 1; axis >= 0; --axis) cell = cell * shape[axis] + u.index(axis);
@@ -91,16 +89,19 @@ Row transform(const char* name, const hd::Device& device, const std::array<std::
 }  // namespace
 
 void add_cufft_rows(Report& report, const heddle::Device& device) {
-  report.add(transform<float, 3>("fft_256^3", device, {256, 256, 256}));
-  report.add(transform<float, 3>("  at once", device, {256, 256, 256}, Form::at_once));
-  report.add(transform<float, 3>("  interleaved", device, {256, 256, 256}, Form::interleaved));
-  report.add(transform<float, 3>("  inverse", device, {256, 256, 256}, Form::inverse));
-  report.add(transform<double, 3>("  in double", device, {256, 256, 256}));
-  report.add(transform<float, 3>("fft_512^3", device, {512, 512, 512}));
-  report.add(transform<float, 3>("fft_250^3", device, {250, 250, 250}));
-  report.add(transform<float, 2>("fft_4096^2", device, {4096, 4096}));
-  report.add(transform<float, 2>("fft_2003^2", device, {2003, 2003}));
-  report.add(transform<float, 1>("fft_2^24", device, {1 << 24}));
+  using enum hd::Storage;
+  for (const auto& [name, storage] :
+       {std::pair("fft_by_component", by_component), std::pair("fft_interleaved", interleaved)}) {
+    report.add(transform<float, 3>(name, device, {256, 256, 256}, storage));
+    report.add(transform<float, 3>("  at once", device, {256, 256, 256}, storage, Form::at_once));
+    report.add(transform<float, 3>("  inverse", device, {256, 256, 256}, storage, Form::inverse));
+    report.add(transform<double, 3>("  in double", device, {256, 256, 256}, storage));
+    report.add(transform<float, 3>("  512^3", device, {512, 512, 512}, storage));
+    report.add(transform<float, 3>("  250^3", device, {250, 250, 250}, storage));
+    report.add(transform<float, 2>("  4096^2", device, {4096, 4096}, storage));
+    report.add(transform<float, 2>("  2003^2", device, {2003, 2003}, storage));
+  }
+  report.add(transform<float, 1>("fft_2^24", device, {1 << 24}, interleaved));
 }
 
 }  // namespace bench

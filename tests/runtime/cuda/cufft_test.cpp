@@ -35,9 +35,11 @@ TEST(Cufft, CallbacksCompile) {
   using namespace detail;
   const FourierEnd split{.shape = {2, {4, 5, 1, 1}}, .strides = {1, 16}, .is_split = true};
   const FourierEnd real{.shape = {2, {6, 5, 1, 1}}, .parts = 1, .strides = {2, 16}};
+  const FourierEnd dense{.shape = {2, {4, 5, 1, 1}}, .strides = {2, 8}};
   for (const FourierRequest& request :
        {FourierRequest{FourierKind::real_forward, Type::f32, real, split},
-        FourierRequest{FourierKind::real_inverse, Type::f64, split, real, false, true}}) {
+        FourierRequest{FourierKind::real_inverse, Type::f64, split, real, false, true},
+        FourierRequest{FourierKind::inverse, Type::f32, dense, dense, false, true}}) {
     EXPECT_FALSE(cu::compile_for_linker(cu::load_callback_text(request), 90).empty());
     EXPECT_FALSE(cu::compile_for_linker(cu::store_callback_text(request), 90).empty());
   }
