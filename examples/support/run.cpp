@@ -21,25 +21,32 @@ Run::Run(App& app, heddle::Program& program, Health healthy, int last_step, int 
 }
 
 void Run::advance(int steps) {
+  for (const int end = step_ + std::min(steps, last_step_ - step_); step_ < end;) {
+    advance_by([&](int most) {
+      const int count = std::min(most, end - step_);
+      program_.run(count);
+      return count;
+    });
+  }
+}
+
+void Run::advance_by(const std::function<std::int64_t(int)>& take) {
   constexpr int longest_batch = 200;
   constexpr Seconds batch_time{0.1};
-  for (const int end = step_ + std::min(steps, last_step_ - step_); step_ < end;) {
-    const int count = std::min(batch_, end - step_);
-    const auto start = Clock::now();
-    program_.run(count);
-    device_.wait();
-    const Seconds elapsed = Clock::now() - start;
-    if (step_ > first_step_) computing_ += elapsed;
-    // Ranks must take the same steps, whatever their clocks say.
-    if (elapsed < batch_time || Job::ranks() > 1) batch_ = std::min(2 * batch_, longest_batch);
-    step_ += count;
-    if (!heddle::all(healthy_()).get()) {
-      if (on_terminal_) fmt::print(stderr, "\r\033[K");
-      throw std::runtime_error(
-          fmt::format("the run blew up by step {}; at step {} it was sound", step_, step_ - count));
-    }
-    show_progress();
+  const auto start = Clock::now();
+  const auto count = static_cast<int>(take(std::min(batch_, last_step_ - step_)));
+  device_.wait();
+  const Seconds elapsed = Clock::now() - start;
+  if (step_ > first_step_) computing_ += elapsed;
+  // Ranks must take the same steps, whatever their clocks say.
+  if (elapsed < batch_time || Job::ranks() > 1) batch_ = std::min(2 * batch_, longest_batch);
+  step_ += count;
+  if (!heddle::all(healthy_()).get()) {
+    if (on_terminal_) fmt::print(stderr, "\r\033[K");
+    throw std::runtime_error(
+        fmt::format("the run blew up by step {}; at step {} it was sound", step_, step_ - count));
   }
+  show_progress();
 }
 
 void Run::show_progress() {

@@ -20,6 +20,8 @@ class Run {
   bool finished() const { return step_ >= last_step_; }
   // Takes that many steps, or those that are left.
   void advance(int steps);
+  // Takes one short batch through `take`, which is told the most steps and returns those it took.
+  void advance_by(const std::function<std::int64_t(int)>& take);
   // Takes the steps that are left, and reports.
   void finish(std::int64_t cells, const char* unit = "cell");
   // Ends the progress, and prints the speed. The first step builds the kernels and is not timed.

@@ -158,7 +158,7 @@ class BoundedRead {
       const auto weighted = [&](std::int64_t at) { return weighted_value(face, value, at); };
       const TermId ghost = is_weighted(face)
                                ? by_distance(distance, depth - face.turns * turn, weighted)
-                               : ghost_value(face, value, distance);
+                               : ghost_value(face, value, given_value(face, 0), distance);
       const TermId is_outside = formula_.apply(Op::less_equal, inner, outer);
       value = formula_.select(is_outside, ghost, value);
     }
@@ -183,11 +183,14 @@ class BoundedRead {
            formula_has(rule, FaceTerm::Kind::ghost_position);
   }
 
-  bool is_weighted(const Crossing& face) const {
+  bool has_own_weights(const Crossing& face) const {
     const BoundaryKind kind = rule_at(face).kind;
-    return kind == BoundaryKind::robin || needs_the_face_itself(face) ||
-           (kind == BoundaryKind::neumann && grid_.staggering &&
-            axis_of(grid_.staggering, face.axis).is_stretched());
+    return kind >= BoundaryKind::robin || (kind == BoundaryKind::neumann && grid_.staggering &&
+                                           axis_of(grid_.staggering, face.axis).is_stretched());
+  }
+
+  bool is_weighted(const Crossing& face) const {
+    return has_own_weights(face) || needs_the_face_itself(face);
   }
 
   void check_weights(const Crossing& face, std::int64_t depth) const {
@@ -234,10 +237,10 @@ class BoundedRead {
   }
 
   TermId weighted_value(const Crossing& face, TermId mirrored, std::int64_t distance) {
-    const BoundaryKind kind = rule_at(face).kind;
-    if (kind == BoundaryKind::fixed) return given_value(face, distance);
+    if (!has_own_weights(face))
+      return ghost_value(face, mirrored, given_value(face, distance), index(distance));
     const GhostTerms terms = ghost_terms(grid_, face.axis, face.side(), distance);
-    if (kind == BoundaryKind::extrapolate) return extrapolated(face, terms, distance);
+    if (rule_at(face).kind == BoundaryKind::extrapolate) return extrapolated(face, terms, distance);
     if (!std::isfinite(terms.of_value + terms.by_depth.begin()->second)) {
       fail(where_,
            "no value of cell {} beyond axis {} of {} meets its Robin rule, whose factors cancel "
@@ -267,10 +270,9 @@ class BoundedRead {
 
   /// `ghost_terms` for the commonest rules, at any distance and for integers too. `mirrored` is the
   /// value as far inside the face; `distance` is 0 for the first cell outside.
-  TermId ghost_value(const Crossing& face, TermId mirrored, TermId distance) {
+  TermId ghost_value(const Crossing& face, TermId mirrored, TermId given, TermId distance) {
     const BoundaryRule& rule = rule_at(face);
     const Type type = formula_[mirrored].type;
-    const TermId given = given_value(face, 0);
     if (rule.kind == BoundaryKind::fixed) return given;
     if (rule.kind == BoundaryKind::dirichlet) {
       return formula_.apply(Op::subtract, formula_.apply(Op::add, given, given), mirrored);

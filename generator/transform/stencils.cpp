@@ -1,6 +1,7 @@
 #include "generator/transform/stencils.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "elements/fail.hpp"
 #include "generator/graph/term_walk.hpp"
@@ -91,6 +92,12 @@ class Survey : public Stencils {
     return sites->nodes[static_cast<std::size_t>(&node - nodes.data())];
   }
 
+  /// A tile holds a grid's cells in one type.
+  bool changes_type(const Access& access) {
+    const Type type = access.placement.type;
+    return access.has_whole_cells() && types_.emplace(access.grid, type).first->second != type;
+  }
+
   std::string check_uses(const CellNode& node) {
     if (node.items != nullptr)
       return "a for_each has a loop, or touches cells that are not known when it is recorded";
@@ -109,7 +116,13 @@ class Survey : public Stencils {
                            graph_.last_read(write.version) < span.end;
       if (!is_kept) return "an earlier value of " + describe(grid) + " is needed later";
     }
-    for (const TermId id : node.reads) read_.insert(formula_.access(id).grid);
+    if (node.kind != GraphNode::Kind::swap && changes_type(node.target()))
+      return describe(*node.target().grid) + " is copied to another layout";
+    for (const TermId id : node.reads) {
+      const Access& read = formula_.access(id);
+      if (changes_type(read)) return describe(*read.grid) + " is copied to another layout";
+      read_.insert(read.grid);
+    }
     for (const TermId id : walk_.new_terms(formula_, node.roots())) {
       ++terms_;
       const Term& term = formula_[id];
@@ -316,6 +329,7 @@ class Survey : public Stencils {
   const StepGraph& graph_;
   const Formula& formula_;
   const Context& context_;
+  std::map<const Grid*, Type> types_;
   TermWalk walk_;
   int terms_ = 0;
   std::int64_t table_bytes_ = 0;

@@ -24,7 +24,10 @@ class Stencil {
  public:
   /// `axes` is the number that the caller needs, or 0 if any will do.
   Stencil(const Nodes& values, int axes, const Differences& rule)
-      : steps_(rule.spacing.steps), reach_(rule.order / 2), where_(rule.where) {
+      : steps_(rule.spacing.steps),
+        are_steps_given_(!steps_.empty()),
+        reach_(rule.order / 2),
+        where_(rule.where) {
     if (rule.order < 2 || rule.order > 8 || rule.order % 2 != 0) {
       fail(where_, "the order of a difference is 2, 4, 6 or 8, not {}", rule.order);
     }
@@ -38,7 +41,7 @@ class Stencil {
       fail(where_, "this difference is over {} axes, but {} has {}", axes, describe(*shaped_),
            rank());
     }
-    if (steps_.empty()) take_steps_of_domain();
+    if (!are_steps_given_) take_steps_of_domain();
     if (steps_.size() != 1 && std::ssize(steps_) != rank()) {
       fail(where_, "there are {} spacings, but {} has {} axes", steps_.size(), describe(*shaped_),
            rank());
@@ -52,6 +55,7 @@ class Stencil {
     if (axis < 0 || axis >= rank()) fail(where_, "{} has no axis {}", describe(*shaped_), axis);
     if (is_stretched_[axis] && u->shaped != nullptr)
       return averages_along(slope(u, axis), axis, 2 * reach_, where_)[0];
+    check_given_step(axis);
     const double step = steps_[axis % steps_.size()];
     NodeRef sum;
     for (int k = reach_; k >= 1; --k) {
@@ -62,6 +66,7 @@ class Stencil {
   }
 
   NodeRef laplacian(const NodeRef& u) const {
+    for (int axis = 0; axis < rank(); ++axis) check_given_step(axis);
     if (steps_.size() == 1 && !is_stretched_[0]) return second_derivatives(u, 0, rank());
     NodeRef sum;
     for (int axis = 0; axis < rank(); ++axis) {
@@ -74,8 +79,26 @@ class Stencil {
  private:
   int rank() const { return shaped_->shape.rank; }
 
+  void check_given_step(int axis) const {
+    if (!are_steps_given_ || !shaped_->staggering) return;
+    const double step = steps_[axis % steps_.size()];
+    const AxisCells& cells = axis_of(shaped_->staggering, axis);
+    if (cells.is_stretched() || std::abs(step - cells.spacing()) > 1e-6 * step) {
+      fail(where_,
+           "the cells of the Domain of {} are not {} apart along axis {}: leave the spacing out, "
+           "or write {{}}",
+           describe(*shaped_->grid), step, axis);
+    }
+  }
+
   void take_steps_of_domain() {
     const Staggering& place = shaped_->staggering;
+    if (!place && shaped_->grid->staggering) {
+      fail(where_,
+           "{} has no place in its field's Domain: give the spacing, or take the difference of the "
+           "whole field",
+           describe(*shaped_));
+    }
     for (int axis = 0; axis < rank(); ++axis) {
       steps_.push_back(place ? axis_of(place, axis).spacing() : 1);
       is_stretched_[axis] = place && axis_of(place, axis).is_stretched();
@@ -110,6 +133,7 @@ class Stencil {
   }
 
   std::vector<double> steps_;
+  bool are_steps_given_;
   std::array<bool, max_rank> is_stretched_{};
   int reach_;
   Where where_;

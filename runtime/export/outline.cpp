@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "elements/domain.hpp"
 #include "elements/fail.hpp"
 #include "generator/graph/check.hpp"
 #include "generator/graph/graph_writer.hpp"
@@ -32,6 +33,20 @@ void refuse_other_work(const Recording& program) {
   }
 }
 
+/// No values are exported, and the user does not know those of a Domain's tables.
+void refuse_tables_of_domains(const Recording& program, const Inventory& inventory) {
+  for_each_view(program.statements, [&](const View& view) {
+    if (!view.staggering) return;
+    const std::scoped_lock lock(view.staggering.domain->mutex);
+    for (const ViewRef& table : std::views::values(view.staggering.domain->tables)) {
+      if (std::ranges::count(inventory.grids, table->grid, &Inventory::Entry::grid) == 0) continue;
+      fail(
+          "a Program that uses position(), cell_width() or a stretched axis cannot be exported: "
+          "keep those numbers in fields of your own");
+    }
+  });
+}
+
 class Outliner {
  public:
   Outliner(const Program& program, Dialect dialect)
@@ -39,6 +54,7 @@ class Outliner {
         plans_(plans_of(recording_of(program))),
         dense_(recording_of(program).statements, *plans_->graph()) {
     outline_.name = identifier_for(program.name());
+    refuse_tables_of_domains(recording_of(program), plans_->inventory());
     add_grids(plans_->inventory());
     add_part(recording_of(program), outline_.name);
     add_scratch();

@@ -1,6 +1,8 @@
 #include "runtime/memory/held_walls.hpp"
 
 #include "elements/grid.hpp"
+#include "elements/types.hpp"
+#include "runtime/memory/storage.hpp"
 
 namespace heddle::detail {
 
@@ -13,6 +15,23 @@ void store_held_walls(const ViewRef& view, Where where) {
       assign(wall, make_read(wall), where);
     }
   }
+}
+
+std::vector<Assignment> plain_copy(const ViewRef& from, const ViewRef& to) {
+  // The rules may change later. None acts on a view of another type.
+  const bool may_hold_walls =
+      (from->grid->staggering.shifted_axes | to->grid->staggering.shifted_axes) != 0;
+  const auto plain = [&](const ViewRef& word) {
+    const Type type = word->placement.type;
+    return may_hold_walls && is_floating(type)
+               ? member_view(word, integer_type(size_of(type), false), 0)
+               : word;
+  };
+  const std::vector<ViewRef> sources = words_of(from), targets = words_of(to);
+  std::vector<Assignment> copies;
+  for (std::size_t word = 0; word < sources.size(); ++word)
+    copies.push_back({plain(targets[word]), make_read(plain(sources[word]))});
+  return copies;
 }
 
 ViewRef with_walls_of(const ViewRef& workspace, const View& model) {

@@ -8,6 +8,7 @@
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/distributed/host_transfers.hpp"
 #include "runtime/memory/grid_use.hpp"
+#include "runtime/memory/held_walls.hpp"
 #include "runtime/memory/host_block.hpp"
 #include "runtime/memory/rows.hpp"
 
@@ -53,12 +54,7 @@ void transfer_block(const ViewRef& view, const HostRef& handle, Queue direction,
 }  // namespace
 
 void copy_cells(const ViewRef& from, const ViewRef& to, Where where) {
-  const std::vector<ViewRef> sources = words_of(from), targets = words_of(to);
-  std::vector<Assignment> copies;
-  for (std::size_t word = 0; word < sources.size(); ++word) {
-    copies.push_back({targets[word], make_read(sources[word])});
-  }
-  assign(copies, where);
+  assign(plain_copy(from, to), where);
 }
 
 MarkerRef queue_transfer(const ViewRef& view, Transfer transfer, Where where) {

@@ -17,6 +17,7 @@
 #include "generator/graph/races.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/memory/grid_use.hpp"
+#include "runtime/memory/held_walls.hpp"
 #include "runtime/program/dump.hpp"
 #include "runtime/program/executable.hpp"
 
@@ -113,12 +114,8 @@ void set_scalar(const View& scalar, const Node& number) {
 
 /// For fields whose layouts differ, so that neither can take the other's buffer.
 void swap_values(const ViewRef& a, const ViewRef& b, Where where) {
-  const std::vector<ViewRef> first = words_of(a), second = words_of(b);
-  std::vector<Assignment> copies;
-  for (std::size_t word = 0; word < first.size(); ++word) {
-    copies.push_back({first[word], make_read(second[word])});
-    copies.push_back({second[word], make_read(first[word])});
-  }
+  std::vector<Assignment> copies = plain_copy(b, a);
+  std::ranges::move(plain_copy(a, b), std::back_inserter(copies));
   assign(copies, where);
 }
 

@@ -21,14 +21,18 @@ class HostMemory {
  public:
   /// A grid that has not been given cells holds zeros.
   Cells& cells(const GridRef& grid);
-  /// A cell beyond the grid meets its boundary rules. Throws if there is none.
+  /// By subscript, which knows no rules.
+  Bits load(const View& view, const Coordinates& cell);
+  void store(const View& view, const Coordinates& cell, Bits value);
+  /// A cell beyond the grid, or on a Dirichlet wall, meets its rules. Throws if there is none.
   Bits read(const View& view, const Coordinates& cell);
-  void write(const View& view, const Coordinates& cell, Bits value);
+  /// A cell on a Dirichlet wall takes the value of its rule instead.
+  Bits held_or(const View& view, const Coordinates& cell, Bits value);
 
  private:
   /// The rule of the highest axis that is outside refers to a cell that the others then place.
   Bits read_in_grid(const View& view, Coordinates at);
-  Bits face_value(const Grid& grid, const View& face, int axis, const Coordinates& at);
+  Bits given_value(const View& view, int axis, const Coordinates& at);
   std::byte* place_of(const View& view, const Coordinates& in_grid);
 
   std::map<GridRef, Cells> grids_;

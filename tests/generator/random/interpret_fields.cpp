@@ -73,7 +73,7 @@ class FieldEvaluator {
       if (!fits) continue;
       values[i] = node.scratch() != nullptr
                       ? node.scratch()->entries[at[0]]
-                      : history_.at(node.operands[0]->bits).read(**node.view(), at);
+                      : history_.at(node.operands[0]->bits).load(**node.view(), at);
     }
     return values;
   }
@@ -118,12 +118,13 @@ void run_assignment(const FieldAssignment& assignment, HostMemory& memory, Histo
   FieldEvaluator evaluator(shape, history, step);
   const Values& values = evaluator.evaluate(*assignment.value, {});
   if (assignment.reduction) {
-    memory.write(*assignment.target, {},
+    memory.store(*assignment.target, {},
                  reduction_of(*assignment.reduction, assignment.value->type, values));
     return;
   }
   for (std::int64_t i = 0; i < std::ssize(values); ++i) {
-    memory.write(*assignment.target, cell_at(shape, i), values[i]);
+    const Coordinates cell = cell_at(shape, i);
+    memory.store(*assignment.target, cell, memory.held_or(*assignment.target, cell, values[i]));
   }
 }
 

@@ -120,7 +120,7 @@ class Item {
 
   Bits load(const Node& node) {
     const Scratch* scratch = node.scratch();
-    if (scratch == nullptr) return group_.memory.read(**node.view(), cell_of(node));
+    if (scratch == nullptr) return group_.memory.load(**node.view(), cell_of(node));
     if (scratch->kind == ScratchKind::table) return scratch->entries[element_of(node)];
     const auto found = memory_of(*scratch).find({scratch, element_of(node)});
     if (found == memory_of(*scratch).end()) throw std::out_of_range("an element was never written");
@@ -129,7 +129,7 @@ class Item {
 
   void store(const Node& node, Bits value) {
     const Scratch* scratch = node.scratch();
-    if (scratch == nullptr) return group_.memory.write(**node.view(), cell_of(node), value);
+    if (scratch == nullptr) return group_.memory.store(**node.view(), cell_of(node), value);
     if (scratch->stored == Type::f16) {
       value = decode_half(encode_half(exact_value(Type::f32, value)));
     }

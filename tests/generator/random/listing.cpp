@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "elements/domain.hpp"
 #include "elements/inventory.hpp"
 
 namespace heddle::oracle {
@@ -40,13 +41,14 @@ class Listing {
 
   void declare(const Grid& grid) {
     names_[&grid] = grid.name.empty() ? fmt::format("temporary{}", names_.size()) : grid.name;
-    std::string rules;
+    std::string rules = grid.staggering ? ' ' + describe(grid.staggering) : "";
     for (int axis = 0; axis < grid.shape.rank; ++axis) {
       for (const BoundaryRule& rule : grid.boundary[axis]) {
         rules +=
             ' ' + word("none periodic nearest mirror fixed dirichlet neumann robin extrapolate",
                        rule.kind);
-        if (rule.kind < BoundaryKind::fixed) continue;
+        if (rule.formula) rules += "(a formula)";
+        if (rule.kind < BoundaryKind::fixed || rule.formula) continue;
         rules += fmt::format("({})", rule.value ? rule.value->grid->name
                                                 : text_of(rule.number.type, rule.number.bits));
       }

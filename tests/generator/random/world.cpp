@@ -1,4 +1,5 @@
 #include "world.hpp"
+#include "elements/face_formula.hpp"
 
 #include <fmt/core.h>
 
@@ -58,6 +59,8 @@ Type random_type(Dice& dice, const Device& device) {
   return type == Type::f64 && !device.info().has_double ? Type::f32 : type;
 }
 
+constexpr double cell_size = 0.3;
+
 template <class Value>
 Boundary rule_with(BoundaryKind kind, const Value& value, double spacing) {
   if (kind == BoundaryKind::fixed) return Boundary::fixed(value);
@@ -68,7 +71,8 @@ Boundary rule_with(BoundaryKind kind, const Value& value, double spacing) {
 
 Boundary with_number(Dice& dice, BoundaryKind kind, Type stored) {
   const Bits value = ordinary_value(dice, stored);
-  if (is_floating(stored)) return rule_with(kind, floating_value(loaded_type(stored), value), 0.3);
+  if (is_floating(stored))
+    return rule_with(kind, floating_value(loaded_type(stored), value), cell_size);
   return is_signed(stored) ? rule_with(kind, static_cast<std::int64_t>(value), 3)
                            : rule_with(kind, value, 3);
 }
@@ -76,13 +80,37 @@ Boundary with_number(Dice& dice, BoundaryKind kind, Type stored) {
 /// Makes the rules of one axis of a field, and keeps the values that they read.
 struct Rules {
   Dice& dice;
-  const View& field;
+  const ViewRef& whole;
   int axis;
-  const Device& device;
-  std::vector<ViewRef>& values;
+  World& world;
+  const View& field = *whole;
+  const Device& device = world.machine.device;
+  std::vector<ViewRef>& values = world.boundary_values;
+
+  /// Of a Scalar, of a layer of an earlier field, and of the field's own.
+  Boundary with_formula(BoundaryKind kind) {
+    const Type type = value_type_of(whole);
+    values.push_back(make_scalar(device, type));
+    set_name(values.back(), fmt::format("wall{}", values.size()));
+    NodeRef value = make_read(values.back());
+    std::vector<ViewRef> sources = world.fields;
+    if (kind != BoundaryKind::dirichlet || !field.grid->has_wall_cells(axis))
+      sources.push_back(whole);
+    for (const ViewRef& source : sources) {
+      if (value_type_of(source) != type || source->shape != field.shape || dice.percent(40))
+        continue;
+      value = make_op(dice.pick({Op::subtract, Op::multiply}), type, make_read(source), value);
+    }
+    BoundaryRule rule = Inside::handle(rule_with(kind, 0, field.staggering ? cell_size : 2));
+    rule.expression = value;
+    return {Inside{}, rule};
+  }
 
   Boundary valued(BoundaryKind kind) {
     const Type stored = field.placement.type;
+    if (world.has_formulas && stored != Type::boolean && field.shape.cells() > 0 &&
+        dice.percent(40))
+      return with_formula(kind);
     if (dice.percent(70)) return with_number(dice, kind, stored);
     std::vector<std::int64_t> face(field.shape.used().begin(), field.shape.used().end());
     face.erase(face.begin() + axis);
@@ -91,7 +119,7 @@ struct Rules {
                          : make_field(device, {stored, size_of(stored)}, face, {}, {}));
     set_name(values.back(), fmt::format("wall{}", values.size()));
     // The handle's own type plays no part in a rule.
-    return rule_with(kind, Scalar<int>(Inside{}, values.back()), 2);
+    return rule_with(kind, Scalar<int>(Inside{}, values.back()), field.staggering ? cell_size : 2);
   }
 
   Boundary one_sided() {
@@ -106,7 +134,9 @@ struct Rules {
                        dice.below(4), std::max<std::int64_t>(field.shape[axis] - 1, 0))));
     }
     if (dice.percent(50)) return one_sided();
-    if (field.placement.type == Type::boolean || dice.percent(40)) return Boundary::mirror();
+    const bool takes_slopes = field.staggering ? is_floating(field.placement.type)
+                                               : field.placement.type != Type::boolean;
+    if (!takes_slopes || dice.percent(40)) return Boundary::mirror();
     return valued(dice.pick({BoundaryKind::dirichlet, BoundaryKind::neumann}));
   }
 
@@ -119,6 +149,15 @@ struct Rules {
     if (dice.percent(8)) return both();
     if (wraps) return {Boundary::periodic(), Boundary::periodic()};
     return {any(), any()};
+  }
+
+  std::array<Boundary, 2> in_domain() {
+    if (world.wraps[axis]) return {Boundary::periodic(), Boundary::periodic()};
+    const auto wall = [&] {
+      return is_floating(field.placement.type) && dice.percent(35) ? valued(BoundaryKind::dirichlet)
+                                                                   : any();
+    };
+    return {wall(), wall()};
   }
 
   std::array<Boundary, 2> both() {
@@ -152,16 +191,29 @@ Layout random_layout(Dice& dice, const Shape& shape, bool may_block) {
 
 }  // namespace
 
+Staggering World::place_for(const Shape& own) const {
+  if (!shifted_axes || own.rank > 3 || std::ranges::min(own.used()) < 2) return {};
+  std::vector<Axis> axes;
+  for (int axis = 0; axis < own.rank; ++axis) {
+    const std::int64_t cells = own[axis] - (wraps[axis] ? 0 : *shifted_axes >> axis & 1);
+    const Axis line(cells, 0, cell_size * static_cast<double>(cells));
+    axes.push_back(wraps[axis] ? line.periodic() : line);
+  }
+  return {centres_of(axes).domain, static_cast<std::uint8_t>(*shifted_axes % (1 << own.rank))};
+}
+
 ViewRef World::make_named_field(Dice& dice, Type stored, const Shape& own,
                                 const std::string& name) {
   const Layout layout =
       shared_blocks ? *shared_blocks
                     : random_layout(dice, own, family == Family::fields || family >= Family::items);
-  ViewRef field = make_field(machine.device, {stored, size_of(stored)}, own.used(), {}, {}, layout);
+  ViewRef field = make_field(machine.device, {stored, size_of(stored)}, own.used(), {}, {}, layout,
+                             place_for(own));
   set_name(field, name);
   for (int axis = 0; axis < own.rank; ++axis) {
-    Rules rules{dice, *field, axis, machine.device, boundary_values};
-    const auto [low, high] = family == Family::solvers
+    Rules rules{dice, field, axis, *this};
+    const auto [low, high] = field->staggering ? rules.in_domain()
+                             : family == Family::solvers
                                  ? rules.for_solvers(wraps[axis] && own[axis] == shape[axis])
                              : family == Family::streams && dice.percent(95) ? rules.for_streams()
                                                                              : rules.both();
@@ -208,6 +260,11 @@ World::World(Dice& dice, const Machine& machine, Family family) : machine(machin
     small.extents[axis] = aside.between(1, 40 / small.rank);
   if (has_whole_field_statements())
     lookup = make_named_field(aside, random_type(aside, device), small, "lookup");
+  if (has_whole_field_statements() && family != Family::streams) {
+    if (aside.below(5) == 2) shifted_axes = aside.between(1, 7);
+    has_formulas = aside.below(6) == 2;
+    for (bool& each : wraps) each = shifted_axes && aside.percent(20);
+  }
   if (family == Family::solvers) {
     make_solver_fields(dice);
     return;
@@ -290,10 +347,15 @@ bool has_rules_for(const Node& node, Coordinates offset) {
     const std::int64_t first = origin + step * offset[source];
     const std::int64_t last = first + step * (view.shape[source] - 1);
     const std::int64_t n = view.grid->shape[axis], depth = std::max(-first, last + 1 - n);
-    const BoundaryKind strictest =
-        std::max(view.grid->rule(axis, Side::low).kind, view.grid->rule(axis, Side::high).kind);
-    if (strictest >= BoundaryKind::robin && depth > 64) return false;
-    if (strictest == BoundaryKind::extrapolate && depth > n) return false;
+    const std::int64_t turn = n - (view.grid->has_wall_cells(axis) ? 1 : 0);
+    if (depth > 256 * turn && view.grid->has_wall_cells(axis)) return false;
+    for (const BoundaryRule& rule : view.grid->boundary[axis]) {
+      const bool needs_own_cells = rule.kind == BoundaryKind::extrapolate ||
+                                   (rule.kind == BoundaryKind::robin && turn < n) ||
+                                   (rule.formula && rule.formula->has(FaceTerm::Kind::own_cell));
+      if ((needs_own_cells || rule.kind == BoundaryKind::robin) && depth > 64) return false;
+      if (needs_own_cells && depth > turn) return false;
+    }
     if (first < 0 && is_open(Side::low)) return false;
     if (last >= view.grid->shape[axis] && is_open(Side::high)) return false;
   }

@@ -52,6 +52,11 @@ struct World {
   /// The axes along which nearly all of a solver's fields are periodic.
   std::array<bool, max_rank> wraps{};
 
+  /// The fields live in Domains, which are periodic where `wraps` says, on these axes' faces.
+  std::optional<std::uint8_t> shifted_axes;
+  /// Some boundary values are expressions.
+  bool has_formulas = false;
+
   /// The statements run at once: there is no step index, and expressions go stale.
   bool at_once = false;
   /// Products may be fused into sums.
@@ -59,6 +64,7 @@ struct World {
 
  private:
   void make_solver_fields(Dice& dice);
+  Staggering place_for(const Shape& own) const;
   ViewRef make_named_field(Dice& dice, Type stored, const Shape& own, const std::string& name);
 };
 

@@ -65,6 +65,18 @@ TEST_F(Files, OfOnePieceAreTheSameAsFromOneDevice) {
   EXPECT_TRUE(split.v.read() == whole.v.read());
 }
 
+TEST_F(Files, OfAStretchedGridAreTheSameAsFromOneDevice) {
+  const Domain box(Axis(3, 0, 1), Axis::stretched({0, 1, 2, 4, 8, 16, 32, 64, 128}));
+  const auto save = [&](const Device& device, const std::filesystem::path& path) {
+    Field<int, 2> u(device, box.nodes());
+    u.write(test::pattern(u.size()));
+    save_vtr(path, {{"u", u}});
+  };
+  save(test::distributed(), folder / "u.vtr");
+  save(test::device(), alone);
+  EXPECT_TRUE(bytes_of(folder / "u.vtr") == bytes_of(alone));
+}
+
 TEST_F(Files, ThatOneRankCannotSeeThrowOnAll) {
   SKIP_ON_FEWER_RANKS_THAN(2);
   const auto seen = [&](const char* name) { return folder / (test::rank() == 1 ? "none" : name); };

@@ -1,5 +1,6 @@
 // Reads each file named on the command line with Heddle, and writes what it read beside it:
 //   TYPE-*.npy, of three axes, as NPY, VTI, a series and a checkpoint
+//   nodes-*.npy, of 3 x 4 x 5, on a stretched grid as VTR, in pieces and as a series
 //   picture-*.npy, of two axes, as PNG
 //   *.png and *.stl, as masks in NPY
 //   *.h5, whose 'u' has 3 floats, as NPY
@@ -26,6 +27,21 @@ void copy_field(const hd::Device& device, const std::string& path) {
 #endif
 }
 
+void place_on_nodes(const hd::Device& device, const std::string& path) {
+  const hd::Domain box(hd::Axis::stretched({-1, 0.1, 1.0 / 3, 2, 7}), hd::Axis(4, 0, 2).periodic(),
+                       hd::Axis::stretched({0, 3e-7, 1}));
+  hd::Field<float, 3> u(device, box.nodes());
+  hd::Field<hd::Vec<float, 2>, 3> centred(device, box.cells());
+  hd::load_npy(path, u);
+  u.set_name("u");
+  centred = {hd::position(centred, 0), hd::average(u, box.cells())};
+  hd::save_vtr(path + ".cells.vtr", {{"centred", centred}});
+  hd::save_vtr(path + ".slice.vtr", {u.slice(1, 2).view({1, 0}, {5, 3}, {2, 1})});
+  hd::Writer writer;
+  for (const char* extension : {".vtr", ".pvtr"}) writer.save_vtr(path + extension, {u});
+  writer.append_pvd(path + "&.pvd", 0, {u});
+}
+
 void draw(const hd::Device& device, const std::string& path) {
   const auto u = hd::load_npy<float, 2>(device, path);
   hd::save_png(path + ".bare.png", u, {.zoom = 2, .colour_bar = false});
@@ -50,6 +66,7 @@ const std::map<std::string, void (*)(const hd::Device&, const std::string&)> by_
     {"vec2", copy_field<hd::Vec<hd::half, 2>>},
     {"vec3", copy_field<hd::Vec<float, 3>>},
     {"mat", copy_field<hd::Mat<int, 2, 3>>},
+    {"nodes", place_on_nodes},
     {"picture", draw}};
 
 void convert(const hd::Device& device, const std::filesystem::path& path) {

@@ -20,7 +20,7 @@ from PIL import Image
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersSources import vtkSphereSource
 from vtkmodules.vtkIOGeometry import vtkSTLWriter
-from vtkmodules.vtkIOXML import vtkXMLImageDataReader
+from vtkmodules.vtkIOXML import vtkXMLGenericDataObjectReader, vtkXMLImageDataReader
 
 FORMATS = os.environ["FORMATS"]
 needs_png = unittest.skipUnless("PNG" in FORMATS, "built without libpng")
@@ -67,6 +67,17 @@ def read_image(path):
     reader.SetFileName(str(path))
     reader.Update()
     return reader.GetOutput()
+
+
+def read_grid(path, name):
+    """The coordinates along each axis, and the array."""
+    reader = vtkXMLGenericDataObjectReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    grid = reader.GetOutput()
+    axes = [grid.GetXCoordinates(), grid.GetYCoordinates(), grid.GetZCoordinates()]
+    values = vtk_to_numpy(grid.GetPointData().GetArray(name))
+    return [vtk_to_numpy(axis).tolist() for axis in axes], values
 
 
 def png_bytes(samples, colour_type, depth, interlaced=False, chunks=(), size=None):
@@ -147,6 +158,30 @@ class Exchange(unittest.TestCase):
                 ]
                 for found in arrays:
                     assert_array_equal(vtk_to_numpy(found).reshape(60, -1), expected)
+
+    def test_vtk_reads_stretched_grids(self):
+        path, u = self.folder / "nodes-.npy", np.random.default_rng(3).random((3, 4, 5), "float32")
+        np.save(path, u)
+        self.convert([path])
+        x, y, z = [-1, 0.1, 1 / 3, 2, 7], [0, 0.5, 1, 1.5], [0, 3e-7, 1]
+        (frame,) = ElementTree.parse(f"{path}&.pvd").iter("DataSet")
+        for file in (f"{path}.vtr", f"{path}.pvtr", self.folder / frame.attrib["file"]):
+            axes, values = read_grid(file, "u")
+            self.assertEqual(axes, [x, y, z])
+            assert_array_equal(values, u.ravel())
+
+        axes, values = read_grid(f"{path}.slice.vtr", "u")
+        self.assertEqual(axes, [x[1::2], z, [0]])
+        assert_array_equal(values, u[:, 2, 1::2].ravel())
+
+        axes, values = read_grid(f"{path}.cells.vtr", "centred")
+        self.assertEqual(
+            axes, [[(a + b) / 2 for a, b in itertools.pairwise(faces)] for faces in (x, [*y, 2], z)]
+        )
+        u = u + np.roll(u, -1, axis=1)
+        u = u[1:] + u[:-1]
+        expected = np.broadcast_arrays(axes[0], (u[..., 1:] + u[..., :-1]) / 8, 0)
+        np.testing.assert_allclose(values, np.stack(expected, -1).reshape(-1, 3), rtol=1e-6)
 
     @needs_hdf5
     def test_h5py_reads_checkpoints(self):

@@ -7,12 +7,12 @@
 
 namespace heddle::test {
 
-/// From 0 to 1. The cells grow smoothly to twice their size, and shrink again.
-inline std::vector<double> wavy_faces(int cells) {
+/// From 0 to 1. The cells grow smoothly, by default to twice their size, and shrink again.
+inline std::vector<double> wavy_faces(int cells, double sway = 0.05) {
   std::vector<double> faces(cells + 1);
   for (int i = 0; i <= cells; ++i) {
     const double even = static_cast<double>(i) / cells;
-    faces[i] = even + 0.05 * (std::sin(2 * std::numbers::pi * even + 1) - std::sin(1));
+    faces[i] = even + sway * (std::sin(2 * std::numbers::pi * even + 1) - std::sin(1));
   }
   faces.back() = 1;
   return faces;

@@ -1,4 +1,6 @@
 #include <gmock/gmock.h>
+#include <filesystem>
+#include <heddle/export.hpp>
 
 #include "domains.hpp"
 #include "support/device.hpp"
@@ -13,7 +15,8 @@ constexpr double turn = 2 * std::numbers::pi;
 
 /// For each even order, those of a difference and an average, to the faces and back.
 std::vector<double> errors_on_a_wave(int cells, bool is_stretched) {
-  const Domain ring(unit_axis(cells, is_stretched).periodic());
+  const Domain ring(
+      (is_stretched ? Axis::stretched(wavy_faces(cells, 0.01)) : Axis(cells, 0, 1)).periodic());
   const Array<double> centres(device(), ring.cells()), faces(device(), ring.faces(0));
   Field<double, 2> errors(device(), {cells, 32});
   Program([&] {
@@ -34,13 +37,15 @@ std::vector<double> errors_on_a_wave(int cells, bool is_stretched) {
 TEST(Operators, ShowTheirOrder) {
   SKIP_WITHOUT_DOUBLE();
   for (const bool is_stretched : {false, true}) {
-    const int cells = is_stretched ? 16 : 10;  // with more, order 16 would reach the rounding
+    const int cells = is_stretched ? 12 : 10;  // with more, order 16 would reach the rounding
     const auto coarse = errors_on_a_wave(cells, is_stretched),
                fine = errors_on_a_wave(cells * 3 / 2, is_stretched);
     for (int row = 0; row < 32; ++row) {
       const int order = 2 + row / 4 * 2;
       const double measured = std::log(coarse[row] / fine[row]) / std::log(1.5);
-      EXPECT_NEAR(measured, order, (is_stretched ? 0.2 : 0.08) * order) << "row " << row << ", stretched " << is_stretched;
+
+      EXPECT_NEAR(measured, order, (is_stretched ? 0.09 : 0.08) * order)
+          << "row " << row << ", stretched " << is_stretched;
     }
   }
 }
@@ -77,6 +82,55 @@ TEST(Operators, CentralOnesTakeTheSpacingOfTheDomain) {
   };
   const auto coarse = errors(16), fine = errors(32);
   for (const int k : {0, 1}) EXPECT_NEAR(std::log2(coarse[k] / fine[k]), 4, 0.3);
+}
+
+TEST(Operators, GoBetweenEdgesFacesAndNodesAtTheirOrder) {
+  SKIP_WITHOUT_DOUBLE();
+  const auto errors = [](int cells) {
+    const Axis ring = unit_axis(cells, true).periodic();
+    const Domain box(Axis(cells, 0, 1).periodic(), ring, ring);
+    const auto phase = [](const auto& at) {
+      return turn * (position(at, 0) + position(at, 1) - position(at, 2));
+    };
+    Field<double, 3> edges(device(), box.edges(2)), faces(device(), box.faces(0));
+    Field<double, 3> nodes(device(), box.nodes()), centres(device(), box.cells());
+    Program([&] {
+      edges = sin(phase(edges));
+      centres = sin(phase(centres));
+      faces = difference(edges, 1, 4) - turn * cos(phase(faces));
+      nodes = average(centres, box.nodes(), 4) - sin(phase(nodes));
+    }).run();
+    return std::array{largest_of(faces.read()), largest_of(nodes.read())};
+  };
+  const auto coarse = errors(16), fine = errors(32);
+  for (const int k : {0, 1}) EXPECT_NEAR(std::log2(coarse[k] / fine[k]), 4, 0.2);
+}
+
+TEST(Operators, TakeSubscriptsVectorsAndHalfUnderAnyControl) {
+  const Domain line(Axis::stretched({0, 1, 3, 7}));
+  Array<int> material(device(), line.faces(0));
+  const Array<float> table(device(), std::vector<float>{2, 10});
+  Array<half> u(device(), line.faces(0), Boundary::dirichlet(1));
+  Array<Vec<float, 2>> out(device(), line.cells());
+  material.write({0, 1, 0, 1});
+  Program([&] {
+    u = position(u, 0) + 1;
+    every(1, [&] { out = difference(vec(table[material] * u, 3), 0); });
+  }).run();
+  EXPECT_THAT(out.component(0).read(), ElementsAre(18, -6, 0.5));
+  EXPECT_THAT(out.component(1).read(), ElementsAre(0, 0, 0));
+}
+
+TEST(Operators, AreExportedUnlessTheyNeedTables) {
+  const Domain box(Axis(4, 0, 1), unit_axis(4, true));
+  Field<float, 2> p(Device::offline(), box.cells(), Boundary::mirror());
+  const auto along = [&](int axis) {
+    return Program([&] { p += 0.01 * difference(difference(p, axis), axis); });
+  };
+  const std::string folder = testing::TempDir() + "heddle-staggered-export";
+  EXPECT_TRUE(throws_with([&] { export_program(along(1), folder); }, "stretched axis"));
+  export_program(along(0), folder);
+  EXPECT_GT(std::filesystem::remove_all(folder), 3U);
 }
 
 TEST(Operators, TheDivergenceOfACurlVanishes) {
@@ -177,6 +231,9 @@ TEST(Places, RefuseBadInput) {
   EXPECT_TRUE(throws_with([&] { Field<int, 2>(device(), box.nodes(), Boundary::dirichlet(1)); },
                           "floating"));
   EXPECT_TRUE(throws_with([&] { u = laplacian(u); }, "no boundary rule"));
+  EXPECT_TRUE(throws_with([&] { laplacian(u, 1, 4); }, "not 1 apart", "operators_test.cpp"));
+  EXPECT_TRUE(throws_with([&] { derivative(u.interior(), 0); }, "give the spacing"));
+  EXPECT_NO_THROW(laplacian(u, 0.25));
 }
 
 }  // namespace

@@ -77,6 +77,16 @@ TEST(Walls, ADirichletCellHoldsItsValue) {
   EXPECT_TRUE(throws_with([&] { Program(after_a_held_one).run(); }, "no boundary rule"));
 }
 
+TEST(Walls, TransfersAndSwapsMoveTheirMemoryInAnyLayout) {
+  const Domain line(Axis(3, 0, 3));
+  Array<float> u(device(), line.faces(0), Boundary::dirichlet(9), Layout::blocked(4));
+  Array<float> v(device(), line.faces(0));
+  u.write({1, 2, 3, 4});
+  swap(u, v);
+  EXPECT_THAT(u.read(), ElementsAre(0, 0, 0, 0));
+  EXPECT_THAT(v.read(), ElementsAre(1, 2, 3, 4));
+}
+
 enum class Rule : std::uint8_t { dirichlet, neumann, robin, mirror };
 
 /// Solves u'' = f with the rule at 0 and a Dirichlet wall at 1, and gives the largest error.
@@ -107,17 +117,45 @@ double error_of_a_solve(Rule rule, bool on_faces, bool is_stretched, int cells) 
 TEST(Walls, EachRuleIsOfSecondOrder) {
   SKIP_WITHOUT_DOUBLE();
   for (const Rule rule : {Rule::dirichlet, Rule::neumann, Rule::robin, Rule::mirror}) {
+    const int usual_form = rule == Rule::neumann ? 2 : rule == Rule::mirror ? 1 : 3;
     for (const int form : {0, 1, 2, 3}) {
       const bool on_faces = form % 2 == 1, is_stretched = form >= 2;
-      if (!is_full_run() &&
-          form != (rule == Rule::neumann ? 2 : 3 - static_cast<int>(rule) / 3 * 2))
-        continue;
+      if (!is_full_run() && form != usual_form) continue;
       SCOPED_TRACE(testing::Message() << "rule " << static_cast<int>(rule) << ", form " << form);
       const double coarse = error_of_a_solve(rule, on_faces, is_stretched, 24),
                    fine = error_of_a_solve(rule, on_faces, is_stretched, 48);
       EXPECT_NEAR(std::log2(coarse / fine), 2, 0.2);
     }
   }
+}
+
+TEST(Walls, ExtrapolationShowsItsOrderOnAStretchedGrid) {
+  SKIP_WITHOUT_DOUBLE();
+  const auto errors = [](int cells) {
+    const Domain line(unit_axis(cells, true));
+    Array<double> faces(device(), line.faces(0), Boundary::extrapolate(2));
+    Array<double> centres(device(), line.cells(), Boundary::extrapolate(4));
+    Program([&] {
+      for (Array<double>* u : {&faces, &centres}) {
+        *u = exp(position(*u, 0));
+        *u = (*u)(-2) - exp(position(*u, 0)(-2));
+      }
+    }).run();
+    return std::array{largest_of(faces.read()), largest_of(centres.read())};
+  };
+  const auto coarse = errors(64), fine = errors(128);
+  for (const int k : {0, 1}) EXPECT_NEAR(std::log2(coarse[k] / fine[k]), 3 + 2 * k, 0.3);
+}
+
+TEST(Walls, AnIterativeSolveHoldsThem) {
+  SKIP_UNLESS_FULL();
+  const Domain line(unit_axis(12, true));
+  Array<float> u(device(), line.faces(0));
+  u.set_boundary(Boundary::dirichlet(1 + position(u, 0) * position(u, 0)));
+  solve_linear(
+      u, [](auto x) { return laplacian(x); }, 2);
+  EXPECT_LT(max(abs(u - 1 - position(u, 0) * position(u, 0))).get(), 1e-4);
+  EXPECT_EQ(u.read().back(), 2);
 }
 
 TEST(Walls, ALineSolveKeepsTheWallsOfEveryAxis) {
@@ -227,7 +265,9 @@ TEST(Walls, StagesAndIntegratorsHoldThem) {
   };
   const double coarse = error(16, false);
   EXPECT_NEAR(std::log2(coarse / error(32, false)), 2, 0.2);
-  EXPECT_NEAR(error(16, true), coarse, 1e-12);
+  if (is_full_run()) {
+    EXPECT_NEAR(error(16, true), coarse, 1e-12);
+  }
 }
 
 TEST(Walls, StepControlLeavesThemOut) {
