@@ -113,6 +113,8 @@ TEST(Rebuilding, InALoopGetsOneWarning) {
     a += round;
     Program([&] { a += 1; }).run();
   }
+  Expr<float> longer = a;
+  for (int form = 0; form < 40; ++form) sum(longer = sin(longer));
   EXPECT_THAT(warnings.all, ::testing::IsEmpty());
   for (int round = 0; round < 70; ++round) Program([&] { a += round; }).run();
   EXPECT_THAT(warnings.all, ElementsAre(AllOf(HasSubstr("Scalar"), HasSubstr("limits_test.cpp"))));

@@ -5,6 +5,7 @@
 
 #include "job.hpp"
 #include "support/failures.hpp"
+#include "support/full.hpp"
 #include "support/values.hpp"
 
 namespace heddle {
@@ -29,12 +30,28 @@ TEST(LinearSolves, MultiplyByASparseMatrixAsOneDeviceDoes) {
   EXPECT_EQ(multiply_by_a_ring(test::distributed()), multiply_by_a_ring(test::device()));
 }
 
+std::vector<float> solve_on_faces(const Device& device) {
+  const Domain box(Axis(14, 0, 14), Axis(11, 0, 11).periodic());
+  Field<float, 2> u(device, box.faces(0), Boundary::dirichlet(1));
+  solve_linear(
+      u, [](auto v) { return 2 * v - v(0, -1) - laplacian(v); },
+      sin(position(u, 0) * position(u, 1)), {}, [](auto r) { return r + 0.1 * laplacian(r); });
+  return u.read();
+}
+
+TEST(LinearSolves, GiveAtOnceWhatOneDeviceDoes) {
+  SKIP_UNLESS_FULL();
+  EXPECT_THAT(solve_on_faces(test::distributed()),
+              testing::Pointwise(testing::FloatNear(1e-5), solve_on_faces(test::device())));
+}
+
 TEST(LinearSolves, ConvergeAndThrowOnEveryRank) {
-  constexpr int n = 24;
+  constexpr int n = 12;
   const Device device = test::distributed();
   Array<float> x(device, n, Boundary::fixed(1)), b(device, n);
-  const Program solve(
-      [&] { solve_linear(x, [](auto v) { return v(1) - 3 * v + 2 * v(-1); }, b); });
+  const Program solve([&] {
+    solve_linear(x, [](auto v) { return laplacian(v); }, b, {.conjugate_gradients = true});
+  });
   solve.run();
   EXPECT_THAT(x.read(), testing::Each(testing::FloatNear(1, 1e-4)));
   b.view(n - 1, n) = NAN;

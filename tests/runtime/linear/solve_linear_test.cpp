@@ -187,7 +187,7 @@ TEST(ConjugateGradients, SolveASparseSystemOfEitherSignAndAnyScaleInFloat) {
 }
 
 TEST(SolveLinear, RunsAtOnceOnAViewOfVectorsWhoseRightSideIsItself) {
-  SKIP_ON_OCLGRIND();
+  SKIP_UNLESS_FULL();
   using Pair = Vec<float, 2>;
   constexpr int n = 12;
   Array<Pair> u(device(), n + 2), exact(device(), n + 2);

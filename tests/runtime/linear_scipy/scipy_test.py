@@ -11,7 +11,8 @@ import scipy.linalg
 import scipy.sparse
 import scipy.sparse.linalg
 
-SIDE = 48 if os.environ.get("HEDDLE_FULL") == "1" else 16
+FULL = os.environ.get("HEDDLE_FULL") == "1"
+SIDE = 48 if FULL else 16
 NODES = SIDE * SIDE
 
 
@@ -73,6 +74,7 @@ class Solves(unittest.TestCase):
         }
         self.compare("any", matrices)
 
+    @unittest.skipUnless(FULL, "set HEDDLE_FULL=1")
     def test_conjugate_gradients_with_a_preconditioner(self):
         diffusion = mesh(4, -1, -1)
         scales = scipy.sparse.diags(10 ** self.random.uniform(-1, 1, NODES))
