@@ -36,6 +36,7 @@ target_compile_definitions(io_tests PRIVATE ${heddle_file_formats})
 target_compile_definitions(schedules_tests PRIVATE ${heddle_file_formats})
 add_subdirectory(runtime/io_exchange)
 add_subdirectory(runtime/linear_scipy)
+add_subdirectory(runtime/poisson_scipy)
 add_subdirectory(runtime/transforms_scipy)
 
 # Open MPI refuses to run as root, or on more ranks than cores, unless it is told to.

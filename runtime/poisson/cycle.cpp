@@ -53,11 +53,20 @@ std::array<double, 2> sweep_weights(const Axes& fine, const Axes& coarse) {
   return {1 / (middle + spread), 1 / (middle - spread)};
 }
 
+/// Such a grid takes fewer kernels and less time than the levels below it would.
+bool is_solved_directly(const Operator& op) {
+  constexpr std::int64_t most_cells_on_all_axes = 128;
+  return DenseTransforms::suits(op) && op.cells_on_all_axes() <= most_cells_on_all_axes;
+}
+
 }  // namespace
 
 Cycle::Cycle(const Operator& finest, Where where) : where_(where) {
   add_level(finest);
-  while (on_one_cell().cells().shape.cells() > 1) add_level(coarser_operator(on_one_cell(), where));
+  while (!coarsest_ && levels_.back().op.cells().shape.cells() > 1) {
+    add_level(coarser_operator(levels_.back().op, where));
+    if (is_solved_directly(levels_.back().op)) coarsest_.emplace(levels_.back().op, where);
+  }
 }
 
 void Cycle::add_level(const Operator& op) {
@@ -72,7 +81,11 @@ void Cycle::run_from(std::size_t depth) const {
   const auto start = [&](double weight) {
     assign(z, (step(weight) * make_read(level.residual)).node(), where_);
   };
-  if (depth + 1 == levels_.size()) return start(1);
+  if (depth + 1 == levels_.size()) {
+    if (!coarsest_) return start(1);
+    assign(coarsest_->work(), (-Value(make_read(level.residual))).node(), where_);
+    return coarsest_->run(z, coarsest_->work(), nullptr);
+  }
 
   const Level& coarse = levels_[depth + 1];
   const auto left = [&](const Lattice& at) { return at.read(level.residual) + op.apply(z, at); };

@@ -1,7 +1,9 @@
-// A multigrid V-cycle, from the finest grid down to one cell.
+// A multigrid V-cycle, from the finest grid down to one that is solved exactly.
 #pragma once
 
-#include "runtime/poisson/operator.hpp"
+#include <optional>
+
+#include "runtime/poisson/dense_transforms.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 
@@ -15,7 +17,7 @@ class Cycle {
   /// Sets the correction so that the operator on it comes close to minus the residual.
   void run() const { run_from(0); }
   const Operator& finest() const { return levels_.front().op; }
-  const Operator& on_one_cell() const { return levels_.back().op; }
+  Operator on_one_cell() const { return levels_.back().op.on_one_cell(); }
 
  private:
   struct Level {
@@ -27,6 +29,7 @@ class Cycle {
   void run_from(std::size_t depth) const;
 
   std::vector<Level> levels_;
+  std::optional<DenseTransforms> coarsest_;  // unless that has one cell
   Where where_;
 };
 

@@ -8,9 +8,9 @@
 namespace heddle::detail::algorithms::poisson {
 namespace {
 
-/// Of the axes together. Multigrid is several times slower on stretched ones.
-constexpr std::int64_t most_equal_cells = 400;
-constexpr std::int64_t most_stretched_cells_on_an_axis = 512;
+constexpr std::int64_t most_cells_on_an_axis = 512;
+/// On stretched axes multigrid is several times slower, so this does not hold for them.
+constexpr std::int64_t most_cells_on_all_axes = 400;
 
 /// The neighbouring cells along one axis whose sums an item holds.
 class Run {
@@ -38,12 +38,11 @@ class Run {
 
 bool DenseTransforms::suits(const Operator& op) {
   if (!op.is_separable() || state_of(op.device).ranks) return false;
-  std::int64_t cells = 0;
-  for (const Axis& axis : op.axes) {
-    if (axis.cells > most_stretched_cells_on_an_axis || (axis.wraps && axis.stretch)) return false;
-    cells += axis.cells;
-  }
-  return op.is_stretched() || cells <= most_equal_cells;
+  const auto has_modes = [](const Axis& axis) {
+    return axis.cells <= most_cells_on_an_axis && !(axis.wraps && axis.stretch);
+  };
+  return std::ranges::all_of(op.axes, has_modes) &&
+         (op.is_stretched() || op.cells_on_all_axes() <= most_cells_on_all_axes);
 }
 
 DenseTransforms::DenseTransforms(const Operator& op, Where where) : Inverse(op, where) {

@@ -7,32 +7,23 @@
 namespace heddle::detail::algorithms::poisson {
 namespace {
 
-Operator on_one_cell(Operator uniform) {
-  for (Axis& axis : uniform.axes) {
-    while (axis.cells > 1) axis = axis.halved();
-  }
-  return uniform;
-}
-
-/// Surveys the problem, and gives a Scalar that says whether `x` has to be replaced. Its sums are
-/// not scaled, and if they go out of range the first measure finds out.
-Figure survey_guess(const Problem& problem, const Value& from_boundary, Progress& progress,
-                    Batch& batch) {
+/// Surveys the problem, and gives whether `x` has to be replaced. Its sums are not scaled, and if
+/// they go out of range the first measure finds out.
+Value survey_guess(const Problem& problem, const Value& from_boundary, Progress& progress,
+                   Batch& batch) {
   const Value given = problem.given(from_boundary), left = problem.residual();
-  Figure given_squares, squares, size, is_wanted;
+  Figure given_squares, squares, size;
   batch.sum(given_squares, given * given);
   batch.sum(squares, left * left);
   if (problem.may_be_singular()) batch.sum(size, problem.weighted(absolute(make_read(problem.x))));
-  progress.survey(from_boundary, on_one_cell(problem.op));
+  progress.survey(from_boundary, problem.op.on_one_cell());
   const double tolerance = progress.tolerance();
   Value will_do = squares() < given_squares() * tolerance * tolerance;
   if (problem.may_be_singular()) {
     will_do = will_do &
               (absolute(progress.mean_x()) <= progress.mean_of(size()) * (8 * progress.epsilon()));
   }
-  batch.set(is_wanted, progress.goes_on() & ~will_do);
-  batch.submit();
-  return is_wanted;
+  return progress.goes_on() & ~will_do;
 }
 
 }  // namespace
@@ -41,13 +32,19 @@ ViewRef solve_directly(const Problem& problem, const Inverse& direct, const Solv
   Batch batch(problem.op.device, problem.where);
   Progress progress(problem, options, batch);
   const bool takes_b = problem.b->shape.rank > 0 && !problem.has_boundary_values();
+  // Measuring before and after would take half as long as the solve.
+  const bool is_measured = options.tolerance > 0 || !direct.needs_no_check();
   Figure is_wanted;
   {
     const Value from_boundary = problem.from_boundary();
     if (!takes_b) batch.set(direct.work(), -problem.given(from_boundary));
-    is_wanted = survey_guess(problem, from_boundary, progress, batch);
+    if (!is_measured) progress.survey_source(from_boundary, problem.op.on_one_cell());
+    batch.set(is_wanted, is_measured ? survey_guess(problem, from_boundary, progress, batch)
+                                     : progress.goes_on());
+    batch.submit();
   }
   direct.run(problem.x, takes_b ? problem.b : direct.work(), is_wanted.memory);
+  if (!is_measured) return progress.finish_unmeasured();
   progress.begin(nullptr, (is_wanted() & (Value(0) < progress.unit())).as(Type::i64));
   progress.accept_rounding();
 

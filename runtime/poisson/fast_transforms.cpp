@@ -10,6 +10,8 @@
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
 #include "runtime/device/device_state.hpp"
+#include "runtime/poisson/batch.hpp"
+#include "runtime/poisson/recurrences.hpp"
 
 namespace heddle::detail::algorithms::poisson {
 namespace {
@@ -31,8 +33,7 @@ Phasor computed_here(const Phasor& value) {
 class FastTransforms::Pass {
  public:
   Pass(const FastTransforms& solve, const Waves& waves, const Value& group, const Value& item)
-      : solve_(solve),
-        waves_(waves),
+      : waves_(waves),
         n_(waves.plan.length),
         share_(waves.plan, solve.op_.type, item, solve.where_) {
     Shape across = solve.work_->shape;
@@ -81,40 +82,16 @@ class FastTransforms::Pass {
     return values;
   }
 
-  Phasors backward(Phasors values, const Waves& tables) const {
+  Phasors backward(Phasors values) const {
     Phasors sent;
     for (std::int64_t k = 0; k < std::ssize(values); ++k) {
-      const Phasor turn = tables.after[share_.place(k)];
+      const Phasor turn = waves_.after[share_.place(k)];
       sent.push_back(values[k] * turn.conjugate());
       values[k] = values[k] * turn;
     }
     const Phasors opposite = exchange(sent, own_places(), opposite_places());
     for (std::size_t k = 0; k < values.size(); ++k) values[k] = values[k] + opposite[k];
-    return signed_and_turned(share_.transformed(values, tables.roots));
-  }
-
-  /// The other axes have been transformed.
-  Phasors divided(Phasors values) const {
-    const Operator& op = solve_.op_;
-    Values of_line(2, op.diagonal ? make_read(op.diagonal) : op.constant(0));
-    for (const int part : {0, 1}) {
-      for (int axis = 0; axis < op.rank(); ++axis) {
-        const Axis& flat = op.axes[axis];
-        if (flat.cells > 1) continue;
-        of_line[part] =
-            of_line[part] + op.factor_along(axis) * (flat.drop(Side::low) + flat.drop(Side::high));
-      }
-      for (const Waves& other : solve_.axes_) {
-        if (other.axis != waves_.axis)
-          of_line[part] = of_line[part] + Memory(other.eigenvalues)[cells_[part][other.axis]];
-      }
-    }
-    for (std::int64_t k = 0; k < std::ssize(values); ++k) {
-      const Value own = Memory(waves_.eigenvalues)[share_.place(k)];
-      values[k] = computed_here(
-          {ratio(-values[k].re, own + of_line[0]), ratio(-values[k].im, own + of_line[1])});
-    }
-    return values;
+    return signed_and_turned(share_.transformed(values, waves_.roots));
   }
 
  private:
@@ -181,7 +158,6 @@ class FastTransforms::Pass {
     for (const int part : {0, 1}) when(exists_[part], [&] { write({part}); });
   }
 
-  const FastTransforms& solve_;
   const Waves& waves_;
   std::int64_t n_;
   LineShare share_;
@@ -191,28 +167,27 @@ class FastTransforms::Pass {
 };
 
 bool FastTransforms::suits(const Operator& op) {
-  if (!op.is_uniform() || op.cells().shape.cells() == 1) return false;
+  if (!op.is_uniform() || op.cells().shape.cells() == op.axes.back().cells) return false;
   if (state_of(op.device).ranks || !prefers_tiles(op.device)) return false;
   const auto has_waves = [](double wall) { return wall == 0 || wall == no_wall; };
-  for (int axis = 0; axis < op.rank(); ++axis) {
+  for (int axis = 0; axis + 1 < op.rank(); ++axis) {
     const Axis& along = op.axes[axis];
     if (along.cells > 1 && !(std::ranges::all_of(along.walls, has_waves) &&
                              LinePlan::of(along.cells, axis == 0, op.type, op.device))) {
       return false;
     }
   }
-  return true;
+  return ChunkPlan::of(op).has_value();
 }
 
 FastTransforms::FastTransforms(const Operator& op, Where where) : Inverse(op, where) {
-  for (int axis = 0; axis < op.rank(); ++axis) {
+  for (int axis = 0; axis + 1 < op.rank(); ++axis) {
     const Axis& along = op.axes[axis];
     if (along.cells == 1) continue;
     const LinePlan plan = *LinePlan::of(along.cells, axis == 0, op.type, op.device);
     fill_tables(axes_.emplace_back(
         Waves{axis, plan, along.wraps, along.walls[0] == 0, along.walls[0] != along.walls[1]}));
   }
-  fill_tables(way_back_ = axes_.back());
 }
 
 void FastTransforms::fill_tables(Waves& waves) const {
@@ -244,23 +219,54 @@ void FastTransforms::fill_tables(Waves& waves) const {
   assign(assignments, where_);
 }
 
+Value FastTransforms::leak_of(const Values& wave) const {
+  Value leak = op_.diagonal ? make_read(op_.diagonal) : op_.constant(0);
+  for (int axis = 0; axis + 1 < op_.rank(); ++axis) {
+    if (const Axis& flat = op_.axes[axis]; flat.cells == 1)
+      leak = leak + op_.factor_along(axis) * (flat.drop(Side::low) + flat.drop(Side::high));
+  }
+  for (const Waves& waves : axes_) leak = leak + Memory(waves.eigenvalues)[wave[waves.axis]];
+  return leak;
+}
+
+/// Only the line of the uniform waves can be singular.
+void FastTransforms::remove_free_mean() const {
+  if (!std::ranges::all_of(op_.axes, &Axis::is_closed)) return;
+  Lattice first{Shape{op_.rank()}};
+  const std::int64_t cells = first.shape.extents[op_.rank() - 1] = op_.axes.back().cells;
+  const ViewRef line = first.in(work_);
+  Batch batch(op_.device, where_);
+  Figure total;
+  batch.sum(total, make_read(line));
+  batch.submit();
+  Value mean = total() / cells;
+  if (op_.diagonal) mean = choose(Value(0) < make_read(op_.diagonal), 0, mean);
+  assign(line, (make_read(line) - mean).node(), where_);
+}
+
 void FastTransforms::run(const ViewRef& target, const ViewRef& source,
                          const ViewRef& is_wanted) const {
-  const int last = static_cast<int>(axes_.size()) - 1;
-  for (int step = -last; step <= last; ++step) {
-    const Waves& waves = axes_[last - std::abs(step)];
-    const Memory from = step == -last ? source : work_;
-    const auto body = [&](const Value& group, const Value& item) {
-      const Pass pass(*this, waves, group, item);
-      Phasors values = step <= 0 ? pass.forward(pass.load_cells(from)) : pass.load_waves(from);
-      if (step < 0) return pass.store_waves(work_, values);
-      if (step == 0) values = pass.divided(values);
-      pass.store_cells(step == last ? target : work_,
-                       pass.backward(values, step == 0 ? way_back_ : waves),
-                       step == last ? is_wanted : nullptr);
-    };
+  const auto along = [&](const Waves& waves, Callback<void(const Pass&)> body) {
     const std::int64_t lines = work_->shape.cells() / waves.plan.length;
-    for_each_group(ceil_div(lines, 2 * waves.plan.lines), waves.plan.items(), body, where_);
+    for_each_group(
+        ceil_div(lines, 2 * waves.plan.lines), waves.plan.items(),
+        [&](const Value& group, const Value& item) { body(Pass(*this, waves, group, item)); },
+        where_);
+  };
+  for (const Waves& waves : axes_) {
+    const Memory from = &waves == &axes_.front() ? source : work_;
+    along(waves,
+          [&](const Pass& pass) { pass.store_waves(work_, pass.forward(pass.load_cells(from))); });
+  }
+  remove_free_mean();
+  solve_lines(
+      op_, work_, [&](const Values& wave) { return leak_of(wave); }, where_);
+  remove_free_mean();
+  for (std::size_t k = axes_.size(); k-- > 0;) {
+    along(axes_[k], [&](const Pass& pass) {
+      pass.store_cells(k == 0 ? target : work_, pass.backward(pass.load_waves(work_)),
+                       k == 0 ? is_wanted : nullptr);
+    });
   }
 }
 

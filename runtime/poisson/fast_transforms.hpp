@@ -1,5 +1,5 @@
-// The inverse of a uniform operator, by the cosine, sine or Hartley transform along each axis. It
-// takes two passes over memory for each axis, but one for the last.
+// The inverse of a uniform operator, by the cosine, sine or Hartley transform along each axis but
+// the last, whose lines are solved between them. Each takes one pass over memory.
 #pragma once
 
 #include "runtime/poisson/inverse.hpp"
@@ -15,6 +15,8 @@ class FastTransforms final : public Inverse {
   FastTransforms(const Operator& op, Where where);
 
   void run(const ViewRef& target, const ViewRef& source, const ViewRef& is_wanted) const override;
+  /// A coefficient of 0 could make more lines singular.
+  bool needs_no_check() const override { return op_.faces.empty(); }
 
  private:
   struct Waves {
@@ -31,10 +33,10 @@ class FastTransforms final : public Inverse {
   class Pass;
 
   void fill_tables(Waves& waves) const;
+  Value leak_of(const Values& wave) const;
+  void remove_free_mean() const;
 
-  std::vector<Waves> axes_;  // those with more than one cell
-  /// The last again. With one set of tables, its kernel would hold them in registers throughout.
-  Waves way_back_;
+  std::vector<Waves> axes_;  // those before the last, with more than one cell
 };
 
 }  // namespace heddle::detail::algorithms::poisson

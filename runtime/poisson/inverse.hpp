@@ -21,6 +21,8 @@ class Inverse {
   /// is false. A wave that the operator does not see gets 0.
   virtual void run(const ViewRef& target, const ViewRef& source,
                    const ViewRef& is_wanted) const = 0;
+  /// Whether it always leaves a residual of a few roundings, short of an overflow.
+  virtual bool needs_no_check() const { return false; }
 
  protected:
   const Operator& op_;

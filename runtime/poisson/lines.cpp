@@ -11,6 +11,7 @@
 #include "runtime/poisson/operator.hpp"
 
 namespace heddle::detail::algorithms::poisson {
+
 namespace {
 
 /// A gap after so many places keeps a butterfly's stores in different banks.
@@ -82,8 +83,9 @@ std::optional<LinePlan> LinePlan::of(std::int64_t length, bool is_along_x, Type 
                                      const Device& device) {
   const Target& target = state_of(device).target();
   // Neighbouring items take neighbouring lines. Along x those lie far apart.
-  LinePlan plan{length, values_in_an_item(length), is_along_x ? 4 : 64 / size_of(type)};
+  LinePlan plan{length, values_in_an_item(length), 64 / size_of(type)};
   if (plan.held == 0) return {};
+  if (is_along_x) plan.lines = std::max<std::int64_t>(2, 64 / plan.seats());
   const bool needs_few_registers = plan.held * size_of(type) <= 32;
   const auto most_items =
       std::min<std::int64_t>({(needs_few_registers ? 2 : 1) * wide_group, target.max_group_size,

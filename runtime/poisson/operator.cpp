@@ -52,6 +52,12 @@ Value Lattice::place(const ViewRef& field, int axis) const {
   return Value(make_coordinate(in(field), axis)) * steps[axis] + origin[axis];
 }
 
+std::int64_t Operator::cells_on_all_axes() const {
+  std::int64_t total = 0;
+  for (const Axis& axis : axes) total += axis.cells;
+  return total;
+}
+
 bool Operator::is_stretched() const {
   return std::ranges::any_of(axes, [](const Axis& axis) { return axis.stretch != nullptr; });
 }
@@ -137,6 +143,14 @@ Operator Operator::on_equal_cells(Where where) const {
   }
   assign(assignments, where);
   return even;
+}
+
+Operator Operator::on_one_cell() const {
+  Operator whole = *this;
+  for (Axis& axis : whole.axes) {
+    while (axis.cells > 1) axis = axis.halved();
+  }
+  return whole;
 }
 
 ViewRef Operator::make_correction(Where where) const {

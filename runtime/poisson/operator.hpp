@@ -33,6 +33,7 @@ struct Operator {
 
   int rank() const { return static_cast<int>(axes.size()); }
   Lattice cells() const { return {cells_along(axes)}; }
+  std::int64_t cells_on_all_axes() const;
   bool has_varying_faces() const { return !faces.empty() && faces[0]->shape.rank > 0; }
   bool has_varying_diagonal() const { return diagonal && diagonal->shape.rank > 0; }
   bool is_stretched() const;
@@ -52,6 +53,8 @@ struct Operator {
   Value times_volume(const Value& value) const;
   /// The symmetric operator that gives those products. It submits the statements that fill it.
   Operator on_equal_cells(Where where) const;
+  /// Of a separable one, or one that has one cell already.
+  Operator on_one_cell() const;
 
   /// A workspace of cells, with the rules of a correction.
   ViewRef make_correction(Where where) const;
@@ -60,6 +63,9 @@ struct Operator {
 };
 
 inline Value absolute(const Value& value) { return make_op(Op::fabs, value.type(), value.node()); }
+inline Value square_root(const Value& value) {
+  return make_op(Op::sqrt, value.type(), value.node());
+}
 inline Value fused(const Value& a, const Value& b, const Value& c) {
   return make_op(Op::fma, a.type(), a.node(), b.node(), c.node());
 }

@@ -47,14 +47,18 @@ void Progress::require(const Value& holds, std::string_view otherwise, const Val
 }
 
 void Progress::survey(const Value& from_boundary, const Operator& whole) {
+  batch_.largest(largest_first_residual_, absolute(problem_.residual()));
+  if (problem_.may_be_singular()) batch_.sum(total_x_, problem_.weighted(make_read(problem_.x)));
+  survey_source(from_boundary, whole);
+}
+
+void Progress::survey_source(const Value& from_boundary, const Operator& whole) {
   const Value given = problem_.given(from_boundary);
   Figure total, bulk, cells, is_open;
   batch_.largest(largest_given_, absolute(given));
-  batch_.largest(largest_first_residual_, absolute(problem_.residual()));
   if (problem_.may_be_singular()) {
     batch_.sum(total, op_.times_volume(given));
     batch_.sum(bulk, problem_.weighted(absolute(from_boundary) + problem_.bulk_of_b()));
-    batch_.sum(total_x_, problem_.weighted(make_read(problem_.x)));
     if (problem_.solid && problem_.solid->shape.rank > 0) {
       batch_.sum(cells, problem_.weighted(op_.constant(1)));
     } else {
@@ -68,9 +72,9 @@ void Progress::survey(const Value& from_boundary, const Operator& whole) {
     require(Value(0) <= make_read(lowest), "needs coefficients of 0 or more, but one is {}",
             {make_read(lowest)});
   }
-  require(is_finite(largest_given_()) & is_finite(largest_first_residual_()),
-          "starts with a residual of {}: an operand or a boundary value is not finite",
-          {largest_first_residual_()});
+  const Value first = (largest_first_residual_.memory ? largest_first_residual_ : largest_given_)();
+  require(is_finite(largest_given_()) & is_finite(first),
+          "starts with a residual of {}: an operand or a boundary value is not finite", {first});
   if (problem_.may_be_singular()) {
     const Value share = choose(is_open(), 0, ratio(op_.constant(1), cells()));
     const Value rounding = bulk() * share * std::max(64 * epsilon_, usual_tolerance);
@@ -160,7 +164,7 @@ Expr<bool> Progress::advance(const Figure& change) {
 Value Progress::relative_residual() const {
   const Value share =
       choose(Value(0) < given_squares_(), squares_() / given_squares_(), squares_());
-  return make_op(Op::sqrt, op_.type, share.node());
+  return square_root(share);
 }
 
 Value Progress::is_within_tolerance() const { return relative_residual() <= tolerance(); }
@@ -169,6 +173,19 @@ Value Progress::is_rounding(double roundings) const {
   const double share = roundings * epsilon_;
   return is_finite(term_squares_()) &
          (squares_() <= (term_squares_() + given_squares_()) * (share * share));
+}
+
+// The transforms spread each value's rounding across the plane, so one row of each tells of all.
+ViewRef Progress::finish_unmeasured() {
+  Lattice rows = op_.cells();
+  if (op_.rank() == 3) rows.shape.extents[1] = 1;
+  Figure largest;
+  batch_.largest(largest, absolute(rows.read(problem_.x)));
+  batch_.set(iterations_, goes_on_().as(Type::i64));
+  batch_.submit();
+  require(is_finite(largest() * (1 / epsilon_)),
+          "has a solution too large for its type: it reaches {}", {largest()});
+  return iterations_.memory;
 }
 
 ViewRef Progress::finish() {

@@ -14,6 +14,8 @@ class Progress {
 
   /// Refuses operands that allow no solution. `whole` is the operator on a grid of one cell.
   void survey(const Value& from_boundary, const Operator& whole);
+  /// The same for a solve that does not look at the guess, and ends with `finish_unmeasured`.
+  void survey_source(const Value& from_boundary, const Operator& whole);
   /// The first measure, after `iterations`. `stored` is null, or gets each scaled residual, times
   /// the volume.
   void begin(const ViewRef& stored, const Value& iterations);
@@ -23,6 +25,8 @@ class Progress {
   Expr<bool> advance(const Figure& change);
   /// Submits the error of a solve that has not converged, and returns the iterations.
   ViewRef finish();
+  /// After one direct solve, which could only have overflowed.
+  ViewRef finish_unmeasured();
 
   std::int64_t most_iterations() const;
   double tolerance() const;

@@ -1,19 +1,26 @@
 #!/usr/bin/env python3
-"""Times solve_poisson between walls beside JAX and PyTorch, and fails if their results differ."""
+"""Times solve_poisson between walls beside JAX and PyTorch, and fails if their results differ.
+
+The peers are compiled side by side, and then timed in turn while the others sleep.
+"""
 
 import argparse
 import importlib.util
+import itertools
 import json
+import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from methods import Cube, SlicedCube
 from peers import PEERS, Contender
 
 TARGET = 1.5
@@ -32,21 +39,57 @@ def milliseconds(contender: Contender, repeats: int = 4) -> float:
     return statistics.median(batch() for _ in range(7))
 
 
-def compare(own: dict[str, Any], expected: Any, size: int, peers: list[str]) -> bool:
-    print(f"\n{size}^3 in {own['type']} on {own['device']}\n{'Heddle':26}{own['ms']:8.2f} ms")
+def run_peer(
+    peer: str, dtype: str, kind: type[Cube], size: int, on_gpu: bool, pipe: Connection
+) -> None:
+    """Says when it has compiled, and then waits for its turn."""
+    contenders = list(PEERS[peer](size, dtype, on_gpu, kind))
+    samples = [each.to_numpy(each.solve()[SAMPLE]) for each in contenders]
+    pipe.send(None)
+    pipe.recv()
+    names = [f"{peer} {each.name}{', sliced' * (kind is SlicedCube)}" for each in contenders]
+    pipe.send(list(zip(names, map(milliseconds, contenders), samples)))
+
+
+def run_heddle(program: Path, size: int, folder: str) -> list[dict[str, Any]]:
+    command = [str(program.resolve()), str(size), folder]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def compare(own: dict[str, Any], expected: Any, pipes: list[Connection]) -> bool:
+    print(f"\n{own['type']} on {own['device']}\n{'Heddle':34}{own['ms']:8.2f} ms")
     times, agrees = [], True
-    for peer in peers:
-        for contender in PEERS[peer](size, own["type"], own["on_gpu"]):
-            result = contender.to_numpy(contender.solve()[SAMPLE])
-            error = np.linalg.norm(result - expected) / np.linalg.norm(expected)
+    for pipe in pipes:
+        pipe.send(None)
+        for name, taken, sample in pipe.recv():
+            error = np.linalg.norm(sample - expected) / np.linalg.norm(expected)
             agrees &= bool(error < TOLERANCES[own["type"]])
-            times.append(milliseconds(contender))
-            name = f"{peer} {contender.name}"
-            print(f"{name:26}{times[-1]:8.2f} ms, differs by {error:.1e}", flush=True)
+            times.append(taken)
+            print(f"{name:34}{taken:8.2f} ms, differs by {error:.1e}", flush=True)
     ratio = min(times) / own["ms"]
     verdict = "met" if ratio >= TARGET else "MISSED"
     print(f"Heddle has {ratio:.2f} times the speed of the fastest; at least {TARGET}: {verdict}")
     return agrees
+
+
+def compare_all(program: Path, size: int, peers: list[str], folder: str) -> bool:
+    timings = run_heddle(program, size, folder)
+    pipes: dict[str, list[Connection]] = {dtype: [] for dtype in TOLERANCES}
+    kinds = [Cube] if size % 2 else [Cube, SlicedCube]
+    for dtype, peer, kind in itertools.product(TOLERANCES, peers, kinds):
+        own_end, far_end = multiprocessing.Pipe()
+        multiprocessing.Process(
+            target=run_peer, args=(peer, dtype, kind, size, timings[0]["on_gpu"], far_end)
+        ).start()
+        far_end.close()
+        pipes[dtype].append(own_end)
+    for pipe in itertools.chain(*pipes.values()):
+        pipe.recv()
+    agreements = [
+        compare(own, np.load(f"{folder}/{own['type']}.npy"), pipes[own["type"]]) for own in timings
+    ]
+    return all(agreements)
 
 
 def main() -> None:
@@ -62,17 +105,15 @@ def main() -> None:
         if importlib.util.find_spec(peer) is None:
             parser.error(f"{peer} is missing: install it with pip")
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    with tempfile.TemporaryDirectory() as folder:
-        command = [str(arguments.heddle.resolve()), str(arguments.size), folder]
-        process = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-        if process.returncode != 0:
-            sys.exit(1)
-        agreements = [
-            compare(own, np.load(f"{folder}/{own['type']}.npy"), arguments.size, arguments.peers)
-            for own in map(json.loads, process.stdout.splitlines())
-        ]
-    if not all(agreements):
-        sys.exit("compare.py: the results differ")
+    multiprocessing.set_start_method("spawn")
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            if not compare_all(arguments.heddle, arguments.size, arguments.peers, folder):
+                sys.exit("compare.py: the results differ")
+    except (OSError, EOFError, subprocess.CalledProcessError) as error:
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        sys.exit(f"compare.py: a contender has failed: {error!r}")
 
 
 if __name__ == "__main__":

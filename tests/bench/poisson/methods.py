@@ -89,3 +89,30 @@ class Cube:
         """With it a forward transform serves as the inverse, which would copy its input."""
         rest = self.negated(re + im, (0, 1))[:, :, self.negative[self.half :]]
         return self.xp.concatenate([re - im, rest], axis=2)
+
+
+class SlicedCube(Cube):
+    """It moves cells by slices and flips, and not by subscripts. Its length is even."""
+
+    def part(self, u: Array, axis: int, cells: slice) -> Array:
+        return u[(slice(None),) * axis + (cells,)]
+
+    def reordered(self, u: Array) -> Array:
+        for axis in range(3):
+            even, odd = (self.part(u, axis, slice(first, None, 2)) for first in (0, 1))
+            u = self.xp.concatenate([even, self.xp.flip(odd, (axis,))], axis=axis)
+        return u
+
+    def restored(self, u: Array) -> Array:
+        for axis in range(3):
+            even = self.part(u, axis, slice(self.n // 2))
+            odd = self.xp.flip(self.part(u, axis, slice(self.n // 2, None)), (axis,))
+            u = self.xp.stack([even, odd], axis + 1).reshape(u.shape)
+        return u
+
+    def negated(self, u: Array, axes: tuple[int, ...]) -> Array:
+        return self.xp.roll(self.xp.flip(u, axes), (1,) * len(axes), axes) if axes else u
+
+    def hartley(self, re: Array, im: Array) -> Array:
+        rest = self.xp.flip(self.negated(re + im, (0, 1))[:, :, 1:-1], (2,))
+        return self.xp.concatenate([re - im, rest], axis=2)

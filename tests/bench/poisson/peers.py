@@ -23,7 +23,7 @@ def source(xp: Any, array: Callable[[Any], Array], n: int) -> Array:
     return b - b.mean()
 
 
-def with_jax(n: int, dtype: str, on_gpu: bool) -> Iterator[Contender]:
+def with_jax(n: int, dtype: str, on_gpu: bool, kind: type[Cube]) -> Iterator[Contender]:
     import jax
     import jax.numpy as jnp
     from jax.scipy.fft import dctn, idctn
@@ -48,9 +48,11 @@ def with_jax(n: int, dtype: str, on_gpu: bool) -> Iterator[Contender]:
     def library(cube: Cube, b: Array) -> Array:
         return idctn(dctn(b) * cube.gain(cube.own, cube.own, cube.own))
 
-    methods: list[Callable[[Cube, Array], Array]] = [real_transforms, forward_transforms, library, Cube.by_matrices]
+    methods: list[Callable[[Cube, Array], Array]] = [real_transforms, forward_transforms]
+    if kind is Cube:
+        methods += [library, Cube.by_matrices]
     for method in methods:
-        solve = jax.jit(lambda b, method=method: method(Cube(jnp, barred(jax), n, dtype), b))
+        solve = jax.jit(lambda b, method=method: method(kind(jnp, barred(jax), n, dtype), b))
         yield Contender(method.__name__, partial(solve, b), jax.block_until_ready, np.asarray)
 
 
@@ -59,7 +61,7 @@ def barred(jax: Any) -> Callable[[Any], Array]:
     return lambda values: jax.lax.optimization_barrier(jax.numpy.asarray(values))
 
 
-def with_torch(n: int, dtype: str, on_gpu: bool) -> Iterator[Contender]:
+def with_torch(n: int, dtype: str, on_gpu: bool, kind: type[Cube]) -> Iterator[Contender]:
     import torch
 
     def array(values: Any) -> Array:
@@ -75,7 +77,7 @@ def with_torch(n: int, dtype: str, on_gpu: bool) -> Iterator[Contender]:
         if on_gpu:
             torch.cuda.synchronize()
 
-    cube, b = Cube(torch, array, n, dtype), source(torch, array, n).to(getattr(torch, dtype))
+    cube, b = kind(torch, array, n, dtype), source(torch, array, n).to(getattr(torch, dtype))
     reordered, restored = compiled(cube.reordered), compiled(cube.restored)
     divided = compiled(lambda u: torch.stack(cube.divided(*u.unbind(-1)), -1))
     unfolded = compiled(lambda u: cube.hartley(*cube.divided(*u.unbind(-1))))
@@ -88,11 +90,12 @@ def with_torch(n: int, dtype: str, on_gpu: bool) -> Iterator[Contender]:
     def forward_transforms(b: Array) -> Array:
         return finished(forward(unfolded(forward(reordered(b)))))
 
-    methods = {
+    methods: dict[str, Callable[[Array], Array]] = {
         "real_transforms": real_transforms,
         "forward_transforms": forward_transforms,
-        "by_matrices": compiled(cube.by_matrices),
     }
+    if kind is Cube:
+        methods["by_matrices"] = compiled(cube.by_matrices)
     for name, solve in methods.items():
         yield Contender(name, partial(solve, b), wait, lambda u: u.cpu().numpy())
 
