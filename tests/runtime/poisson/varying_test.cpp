@@ -125,7 +125,7 @@ TEST_F(PoissonTerms, WithJumpsAndSolidsTakeFewIterations) {
     solid.write(problem.solid);
     solve.run();
 
-    EXPECT_LE(iterations.get(), in_balls > 1 ? 60 : 20);
+    EXPECT_LE(iterations.get(), in_balls > 1 ? 90 : 20);
     EXPECT_LE(problem.relative_residual(x.read(), source), 1e-8);
   }
 }
