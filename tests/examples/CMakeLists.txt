@@ -8,6 +8,7 @@ foreach(script IN LISTS scripts)
     MODULES numpy PIL
     ENVIRONMENT EXAMPLE=$<TARGET_FILE:example-${name}> FORMATS=${formats})
 endforeach()
+set_tests_properties(examples.vortex PROPERTIES SKIP_REGULAR_EXPRESSION "OK [(]skipped")  # no VkFFT
 
 if(HEDDLE_HAS_MPI)
   add_python_test(mpi.examples ranks.py

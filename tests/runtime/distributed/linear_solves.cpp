@@ -46,6 +46,7 @@ TEST(LinearSolves, GiveAtOnceWhatOneDeviceDoes) {
 }
 
 TEST(LinearSolves, ConvergeAndThrowOnEveryRank) {
+  SKIP_UNLESS_FULL();
   constexpr int n = 12;
   const Device device = test::distributed();
   Array<float> x(device, n, Boundary::fixed(1)), b(device, n);

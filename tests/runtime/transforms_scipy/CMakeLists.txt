@@ -7,3 +7,4 @@ add_dependencies(tests transform_files)
 add_python_test(transforms.scipy scipy_test.py
   MODULES numpy scipy
   ENVIRONMENT TRANSFORM_FILES=$<TARGET_FILE:transform_files>)
+set_tests_properties(transforms.scipy PROPERTIES SKIP_REGULAR_EXPRESSION "OK [(]skipped")
