@@ -1,5 +1,5 @@
-// Times solve_poisson in a cube between walls, for compare.py. Each solve starts from the solution
-// of another right side, as in a step of a flow.
+// Times solve_poisson in a cube between walls, for compare_poisson.py. Each solve starts from the
+// solution of another right side, as in a step of a flow.
 #include <fmt/core.h>
 
 #include <heddle/heddle.hpp>
@@ -13,7 +13,7 @@ namespace {
 
 constexpr int sample_step = 7;
 
-/// It has waves of every length. `source` in peers.py is the same.
+/// It has waves of every length. `source` in contenders.py is the same.
 template <class T>
 hd::Field<T, 3> source(const hd::Device& device, int n, int phase) {
   hd::Field<double, 3> b(device, {n, n, n});

@@ -68,7 +68,9 @@ struct HostProblem {
   std::array<Cells, N> faces = {};
   std::vector<bool> solid = {};
 
-  std::size_t size() const { return std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies()); }
+  std::size_t size() const {
+    return std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
+  }
   bool is_solid(std::size_t i) const { return !solid.empty() && solid[i]; }
 
   template <class T>
@@ -86,8 +88,7 @@ struct HostProblem {
     for (std::size_t i = 0; i < size(); ++i) {
       if (is_solid(i)) continue;
       left[i] = b[i] + (diagonal.empty() ? 0 : diagonal[i] * x[i]);
-      for (int axis = 0; axis < N; ++axis)
-        left[i] -= inflow(x, i, axis, 0) + inflow(x, i, axis, 1);
+      for (int axis = 0; axis < N; ++axis) left[i] -= inflow(x, i, axis, 0) + inflow(x, i, axis, 1);
     }
     return left;
   }

@@ -1,6 +1,6 @@
 // Usage: poisson_files FOLDER default|multigrid|terms
 // Solves for x.npy from b.npy, in the box whose faces are in faces0.npy and faces1.npy. With
-// `terms` it also reads k.npy, diagonal.npy and solid.npy. The rules are those of scipy_test.py.
+// `terms` it also reads k.npy, diagonal.npy and solid.npy. The rules are those of spsolve_test.py.
 #include <heddle/heddle.hpp>
 #include <iostream>
 

@@ -20,8 +20,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from contenders import PEERS, Contender
 from methods import Cube, SlicedCube
-from peers import PEERS, Contender
 
 TARGET = 1.5
 SAMPLE = (slice(None, None, 7),) * 3
@@ -109,11 +109,11 @@ def main() -> None:
     try:
         with tempfile.TemporaryDirectory() as folder:
             if not compare_all(arguments.heddle, arguments.size, arguments.peers, folder):
-                sys.exit("compare.py: the results differ")
+                sys.exit("compare_poisson.py: the results differ")
     except (OSError, EOFError, subprocess.CalledProcessError) as error:
         for worker in multiprocessing.active_children():
             worker.kill()
-        sys.exit(f"compare.py: a contender has failed: {error!r}")
+        sys.exit(f"compare_poisson.py: a contender has failed: {error!r}")
 
 
 if __name__ == "__main__":
