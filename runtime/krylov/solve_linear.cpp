@@ -136,9 +136,11 @@ class Refinement {
     // What rounding allows shows only near the solution, and in float it soon decides.
     const bool looks_early = !has_tolerance() && type_ == Type::f32;
     const Value resolved = size * (looks_early ? 3e-5 : 4 * epsilon_of(type_));
+    // Rounding's residual is rough. A smooth one that hides in it stands for a far larger error.
+    const Value below_rounding = excused(rounding) * 0x1p-7;
     const Register target(
         system_, greatest(greatest(choose(iterations_.get() == 0, aim, aim * 0.25), resolved),
-                          greatest(excused(rounding) * 0.125, attainable_.get())));
+                          greatest(below_rounding, attainable_.get())));
     heddle::when(
         condition(goes_on.get()), [&] { correct(target.get()); }, where_);
     return ~goes_on.get();
