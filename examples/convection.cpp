@@ -106,6 +106,6 @@ int main(int argc, char** argv) {
   example::App app("convection", "Runs a cavity with a hot and a cold wall until it is steady.");
   app.option("--size", s.size, 4, 4096, "Cells along an edge");
   app.steps_option(s.steps, "The most time steps (default: enough to settle)");
-  app.option("--ra", s.rayleigh, 1, 1e8, "Rayleigh number");
+  app.option("--ra", s.rayleigh, 1, 1e7, "Rayleigh number; a higher one needs more cells");
   return app.main(argc, argv, [&] { simulate(app, s); });
 }

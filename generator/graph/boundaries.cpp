@@ -105,6 +105,14 @@ class BoundedRead {
     const BoundaryRule& rule = grid_.rule(axis, side);
     const char* face = side == Side::low ? "low" : "high";
     const auto shift = [&] { return describe(std::span(offsets_).first(view_.shape.rank)); };
+    if (rule.kind == BoundaryKind::none && grid_.staggering && view_.staggering &&
+        view_.staggering.is_on_faces(axis) != grid_.staggering.is_on_faces(axis)) {
+      fail(where_,
+           "a difference or average reads beyond the {} face of axis {} of {}, which has no "
+           "boundary rule: "
+           "give it a Boundary, or assign to a field that has a Dirichlet wall there",
+           face, axis, describe(grid_));
+    }
     if (rule.kind == BoundaryKind::none) {
       fail(where_,
            "the shift {} reads beyond the {} face of axis {} of {}, which has no boundary rule: "

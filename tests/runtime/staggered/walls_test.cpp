@@ -74,7 +74,8 @@ TEST(Walls, ADirichletCellHoldsItsValue) {
     u = slope;
     free = slope;
   };
-  EXPECT_TRUE(throws_with([&] { Program(after_a_held_one).run(); }, "no boundary rule"));
+  EXPECT_TRUE(
+      throws_with([&] { Program(after_a_held_one).run(); }, "no boundary rule", "Dirichlet wall"));
 }
 
 TEST(Walls, TransfersAndSwapsMoveTheirMemoryInAnyLayout) {
