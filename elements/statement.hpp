@@ -42,6 +42,8 @@ void for_each_action(std::span<const Action> actions, Callback<void(const Action
 /// Along one axis of a `for_each`.
 inline constexpr std::int64_t max_item_count = std::int64_t{1} << 48;
 
+struct Handover;
+
 /// A `for_each` or a `for_each_group`.
 struct ItemKernel {
   int rank = 1;
@@ -51,6 +53,8 @@ struct ItemKernel {
   Actions body;
   /// One plan for a kernel that runs now serves all counts up to these.
   std::array<std::int64_t, 3> most{};
+  /// Set if it belongs to `inject`, or to a probe at points.
+  std::shared_ptr<const Handover> handover = {};
 };
 
 /// `target = value` over the target's shape; or, for a reduction, over the value's.

@@ -19,9 +19,9 @@ struct Settings {
   double time = 0.41, frequency = 10, bed_speed = 1.6, layer = 0.15;
 };
 
-// Ricker's wavelet, which peaks at 1.2 periods.
-Real pulse(const Real& time, double frequency) {
-  const Real phase = std::numbers::pi * (frequency * time - 1.2);
+// Ricker's wavelet in the present step. It peaks at 1.2 periods.
+Real pulse(double dt, double frequency) {
+  const Real phase = std::numbers::pi * (frequency * dt * hd::cast<float>(hd::step_index()) - 1.2);
   return (1 - 2 * phase * phase) * hd::exp(-phase * phase);
 }
 
@@ -43,12 +43,11 @@ void simulate(example::App& app, const Settings& s) {
   const double dt = s.steps > 0 ? longest_dt : s.time / steps;
 
   Grid p(app.device(), {n, n, n}, hd::Boundary::fixed(0));
-  p.set_name("p");
+  p.set_name("pressure");
   Grid earlier = p.clone();
-  earlier.set_name("earlier");
-  Grid source = p.view({middle, middle, middle}, {middle + 1, middle + 1, middle + 1});
-  const std::vector<std::array<std::int64_t, 3>> receivers{{middle + n / 8, middle, middle},
-                                                           {middle + n / 4, middle, middle}};
+  const hd::Points<3> source(app.device(), {{middle, middle, middle}});
+  const hd::Points<3> receivers(
+      app.device(), {{middle + n / 8.0, middle, middle}, {middle + n / 4.0, middle, middle}});
   hd::Field<float, 2> traces(app.device(), {receivers.size(), steps});
 
   // Leapfrog for p'' + 2 absorption p' = speed^2 laplacian(p) + source.
@@ -58,20 +57,17 @@ void simulate(example::App& app, const Settings& s) {
     const Real pull = dt * dt * speed * speed * hd::laplacian(p, h, s.order);
     earlier = (2 * p - (1 - fade) * earlier + pull) / (1 + fade);
     hd::swap(p, earlier);
-    source += dt * dt / (h * h * h) * pulse(dt * hd::cast<float>(hd::step_index()), s.frequency);
+    hd::inject(p, source, dt * dt / (h * h * h) * pulse(dt, s.frequency));
     hd::probe(traces, p, receivers);
   });
-  example::Run(
-      app, step, [&] { return hd::isfinite(p); }, steps)
-      .finish(p.size());
+  const auto healthy = [&] { return hd::isfinite(p); };
+  example::Run(app, step, healthy, steps).finish(p.size());
 
   const std::vector<float> samples = traces.read();
   example::Rows rows;
-  for (std::size_t k = 0; k < samples.size() / 2; ++k) {
+  for (std::size_t k = 0; k < samples.size() / 2; ++k)
     rows.push_back({(k + 1) * dt, samples[2 * k], samples[2 * k + 1]});
-  }
   example::write_csv(app.output("receivers.csv"), "time,near,far", rows);
-  p.set_name("pressure");
   hd::save_vti(app.output("wave.vti"), {p}, {.spacing = {h, h, h}});
   app.draw(p.slice(2, middle), "pressure", {.colours = hd::Colours::diverging});
 }

@@ -20,6 +20,7 @@
 #include "generator/transform/compute_again.hpp"
 #include "generator/transform/dead_values.hpp"
 #include "generator/transform/delay_observers.hpp"
+#include "generator/transform/outer_handovers.hpp"
 #include "generator/transform/reorder.hpp"
 
 namespace heddle::detail {
@@ -36,6 +37,8 @@ class Compiler {
     after("graph", *request_.graph);
     StepGraph graph = without_dead_values(*request_.graph);
     after("dead_values", graph);
+    graph = with_handovers_outside(std::move(graph));
+    after("handovers", graph);
     if (!context_.options.checked) graph = with_observers_delayed(std::move(graph));
     after("observers", graph);
     graph = with_tile_nodes(std::move(graph), request_.tiles, context_);

@@ -67,7 +67,7 @@ struct GraphNode {
 
   // A call is a loop over another graph.
   StepGraphRef body = {};
-  std::int64_t steps = 0;
+  std::int64_t steps = 0;        // or those of a time tile, for items that serve all at once
   bool may_be_inlined = false;   // since it asks for the same options
   const char* callee = nullptr;  // what it is, unless it is a Program
 

@@ -62,7 +62,9 @@ class ItemLowering {
         memory_(b_, operands_, graph, node, context, width_),
         launch_(launch_items(kernel_, width_, b_, operands_, context, node.where)),
         checks_(b_, operands_, memory_, values_, launch_, kernel_, shadows, context, width),
-        line_(node.where) {}
+        line_(node.where) {
+    if (node.steps > 1) operands_.set_step_in_pass(launch_.items[1]);
+  }
 
   Kernel lower(Where where) {
     Value exists = b_.boolean(true);
@@ -337,8 +339,14 @@ class ItemLowering {
 
 Kernel lower_items(const StepGraph& graph, const GraphNode& node, const Slots& slots,
                    const Shadows& shadows, const Context& context) {
+  GraphNode own = node;
+  ItemKernel for_a_pass;
+  if (node.steps > 1) {
+    own.items = &(for_a_pass = *node.items);
+    for_a_pass.counts[1] = make_constant(Type::i64, Number(node.steps));
+  }
   for (int width = std::max(context.options.vector_width, 1);; width /= 2) {
-    ItemLowering lowering(graph, node, width, slots, shadows, context);
+    ItemLowering lowering(graph, own, width, slots, shadows, context);
     Kernel lowered = lowering.lower(node.where);
     if (width > 1 && !lowering.lanes_fit_private_memory()) continue;
     if (width < context.options.vector_width) {

@@ -123,8 +123,9 @@ Value KernelOperands::lead_of(int program) {
 Value KernelOperands::step_index(const StepCount& count) {
   Builder& b = builder_;
   // Leaves room for arithmetic that is known not to overflow; no run lasts that long.
-  const Value step = b.assume(b.argument({Argument::Kind::step_index}, Type::i64, "step_index"),
-                              {0, std::int64_t{1} << 53});
+  Value step = b.assume(b.argument({Argument::Kind::step_index}, Type::i64, "step_index"),
+                        {0, std::int64_t{1} << 53});
+  if (step_in_pass_ != no_value) step = b.apply(Op::add, step, step_in_pass_);
   if (count.program == 0) return step;
   const Value scaled = b.times(step, count.rate);
   return b.apply(Op::max, b.plus(b.apply(Op::add, scaled, lead_of(count.program)), count.offset),

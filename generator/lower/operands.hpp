@@ -38,6 +38,8 @@ class KernelOperands {
   Value number(int place, Type type);
   /// As `Formula::step_index` has it.
   Value step_index(const StepCount& count = {});
+  /// For a kernel whose items belong to several steps: how far this one's is from the first.
+  void set_step_in_pass(Value steps) { step_in_pass_ = steps; }
   /// A term that depends on no cell but through its operands, whose values are given.
   Value evaluate(const Formula& formula, const Term& term, Values operands);
 
@@ -59,6 +61,7 @@ class KernelOperands {
   std::map<const Scratch*, int> tables_;
   std::int64_t table_bytes_ = 0;
   int number_table_ = -1;
+  Value step_in_pass_ = no_value;
 };
 
 }  // namespace heddle::detail

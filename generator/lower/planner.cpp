@@ -171,6 +171,8 @@ class Planner {
     const TileBuffers buffers{slots_, partials};
     const bool on_gpu = context_.target.architecture == Architecture::gpu;
     launch((on_gpu ? lower_gpu_tiles : lower_cpu_tiles)(tiles, buffers, context_), node.where);
+    if (const Repairs* repairs = node.tile->repairs.get())
+      launch(lower_gpu_tiles({*repairs, context_.target}, buffers, context_), node.where);
     if (!partials.empty()) launch(lower_tile_tail(cascade, buffers, context_), node.where);
     for (const Cascade::Result& result : cascade.results) {
       const Grid& grid = *result.target.grid;

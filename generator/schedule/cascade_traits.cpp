@@ -85,8 +85,10 @@ CascadeTraits::CascadeTraits(const Cascade& cascade, const Target& target)
       guarded_terms += static_cast<double>(part.guarded_terms.size());
       if (part.guard) {
         ++(cascade.is_rare(part) ? rare_guards : guards);
-        if (!cascade.is_rare(part))
-          often_guarded_terms += static_cast<double>(part.guarded_terms.size());
+        if (!cascade.is_rare(part)) {
+          often_guarded_terms += static_cast<double>(part.guarded_terms.size()) *
+                                 (part.guard->listed ? cascade.share_of(part) : 1);
+        }
         continue;
       }
       emissions += static_cast<double>(part.emissions.size());

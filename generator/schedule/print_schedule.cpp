@@ -43,7 +43,7 @@ void add_part_text(const StepGraph& graph, const Cascade& cascade, const Cascade
   };
   if (part.guard) {
     std::vector<std::string> sides;
-    for (const Interval cells : std::span(*part.guard).first(cascade.domain.rank))
+    for (const Interval cells : std::span(part.guard->box).first(cascade.domain.rank))
       sides.push_back(fmt::format("{} to {}", cells.begin, cells.end - 1));
     out += fmt::format(" only near {}\n", fmt::join(sides, ", "));
   }

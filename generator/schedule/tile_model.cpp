@@ -5,6 +5,7 @@
 #include <set>
 
 #include "generator/schedule/gpu_tile_model.hpp"
+#include "generator/schedule/repairs.hpp"
 #include "generator/schedule/sweep_model.hpp"
 #include "generator/transform/unroll.hpp"
 
@@ -266,8 +267,27 @@ class TileSearch {
 
 std::vector<RatedTile> rate_cascade(const Cascade& cascade, const Context& context,
                                     Variants variants) {
-  return cascade.levels.empty() ? std::vector<RatedTile>{}
-                                : TileSearch(cascade, context, variants).rate();
+  if (cascade.levels.empty()) return {};
+  std::vector<RatedTile> rated = TileSearch(cascade, context, variants).rate();
+  const double at_points = is_gpu(context.target) ? cycles_at_points(cascade, context.target) : 0;
+  for (RatedTile& tile : rated) tile.cycles_per_step += at_points / cascade.steps;
+  return rated;
+}
+
+std::vector<RatedTile> rate_with_repairs(const Stencils& stencils, const Repairs& repairs,
+                                         const Context& context, Variants variants) {
+  const Target& target = context.target;
+  if (repairs.lists.empty() || !tile_problem(repairs.cascade, repairs.shape, target).empty())
+    return {};
+  const int steps = repairs.cascade.steps;
+  std::vector<RatedTile> rated =
+      rate_cascade(unroll(stencils, steps, target, true, false), context, variants);
+  const double cycles = repairs.cycles(target) / steps;
+  for (RatedTile& tile : rated) {
+    tile.shape.repairs_points = 1;
+    tile.cycles_per_step += cycles;
+  }
+  return rated;
 }
 
 }  // namespace
@@ -281,10 +301,13 @@ std::vector<RatedTile> rate_tiles(const Stencils& stencils, int steps, const Con
   if (cycles_of_sweep(work, context.target) - launch_cycles(context.target) > most_cycles * steps)
     return {};
   std::vector<RatedTile> rated = rate_cascade(cascade, context, variants);
-  if (!cascade.passes_inputs || steps > 1 || work.cost_per_cell < least_cost_for_direct_reads)
-    return rated;
-  std::ranges::copy(rate_cascade(unroll(stencils, steps, context.target, false), context, variants),
-                    std::back_inserter(rated));
+  const auto offer = [&](const std::vector<RatedTile>& more) {
+    rated.insert(rated.end(), more.begin(), more.end());
+  };
+  if (cascade.passes_inputs && steps == 1 && work.cost_per_cell >= least_cost_for_direct_reads)
+    offer(rate_cascade(unroll(stencils, steps, context.target, false), context, variants));
+  if (stencils.may_be_repaired)
+    offer(rate_with_repairs(stencils, Repairs(cascade), context, variants));
   std::ranges::stable_sort(rated, {}, &RatedTile::cycles_per_step);
   return rated;
 }
@@ -301,6 +324,8 @@ std::string tile_problem(const Cascade& cascade, const TileShape& shape, const T
     return fmt::format("an item would take {} x {} cells, and the limit is {}", shape.width,
                        shape.rows, max_patch);
   }
+  if (cascade.steps > cascade.most_steps)
+    return fmt::format("a tile with so many points takes at most {} steps", cascade.most_steps);
   const Tiles tiles(cascade, shape, target);
   for (const TileAxis* axis : {&tiles.x, &tiles.y}) {
     if (axis->is_possible()) continue;

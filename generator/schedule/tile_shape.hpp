@@ -21,6 +21,8 @@ struct TileShape {
   int resident = 0;        // groups for which the compiler must leave registers, if it can be told
   /// If 0, each cell reads its neighbours' inputs from memory, and needs no halo for them.
   int passes_inputs = 1;
+  /// If 1, the tiles leave the points out, and `Repairs` follow them.
+  int repairs_points = 0;
 
   auto operator<=>(const TileShape&) const = default;
 };

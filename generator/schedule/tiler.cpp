@@ -7,6 +7,7 @@
 #include "generator/schedule/sweep_model.hpp"
 #include "generator/transform/dead_values.hpp"
 #include "generator/transform/delay_observers.hpp"
+#include "generator/transform/outer_handovers.hpp"
 #include "generator/transform/unroll.hpp"
 
 namespace heddle::detail {
@@ -24,9 +25,9 @@ bool feeds_next_step(const StepGraph& graph) {
 }  // namespace
 
 Tiler::Tiler(const StepGraph& graph, Context context, const Plan& sweeps)
-    : graph_(with_observers_delayed(without_dead_values(graph))),
+    : graph_(with_observers_delayed(with_handovers_outside(without_dead_values(graph)))),
       context_(std::move(context)),
-      stencils_(stencils_of(step_, {0, graph_.size(), true}, context_)) {
+      stencils_(stencils_of(step_, repeated_span(graph_), context_)) {
   for (const Step& step : sweeps.steps) {
     const auto* launch = std::get_if<LaunchStep>(&step);
     if (launch == nullptr) continue;

@@ -1,4 +1,5 @@
 #include "generator/schedule/tiles.hpp"
+#include "generator/schedule/repairs.hpp"
 
 #include <algorithm>
 
@@ -81,5 +82,10 @@ Tiles::Tiles(const Cascade& of, const TileShape& tile, const Target& target)
       y(of, of.domain.rank == 3 ? 1 : 3, std::int64_t{tile.items_y} * tile.rows, 1),
       timing(of, tile.phases, tile.prefetch),
       shuffles(can_shuffle(target, tile.items_x)) {}
+
+Tiles::Tiles(const Repairs& around_points, const Target& target)
+    : Tiles(around_points.cascade, around_points.shape, target) {
+  repairs = &around_points;
+}
 
 }  // namespace heddle::detail

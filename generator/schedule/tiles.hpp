@@ -60,13 +60,17 @@ inline int march_of(std::int64_t planes, std::int64_t runs) {
   return static_cast<int>(std::min(ceil_div(planes, runs), longest_march));
 }
 
+struct Repairs;
+
 struct TiledRun {
   Cascade cascade;
   TileShape shape;
+  std::shared_ptr<Repairs> repairs = {};
 };
 
 struct Tiles {
   Tiles(const Cascade& of, const TileShape& tile, const Target& target);
+  Tiles(const Repairs& around_points, const Target& target);
 
   std::int64_t runs() const { return ceil_div(cascade.domain[cascade.stream_axis()], shape.march); }
   std::int64_t groups() const { return x.count * y.count * runs(); }
@@ -77,6 +81,8 @@ struct Tiles {
   TileAxis y;  // of one cell, unless there are three axes
   Timing timing;
   bool shuffles;
+  /// If set, it says where the tiles lie, and only the axes' sizes count.
+  const Repairs* repairs = nullptr;
 };
 
 }  // namespace heddle::detail

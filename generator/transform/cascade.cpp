@@ -92,9 +92,11 @@ std::optional<Cascade::Read> Cascade::read_of(TermId term) const {
 }
 
 double Cascade::share_of(const Part& part) const {
-  return part.guard
-             ? static_cast<double>(cells_in(*part.guard)) / static_cast<double>(domain.cells())
-             : 1;
+  if (!part.guard) return 1;
+  std::int64_t cells = cells_in(part.guard->box);
+  if (const auto& listed = part.guard->listed)
+    cells = std::min(cells, listed->lookup.cells * CellLookup::mark_width * CellLookup::mark_rows);
+  return static_cast<double>(cells) / static_cast<double>(domain.cells());
 }
 
 KernelWork Cascade::work() const {

@@ -42,10 +42,23 @@ struct Cascade : TiledCells {
     TermId counts = no_term;
   };
 
+  struct Guard {
+    Box box;
+    /// If set, the list's marks leave out most of the box too.
+    std::optional<ListedCells> listed = {};
+
+    bool operator==(const Guard& other) const {
+      const auto list = [](const Guard& each) {
+        return each.listed ? each.listed->handover : nullptr;
+      };
+      return box == other.box && list(*this) == list(other);
+    }
+  };
+
   struct Part {
     /// If set, other cells skip the part. Each of its values is then a select, whose last operand
     /// they take.
-    std::optional<Box> guard = {};
+    std::optional<Guard> guard = {};
     std::vector<int> values = {};
     std::vector<StepCheck> checks = {};
     std::vector<Emission> emissions = {};
@@ -105,8 +118,8 @@ struct Cascade : TiledCells {
   double share_of(const Part& part) const;
   /// Whether it has a guard that few of the domain's rows meet.
   bool is_rare(const Part& part) const {
-    return part.guard &&
-           4 * (cells_in(*part.guard) / (*part.guard)[0].size()) <= domain.cells() / domain[0];
+    return part.guard && 4 * (cells_in(part.guard->box) / part.guard->box[0].size()) <=
+                             domain.cells() / domain[0];
   }
   KernelWork work() const;
   /// Drops the values that no result needs, and finds the terms, reads and halo of each level.

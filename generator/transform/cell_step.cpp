@@ -7,6 +7,8 @@
 #include "generator/graph/faults.hpp"
 #include "generator/graph/flatten.hpp"
 #include "generator/transform/item_runs.hpp"
+#include "generator/transform/list_terms.hpp"
+#include "generator/transform/site_terms.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -34,6 +36,20 @@ bool is_straight(const ItemKernel& kernel) {
   return is;
 }
 
+/// Each cell of the box stands for the item that has it, if any.
+ItemRun run_over_box(const ListedCells& listed, std::span<const Node* const> accesses) {
+  ItemRun run{{}, listed.lookup.box};
+  for (const Node* access : accesses) {
+    if (access->view()->get() != listed.handover->field) continue;
+    for (int axis = 0; axis < run.shape.rank; ++axis) {
+      const bool moves = run.shape[axis] > 1;
+      run.subscripts[access->operands[axis].get()] = {moves ? axis : -1, listed.lookup.corner[axis],
+                                                      moves ? 1 : 0};
+    }
+  }
+  return run;
+}
+
 /// The items of a `for_each` may run in any order, and so also one action at a time.
 class ItemLifter {
  public:
@@ -51,17 +67,22 @@ class ItemLifter {
     Shape items{kernel.rank};
     for (int axis = 0; axis < kernel.rank; ++axis) {
       const Node& count = *kernel.counts[axis];
-      if (context_.argument_of(count) >= 0 || count.bits == 0 || count.bits > 1 << 20) return {};
+      if (context_.argument_of(count) >= 0 || count.bits == 0 ||
+          (count.bits > 1 << 20 && !kernel.handover))
+        return {};
       items.extents[axis] = static_cast<std::int64_t>(count.bits);
     }
-    if (!is_straight(kernel)) return {};
+    if (!is_straight(kernel) || (kernel.handover && !kernel.handover->lookup)) return {};
     std::vector<const Node*> accesses;
     for_each_action(kernel.body, [&](const Action& action) {
       const ViewRef* view = action.kind == Action::Kind::evaluate ? action.node->view() : nullptr;
       if (view != nullptr && step_.graph.entry_of(*edge_of(**view).grid).written)
         accesses.push_back(action.node.get());
     });
-    const auto runs = item_runs(items, accesses);
+    if (const Handover* handover = kernel.handover.get(); handover != nullptr && handover->lookup)
+      listed_ = {handover, *handover->lookup, first_element_of(edge_of(*handover->table))};
+    const auto runs =
+        listed_ ? std::vector{run_over_box(*listed_, accesses)} : item_runs(items, accesses);
     if (!runs) return {};
     for (const Node* access : accesses) {
       if (access->op != Op::load) stores_left_[edge_of(**access->view()).grid] += runs->size();
@@ -73,7 +94,13 @@ class ItemLifter {
       checked_.clear();
       faults_.emplace(context_.guards() ? zero_divisor | unmet_requirement | stray_subscript : 0);
       formula_.forget_terms();
-      add(kernel.body, no_term, node_.where);
+      TermId mask = no_term;
+      if (listed_) {
+        const TermId place = place_in_list(formula_, *listed_);
+        mask = formula_.apply(Op::less_equal, formula_.index(0), place);
+        listed_item_ = clamped_to(formula_, place, items[0]);
+      }
+      add(kernel.body, mask, node_.where);
       if (has_failed_ || !pending_.checks.empty()) return {};
     }
     return std::move(lifted_);
@@ -93,6 +120,8 @@ class ItemLifter {
     return mask == no_term ? a : formula_.select(mask, a, b);
   }
   TermId item(int axis) {
+    if (listed_)
+      return axis == 0 ? listed_item_ : formula_.add({Op::step_index, Type::i64, {}, within_pass});
     return formula_.coordinate({run_->shape[axis] > 1 ? axis : -1, run_->first[axis], 1});
   }
 
@@ -240,6 +269,7 @@ class ItemLifter {
     lifted.where = where;
     lifted.time = time_;
     lifted.shape = run_->shape;
+    lifted.listed = listed_;
     lifted.before = place.access.version;
     lifted.offset = place.offset;
     lifted.moving_axes = place.moving_axes;
@@ -293,6 +323,8 @@ class ItemLifter {
   const Context& context_;
   Version& next_version_;
   const ItemRun* run_ = nullptr;
+  std::optional<ListedCells> listed_;
+  TermId listed_item_ = no_term;
   std::optional<Faults> faults_;
   std::unordered_map<const Node*, TermId> terms_;
   std::unordered_map<const Node*, Where> load_lines_;

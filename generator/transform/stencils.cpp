@@ -43,6 +43,14 @@ bool may_collide(const CellNode& a, const CellNode& b) {
   return true;
 }
 
+const char* obstacle_of(const Handover& handover) {
+  if (handover.role == Handover::Role::before)
+    return "the points have amounts of their own, which depend on what the step changes";
+  if (handover.role == Handover::Role::after)
+    return "the step uses the series of a probe at points";
+  return "it has points in a field that is blocked or distributed, or has four axes";
+}
+
 /// Each check gives an obstacle, or nothing.
 class Survey : public Stencils {
  public:
@@ -76,6 +84,10 @@ class Survey : public Stencils {
       if (std::string found = check_each(check); !found.empty()) return found;
     }
     choose_loaded();
+    may_be_repaired =
+        on_gpu && domain.rank > 1 &&
+        std::ranges::any_of(nodes, [](const CellNode& node) { return node.listed.has_value(); }) &&
+        std::ranges::all_of(nodes, [&](const CellNode& node) { return can_be_redone(node); });
     return "";
   }
 
@@ -99,6 +111,8 @@ class Survey : public Stencils {
   }
 
   std::string check_uses(const CellNode& node) {
+    if (node.items != nullptr && node.items->handover) return obstacle_of(*node.items->handover);
+    if (node.listed) most_steps = std::min(most_steps, node.listed->handover->most_steps);
     if (node.items != nullptr)
       return "a for_each has a loop, or touches cells that are not known when it is recorded";
     if (node.callee != nullptr) return fmt::format("it has a {}", node.callee);
@@ -173,7 +187,7 @@ class Survey : public Stencils {
                  ? ""
                  : "it swaps " + describe(grid) + ", which lies apart from the largest field";
     }
-    if (site) {
+    if (site && !node.listed) {
       const Box box = site->box();
       for (int axis = 0; axis < domain.rank && !is_sparse(box); ++axis)
         narrow_interior(axis, box[axis]);
@@ -300,6 +314,21 @@ class Survey : public Stencils {
   std::string check_waits(const CellNode& node) {
     if (&node == nodes.data()) find_late_versions();
     return site_of(node) && is_late(node) ? "a field needs the result of a reduction" : "";
+  }
+
+  /// Nothing takes back a term of a total, a failed check, or a store at the wrong place.
+  bool can_be_redone(const CellNode& node) const {
+    if (!node.is_over_cells()) return true;
+    std::vector<TermId> decisions;
+    for (const CellCheck& check : node.checks) decisions.push_back(check.fails);
+    if (outlets.contains(node.target().grid))
+      decisions.insert(decisions.end(), {node.condition, node.offset});
+    std::erase(decisions, no_term);
+    return node.kind != GraphNode::Kind::reduce &&
+           std::ranges::none_of(formula_.reads_needed_by(decisions), [&](TermId id) {
+             const Grid* grid = formula_.access(id).grid;
+             return grid->shape.rank > 0 && written_.contains(grid);
+           });
   }
 
   /// A GPU gains from loading a constant field once, as it does a field that changes.

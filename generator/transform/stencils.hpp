@@ -13,12 +13,15 @@ struct TiledCells {
   Box interior;
   /// Every field starts at the domain's first cell, and has its axes.
   bool is_plain = true;
+  /// That the values at its points have room for.
+  std::int64_t most_steps = INT64_MAX;
 
   /// Whether most of the domain can skip the work of these cells.
   bool is_sparse(const Box& box) const { return 4 * cells_in(box) <= domain.cells(); }
 };
 
-/// The times of a graph's nodes. With `repeats`, they are the whole step and follow themselves.
+/// The times of a graph's nodes. With `repeats`, they are its `repeated_span` and follow
+/// themselves.
 struct NodeSpan {
   int begin = 0;
   int end = 0;
@@ -38,6 +41,9 @@ struct Stencils : TiledCells {
   std::set<const Grid*> outlets;
   /// The fields that a tile loads once for each cell, to pass their values on.
   std::set<const Grid*> loaded;
+  /// Whether it has points, and a pass without them leaves nothing wrong that a later pass over the
+  /// cells near them would not replace.
+  bool may_be_repaired = false;
 };
 
 /// The step must outlive them.

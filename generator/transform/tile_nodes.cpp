@@ -3,30 +3,38 @@
 #include <set>
 
 #include "elements/fail.hpp"
+#include "generator/schedule/repairs.hpp"
 #include "generator/schedule/tile_model.hpp"
 #include "generator/transform/unroll.hpp"
 
 namespace heddle::detail {
 namespace {
 
-Cascade cascade_of(const CellStep& step, const TiledSpan& tiled, const Context& context) {
+TiledRun run_of(const CellStep& step, const TiledSpan& tiled, const Context& context) {
+  const Target& target = context.target;
   const Stencils stencils = stencils_of(step, tiled.span, context);
   if (!stencils.obstacle.empty()) fail("the step cannot be tiled: {}", stencils.obstacle);
-  Cascade cascade = unroll(stencils, tiled.steps, context.target, tiled.shape.passes_inputs != 0);
+  std::shared_ptr<Repairs> repairs;
+  if (tiled.shape.repairs_points != 0 && stencils.may_be_repaired) {
+    repairs = std::make_shared<Repairs>(unroll(stencils, tiled.steps, target));
+    if (repairs->lists.empty() || !tile_problem(repairs->cascade, repairs->shape, target).empty())
+      repairs = nullptr;
+  }
+  const auto cascade_of = [&](int steps) {
+    return unroll(stencils, steps, target, tiled.shape.passes_inputs != 0, !repairs);
+  };
+  Cascade cascade = cascade_of(tiled.steps);
   if (tiled.steps < tiled.shape.depth) {
-    const Cascade deepest =
-        unroll(stencils, tiled.shape.depth, context.target, tiled.shape.passes_inputs != 0);
+    const Cascade deepest = cascade_of(tiled.shape.depth);
     cascade.halo_before = deepest.halo_before;
     cascade.halo_after = deepest.halo_after;
   }
-  if (const std::string problem = tile_problem(cascade, tiled.shape, context.target);
-      !problem.empty())
+  if (const std::string problem = tile_problem(cascade, tiled.shape, target); !problem.empty())
     fail("{}", problem);
-  return cascade;
+  return {std::move(cascade), tiled.shape, std::move(repairs)};
 }
 
-std::vector<TermId> edges_of(const Cascade& cascade, Formula& formula) {
-  std::set<TermId> edges;
+void add_edges(const Cascade& cascade, Formula& formula, std::set<TermId>& edges) {
   const auto add = [&](std::span<const TermId> terms) {
     for (const TermId term : terms) {
       if (cascade.formula[term].op != Op::read) continue;
@@ -41,7 +49,6 @@ std::vector<TermId> edges_of(const Cascade& cascade, Formula& formula) {
     }
   }
   add(cascade.tail.terms);
-  return {edges.begin(), edges.end()};
 }
 
 }  // namespace
@@ -56,19 +63,30 @@ StepGraph with_tile_nodes(StepGraph graph, std::span<const TiledSpan> spans,
   for (const TiledSpan& tiled : spans) {
     nodes.insert(nodes.end(), next, graph.nodes().begin() + tiled.span.begin);
     next = graph.nodes().begin() + tiled.span.end;
-    Cascade cascade = cascade_of(step, tiled, context);
+    TiledRun run = run_of(step, tiled, context);
+    std::set<TermId> edges;
+    add_edges(run.cascade, *formula, edges);
+    if (run.repairs) add_edges(run.repairs->cascade, *formula, edges);
     const GraphNode& first = graph[tiled.span.begin];
-    GraphNode node{GraphNode::Kind::tile, first.where, first.statement, cascade.outlets,
-                   edges_of(cascade, *formula)};
-    for (Cascade::Result& result : cascade.results) {
+    GraphNode node{GraphNode::Kind::tile,
+                   first.where,
+                   first.statement,
+                   run.cascade.outlets,
+                   {edges.begin(), edges.end()}};
+    for (std::size_t k = 0; k < run.cascade.results.size(); ++k) {
+      Access& target = run.cascade.results[k].target;
       // After a swap, a grid may end a step with a version that another began it with.
-      if (tiled.span.repeats) result.target.version = graph.new_version();
-      node.writes.push_back(whole_access(*result.target.grid, result.target.version));
+      if (tiled.span.repeats) target.version = graph.new_version();
+      if (run.repairs) run.repairs->cascade.results.at(k).target.version = target.version;
+      node.writes.push_back(whole_access(*target.grid, target.version));
     }
-    node.tile = std::make_shared<const TiledRun>(TiledRun{std::move(cascade), tiled.shape});
+    node.tile = std::make_shared<const TiledRun>(std::move(run));
     nodes.push_back(std::move(node));
   }
   nodes.insert(nodes.end(), next, graph.nodes().end());
+  for (GraphNode& node : nodes) {
+    if (spans.front().span.repeats && node.items != nullptr) node.steps = spans.front().steps;
+  }
   return graph.with_nodes(std::move(nodes), formula);
 }
 

@@ -11,13 +11,16 @@ namespace heddle::detail {
 namespace {
 
 class Unroller {
+  using Guard = std::optional<Cascade::Guard>;
+
  public:
-  Unroller(const Stencils& stencils, int steps, bool passes_inputs)
+  Unroller(const Stencils& stencils, int steps, bool passes_inputs, bool has_points)
       : stencils_(stencils),
         graph_(stencils.step->graph),
         from_(stencils.step->formula),
         sites_(*stencils.sites),
-        passes_inputs_(passes_inputs) {
+        passes_inputs_(passes_inputs),
+        has_points_(has_points) {
     cascade_.passes_inputs = passes_inputs;
     cascade_.steps = steps;
     static_cast<TiledCells&>(cascade_) = stencils;
@@ -59,13 +62,13 @@ class Unroller {
     return static_cast<int>(cascade_.levels.size()) - 1;
   }
 
-  Cascade::Part& part_in(int level, const std::optional<Box>& guard) {
+  Cascade::Part& part_in(int level, const Guard& guard) {
     std::vector<Cascade::Part>& parts = cascade_.levels[level].parts;
     if (parts.empty() || parts.back().guard != guard) parts.push_back({guard});
     return parts.back();
   }
 
-  int add_value(TermId bits, int level, const std::optional<Box>& guard = {}) {
+  int add_value(TermId bits, int level, const Guard& guard = {}) {
     cascade_.values.push_back({bits, level});
     return part_in(level, guard).values.emplace_back(static_cast<int>(cascade_.values.size()) - 1);
   }
@@ -176,6 +179,7 @@ class Unroller {
       case Op::read: return translate_read(from_.access(id), site);
       case Op::coordinate: return own_coordinate(formula_, site, static_cast<int>(term.bits));
       case Op::step_index:
+        if (term.bits == within_pass) return formula_.index(step_);
         return formula_.apply(Op::add, formula_.add(term),
                               formula_.index(term.bits == 0 ? step_ : 0));
       case Op::select: return add_edge_select(formula_, term, site.box());
@@ -228,7 +232,7 @@ class Unroller {
     return formula_.select(is_assigned, terms_[node.value], translate_read(before, all));
   }
 
-  void add_field_value(const CellNode& node, const Site& site, const std::optional<Box>& guard) {
+  void add_field_value(const CellNode& node, const Site& site, const Guard& guard) {
     const Site& whole = *sites_.of(node.target().grid);
     TermId bits = assigned_bits(node, site, whole);
     if (cascade_.is_sparse(whole.box())) {
@@ -239,9 +243,31 @@ class Unroller {
                                     .stored = node.target().placement.type};
   }
 
+  /// Its field still gets a value, and so is stored as it would have been.
+  void leave_out(const CellNode& node) {
+    const Access& target = node.target();
+    if (sites_.of(target.grid) == nullptr) return;
+    const Type stored = target.placement.type;
+    held_[target.version] = {.value = value_of(*target.grid, held(node.before), stored),
+                             .stored = stored};
+  }
+
+  Guard guard_of(const CellNode& node, const Site& site) const {
+    const Site* whole = sites_.of(node.target().grid);
+    if (whole != nullptr && cascade_.is_sparse(whole->box())) return {{whole->box()}};
+    // Marks are laid out for a tile that has the list's own axes.
+    bool has_marks = node.listed && site.shape.rank == cascade_.domain.rank && !site.is_strided();
+    for (int axis = 0; axis < site.shape.rank; ++axis)
+      has_marks = has_marks && (site.shape[axis] == 1 || site.axis_of(axis) == axis);
+    if (has_marks) return {{site.box(), node.listed}};
+    return cascade_.is_sparse(site.box()) ? Guard{{site.box()}} : std::nullopt;
+  }
+
   void add(const CellNode& node, const std::optional<Site>& placed) {
     const Access& target = node.target();
     const Site site = placed.value_or(Site{node.shape});
+    const Guard guard = placed ? guard_of(node, site) : std::nullopt;
+    if (guard && guard->listed && !has_points_) return leave_out(node);
     if (placed && (open_level_ < 0 || reads_neighbours_in_open_level(node, site)))
       open_level_ = add_level(false);
     terms_.restart();
@@ -249,9 +275,7 @@ class Unroller {
                 [&](TermId id, const Term& term) { return translate_term(id, term, site); });
 
     const Site* whole = sites_.of(target.grid);
-    const Box box =
-        whole != nullptr && cascade_.is_sparse(whole->box()) ? whole->box() : site.box();
-    const auto guard = placed && cascade_.is_sparse(box) ? std::optional(box) : std::nullopt;
+
     const TermId counts = is_at_site(formula_, site, placed ? box_of(cascade_.domain) : site.box());
     Cascade::Part& part = placed ? part_in(open_level_, guard) : cascade_.tail;
     add_checks(node, site, counts, part);
@@ -301,6 +325,7 @@ class Unroller {
   const Formula& from_;
   const Sites& sites_;
   bool passes_inputs_;
+  bool has_points_;
   Cascade cascade_;
   Formula& formula_ = cascade_.formula;
   TermCopier terms_;
@@ -313,9 +338,11 @@ class Unroller {
 
 }  // namespace
 
-Cascade unroll(const Stencils& stencils, int steps, const Target& target, bool passes_inputs) {
+Cascade unroll(const Stencils& stencils, int steps, const Target& target, bool passes_inputs,
+               bool has_points) {
   // A CPU finds its neighbours' inputs in the cache, and computes while the next ones come.
-  return Unroller(stencils, steps, passes_inputs && target.architecture == Architecture::gpu)
+  return Unroller(stencils, steps, passes_inputs && target.architecture == Architecture::gpu,
+                  has_points)
       .unroll();
 }
 

@@ -9,8 +9,9 @@
 
 namespace heddle::detail {
 
-/// They have no obstacle. Unless they repeat, there is one step. Only a GPU passes inputs.
-Cascade unroll(const Stencils& stencils, int steps, const Target& target,
-               bool passes_inputs = true);
+/// They have no obstacle. Unless they repeat, there is one step. Only a GPU passes inputs. Without
+/// `has_points`, it lacks the parts whose guards would have a list.
+Cascade unroll(const Stencils& stencils, int steps, const Target& target, bool passes_inputs = true,
+               bool has_points = true);
 
 }  // namespace heddle::detail

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "elements/fail.hpp"
+#include "elements/kernel_recorder.hpp"
 #include "elements/recorder.hpp"
 #include "elements/subscripts.hpp"
 #include "runtime/memory/storage.hpp"
@@ -23,13 +24,16 @@ bool is_current(const Node& read) {
   return read.origin == now->origin && read.bits == now->bits;
 }
 
-bool can_read_directly(const Node& root, const View& target, CellReader::Writes writes) {
+bool can_read_directly(const Node& root, const View& target, CellReader::Writes writes,
+                       bool is_used_once = false) {
   std::unordered_set<const Node*> seen;
   bool can = true;
   const auto visit = [&](const Node& node) {
     seen.insert(&node);
     // Subscripts know nothing of boundary rules.
-    if (node.op == Op::shift || node.op == Op::load || seen.size() > max_repeated_nodes)
+    if (node.op == Op::shift) can = false;
+    if (!is_used_once && (node.op == Op::load || seen.size() > max_repeated_nodes)) can = false;
+    if (node.op == Op::load && node.view() != nullptr && (*node.view())->grid == target.grid)
       can = false;
     if (node.op != Op::read) return;
     const View& view = **node.view();
@@ -68,25 +72,48 @@ CellReader::CellReader(const NodeRef& values, const View& target, Writes writes,
   }
 }
 
+CellReader CellReader::for_one_use(const NodeRef& values, const View& target, Where where) {
+  check_origin(*values, where);
+  return can_read_directly(*values, target, Writes::any_cell, true)
+             ? CellReader(values)
+             : CellReader(values, target, Writes::any_cell, where);
+}
+
 bool CellReader::reads_directly(const NodeRef& values, const View& target, Writes writes) {
   return values->shaped == nullptr ? !has_subscripted_read(*values)
                                    : can_read_directly(*values, target, writes);
 }
 
 Value CellReader::at(const Values& cell) const {
+  // Null for a node that stays as it is.
   std::unordered_map<const Node*, NodeRef> rebuilt;
   const auto result = [&](const NodeRef& node) {
-    return node->shaped == nullptr ? node : rebuilt.at(node.get());
+    const NodeRef& other = rebuilt.at(node.get());
+    return other ? other : node;
   };
-  const auto rebuild = [&](const Node& node) {
-    if (node.op == Op::read) return Memory(*node.view()).load(cell).node();
+  const auto load = [&](const Node& read) {
+    std::vector<NodeRef> subscripts = subscripts_of(read);
+    std::ranges::transform(subscripts, subscripts.begin(), result);
+    const auto from = [&](const auto& memory) {
+      return read.is_sound() ? record_sound_load(memory, subscripts)
+                             : record_load(memory, subscripts);
+    };
+    return read.view() != nullptr ? from(*read.view()) : from(std::get<ScratchRef>(read.payload));
+  };
+  const auto rebuild = [&](const Node& node) -> NodeRef {
+    if (is_subscripted_read(node)) return load(node);
+    if (node.op == Op::read && node.shaped != nullptr)
+      return Memory(*node.view()).load(cell).node();
     if (node.op == Op::coordinate) return cell[node.bits].as(Type::i64).node();
+    const auto stays = [&](const NodeRef& operand) { return !rebuilt.at(operand.get()); };
+    if (is_subscript_list(node) || std::ranges::all_of(node.operands, stays)) return {};
     auto copy = new_node(node.op, node.type, node.bits);
+    copy->payload = node.payload;
     for (const NodeRef& operand : node.operands) add_operand(*copy, result(operand));
     return share(std::move(copy));
   };
   visit_operands_first(
-      *values_, [&](const Node& node) { return node.shaped == nullptr || rebuilt.contains(&node); },
+      *values_, [&](const Node& node) { return rebuilt.contains(&node); },
       [&](const Node& node) { rebuilt.emplace(&node, rebuild(node)); });
   return result(values_);
 }

@@ -18,12 +18,18 @@ class CellReader {
              const NodeRef& wanted = {});
   explicit CellReader(const ViewRef& view) : values_(make_read(view)) {}
 
+  /// For a kernel that takes a value in one place only, and changes no field but `target`. It also
+  /// reads a long expression directly, and one with subscripts.
+  static CellReader for_one_use(const NodeRef& values, const View& target, Where where);
+
   /// Whether the constructor would store nothing.
   static bool reads_directly(const NodeRef& values, const View& target, Writes writes);
 
   Value at(const Values& cell) const;
 
  private:
+  explicit CellReader(NodeRef values) : values_(std::move(values)) {}
+
   NodeRef values_;
 };
 

@@ -3,13 +3,12 @@
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
+#include "runtime/algorithms/series.hpp"
 #include "runtime/distributed/hooks.hpp"
 
 namespace heddle::detail {
 namespace algorithms {
-namespace {
 
-/// The shape of what one step records.
 Shape sample_shape(const ViewRef& series, Where where) {
   require_outside_kernel("probe", where);
   const Nesting around = nesting();
@@ -29,6 +28,8 @@ Value present_slot(const View& series, Where where) {
   const std::int64_t period = nesting().period;
   return (period > 1 ? step / period : step) % series.shape[series.shape.rank - 1];
 }
+
+namespace {
 
 void record_samples(const ViewRef& series, Callback<Value(const Values&)> sample, Where where) {
   const Shape shape = sample_shape(series, where);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "elements/handover.hpp"
 #include "generator/graph/from_statements.hpp"
 #include "generator/transform/cut_for_ranks.hpp"
 #include "runtime/distributed/footprint.hpp"
@@ -16,6 +17,15 @@ namespace {
 
 bool is_item_kernel(const Statement& statement) {
   return std::holds_alternative<ItemKernel>(statement.action);
+}
+
+bool is_over_listed_cells(const ItemKernel& kernel) {
+  return kernel.handover && kernel.handover->role == Handover::Role::at_cells;
+}
+
+bool runs_on_first_rank(const Statement& statement) {
+  const auto* kernel = std::get_if<ItemKernel>(&statement.action);
+  return kernel != nullptr && !kernel->handover;
 }
 
 bool has_only_scalars(std::span<const Statement> statements, const Inventory& inventory) {
@@ -34,9 +44,10 @@ void run_on_own_scalars(std::vector<Statement> statements) {
 
 std::unique_ptr<Task> task_for(const StepGraphRef& segment, DeviceState& device,
                                bool may_sweep_halos) {
-  const bool has_items = segment->size() > 0 && (*segment)[0].items != nullptr;
-  return has_items ? make_item_task(segment, device)
-                   : make_sweep_task(segment, device, may_sweep_halos);
+  const ItemKernel* items = segment->size() > 0 ? (*segment)[0].items : nullptr;
+  if (items == nullptr) return make_sweep_task(segment, device, may_sweep_halos);
+  return is_over_listed_cells(*items) ? make_listed_task(segment, device)
+                                      : make_item_task(segment, device);
 }
 
 ProgramState& program_of(const Call& call) { return static_cast<ProgramState&>(*call.program); }
@@ -200,7 +211,7 @@ std::string DistributedProgram::report() {
   std::string text =
       fmt::format("Rank {} of {} sends {} bytes every {}.\n", ranks.rank, ranks.count, bytes,
                   deep_ ? fmt::format("{} steps", deep_steps_) : "step");
-  if (std::ranges::any_of(statements_, is_item_kernel)) {
+  if (std::ranges::any_of(statements_, runs_on_first_rank)) {
     text += "Not distributed: rank 0 runs each for_each, on the whole of its fields.\n";
   }
   const LocalFields local_fields;

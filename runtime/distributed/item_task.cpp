@@ -43,13 +43,7 @@ class ItemTask final : public Task {
   void guard(Callback<void()> work) override { ranks_.together("running a for_each", work); }
 
   void share_results() override {
-    std::vector<Fetch*> returning;
-    for (Fetch& fetch : fetches_) {
-      if (!inventory_.grids[inventory_.place_of(*fetch.source())].written) continue;
-      fetch.start(true);
-      returning.push_back(&fetch);
-    }
-    complete(returning, ranks_);
+    return_written_cells();
     for (const auto& entry : inventory_.grids) {
       if (entry.written && !is_distributed(*entry.grid)) take_from_first_rank(entry.grid, ranks_);
     }

@@ -115,6 +115,16 @@ std::function<void()> Task::start_fetches(bool is_displaced) {
   return is_done ? std::function<void()>() : start_fetches(is_displaced);
 }
 
+void Task::return_written_cells() {
+  std::vector<Fetch*> returning;
+  for (Fetch& fetch : fetches_) {
+    if (!inventory_.grids[inventory_.place_of(*fetch.source())].written) continue;
+    fetch.start(true);
+    returning.push_back(&fetch);
+  }
+  complete(returning, ranks_);
+}
+
 void Task::compute(Callback<void()> work) {
   guard(work);
   ranks_.or_abort([&] { share_results(); });

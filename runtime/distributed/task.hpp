@@ -45,6 +45,8 @@ class Task {
   /// Runs work whose errors the other ranks must hear of.
   virtual void guard(Callback<void()> work) { ranks_.or_abort(work); }
   virtual void share_results() = 0;
+  /// Sends what has been fetched of the written grids back to its owners.
+  void return_written_cells();
 
   StepGraphRef graph_;
   const Inventory& inventory_;
@@ -74,5 +76,7 @@ std::unique_ptr<Task> make_sweep_task(StepGraphRef segment, DeviceState& device,
                                       bool may_sweep_halos, std::optional<DeepHalos> deep = {});
 /// For a `for_each`, whose subscripts may lead anywhere: rank 0 runs it on whole fields.
 std::unique_ptr<Task> make_item_task(StepGraphRef segment, DeviceState& device);
+/// For one over a list of cells, of which each rank takes its own.
+std::unique_ptr<Task> make_listed_task(StepGraphRef segment, DeviceState& device);
 
 }  // namespace heddle::detail

@@ -19,9 +19,10 @@ void stop_programs_built_on_rules(const GridRef& grid, int axis) {
   for (const auto& program : ties_of(*grid).live_programs()) {
     program->for_each_view([&](const View& view) {
       if (view.grid != grid || (view.built_in_rules >> axis & 1) == 0) return;
-      program->failure =
-          fmt::format("it solves along axis {} of {}, which has had a boundary rule set since",
-                      axis, describe(*grid));
+      program->failure = fmt::format(
+          "it solves along axis {} of {}, or has points at its faces, and that has had a boundary "
+          "rule set since",
+          axis, describe(*grid));
     });
   }
 }

@@ -24,14 +24,14 @@ struct Figures {
   int tiles_runs = 0;
   TileShape tile;
 
-  std::array<int*, 19> all() {
+  std::array<int*, 20> all() {
     return {&tuning.vector_width, tuning.group.data(), &tuning.group[1],
             &tuning.march,        &in_place,           &is_tiled,
             &tile.depth,          &tile.width,         &tile.rows,
             &tile.items_x,        &tile.items_y,       &tile.march,
             &tile.phases,         &tile.unroll,        &tile.prefetch,
             &tile.has_inner_loop, &tile.resident,      &tile.passes_inputs,
-            &tiles_runs};
+            &tiles_runs,          &tile.repairs_points};
   }
 };
 

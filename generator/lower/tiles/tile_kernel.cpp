@@ -4,6 +4,7 @@
 
 #include "elements/fail.hpp"
 #include "generator/lower/parts.hpp"
+#include "generator/lower/tiles/repair_places.hpp"
 #include "generator/lower/tiles/tile_tail.hpp"
 
 namespace heddle::detail {
@@ -19,18 +20,12 @@ TileKernel::TileKernel(const Tiles& tiles, const TileBuffers& buffers, const Con
   for (const Cascade::Result& result : cascade_.results) {
     if (result.value >= 0) operands_.memory(result.target, true, "_next");
   }
-  if (on_gpu_) terms_.set_rows(tiles.y, shape_.rows);
-  x_ = stretch_of(tiles.x, 0, "x");
-  y_ = stretch_of(tiles.y, 1, "y");
-  z_.start = z_.own_begin =
-      b_.named(b_.times(b_.id(Code::group_id, 2, tiles.runs()), shape_.march), "first_plane");
-  z_.own_end = b_.named(b_.apply(Op::min, b_.plus(z_.start, shape_.march),
-                                 b_.index(cascade_.domain[cascade_.stream_axis()])),
-                        "end_plane");
+  tiles.repairs != nullptr ? place_at_points(*tiles.repairs) : place_side_by_side();
   for (const Cascade::Level& level : cascade_.levels) {
     for (const Cascade::Part& part : level.parts) {
-      if (cascade_.is_rare(part) && std::ranges::count(rare_guards_, part.guard) == 0)
-        rare_guards_.push_back(part.guard.value_or(Box{}));
+      if (part.guard && cascade_.is_rare(part) &&
+          std::ranges::count(rare_guards_, part.guard->box) == 0)
+        rare_guards_.push_back(part.guard->box);
     }
   }
   // A GPU's item adds up its patch first, and a CPU's has vectors.
@@ -46,6 +41,27 @@ TileKernel::TileKernel(const Tiles& tiles, const TileBuffers& buffers, const Con
     parts.add_axis(axis, {0, cascade_.domain[axis]}, tile.own_begin, tile.own_end);
   }
   parts.skip();
+}
+
+void TileKernel::place_side_by_side() {
+  if (on_gpu_) terms_.set_rows(tiles_.y, shape_.rows);
+  x_ = stretch_of(tiles_.x, 0, "x");
+  y_ = stretch_of(tiles_.y, 1, "y");
+  z_.start = z_.own_begin =
+      b_.named(b_.times(b_.id(Code::group_id, 2, tiles_.runs()), shape_.march), "first_plane");
+  z_.own_end = b_.named(b_.apply(Op::min, b_.plus(z_.start, shape_.march),
+                                 b_.index(cascade_.domain[cascade_.stream_axis()])),
+                        "end_plane");
+}
+
+void TileKernel::place_at_points(const Repairs& repairs) {
+  const auto along = [&](int axis) {
+    const auto [begin, end] = repaired_cells(b_, operands_, repairs, axis);
+    return Stretch{b_.plus(begin, -cascade_.halo_before[axis]), begin, end};
+  };
+  x_ = along(0);
+  y_ = cascade_.domain.rank == 3 ? along(1) : Stretch{b_.index(0), b_.index(0), b_.index(1)};
+  z_ = along(cascade_.stream_axis());
 }
 
 TileKernel::Stretch TileKernel::stretch_of(const TileAxis& axis, int dimension, const char* name) {
@@ -124,13 +140,14 @@ void TileKernel::run_part(const Cascade::Part& part, std::span<const TermId> ter
 void TileKernel::run_guarded_part(const Cascade::Part& part, const Cascade::Level& level,
                                   const Patch& patch) {
   const bool is_skipped = skips_rare_parts_ && cascade_.is_rare(part);
+  const auto [box, listed] = part.guard.value_or(Cascade::Guard{});
   std::vector<TermId> selects;  // but for those that an earlier part has left
   for (const int value : part.values) {
     const TermId bits = cascade_.values[value].bits;
     if (std::ranges::binary_search(part.guarded_terms, bits)) selects.push_back(bits);
   }
   std::vector<std::vector<int>> variables(patch.rows);
-  Value touches = b_.boolean(false);
+  Value touches = b_.boolean(false), is_marked = b_.boolean(!listed);
   for (int row = 0; row < patch.rows; ++row) {
     evaluate(part.terms, patch, row);
     for (const TermId select : selects) {
@@ -138,10 +155,12 @@ void TileKernel::run_guarded_part(const Cascade::Part& part, const Cascade::Leve
       terms_.set(select, otherwise);
       if (!is_skipped) variables[row].push_back(b_.declare("patched", shape_.width, otherwise));
     }
-    if (!is_skipped)
-      touches = b_.apply(Op::bit_or, touches, terms_.touches(part.guard.value_or(Box{})));
+    if (is_skipped) continue;
+    touches = b_.apply(Op::bit_or, touches, terms_.touches(box));
+    if (listed && row % CellLookup::mark_rows == 0)
+      is_marked = b_.apply(Op::bit_or, is_marked, terms_.is_marked(box, *listed));
   }
-  b_.branch(touches, [&] {
+  b_.branch(b_.both(touches, is_marked), [&] {
     run_part(part, part.guarded_terms, patch, [&](int row) {
       for (std::size_t k = 0; k < selects.size(); ++k)
         b_.set(variables[row][k], terms_[selects[k]]);
@@ -186,7 +205,7 @@ void TileKernel::store(const Cascade::Part& part, const Cascade::Level& level, V
     };
     const auto maker = std::ranges::find_if(level.parts, has_it);
     if (maker != level.parts.end() &&
-        &part == (maker->guard == result.box ? &*maker : &level.parts.back()))
+        &part == (maker->guard == Cascade::Guard{result.box} ? &*maker : &level.parts.back()))
       stores.emplace_back(&result, terms_[cascade_.values[result.value].bits]);
   }
   if (stores.empty()) return;
@@ -199,6 +218,7 @@ void TileKernel::store(const Cascade::Part& part, const Cascade::Level& level, V
     place(0, x);
     if (cascade_.domain.rank == 3) place(1, y);
     place(cascade_.stream_axis(), z);
+    if (tiles_.repairs != nullptr) position = terms_.position();
     for (const auto& [result, value] : stores) {
       const std::pair stored(&result->target, value);
       terms_.vectors().store({&stored, 1}, position, result->box);
@@ -236,7 +256,19 @@ void TileKernel::store_partials(Value item, std::int64_t group_size) {
   });
 }
 
+Kernel TileKernel::finish_repairs(const Repairs& repairs, std::int64_t group_size) {
+  const std::int64_t cells = tiles_.x.size * tiles_.y.size * shape_.march;
+  b_.kernel().geometry[0] = {group_size, repairs.groups()};
+  b_.kernel().resident_groups = shape_.resident;
+  b_.kernel().work = cascade_.work();
+  b_.kernel().work.cells = repairs.groups() * cells;
+  b_.kernel().summary =
+      fmt::format("Repeats the pass with its points, in {} tiles around them.", repairs.groups());
+  return std::move(b_.kernel());
+}
+
 Kernel TileKernel::finish(Value item, std::int64_t group_size) {
+  if (tiles_.repairs != nullptr) return finish_repairs(*tiles_.repairs, group_size);
   const std::array<std::int64_t, 3> counts{tiles_.x.count, tiles_.y.count, tiles_.runs()};
   Value is_first = b_.apply(Op::equal, item, b_.index(0));
   for (int axis = 0; axis < 3; ++axis) {

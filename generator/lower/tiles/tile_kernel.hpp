@@ -55,6 +55,9 @@ class TileKernel {
     ValueSource source;
   };
 
+  void place_side_by_side();
+  void place_at_points(const Repairs& repairs);
+  Kernel finish_repairs(const Repairs& repairs, std::int64_t group_size);
   Stretch stretch_of(const TileAxis& axis, int dimension, const char* name);
   Value owns_row(Value x, Value y);
   Value owns(Value x, Value y, Value z);

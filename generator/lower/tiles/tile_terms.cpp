@@ -65,6 +65,29 @@ Value TileTerms::touches(const Box& box) {
   return touches;
 }
 
+Value TileTerms::is_marked(const Box& box, const ListedCells& listed) {
+  const CellLookup& lookup = listed.lookup;
+  const auto in_box = [&](int axis) {
+    const bool is_wrapped = axis == 0 && !row_->wrapped_x.empty();
+    const Value at = is_wrapped ? row_->wrapped_x[0] : row_->position[axis];
+    return clamp(b_, b_.plus(at, -box[axis].begin), {0, box[axis].size() - 1});
+  };
+  Value word = b_.plus(operands_.first_element(listed.table), lookup.marks_at);
+  const auto move_on = [&](Value cell, std::int64_t cells_each, std::int64_t words_each) {
+    const Value count = b_.apply(Op::divide, cell, b_.index(cells_each));
+    word = b_.apply(Op::add, word, b_.times(count, words_each));
+  };
+  const Value plane = in_box(cascade_.stream_axis());
+  move_on(in_box(0), CellLookup::mark_width, 1);
+  if (cascade_.domain.rank == 3) move_on(in_box(1), CellLookup::mark_rows, lookup.marks_a_row());
+  move_on(plane, CellLookup::planes_a_word, lookup.marks_a_plane());
+  const Value bit = b_.apply(Op::bit_and, plane, b_.index(CellLookup::planes_a_word - 1));
+  const Value marks = b_.load(operands_.memory(listed.table), word);
+  const Value own = b_.apply(Op::shift_right, marks, b_.convert(Type::i32, bit));
+  return b_.apply(Op::not_equal, b_.apply(Op::bit_and, own, b_.constant(Type::i32, 1)),
+                  b_.constant(Type::i32, 0));
+}
+
 void TileTerms::set(TermId term, Value value) {
   row_->values[term] = value;
   row_->lanes[term].clear();

@@ -25,8 +25,12 @@ class TileTerms {
   void evaluate(std::span<const TermId> terms, Callback<Value(TermId)> source);
   Value operator[](TermId term) const { return row_->values[term]; }
   void set(TermId term, Value value);
+  /// Within the domain, of a vector that does not wrap round in its middle.
+  const Position& position() const { return row_->position; }
   /// Whether any of the vector's cells lies in the box.
   Value touches(const Box& box);
+  /// Whether a listed cell may lie in the patch that starts here. The list's box lies at `box`.
+  Value is_marked(const Box& box, const ListedCells& listed);
 
   /// Of a part whose terms have been evaluated, for the cells that the item `owns`.
   void check_and_emit(const Cascade::Part& part, Callback<Value()> owns);

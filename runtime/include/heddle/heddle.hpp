@@ -26,6 +26,7 @@
 #include <heddle/runtime/algorithms/extremes.hpp>
 #include <heddle/runtime/algorithms/group.hpp>
 #include <heddle/runtime/algorithms/joint_reductions.hpp>
+#include <heddle/runtime/algorithms/points.hpp>
 #include <heddle/runtime/algorithms/prefix_sum.hpp>
 #include <heddle/runtime/algorithms/probe.hpp>
 #include <heddle/runtime/algorithms/random.hpp>

@@ -25,6 +25,7 @@ constexpr auto entries = std::to_array<Entry>({
     {"diffusion",            diffusion,            {cube(512), 48},         {cube(256), 12},        small3d},
     {"heat_energy",          heat_energy,          {cube(512), 120},        {cube(256), 24},        {32, 24, 20}},
     {"heat_bare",            heat_bare,            {cube(512), 120},        {cube(256), 24},        {32, 24, 20}, 24, variant},
+    {"heat_points",          heat_points,          {cube(512), 120},        {cube(256), 24},        {32, 24, 20}, 24, variant},
     {"stencil27",            stencil27,            {{501, 499, 503}, 48},   {{251, 249, 253}, 12},  small3d},
     {"cahn_hilliard",        cahn_hilliard,        {square(8192), 24},      {square(2048), 6},      {64, 48, 1}, 12},
     {"cahn_hilliard_fields", cahn_hilliard_fields, {square(8192), 24},      {square(2048), 6},      {64, 48, 1}, 12, variant},

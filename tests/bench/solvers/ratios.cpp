@@ -22,6 +22,7 @@ struct Overhead {
 constexpr auto overheads = std::to_array<Overhead>({
     {"fdtd: probes, source", "fdtd_probes", "fdtd_bare", 1.2},
     {"acoustic: the same", "acoustic", "acoustic_bare", 1.2},
+    {"1000 + 1000 points", "heat_points", "heat_bare", 1.2},
     {"observed reduction", "heat_energy", "heat_bare", 1.3, true},
     {"run(1) in a loop", "fdtd_loop", "fdtd_bare", 1.1, true},
 });

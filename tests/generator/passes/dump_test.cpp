@@ -66,9 +66,10 @@ TEST_F(Dump, EachPassLeavesAFile) {
   EXPECT_THAT(step.source(Dialect::cuda), HasSubstr("__global__"));
   std::vector<std::string> passes;
   for (const auto& [pass, form] : forms()) passes.push_back(form.empty() ? "" : pass);
-  EXPECT_THAT(passes, ::testing::UnorderedElementsAre("graph", "dead_values", "observers", "tiles",
-                                                      "compute_again", "reorder", "fuse", "hazards",
-                                                      "in_place", "blocks", "lower", "join"));
+  EXPECT_THAT(passes,
+              ::testing::UnorderedElementsAre("graph", "dead_values", "handovers", "observers",
+                                              "tiles", "compute_again", "reorder", "fuse",
+                                              "hazards", "in_place", "blocks", "lower", "join"));
 }
 
 TEST_F(Dump, ABrokenFormIsAnInternalErrorThatNamesItsPass) {

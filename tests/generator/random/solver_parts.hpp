@@ -30,6 +30,8 @@ SolverPart random_snapshot(Dice& dice, World& world, SolverPart between);
 
 SolverPart random_source(Dice& dice, World& world);
 SolverPart random_probe(Dice& dice, World& world);
+/// Injects into a floating field or probes one, if there is any.
+SolverPart random_points(Dice& dice, World& world);
 /// Keeps the values that a Scalar has in the latest steps.
 SolverPart random_history(Dice& dice, World& world, const ViewRef& scalar);
 /// No tile takes it.

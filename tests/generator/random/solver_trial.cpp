@@ -56,9 +56,9 @@ class SolverTrial {
     try {
       draw_parts();
       make_programs();
-      if (aim_ == Aim::time_tiles && programs_.size() == 1 && dice_.percent(25) &&
+      if (aim_ == Aim::time_tiles && programs_.size() == 1 &&
           state_of(world_.machine.device).target().architecture == Architecture::gpu)
-        read_inputs_directly();
+        vary_tile();
       outcome_.source = source();
       if (verbose) fmt::print(stderr, "{}", report());
       note_traits();
@@ -104,6 +104,8 @@ class SolverTrial {
     if (aim_ == Aim::tiles_in_a_step) insert(main_part());
     for (auto count = is_for_tiles ? dice_.between(1, 3) : dice_.below(2); count > 0; --count)
       insert(any_part());
+    for (int count = dice_.pick({0, 0, 1, 2}); count > 0; --count)
+      insert(random_points(dice_, world_));
     if (dice_.percent(30)) insert(random_bystander(dice_, world_));
     // These rule out tiles in time.
     if (aim_ == Aim::tiles_in_a_step && dice_.percent(60))
@@ -149,14 +151,18 @@ class SolverTrial {
     }
   }
 
-  /// No option pins this, so the trial runs the plans of such a tuning itself.
-  void read_inputs_directly() {
+  /// No option pins these, so the trial runs the plans of such a tuning itself.
+  void vary_tile() {
     const std::shared_ptr<ProgramPlans> plans = recorded(step()).plans();
     Tuning tuning = plans->choices();
-    if (!tuning.tile) return;
-    tuning.tile->passes_inputs = 0;
+    const bool is_direct = dice_.percent(25);
+    const bool is_repaired = plans->tiler().stencils().may_be_repaired && dice_.percent(70);
+    if (!tuning.tile || !(is_direct || is_repaired)) return;
+    tuning.tile->passes_inputs = is_direct ? 0 : 1;
+    tuning.tile->repairs_points = is_repaired ? 1 : 0;
     tuned_ = plans->variant(tuning);
-    outcome_.traits.insert(Trait::direct_inputs);
+    if (is_direct) outcome_.traits.insert(Trait::direct_inputs);
+    if (mentions(source(), "with its points")) outcome_.traits.insert(Trait::repaired_points);
   }
 
   void note_traits() {
@@ -172,6 +178,9 @@ class SolverTrial {
       note(Trait::time_tiles, mentions(step().source(pass()), "steps a pass"));
       note(Trait::tiled_items,
            any_node([](const GraphNode& node) { return node.items != nullptr; }));
+      note(Trait::tiled_points, any_node([](const GraphNode& node) {
+             return node.items != nullptr && node.items->handover;
+           }));
       note(Trait::tiled_reduction,
            any_node([](const GraphNode& node) { return node.kind == GraphNode::Kind::reduce; }));
       note(Trait::tiled_parts, std::ranges::any_of(world_.extras, [](const ViewRef& each) {
@@ -243,6 +252,14 @@ class SolverTrial {
   void run_and_compare() {
     for (const ViewRef& each : world_.everything())
       write_both(interpreter_, each, random_cells(dice_, stored_type(each), each->shape.cells()));
+    // The library has filled the tables of points, whose weights other tests check.
+    for (const Program& each : programs_) {
+      for (const auto& [grid, written, is_private] : recorded(each).plans()->inventory().grids) {
+        if (written || !grid->name.starts_with("point_")) continue;
+        const Type word = integer_type(static_cast<int>(grid->cell_bytes), false);
+        read_cells(whole_view(grid, word), interpreter_.cells(grid).data(), {});
+      }
+    }
     Interpreter before = interpreter_;
     // A callee's count need not be a multiple of its caller's.
     if (programs_.size() > 1 && dice_.percent(40)) run_both(programs_.front(), 1);
@@ -266,7 +283,7 @@ class SolverTrial {
         "HEDDLE_RANDOM_FIRST={} HEDDLE_RANDOM_COUNT=1 repeats this.\n"
         "{} schedules, vector_width {}, fma {}, tile_depth {}{};{}\n{}",
         seed_, world_.machine.schedules, options_.vector_width, options_.fma, options_.tile_depth,
-        tuned_           ? ", direct inputs"
+        tuned_           ? ", varied tile"
         : world_.at_once ? ", at once"
                          : "",
         runs_, programs_.empty() ? "" : listing_of(recorded(step())) + outcome_.source);

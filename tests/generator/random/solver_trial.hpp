@@ -14,6 +14,8 @@ enum class Aim : std::uint8_t { time_tiles, tiles_in_a_step, stored_values, comp
 enum class Trait : std::uint8_t {
   time_tiles,
   tiled_items,
+  tiled_points,
+  repaired_points,
   tiled_reduction,
   tiled_parts,
   direct_inputs,

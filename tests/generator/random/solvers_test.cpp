@@ -63,6 +63,8 @@ TEST(RandomSolvers, GetTheSchedulesThatTheyAreDrawnFor) {
     check_solvers(offline, Aim::time_tiles, 100,
                   {{Trait::time_tiles, 35},
                    {Trait::tiled_items, 20},
+                   {Trait::tiled_points, 6},
+                   {Trait::repaired_points, 2},
                    {Trait::tiled_reduction, 7},
                    {Trait::tiled_parts, 10},
                    {Trait::direct_inputs, 3},

@@ -13,6 +13,7 @@ SolverPointer lattice_boltzmann(const Problem& problem);
 
 SolverPointer heat_bare(const Problem& problem);
 SolverPointer heat_energy(const Problem& problem);
+SolverPointer heat_points(const Problem& problem);
 SolverPointer diffusion(const Problem& problem);
 SolverPointer stencil27(const Problem& problem);
 SolverPointer gray_scott(const Problem& problem);

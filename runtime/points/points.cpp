@@ -1,0 +1,214 @@
+// The kernels of `inject` and of a probe at points; see elements/handover.hpp.
+#include <heddle/runtime/algorithms/points.hpp>
+#include <heddle/runtime/algorithms/probe.hpp>
+
+#include "elements/fail.hpp"
+#include "elements/kernel_recorder.hpp"
+#include "elements/recorder.hpp"
+#include "runtime/algorithms/cell_reader.hpp"
+#include "runtime/algorithms/series.hpp"
+#include "runtime/distributed/hooks.hpp"
+#include "runtime/memory/held_walls.hpp"
+#include "runtime/points/point_set.hpp"
+#include "runtime/program/submit.hpp"
+
+namespace heddle::detail {
+namespace points {
+namespace {
+
+using algorithms::CellReader;
+using algorithms::Memory;
+using algorithms::Value;
+using algorithms::Values;
+using Role = Handover::Role;
+
+/// As many as a tile can have, unless that takes much memory.
+std::int64_t steps_to_make_room_for(std::int64_t cells) {
+  return std::clamp<std::int64_t>((1 << 22) / cells, 4, 64);
+}
+
+/// By this view, `set_boundary` finds the Programs whose weights have the old rules built in.
+ViewRef with_built_in_rules(View field, const Tables& tables) {
+  for (int along = 0; along < field.grid->shape.rank; ++along) {
+    const int axis = field.placement.axes[along].source;
+    if (axis >= 0 && tables.passes_ends[axis]) field.built_in_rules |= 1 << along;
+  }
+  return std::make_shared<const View>(std::move(field));
+}
+
+/// The kernels of one statement.
+class Kernels {
+ public:
+  Kernels(const ViewRef& field, PointSet& points, Where where)
+      : tables_(points.tables_for(*field, where)),
+        field_(with_built_in_rules(*field, tables_)),
+        points_(points.size()),
+        where_(where),
+        is_on_ranks_(is_distributed(*field->grid)) {}
+
+  void inject(const NodeRef& amounts) {
+    if (amounts->shaped == nullptr) {
+      // Only the rank that has a cell takes part, so all need the amount as a Scalar.
+      const CellReader amount =
+          is_on_ranks_ ? CellReader(amounts, *field_, CellReader::Writes::any_cell, where_)
+                       : CellReader::for_one_use(amounts, *field_, where_);
+      values_ = tables_.row_sums;
+      at_cells([&](const Values& cell, const Value& row, const Value& /*step*/) {
+        add_to(cell, Memory(values_)[row] * amount.at({}));
+      });
+    } else {
+      spread(is_on_ranks_ ? CellReader(algorithms::evaluated(amounts, where_))
+                          : CellReader::for_one_use(amounts, *field_, where_));
+      at_cells([&](const Values& cell, const Value& row, const Value& step) {
+        add_to(cell, Memory(values_)[place_of(row, step)]);
+      });
+    }
+    restore_walls();
+  }
+
+  void probe(const ViewRef& series) {
+    restore_walls();
+    make_values();
+    at_cells([&](const Values& cell, const Value& row, const Value& step) {
+      Memory(values_).store({place_of(row, step)}, Memory(field_).load(cell));
+    });
+    if (is_on_ranks_) {
+      // So that the series stays where it is.
+      const ViewRef samples = algorithms::workspace(device_of(field_), type(), points_);
+      collect(
+          [&](const Value& point, const Value& sample) { Memory(samples).store({point}, sample); });
+      return submit_probe(series, make_read(samples), where_);
+    }
+    collect([&](const Value& point, const Value& sample) {
+      Memory(series).store({point, algorithms::present_slot(*series, where_)}, sample);
+    });
+    note_probe(series, where_);
+  }
+
+ private:
+  Type type() const { return loaded_type(field_->placement.type); }
+  /// A cell's steps lie side by side, so a tile waits for memory only in its first.
+  Value place_of(const Value& row, const Value& step) const {
+    return row.as(Type::i64) * steps_ + step;
+  }
+
+  void make_values() {
+    steps_ = tables_.lookup && is_recording_program() ? steps_to_make_room_for(tables_.cells) : 1;
+    values_ = algorithms::workspace(device_of(field_), type(), tables_.cells * steps_);
+    set_name(values_, "point_values");
+  }
+
+  void add_to(const Values& cell, const Value& amount) const {
+    Memory(field_).store(cell, Memory(field_).load(cell) + amount);
+  }
+
+  /// A wall's cells have the value of their rule, which a subscript does not know.
+  void restore_walls() const {
+    const Grid& grid = *field_->grid;
+    for (int along = 0; along < grid.shape.rank; ++along) {
+      const int axis = field_->placement.axes[along].source;
+      if ((axis < 0 || tables_.meets_ends[axis]) &&
+          (grid.holds_wall(along, Side::low) || grid.holds_wall(along, Side::high)))
+        return store_held_walls(field_, where_);
+    }
+  }
+
+  void submit_kernel(Handover handover, std::int64_t count,
+                     Callback<void(const Value& item, const Value& step)> body) const {
+    const auto with_ids = [&](std::span<const NodeRef> ids) { body(ids[0], ids[1]); };
+    ItemKernel kernel = record_kernel({2, {count, 1, 1, 1}}, std::nullopt, with_ids, where_);
+    handover.values = values_.get();
+    handover.most_steps = values_ == tables_.row_sums ? INT64_MAX : steps_;
+    kernel.handover = std::make_shared<const Handover>(std::move(handover));
+    Statement statement{std::move(kernel), where_};
+    submit({&statement, 1});
+  }
+
+  void at_cells(
+      Callback<void(const Values& cell, const Value& row, const Value& step)> body) const {
+    const int rank = field_->shape.rank;
+    submit_kernel({.field = field_.get(),
+                   .table = tables_.cell_table.get(),
+                   .lookup = tables_.lookup,
+                   .rank_starts = tables_.rank_starts},
+                  tables_.cells, [&](const Value& row, const Value& step) {
+                    Values cell;
+                    for (int axis = 0; axis < rank; ++axis)
+                      cell.push_back(Memory(tables_.cell_table)[row * rank + axis].as(Type::i64));
+                    body(cell, row, step);
+                  });
+  }
+
+  void spread(const CellReader& amounts) {
+    make_values();
+    submit_kernel({Role::before}, tables_.cells, [&](const Value& row, const Value& step) {
+      const Memory starts(tables_.row_starts);
+      const algorithms::Variable sum(Value(0).as(type()));
+      algorithms::loop(starts[row], starts[row + 1], 1, [&](const Value& entry) {
+        const Value amount = amounts.at({Memory(tables_.row_points)[entry]});
+        sum.set(sum.get() + Memory(tables_.row_weights)[entry] * amount);
+      });
+      Memory(values_).store({place_of(row, step)}, sum.get());
+    });
+  }
+
+  void collect(Callback<void(const Value& point, const Value& sample)> store) const {
+    const int corners = 1 << field_->shape.rank;
+    submit_kernel({Role::after}, points_, [&](const Value& point, const Value& step) {
+      Value sum = Value(0).as(type());
+      for (int corner = 0; corner < corners; ++corner) {
+        const Value entry = point * corners + corner;
+        const Value weight = Memory(tables_.column_weights)[entry];
+        const Value value = Memory(values_)[place_of(Memory(tables_.column_cells)[entry], step)];
+        // A cell of weight 0 plays no part, even if it is NaN.
+        sum = corner == 0 ? weight * value
+                          : algorithms::choose(weight == 0, sum, sum + weight * value);
+      }
+      store(point, sum);
+    });
+  }
+
+  const Tables& tables_;
+  ViewRef field_;
+  std::int64_t points_;
+  Where where_;
+  bool is_on_ranks_;
+  ViewRef values_;
+  std::int64_t steps_ = 1;
+};
+
+}  // namespace
+}  // namespace points
+
+PointsRef make_points(const Device& device, int rank, std::vector<double> coordinates,
+                      Where where) {
+  return std::make_shared<PointSet>(device, rank, std::move(coordinates), where);
+}
+
+std::int64_t point_count(const PointSet& points) { return points.size(); }
+
+NodeRef point_number(const PointSet& points) { return make_coordinate(points.numbers(), 0); }
+
+void submit_injection(const ViewRef& field, PointSet& points, const NodeRef& amounts, Where where) {
+  algorithms::require_outside_kernel("inject", where);
+  algorithms::writable(field, where);
+  if (amounts->shaped != nullptr && amounts->shaped->shape != points.numbers()->shape) {
+    fail(where,
+         "shapes differ: inject needs one amount, or one for each of its {} points, but has an "
+         "expression of {}",
+         points.size(), describe(*amounts->shaped));
+  }
+  if (points.size() > 0) points::Kernels(field, points, where).inject(amounts);
+}
+
+void submit_point_probe(const ViewRef& series, const ViewRef& field, PointSet& points,
+                        Where where) {
+  if (const Shape shape = algorithms::sample_shape(series, where); shape[0] != points.size()) {
+    fail(where, "shapes differ: {} holds {} samples for each step, but there are {} points",
+         describe(*series), shape[0], points.size());
+  }
+  live(field, where);
+  if (points.size() > 0) points::Kernels(field, points, where).probe(series);
+}
+
+}  // namespace heddle::detail
