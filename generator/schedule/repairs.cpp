@@ -1,7 +1,5 @@
 #include "generator/schedule/repairs.hpp"
 
-#include <cstdlib>
-
 #include "generator/schedule/sweep_model.hpp"
 #include "generator/schedule/tile_rates.hpp"
 
@@ -19,11 +17,6 @@ Box cells_reached(const Cascade::Level& level, const Cascade::Part& part, const 
     cells[axis].end += level.halo_before[axis];
   }
   return cells;
-}
-
-int knob(const char* name, int otherwise) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : otherwise;
 }
 
 }  // namespace
@@ -48,16 +41,13 @@ Repairs::Repairs(Cascade with_points) : cascade(std::move(with_points)) {
     return most[axis] + cascade.halo_before[axis] + cascade.halo_after[axis];
   };
   // With no vectors, a tile may start at any cell.
-  const int rows = rank == 3 ? knob("ROWS", gpu::repair_rows) : 1;
+  const int rows = rank == 3 ? gpu::repair_rows : 1;
   shape = {.depth = cascade.steps,
            .rows = rows,
            .items_x = static_cast<int>(with_halo(0)),
            .items_y = rank == 3 ? static_cast<int>(ceil_div(with_halo(1), rows)) : 1,
            .march = static_cast<int>(most[cascade.stream_axis()]),
-           .phases = knob("PHASES", static_cast<int>(cascade.levels.size())),
-           .unroll = knob("UNROLL", 1),
-           .prefetch = knob("PREFETCH", 1),
-           .resident = knob("RESIDENT", 0)};
+           .prefetch = 1};
 }
 
 std::int64_t Repairs::groups() const {

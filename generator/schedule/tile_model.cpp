@@ -286,6 +286,7 @@ std::vector<RatedTile> rate_with_repairs(const Stencils& stencils, const Repairs
   for (RatedTile& tile : rated) {
     tile.shape.repairs_points = 1;
     tile.cycles_per_step += cycles;
+    tile.of_repairs = cycles;
   }
   return rated;
 }

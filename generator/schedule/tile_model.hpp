@@ -10,6 +10,7 @@ namespace heddle::detail {
 struct RatedTile {
   TileShape shape;
   double cycles_per_step = 0;
+  double of_repairs = 0;  // among those
 };
 
 /// Whether to give every loop of a GPU's tile, or only the best for each way to split a plane.

@@ -20,9 +20,9 @@ inline constexpr std::int64_t fewest_runs_between_halos = 6;
 
 /// For points, set by hand. A large tile tests a mark for its cells and stalls at each cube, though
 /// only once for so many cells.
-inline constexpr double mark_cycles = 0.04, cube_cycles = 10000, cells_a_stall = 4000;
+inline constexpr double mark_cycles = 0.06, cube_cycles = 14000, cells_a_stall = 4000;
 /// A small one waits for memory in each turn, and its cells cost more than their arithmetic.
-inline constexpr double repair_turn_cycles = 1200, repair_cell_cycles = 0.6;
+inline constexpr double repair_turn_cycles = 1200, repair_cell_cycles = 0.8;
 inline constexpr int repair_rows = 2;
 
 /// The rates of tiles, which `heddle-fit` prints from timings; `gpu_tile_model.cpp` shows what each

@@ -14,6 +14,11 @@ namespace heddle::detail {
 
 namespace {
 
+/// Cheap repairs differ between depths by less than the model errs, so they tip no balance.
+double to_compare_depths(const RatedTile& tile) {
+  return tile.cycles_per_step - std::min(tile.of_repairs, 0.2 * tile.cycles_per_step);
+}
+
 bool feeds_next_step(const StepGraph& graph) {
   const auto& grids = graph.inventory().grids;
   for (Version first = 0; first < std::ssize(grids); ++first) {
@@ -93,7 +98,7 @@ std::optional<TileShape> Tiler::choose() const {
     if (rated.empty() ||
         (!best.empty() && rated.front().cycles_per_step > 1.1 * best.front().cycles_per_step))
       break;
-    if (best.empty() || rated.front().cycles_per_step < 0.99 * best.front().cycles_per_step)
+    if (best.empty() || to_compare_depths(rated.front()) < 0.99 * to_compare_depths(best.front()))
       best = rated;
   }
   return if_faster(best);

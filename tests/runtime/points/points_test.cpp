@@ -191,6 +191,8 @@ TEST_P(PointsInTiles, GiveTheBitsOfSingleSteps) {
         {.tile_depth = depth});
     if (depth > 1) {
       EXPECT_THAT(step.source(6), ::testing::HasSubstr("2 steps a pass"));
+      EXPECT_EQ(step.source(6).find("Repeats the pass with its points") != std::string::npos,
+                GetParam() == detail::Architecture::gpu);
     }
     step.run(4);
     step.run(1);
