@@ -339,6 +339,9 @@ class ItemLowering {
 
 Kernel lower_items(const StepGraph& graph, const GraphNode& node, const Slots& slots,
                    const Shadows& shadows, const Context& context) {
+  // Amounts are a whole-field expression, whose subscripts never leave the memory.
+  Context guarded = context;
+  if (node.items->handover) guarded.options.unchecked = false;
   GraphNode own = node;
   ItemKernel for_a_pass;
   if (node.steps > 1) {
@@ -346,7 +349,7 @@ Kernel lower_items(const StepGraph& graph, const GraphNode& node, const Slots& s
     for_a_pass.counts[1] = make_constant(Type::i64, Number(node.steps));
   }
   for (int width = std::max(context.options.vector_width, 1);; width /= 2) {
-    ItemLowering lowering(graph, own, width, slots, shadows, context);
+    ItemLowering lowering(graph, own, width, slots, shadows, guarded);
     Kernel lowered = lowering.lower(node.where);
     if (width > 1 && !lowering.lanes_fit_private_memory()) continue;
     if (width < context.options.vector_width) {

@@ -14,6 +14,8 @@ struct Group {
   History& history;
   std::int64_t step;
   Coordinates id;
+  /// Those of a whole-field expression, which may throw the value away.
+  bool reads_may_stray = false;
   ScratchMemory local = {};
 };
 
@@ -105,7 +107,7 @@ class Item {
   void access(const Node& node) {
     const std::size_t count = node.operands.size();
     if (node.op == Op::load) {
-      pinned_[&node] = load(node);
+      pinned_[&node] = group_.reads_may_stray && strays(node) ? 0 : load(node);
     } else if (node.op == Op::store) {
       store(node, value_of(*node.operands.back()));
     } else if (node.op == Op::atomic) {
@@ -116,6 +118,14 @@ class Item {
     } else {
       throw std::logic_error("printf and raw text cannot be interpreted");
     }
+  }
+
+  bool strays(const Node& node) {
+    const Shape bounds = node.bounds();
+    for (int axis = 0; axis < bounds.rank && !node.is_sound(); ++axis) {
+      if (index_of(node, axis) < 0 || index_of(node, axis) >= bounds[axis]) return true;
+    }
+    return false;
   }
 
   Bits load(const Node& node) {
@@ -207,7 +217,7 @@ void run_items(const ItemKernel& kernel, HostMemory& memory, History& history, s
     counts.extents[axis] = static_cast<std::int64_t>(kernel.counts[axis]->bits);
   }
   for (std::int64_t i = 0; i < counts.cells(); ++i) {
-    Group group{memory, history, step, cell_at(counts, i)};
+    Group group{memory, history, step, cell_at(counts, i), kernel.handover != nullptr};
     std::vector<Item> items;
     if (!kernel.group_size) items.emplace_back(group, group.id, kernel.body);
     for (std::int64_t k = 0; kernel.group_size && k < kernel.group_size->cells(); ++k) {

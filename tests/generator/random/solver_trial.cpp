@@ -52,17 +52,17 @@ class SolverTrial {
     if (on_gpu && dice_.percent(50)) options_.group[1] = dice_.pick({5, 8});
   }
 
-  SolverOutcome run(bool verbose) {
+  SolverOutcome run(bool verbose, std::optional<Trait> points_get) {
     try {
-      draw_parts();
+      draw_parts(points_get.has_value());
       make_programs();
-      if (aim_ == Aim::time_tiles && programs_.size() == 1 &&
-          state_of(world_.machine.device).target().architecture == Architecture::gpu)
-        vary_tile();
+      if (aim_ == Aim::time_tiles && programs_.size() == 1) vary_tile();
       outcome_.source = source();
       if (verbose) fmt::print(stderr, "{}", report());
       note_traits();
-      if (state_of(world_.machine.device).backend().can_run() && meets_its_aim()) run_and_compare();
+      if (state_of(world_.machine.device).backend().can_run() && meets_its_aim() &&
+          (!points_get || outcome_.traits.contains(*points_get)))
+        run_and_compare();
     } catch (const std::exception& error) {
       outcome_.failure += fmt::format("it threw: {}\n", error.what());
     }
@@ -91,7 +91,7 @@ class SolverTrial {
     }
   }
 
-  void draw_parts() {
+  void draw_parts(bool has_points) {
     const bool is_for_tiles = aim_ <= Aim::tiles_in_a_step;
     const auto insert = [&](SolverPart part) {
       parts_.insert(parts_.begin() + dice_.between(0, std::ssize(parts_)), std::move(part));
@@ -104,7 +104,7 @@ class SolverTrial {
     if (aim_ == Aim::tiles_in_a_step) insert(main_part());
     for (auto count = is_for_tiles ? dice_.between(1, 3) : dice_.below(2); count > 0; --count)
       insert(any_part());
-    for (int count = dice_.pick({0, 0, 1, 2}); count > 0; --count)
+    for (auto count = has_points ? dice_.between(1, 3) : 0; count > 0; --count)
       insert(random_points(dice_, world_));
     if (dice_.percent(30)) insert(random_bystander(dice_, world_));
     // These rule out tiles in time.
@@ -155,8 +155,10 @@ class SolverTrial {
   void vary_tile() {
     const std::shared_ptr<ProgramPlans> plans = recorded(step()).plans();
     Tuning tuning = plans->choices();
-    const bool is_direct = dice_.percent(25);
-    const bool is_repaired = plans->tiler().stencils().may_be_repaired && dice_.percent(70);
+    const bool is_direct =
+        dice_.percent(25) &&
+        state_of(world_.machine.device).target().architecture == Architecture::gpu;
+    const bool is_repaired = plans->tiler().stencils().may_be_repaired && dice_.percent(80);
     if (!tuning.tile || !(is_direct || is_repaired)) return;
     tuning.tile->passes_inputs = is_direct ? 0 : 1;
     tuning.tile->repairs_points = is_repaired ? 1 : 0;
@@ -319,8 +321,8 @@ std::vector<Machine> machines_for(const Device& device, Aim aim) {
 }
 
 SolverOutcome run_solver_trial(std::uint64_t seed, Aim aim, std::span<const Machine> machines,
-                               bool verbose) {
-  return SolverTrial(seed, aim, machines).run(verbose);
+                               bool verbose, std::optional<Trait> points_get) {
+  return SolverTrial(seed, aim, machines).run(verbose, points_get);
 }
 
 }  // namespace heddle::oracle

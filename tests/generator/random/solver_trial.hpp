@@ -34,8 +34,9 @@ struct SolverOutcome : Outcome {
 /// A GPU's and a CPU's schedules, with the prices that lead small fields to the aim.
 std::vector<Machine> machines_for(const Device& device, Aim aim);
 
-/// On a device that runs nothing, it is only planned. `verbose` is as for `run_trial`.
+/// On a device that runs nothing, it is only planned. `verbose` is as for `run_trial`. With
+/// `points_get`, it has points, and runs only if it has that trait.
 SolverOutcome run_solver_trial(std::uint64_t seed, Aim aim, std::span<const Machine> machines,
-                               bool verbose);
+                               bool verbose, std::optional<Trait> points_get = {});
 
 }  // namespace heddle::oracle

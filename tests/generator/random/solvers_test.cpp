@@ -14,15 +14,17 @@ namespace {
 using LeastShares = std::map<Trait, std::uint64_t>;
 
 void check_solvers(const Device& device, Aim aim, std::uint64_t usual_count,
-                   const LeastShares& least) {
-  const std::vector<Machine> machines = machines_for(device, aim);
+                   const LeastShares& least, std::optional<Trait> points_get = {}) {
+  std::vector<Machine> machines = machines_for(device, aim);
+  if (points_get == Trait::repaired_points)
+    std::erase_if(machines, [](const Machine& each) { return each.schedules != "gpu"; });
   const std::uint64_t first = setting("HEDDLE_RANDOM_FIRST", 0);
   const std::uint64_t count =
       setting("HEDDLE_RANDOM_COUNT", usual_count * (test::is_full_run() ? 8 : 1));
   std::map<Trait, std::uint64_t> counts;
   int changed = 0, lively = 0;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    const SolverOutcome outcome = run_solver_trial(seed, aim, machines, count == 1);
+    const SolverOutcome outcome = run_solver_trial(seed, aim, machines, count == 1, points_get);
     EXPECT_TRUE(outcome.failure.empty()) << "seed " << seed << ": " << outcome.failure;
     for (const Trait trait : outcome.traits) ++counts[trait];
     changed += outcome.changed_fields;
@@ -41,6 +43,19 @@ TEST(RandomSolvers, InTimeTiles) {
   SKIP_ON_LLVMPIPE("loses the sign of zero");
   check_solvers(test::device(), Aim::time_tiles, 6,
                 {{Trait::time_tiles, 35}, {Trait::gathered_steps, 4}});
+}
+
+TEST(RandomSolvers, WithPointsInTimeTiles) {
+  SKIP_ON_LLVMPIPE("loses the sign of zero");
+  check_solvers(test::device(), Aim::time_tiles, 8, {{Trait::tiled_points, 6}},
+                Trait::tiled_points);
+  check_solvers(test::device(), Aim::tiles_in_a_step, 2, {}, Trait::tiles_in_a_step);
+}
+
+TEST(RandomSolvers, WithPointsRepaired) {
+  SKIP_ON_LLVMPIPE("loses the sign of zero");
+  check_solvers(test::device(), Aim::time_tiles, 45, {{Trait::repaired_points, 2}},
+                Trait::repaired_points);
 }
 
 TEST(RandomSolvers, InTilesWithinAStep) {
@@ -63,8 +78,6 @@ TEST(RandomSolvers, GetTheSchedulesThatTheyAreDrawnFor) {
     check_solvers(offline, Aim::time_tiles, 100,
                   {{Trait::time_tiles, 35},
                    {Trait::tiled_items, 20},
-                   {Trait::tiled_points, 6},
-                   {Trait::repaired_points, 2},
                    {Trait::tiled_reduction, 7},
                    {Trait::tiled_parts, 10},
                    {Trait::direct_inputs, 3},

@@ -5,6 +5,7 @@
 
 #include "job.hpp"
 #include "support/failures.hpp"
+#include "support/full.hpp"
 
 namespace heddle {
 namespace {
@@ -36,7 +37,8 @@ std::vector<float> survey(const Device& device, const Options& options) {
 TEST(Points, GiveTheBitsOfOneDevice) {
   const std::vector<float> expected = survey(test::device(), {});
   EXPECT_EQ(survey(test::in_slabs(), {}), expected);
-  EXPECT_EQ(survey(test::distributed({.ranks_along = {0, 1, 1}}), {.checked = true}), expected);
+  if (!test::is_full_run()) return;
+ EXPECT_EQ(survey(test::distributed({.ranks_along = {0, 1, 1}}), {.checked = true}), expected);
 }
 
 TEST(Points, SendOnlyTheirOwnCells) {
@@ -58,6 +60,7 @@ TEST(Points, SendOnlyTheirOwnCells) {
 }
 
 TEST(Tables, AreReadBySubscriptAsOnOneDevice) {
+ SKIP_UNLESS_FULL();
   const auto solve = [](const Device& device) {
     const Array<float> wavelet(device, std::vector<float>{1, 4, 2, 8}),
         rates(device, std::vector{0.1F, 0.2F});
