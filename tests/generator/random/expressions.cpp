@@ -1,4 +1,5 @@
 #include "expressions.hpp"
+#include "elements/scopes.hpp"
 
 namespace heddle::oracle {
 namespace {
@@ -123,7 +124,8 @@ NodeRef Expressions::maybe_looked_up(const NodeRef& key, int chance,
     field = random_view(dice, field, bounds, {}, 100);
   }
   const bool is_table = bounds.rank == 1 && bounds[0] < 100 && dice.percent(40);
-  const bool may_stray = dice.percent(40);
+  // In a for_each, only guards keep such a load inside the memory.
+  const bool may_stray = dice.percent(40) && current_scope() == 0;
   std::vector<NodeRef> subscripts;
   NodeRef fits = number(Type::boolean, 1);
   for (const std::int64_t extent : bounds.used()) {

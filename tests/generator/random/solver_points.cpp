@@ -18,10 +18,11 @@ PointsRef points_in(Dice& dice, const ViewRef& field, bool may_wrap) {
     const std::int64_t n = field->shape[axis];
     const bool wraps =
         may_wrap && field->grid->rule(axis, Side::low).kind == BoundaryKind::periodic;
-    const std::int64_t quarters = wraps ? dice.between(-8 * n, 8 * n) : dice.between(-2, 4 * n - 2);
-    const double anywhere = dice.percent(15) ? -0.5 : static_cast<double>(quarters) / 4;
+    const std::int64_t margin = field->grid->has_wall_cells(axis) ? 0 : 2;
+    std::int64_t quarters = wraps ? dice.between(-8 * n, 8 * n) : dice.between(-margin, 4 * (n - 1) + margin);
+    if (dice.percent(15)) quarters = -margin;
     const bool repeats = std::ssize(coordinates) >= rank && dice.percent(25);
-    coordinates.push_back(repeats ? coordinates[coordinates.size() - rank] : anywhere);
+    coordinates.push_back(repeats ? coordinates[coordinates.size() - rank] : static_cast<double>(quarters) / 4);
   }
   return make_points(device_of(field), rank, coordinates, {});
 }

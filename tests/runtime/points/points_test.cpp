@@ -166,7 +166,9 @@ class PointsInTiles : public ::testing::TestWithParam<detail::Architecture> {
   }
 
   Device own =
-      detail::reopen(device(), [](detail::Target& target) { target.architecture = GetParam(); });
+      detail::reopen(device(), [](detail::Target& target) { target.architecture = GetParam();
+ target.compute_units = 2;  // for which the field is large, so that repairs pay
+ });
 };
 
 TEST_P(PointsInTiles, GiveTheBitsOfSingleSteps) {
