@@ -1,5 +1,4 @@
 #include "expressions.hpp"
-#include "elements/scopes.hpp"
 
 namespace heddle::oracle {
 namespace {
