@@ -13,7 +13,7 @@ struct Figure {
 /// Statements that take all their values first, and so can share a kernel.
 class Batch {
  public:
-  Batch(Device device, Where where) : device_(std::move(device)), where_(where) {}
+  Batch(const Device& device, Where where) : device_(device), where_(where) {}
 
   void set(const ViewRef& target, const Value& value) { all_.push_back({target, value.node()}); }
   /// The first use makes the figure.
