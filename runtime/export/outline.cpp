@@ -25,6 +25,9 @@ std::shared_ptr<ProgramPlans> plans_of(Recording& program) {
 /// A launcher is a fixed list of kernels.
 void refuse_other_work(const Recording& program) {
   for (const auto& [action, where] : program.statements) {
+    if (const auto* kernel = std::get_if<ItemKernel>(&action);
+        kernel != nullptr && kernel->handover)
+      fail(where, "a Program with Points cannot be exported, since their tables would not be");
     if (const auto* routine = std::get_if<RoutineCall>(&action))
       fail(where, "a Program with {} cannot be exported", routine->routine->name());
     if (const auto* call = std::get_if<Call>(&action); call != nullptr && call->control)

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <heddle/export.hpp>
 #include <heddle/heddle.hpp>
 #include <numeric>
 #include <random>
@@ -153,6 +154,7 @@ TEST(Points, RefuseWhatHasNoMeaning) {
   EXPECT_TRUE(throws_with([&] { probe(series, u, inside); }, "Program"));
   EXPECT_TRUE(throws_with([&] { Program([&] { probe(series, u, inside); }); }, "are 2 points"));
   const Program step([&] { inject(u, inside, 1); });
+  EXPECT_TRUE(throws_with([&] { export_program(step, ::testing::TempDir()); }, "Points cannot"));
   for (const Side side : {Side::low, Side::high}) u.set_boundary(0, side, Boundary::periodic());
   EXPECT_TRUE(throws_with([&] { step.run(); }, "boundary rule set since"));
 }
@@ -165,10 +167,10 @@ class PointsInTiles : public ::testing::TestWithParam<detail::Architecture> {
     }
   }
 
-  Device own =
-      detail::reopen(device(), [](detail::Target& target) { target.architecture = GetParam();
- target.compute_units = 2;  // for which the field is large, so that repairs pay
- });
+  Device own = detail::reopen(device(), [](detail::Target& target) {
+    target.architecture = GetParam();
+    target.compute_units = 2;  // for which the field is large, so that repairs pay
+  });
 };
 
 TEST_P(PointsInTiles, GiveTheBitsOfSingleSteps) {
