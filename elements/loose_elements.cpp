@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <forward_list>
+#include <ranges>
 
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
@@ -83,8 +84,8 @@ void release_spent_elements() {
   if (!has_holding_elements) return;
   auto& holding = loose_elements().holding;
   // The later ones may hold the earlier.
-  for (auto element = holding.rbegin(); element != holding.rend(); ++element) {
-    if ((*element)->is_spent()) std::exchange(*element, nullptr)->let_go();
+  for (auto& element : std::views::reverse(holding)) {
+    if (element->is_spent()) std::exchange(element, nullptr)->let_go();
   }
   std::erase(holding, nullptr);
   has_holding_elements = !holding.empty();
