@@ -44,6 +44,13 @@ std::int64_t View::element_bytes() const {
   return is_member ? size_of(placement.type) : grid->cell_bytes;
 }
 
+bool View::wraps(int grid_axis) const {
+  const int source = placement.axes[grid_axis].source;
+  if (bare_wraps) return source >= 0 && (*bare_wraps >> source & 1) != 0;
+  return grid->rule(grid_axis, Side::low).kind == BoundaryKind::periodic &&
+         grid->rule(grid_axis, Side::high).kind == BoundaryKind::periodic;
+}
+
 bool View::covers_grid() const {
   for (int axis = 0; axis < shape.rank; ++axis) {
     if (placement.axes[axis] != AxisMap{axis, 0, 1}) return false;

@@ -5,6 +5,7 @@
 #include <heddle/elements/boundary.hpp>
 #include <heddle/elements/element.hpp>
 #include <heddle/elements/staggering.hpp>
+#include <optional>
 #include <string>
 
 #include "elements/addressing.hpp"
@@ -85,7 +86,13 @@ struct View {
   std::uint8_t built_in_rules = 0;
   /// That of the grid, or where a difference has taken it. A region has none.
   Staggering staggering = {};
+  /// If set, the grid's rules play no part. A shift wraps along the axes of the view that have a
+  /// bit here, which must be periodic. Beyond any other face it gives a value that must be thrown
+  /// away.
+  std::optional<std::uint8_t> bare_wraps = {};
 
+  /// Whether a shift wraps along that axis of the grid.
+  bool wraps(int grid_axis) const;
   std::int64_t element_bytes() const;
   /// Whether it has each of the grid's cells in that cell's own place.
   bool covers_grid() const;

@@ -4,12 +4,14 @@ namespace heddle::detail {
 
 std::vector<ShiftedCells> shifted_cells(const View& view, int axis, std::int64_t offset) {
   const Grid& grid = *view.grid;
+  if (view.bare_wraps && (*view.bare_wraps >> axis & 1) != 0) {
+    const std::int64_t n = view.shape[axis], first = floor_mod(offset, n);
+    if (first == 0) return {{0, 0}};
+    return {{0, first}, {n - first, first - n}};
+  }
   for (int along = 0; along < grid.shape.rank && offset != 0 && view.shape[axis] > 0; ++along) {
     const auto [source, origin, step] = view.placement.axes[along];
-    if (source != axis || grid.rule(along, Side::low).kind != BoundaryKind::periodic ||
-        grid.rule(along, Side::high).kind != BoundaryKind::periodic) {
-      continue;
-    }
+    if (source != axis || !view.wraps(along)) continue;
     const std::int64_t n = grid.shape[along];
     __extension__ using Wide = __int128;
     const std::int64_t first =

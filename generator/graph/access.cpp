@@ -78,6 +78,7 @@ Access access_to(const View& view, Version version) {
   for (int axis = 0; axis < view.grid->shape.rank; ++axis) {
     access.folds[axis] = {fold_of(*view.grid, axis, Side::low),
                           fold_of(*view.grid, axis, Side::high)};
+    if (view.bare_wraps) access.folds[axis].fill(view.wraps(axis) ? Fold::wrap : Fold::any);
   }
   return access;
 }

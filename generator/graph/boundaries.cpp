@@ -67,7 +67,9 @@ class BoundedRead {
       const Wide moved = Wide{map.origin} + Wide{map.step} * offsets[map.source];
       constexpr Wide limit = Wide{1} << 60;
       origins_[axis] = static_cast<std::int64_t>(std::clamp(moved, -limit, limit));
-      map.origin = nearby_origin(grid_, axis, origins_[axis]);
+      map.origin = view.bare_wraps && !view.wraps(axis)
+                       ? origins_[axis]
+                       : nearby_origin(grid_, axis, origins_[axis]);
     }
   }
 
@@ -367,7 +369,8 @@ class BoundedRead {
 
 TermId read_with_boundaries(Formula& formula, const View& view, const Coordinates& offsets,
                             const Box& cells, VersionOf version_of, Where where) {
-  return BoundedRead(formula, view, offsets, cells, version_of, where).value(view.grid->shape.rank);
+  return BoundedRead(formula, view, offsets, cells, version_of, where)
+      .value(view.bare_wraps ? 0 : view.grid->shape.rank);
 }
 
 TermId with_held_walls(Formula& formula, const View& target, TermId value, VersionOf version_of,

@@ -62,7 +62,8 @@ int Patterns::ready_time(const Node& read) const {
 const View* Patterns::first_like(const View& view) {
   std::vector<const View*>& views = views_[view.grid.get()];
   auto same = std::ranges::find_if(views, [&](const View* other) {
-    return other->shape == view.shape && other->placement == view.placement;
+    return other->shape == view.shape && other->placement == view.placement &&
+           other->bare_wraps == view.bare_wraps;
   });
   if (same == views.end()) same = views.insert(same, &view);
   return *same;
@@ -79,14 +80,16 @@ void Patterns::describe_leaf(const Node& node, Pattern& pattern, Key& key) {
   }
   // One that has a place overhangs its grid by at most a cell.
   pattern.reads_only_plain_cells =
-      !grid.layout.is_blocked() && (view.staggering || view.lies_inside_grid());
-  if (node.op == Op::coordinate) pattern.is_periodic[node.bits] = false;
+      !grid.layout.is_blocked() && (view.staggering || view.bare_wraps || view.lies_inside_grid());
+  if (node.op == Op::coordinate) {
+    pattern.is_periodic[node.bits] = pattern.must_wrap[node.bits] =
+        (view.bare_wraps.value_or(0) >> node.bits & 1) != 0;
+  }
   for (int axis = 0; axis < grid.shape.rank; ++axis) {
     const auto [source, origin, step] = view.placement.axes[axis];
     if (source < 0 || (node.op == Op::coordinate && std::cmp_not_equal(source, node.bits)))
       continue;
-    const bool wraps = grid.rule(axis, Side::low).kind == BoundaryKind::periodic &&
-                       grid.rule(axis, Side::high).kind == BoundaryKind::periodic;
+    const bool wraps = view.wraps(axis);
     pattern.is_periodic[source] = wraps && step == 1 && view.shape[source] == grid.shape[axis];
     pattern.must_wrap[source] = wraps && node.op == Op::coordinate;
   }

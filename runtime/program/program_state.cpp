@@ -37,6 +37,15 @@ ProgramState::ProgramState(Callback<void()> body, const Options& options, std::s
   set_up();
 }
 
+ProgramState::ProgramState(Callback<void()> body, const Options& options, std::string name,
+                           std::span<const Grid* const> unseen)
+    : options_(options), is_derived_(true), name_(std::move(name)) {
+  record(body, nullptr);
+  private_grids_.insert(private_grids_.end(), unseen.begin(), unseen.end());
+  made_at = tick_tie_clock();
+  set_up();
+}
+
 ProgramState::ProgramState(Callback<void()> body, const Control& control) : is_body_(true) {
   record(body, &control);
 }
@@ -210,7 +219,7 @@ void ProgramState::plan(std::optional<Tuning> tuning) {
       is_empty ? nullptr : device_of(inventory, share_ ? Where{} : statements.back().where);
   const std::uint64_t revision = revision_of(inventory);
   const Options options = device ? device->with_checks(options_) : options_;
-  refuse_unclear_stages(statements, true);
+  if (!is_derived_) refuse_unclear_stages(statements, true);
   // Callers know this Program by its graph, so a new name or tuning keeps that.
   const bool is_current = plans_ && revision_of(plans_->inventory()) == revision_;
   StepGraphRef graph =

@@ -26,6 +26,10 @@ struct ProgramForm {
 class ProgramState : public TiedProgram, public std::enable_shared_from_this<ProgramState> {
  public:
   ProgramState(Callback<void()> body, const Options& options, std::string name = "program");
+  /// One that the library derives from another's statements, which have been checked. Nothing sees
+  /// the `unseen` grids after a step.
+  ProgramState(Callback<void()> body, const Options& options, std::string name,
+               std::span<const Grid* const> unseen);
   /// A control's body, which is planned with the Program that it belongs to.
   ProgramState(Callback<void()> body, const Control& control);
   /// One rank's share of a Program on a distributed device. `rim` is as in a `PlanRequest`.
@@ -46,6 +50,8 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   StepGraphRef graph_for(Inventory inventory, const Options& options, const Target& target);
   /// With that of all it calls: of a run, or without `steps` of one step as sweeps.
   std::string source(std::optional<std::int64_t> steps, std::optional<Dialect> dialect);
+  void add_source(JoinedSource& text, std::optional<std::int64_t> steps,
+                  std::optional<Dialect> dialect);
   const Options& options() const { return options_; }
   std::string name();
   void set_name(std::string_view name);
@@ -85,8 +91,6 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   Plan plan_in(Dialect dialect);
   void add_own_source(JoinedSource& text, std::optional<std::int64_t> steps,
                       std::optional<Dialect> dialect);
-  void add_source(JoinedSource& text, std::optional<std::int64_t> steps,
-                  std::optional<Dialect> dialect);
 
   std::string own_report();
 
@@ -117,6 +121,7 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   int gates_ = 0;
   bool is_quiet_ = false;
   bool is_body_ = false;
+  bool is_derived_ = false;
   // These two count in what it calls.
   bool needs_host_ = false;  // in mid-step, or for work that no gate stops
   bool runs_programs_ = false;

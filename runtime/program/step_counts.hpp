@@ -33,6 +33,8 @@ class StepWatch {
   /// From the checkpoint that was loaded last.
   void restore_counts(std::span<const std::int64_t> counts);
 
+  /// In the order of `counts`.
+  const std::vector<ProgramState*>& programs() const { return programs_; }
   const StepUses& uses() const { return uses_; }
   /// Of its own probes, with those in its controls.
   const std::vector<ViewRef>& series() const { return series_; }
@@ -45,7 +47,7 @@ class StepWatch {
   /// Under the mutex.
   ProbeTrial& trial();
 
-  std::vector<ProgramState*> programs_;  // in the order of `counts`
+  std::vector<ProgramState*> programs_;
   StepUses uses_;
   std::vector<ViewRef> series_;
   bool has_counters_ = false, has_probes_ = false;  // among those Programs

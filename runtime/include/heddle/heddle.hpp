@@ -41,6 +41,7 @@
 #include <heddle/runtime/program.hpp>
 #include <heddle/runtime/reductions.hpp>
 #include <heddle/runtime/scalar.hpp>
+#include <heddle/solvers/derivatives.hpp>
 #include <heddle/solvers/integrators.hpp>
 #include <heddle/solvers/linear.hpp>
 #include <heddle/solvers/poisson.hpp>

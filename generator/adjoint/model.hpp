@@ -1,0 +1,40 @@
+// Statements as they are differentiated. A `for_each` has become whole-field statements over its
+// items, which is the same as long as it has no race.
+//
+//   for_each(n, [&](Index i) { if_(c[i], [&] { u[at[i]] += w[i]; }); });
+//
+//   ->  three operands over n:  at[x], c[x], w[x];  and a scatter that adds to u
+#pragma once
+
+#include "elements/statement.hpp"
+#include "generator/context.hpp"
+#include "generator/graph/step_graph.hpp"
+
+namespace heddle::detail::autodiff {
+
+/// What a statement of a model stands for.
+struct Role {
+  enum class Kind : std::uint8_t {
+    plain,
+    operand,  // of the next scatter: its subscripts in the grid, its condition, and its value
+    scatter,
+    opaque
+  };
+  Kind kind = Kind::plain;
+  ViewRef target = {};  // of a scatter
+  bool adds = false;
+  std::string obstacle = {};  // what an opaque statement is, or has
+  int statement = 0;          // of the originals
+};
+
+struct Model {
+  Model(std::span<const Statement> originals, const Options& options, const Target& target);
+
+  std::vector<Statement> statements;
+  std::vector<Role> roles;
+  StepGraphRef graph;
+  std::map<const Scratch*, ScratchRef> tables;
+  bool has_fma;
+};
+
+}  // namespace heddle::detail::autodiff

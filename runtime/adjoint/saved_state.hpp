@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/adjoint/sequence.hpp"
+
+namespace heddle::detail::autodiff {
+
+/// The grids that a run changes, and that anything else can see.
+std::vector<GridRef> changed_grids(ProgramState& program);
+/// Those of them whose values a later step needs.
+std::vector<GridRef> carried_grids(ProgramState& program, Sequence& sequence);
+double bytes_of(std::span<const GridRef> grids);
+
+/// A copy of some grids, and of a Program's counts of steps.
+class SavedState {
+ public:
+  SavedState(const ProgramState& program, std::span<const GridRef> grids);
+
+  void save(Where where);
+  void restore(Where where) const;
+
+ private:
+  const StepWatch* watch_;
+  std::vector<std::pair<ViewRef, ViewRef>> words_;  // each with its copy
+  std::vector<std::int64_t> counts_;
+};
+
+}  // namespace heddle::detail::autodiff
