@@ -69,8 +69,8 @@ class RandomStep {
     const Grid cells = part(shape);
     switch (dice_.below(12)) {
       case 0: return scalar_ * cells;
-      case 1: return row_[cells.index(0)] * cells;
-      case 2: return field().at((3 * cells.index(1) + step_index()) % shape_[0], cells.index(0) % shape_[1]);
+      case 1: return row_[abs(cells.index(0)) % shape_[0]] * cells;
+      case 2: return field().at(abs(3 * cells.index(1) + step_index()) % shape_[0], abs(cells.index(0)) % shape_[1]);
       case 3: return cells * row_[step_index() % shape_[0]];
       case 4: return cells + 0.01 * cast<double>(cells.index(0) - step_index());
       case 5: return cells;
