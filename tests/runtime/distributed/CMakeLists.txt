@@ -1,7 +1,7 @@
 # Every rank runs every case. `mpirun -n N mpi_cases` runs them by hand.
-add_executable(mpi_cases main.cpp checks.cpp controls.cpp errors.cpp fields.cpp files.cpp halos.cpp
-  integrators.cpp linear_solves.cpp moves.cpp numbers.cpp points.cpp poisson.cpp programs.cpp
-  staggered.cpp transforms.cpp
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources astray.cpp)
+add_executable(mpi_cases ${sources}
   "$<FILTER:$<TARGET_OBJECTS:random_tests>,EXCLUDE,_test\\.cpp|unity_random>")
 heddle_compile_by_folder(mpi_cases)
 target_link_libraries(mpi_cases PRIVATE test_support heddle::mpi)
