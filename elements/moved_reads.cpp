@@ -1,13 +1,16 @@
 #include "elements/moved_reads.hpp"
 
 #include "elements/node_walk.hpp"
+#include "elements/recorder.hpp"
 #include "elements/subscripts.hpp"
+#include "elements/substitute.hpp"
 
 namespace heddle::detail {
 
 Statement ReadMover::copy_of(Statement statement) {
   if (auto* assignment = std::get_if<FieldAssignment>(&statement.action)) move(assignment->value);
   if (auto* kernel = std::get_if<ItemKernel>(&statement.action)) move(kernel->body);
+  change_substitute(statement, [this](NodeRef& tree) { move(tree); });
   return statement;
 }
 
@@ -20,17 +23,19 @@ void ReadMover::move(Actions& actions) {
 }
 
 void ReadMover::move(NodeRef& root) {
-  if (!root->has_read) return;
+  if (root->origin == reads_nothing) return;
   visit_operands_first(
-      *root, [&](const Node& node) { return !node.has_read || copies_.contains(&node); },
+      *root,
+      [&](const Node& node) { return node.origin == reads_nothing || copies_.contains(&node); },
       [&](const Node& node) { copies_.emplace(&node, copy_of(node)); });
   root = copies_.at(root.get());
 }
 
 NodeRef ReadMover::copy_of(const Node& node) {
   auto copy = std::make_unique<Node>(node);
+  copy->origin = current_origin();
   for (NodeRef& operand : copy->operands) {
-    if (!operand->has_read) continue;
+    if (operand->origin == reads_nothing) continue;
     const bool gives_shape = operand->shaped == node.shaped;
     operand = copies_.at(operand.get());
     if (gives_shape) copy->shaped = operand->shaped;
@@ -50,6 +55,8 @@ NodeRef ReadMover::copy_of(const Node& node) {
 
 void for_each_node(const Statement& statement, Callback<void(const Node&)> visit) {
   NodeWalk walk;
+  if (statement.substitute)
+    statement.substitute->for_each_tree([&](const NodeRef& tree) { walk.add(*tree, visit); });
   if (const auto* assignment = std::get_if<FieldAssignment>(&statement.action))
     walk.add(*assignment->value, visit);
   if (const auto* kernel = std::get_if<ItemKernel>(&statement.action)) {

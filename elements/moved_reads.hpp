@@ -25,7 +25,7 @@ class ReadMover {
   std::unordered_map<const Node*, NodeRef> copies_;
 };
 
-/// Visits each node of an assignment or a kernel once.
+/// Visits each node of its trees once.
 void for_each_node(const Statement& statement, Callback<void(const Node&)> visit);
 
 }  // namespace heddle::detail

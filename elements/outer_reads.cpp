@@ -1,4 +1,5 @@
 #include "elements/outer_reads.hpp"
+#include "elements/substitute.hpp"
 
 #include <unordered_map>
 
@@ -11,6 +12,7 @@ class Adopter {
 
   void adopt(Statement& statement) {
     where_ = statement.where;
+    change_substitute(statement, [this](NodeRef& tree) { adopt(tree); });
     if (auto* assignment = std::get_if<FieldAssignment>(&statement.action)) {
       adopt(assignment->value);
     } else if (auto* kernel = std::get_if<ItemKernel>(&statement.action)) {

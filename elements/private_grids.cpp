@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "elements/node_walk.hpp"
+#include "elements/substitute.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -20,6 +21,8 @@ class Holdings {
       add(exchange->a, false);
       add(exchange->b, false);
     }
+    if (statement.substitute)
+      statement.substitute->for_each_tree([this](const NodeRef& tree) { add(*tree); });
   }
 
   std::vector<const Grid*> private_grids() {

@@ -29,10 +29,6 @@ struct OpenProgram {
   std::vector<OuterRead> outer_reads;  // by the bodies in it
 };
 
-std::uint64_t current_origin() {
-  return open_program != nullptr ? open_program->origin : outside_programs;
-}
-
 [[noreturn]] void refuse_origin(bool is_in_program, Where where) {
   if (is_in_program) {
     fail(where,
@@ -105,6 +101,12 @@ std::span<const Statement> recorded_statements() {
   if (open_program == nullptr) return {};
   return open_program->statements;
 }
+
+std::uint64_t current_origin() {
+  return open_program != nullptr ? open_program->origin : outside_programs;
+}
+
+Statement& recorded_statement(std::size_t place) { return open_program->statements[place]; }
 
 void append_statement(Statement statement) {
   open_program->statements.push_back(std::move(statement));

@@ -38,6 +38,9 @@ void note_probe(const ViewRef& series, Where where);
 bool is_recording_program();
 /// Those of the Program that is being recorded, so far; or none.
 std::span<const Statement> recorded_statements();
+Statement& recorded_statement(std::size_t place);
+/// Of the reads that are made now.
+std::uint64_t current_origin();
 /// Appends a statement to the Program that is being recorded.
 void append_statement(Statement statement);
 

@@ -111,9 +111,12 @@ struct RoutineCall {
   std::vector<ViewRef> writes;
 };
 
+struct Substitute;
+
 struct Statement {
   std::variant<FieldAssignment, ItemKernel, Exchange, Call, RoutineCall> action;
   Where where;
+  std::shared_ptr<const Substitute> substitute = {};  // for this and some that follow
 };
 
 /// The body of a Program.

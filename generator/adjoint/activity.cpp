@@ -51,6 +51,10 @@ void Activity::find_useful(const ValueGraph& graph) {
       obstacle = &*operation;
       continue;
     }
+    if (operation->kind == Operation::Kind::linear) {
+      for (const ValueId input : operation->inputs) is_useful[input] = true;
+      continue;
+    }
     for (std::vector open{operation->value}; !open.empty();) {
       const TermId id = open.back();
       open.pop_back();

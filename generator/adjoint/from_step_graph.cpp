@@ -23,12 +23,16 @@ class GraphReader {
       node_ = &node;
       const Role& role = to_.model->roles[node.statement];
       blank_ = {.where = node.where, .statement = role.statement, .shape = node.shape};
+      blank_.is_given = role.kind == Role::Kind::given && !from_.is_scratch(*node.target().grid);
+      is_inner_ = role.kind == Role::Kind::inner;
       if (node.kind == GraphNode::Kind::swap) {
         add_swap();
         continue;
       }
       if (node.is_over_cells()) {
         add_over_cells(role);
+      } else if (role.kind == Role::Kind::linear) {
+        add_map(role);
       } else {
         role.kind == Role::Kind::scatter ? add_scatter(role) : add_opaque(role.obstacle);
       }
@@ -114,11 +118,12 @@ class GraphReader {
     const auto result = static_cast<ValueId>(to_.values.size());
     const int after = operation.statement + 1;
     operation.before = to_.last.contains(member) ? to_.last[member] : no_value;
-    if (operation.before != no_value && to_.values[operation.before].held_after == after)
+    if (!operation.is_given && operation.before != no_value &&
+        to_.values[operation.before].held_after == after)
       to_.values[operation.before].held_after = -1;
     to_.last[member] = operation.result = result;
     to_.values.push_back({member, static_cast<int>(to_.operations.size()),
-                          members_[member].is_virtual() ? -1 : after});
+                          is_inner_ || members_[member].is_virtual() ? -1 : after});
     to_.operations.push_back(std::move(operation));
     return result;
   }
@@ -264,6 +269,23 @@ class GraphReader {
     }
   }
 
+  void add_map(const Role& role) {
+    Operation operation = blank_;
+    operation.kind = Operation::Kind::linear;
+    operation.map = role.map.get();
+    const auto value_of = [&](const ViewRef& field) {
+      return field ? to_.last.at(members_.of(*field)) : no_value;
+    };
+    std::ranges::transform(role.sources, std::back_inserter(operation.inputs), value_of);
+    std::ranges::transform(role.coefficients, std::back_inserter(operation.coefficients), value_of);
+    for (std::size_t k = 0; k < role.results.size(); ++k)
+      operation.results.push_back(static_cast<ValueId>(to_.values.size() + k));
+    for (const ViewRef& result : role.results) {
+      operation.member = members_.of(*result);
+      add(operation);
+    }
+  }
+
   void add_swap() {
     const GridRef& second = from_.entry_of(*node_->writes[1].grid).grid;
     for (const MemberId member : members_.of(*node_->writes[0].grid)) {
@@ -286,6 +308,7 @@ class GraphReader {
   TermCopier terms_;
   const GraphNode* node_ = nullptr;
   Operation blank_;  // for that node
+  bool is_inner_ = false;
   std::vector<TermId> operands_;
   Shape item_shape_;
 };

@@ -42,7 +42,7 @@ class ItemReader {
     run(kernel.body, {});
   }
 
-  ItemStatements result;
+  ModelPart result;
 
  private:
   /// A pinned node has its tree already. Others are made anew in each round of a loop.
@@ -273,7 +273,7 @@ class ItemReader {
 
 }  // namespace
 
-ItemStatements item_statements(const ItemKernel& kernel, Where where) {
+ModelPart item_statements(const ItemKernel& kernel, Where where) {
   try {
     return ItemReader(kernel, where).result;
   } catch (const Obstacle& obstacle) {

@@ -31,7 +31,8 @@ class ForwardSweep {
       : graph_(graph), activity_(activity), chain_(graph.formula, graph.model->has_fma) {}
 
   TermId term_of(const Operation& operation) {
-    if (!activity_.is_active(operation) || !activity_.is_term_varied[operation.value])
+    if (!activity_.is_active(operation) || operation.kind == Kind::linear ||
+        !activity_.is_term_varied[operation.value])
       return no_term;
     std::set<TermId> wanted;
     for (std::vector open{operation.value}; !open.empty();) {
@@ -123,15 +124,21 @@ std::vector<TermId> forward_terms(ValueGraph& graph, const Activity& activity) {
 std::vector<BackwardGroup> backward_groups(ValueGraph& graph, const Activity& activity) {
   std::vector<BackwardGroup> groups;
   std::set<ValueId> read_by_group;
+  bool is_open = false;
   for (auto each = graph.operations.rbegin(); each != graph.operations.rend(); ++each) {
     const bool is_swap = each->kind == Kind::swap;
+    if (each->kind == Kind::linear) {
+      is_open = false;
+      continue;
+    }
     if (is_swap ? !activity.is_active(each->before) && !activity.is_active(each->result)
                 : !activity.is_active(*each)) {
       continue;
     }
     const Operation* later = groups.empty() ? nullptr : groups.back().operations.back();
-    if (later == nullptr || is_swap || later->kind == Kind::swap || later->shape != each->shape ||
-        later->wraps != each->wraps || read_by_group.contains(each->result)) {
+    if (!std::exchange(is_open, true) || is_swap || later->kind == Kind::swap ||
+        later->shape != each->shape || later->wraps != each->wraps ||
+        read_by_group.contains(each->result)) {
       groups.emplace_back();
       read_by_group.clear();
     }

@@ -14,7 +14,8 @@ namespace heddle::detail::autodiff {
 std::vector<TermId> forward_terms(ValueGraph& graph, const Activity& activity);
 
 /// Operations that follow each other over one shape, and do not read each other's results. They are
-/// gone through together, so that what they share is done once. A swap stands alone.
+/// gone through together, so that what they share is done once. A swap stands alone, and a linear
+/// map is in none.
 struct BackwardGroup {
   /// What a read or a gather gets. It is 0 beyond the operations' cells.
   struct Flow {

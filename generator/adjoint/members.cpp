@@ -40,8 +40,9 @@ void Members::learn_from(const Model& model) {
   for (const GraphNode& node : graph.nodes()) {
     if (node.kind == GraphNode::Kind::swap)
       match_both(node.writes[0], node.writes[1], node.target().grid->cell_bytes);
-    if (const ViewRef& target = model.roles[node.statement].target) of(*target);
-    if (model.roles[node.statement].kind == Role::Kind::opaque) {
+    const Role& role = model.roles[node.statement];
+    if (role.target) of(*role.target);
+    if (role.kind == Role::Kind::opaque) {
       // Something must stand for a grid that only such statements use.
       for (const TermId read : node.reads) add(graph.edge(read));
     }

@@ -3,6 +3,7 @@
 #include "elements/moved_reads.hpp"
 #include "elements/recorder.hpp"
 #include "generator/adjoint/item_statements.hpp"
+#include "generator/adjoint/substitution.hpp"
 #include "generator/graph/from_statements.hpp"
 
 namespace heddle::detail::autodiff {
@@ -16,7 +17,7 @@ Statement stand_in_for(const Statement& statement) {
   return {std::move(call), statement.where};
 }
 
-ItemStatements expanded(const Statement& statement) {
+ModelPart expanded(const Statement& statement) {
   if (const auto* kernel = std::get_if<ItemKernel>(&statement.action))
     return item_statements(*kernel, statement.where);
   if (std::holds_alternative<Call>(statement.action))
@@ -26,6 +27,14 @@ ItemStatements expanded(const Statement& statement) {
   return {{statement}, {Role{}}};
 }
 
+std::vector<Role> record_model_of(const Statement& original) {
+  ModelPart part = expanded(original);
+  if (!part.obstacle.empty())
+    part = {{stand_in_for(original)}, {{.kind = Role::Kind::opaque, .obstacle = part.obstacle}}};
+  for (Statement& statement : part.statements) append_statement(std::move(statement));
+  return part.roles;
+}
+
 }  // namespace
 
 Model::Model(std::span<const Statement> originals, const Options& options, const Target& target)
@@ -33,15 +42,13 @@ Model::Model(std::span<const Statement> originals, const Options& options, const
   std::vector<std::size_t> starts;
   ReadMover mover([&](Node& read) { read.bits = starts[read.bits]; });
   statements = record_program([&] {
-    for (const Statement& original : originals) {
-      starts.push_back(roles.size());
-      ItemStatements parts = expanded(mover.copy_of(original));
-      if (!parts.obstacle.empty()) {
-        parts.statements = {stand_in_for(original)};
-        parts.roles = {{.kind = Role::Kind::opaque, .obstacle = parts.obstacle}};
-      }
-      for (Statement& statement : parts.statements) append_statement(std::move(statement));
-      for (const Role& role : parts.roles)
+    while (starts.size() < originals.size()) {
+      const std::size_t place = starts.size();
+      starts.resize(after_whole(originals, place), roles.size());
+      const auto own = originals.subspan(place, starts.size() - place);
+      const Statement copy = mover.copy_of(own.front());
+      for (const Role& role :
+           copy.substitute ? record_substitute(copy, own) : record_model_of(copy))
         roles.emplace_back(role).statement = static_cast<int>(starts.size()) - 1;
     }
   });

@@ -6,7 +6,7 @@
 //   ->  three operands over n:  at[x], c[x], w[x];  and a scatter that adds to u
 #pragma once
 
-#include "elements/statement.hpp"
+#include "elements/substitute.hpp"
 #include "generator/context.hpp"
 #include "generator/graph/step_graph.hpp"
 
@@ -18,13 +18,26 @@ struct Role {
     plain,
     operand,  // of the next scatter: its subscripts in the grid, its condition, and its value
     scatter,
-    opaque
+    opaque,
+    inner,   // a part of a substitute, whose value no run holds
+    linear,  // a substitute's map
+    given    // it has this derivative, but its value comes from the statements themselves
   };
   Kind kind = Kind::plain;
   ViewRef target = {};  // of a scatter
   bool adds = false;
   std::string obstacle = {};  // what an opaque statement is, or has
-  int statement = 0;          // of the originals
+  std::shared_ptr<const Substitute> map = {};
+  /// What the map reads and writes. A coefficient that is a literal or absent has no field.
+  std::vector<ViewRef> sources = {}, coefficients = {}, results = {};
+  int statement = 0;  // of the originals
+};
+
+/// Some statements of a model, which are to be recorded next.
+struct ModelPart {
+  std::vector<Statement> statements = {};
+  std::vector<Role> roles = {};
+  std::string obstacle = {};  // instead of those
 };
 
 struct Model {

@@ -1,7 +1,14 @@
 #include "generator/adjoint/tape_choice.hpp"
 
+// g++ doubts the iterators of Boost.Graph once it has inlined them.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/boykov_kolmogorov_max_flow.hpp>
+#pragma GCC diagnostic pop
+
 #include <set>
 
 namespace heddle::detail::autodiff {
@@ -50,7 +57,7 @@ std::optional<std::vector<ValueId>> sources_of(const ValueGraph& graph, ValueId 
   if (value.producer < 0 || (value.held_after >= 0 && graph.member_of(id).grid->shape.rank == 0))
     return std::nullopt;
   const Operation& operation = graph.operations[value.producer];
-  if (operation.kind == Operation::Kind::opaque) return std::nullopt;
+  if (operation.kind >= Operation::Kind::opaque || operation.is_given) return std::nullopt;
   std::vector<ValueId> sources = graph.values_read_by(operation.roots());
   if (operation.keeps_cells) sources.push_back(operation.before);
   return sources;

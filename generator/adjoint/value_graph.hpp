@@ -23,7 +23,7 @@ struct Value {
 };
 
 struct Operation {
-  enum class Kind : std::uint8_t { assign, reduce, scatter, swap, opaque };
+  enum class Kind : std::uint8_t { assign, reduce, scatter, swap, opaque, linear };
 
   Kind kind = Kind::assign;
   Where where = {};
@@ -47,8 +47,14 @@ struct Operation {
 
   MemberId other = 0;  // of a swap, which gets `before`
 
-  std::vector<ValueId> inputs = {};  // of what is opaque
+  std::vector<ValueId> inputs = {};
   std::string obstacle = {};
+
+  /// A linear map has an operation for each result, in a row. Its sources are the inputs.
+  const Substitute* map = nullptr;
+  std::vector<ValueId> coefficients = {}, results = {};
+  /// Its terms give its derivative, but not its value.
+  bool is_given = false;
 
   std::vector<TermId> roots() const;
 };

@@ -35,6 +35,8 @@ class BackwardRecorder {
       if (each->kind == Operation::Kind::swap) {
         if (counts) swap_contents(body_.home(each->member), body_.home(each->other), where_);
         held_[each->other] = each->result;
+      } else if (each->kind == Operation::Kind::linear) {
+        transpose(*each);
       } else if (counts) {
         take_seed(*each);
       }
@@ -101,6 +103,22 @@ class BackwardRecorder {
     if (!keeps_any) return;
     if (!operation.adds) body_.apply(operation, home, zero_for(home));
     accounts_[operation.before].is_in_home = true;
+  }
+
+  /// For all its results at once.
+  void transpose(const Operation& map) {
+    const auto is_active = [&](ValueId value) { return activity_.is_active(value); };
+    if (map.result != map.results.back() || std::ranges::none_of(map.results, is_active)) return;
+    std::vector<ViewRef> from;
+    for (const ValueId result : map.results) {
+      const MemberId member = graph_.values[result].member;
+      settle(member);
+      from.push_back(body_.home(member));
+    }
+    const std::vector<ViewRef> to = body_.apply_map(map, from, true);
+    for (std::size_t k = 0; k < to.size(); ++k) {
+      if (is_active(map.inputs[k])) accounts_[map.inputs[k]].terms.push_back(make_read(to[k]));
+    }
   }
 
   static NodeRef rim_of(const Operation& operation, const ViewRef& home) {

@@ -86,6 +86,28 @@ void DerivativeBody::apply(const Operation& operation, const ViewRef& field, con
   }
 }
 
+std::vector<ViewRef> DerivativeBody::apply_map(const Operation& map, std::vector<ViewRef> from,
+                                               bool is_transposed) {
+  const auto field_for = [&](ValueId value) {
+    return fields.make_for_derivative(graph.values[value].member);
+  };
+  for (std::size_t k = 0; k < from.size(); ++k) {
+    if (from[k]) continue;
+    from[k] = field_for((is_transposed ? map.results : map.inputs)[k]);
+    assign(from[k], zero_for(from[k]), map.where);
+  }
+  std::vector<ViewRef> to;
+  std::ranges::transform(is_transposed ? map.inputs : map.results, std::back_inserter(to),
+                         field_for);
+  std::vector<NodeRef> coefficients = map.map->coefficients;
+  for (std::size_t k = 0; k < coefficients.size(); ++k) {
+    if (map.coefficients[k] != no_value)
+      coefficients[k] = make_read(trees.field_of(map.coefficients[k]));
+  }
+  map.map->apply({from, to, coefficients, is_transposed});
+  return to;
+}
+
 SortedCells DerivativeBody::sorted(const Shape& field, std::span<const TermId> subscripts,
                                    TermId condition, const Frame& frame, Where where) {
   const auto sort = [&](Trees& from) {

@@ -22,6 +22,10 @@ class DerivativeBody {
   /// Makes the field hold the operation's result, if it holds what the operation keeps. `value`
   /// stands for the operation's own.
   void apply(const Operation& operation, const ViewRef& field, const NodeRef& value);
+  /// Gives new fields with the derivatives of a map's results from those of its sources, or the
+  /// reverse. A null field stands for 0.
+  std::vector<ViewRef> apply_map(const Operation& map, std::vector<ViewRef> from,
+                                 bool is_transposed);
   /// Of the cells that the subscripts mean in a field of that shape.
   SortedCells sorted(const Shape& field, std::span<const TermId> subscripts, TermId condition,
                      const Frame& frame, Where where);

@@ -1,7 +1,23 @@
 // The derivative in one direction does to the homes what each operation does to the values.
+#include <algorithm>
 #include "runtime/adjoint/derivative_body.hpp"
 
 namespace heddle::detail::autodiff {
+namespace {
+
+/// For all its results at once.
+void record_map(DerivativeBody& body, const Activity& activity, const Operation& map) {
+  const auto is_active = [&](ValueId value) { return activity.is_active(value); };
+  if (map.result != map.results.front() || std::ranges::none_of(map.results, is_active)) return;
+  std::vector<ViewRef> from;
+  for (const ValueId input : map.inputs)
+    from.push_back(is_active(input) ? body.trees.field_of(derivative_of(input)) : nullptr);
+  const std::vector<ViewRef> to = body.apply_map(map, from, false);
+  for (std::size_t k = 0; k < to.size(); ++k)
+    body.trees.place(derivative_of(map.results[k]), to[k]);
+}
+
+}  // namespace
 
 void record_forward(DerivativeBody& body, const Activity& activity, std::span<const TermId> terms) {
   const ValueGraph& graph = body.graph;
@@ -15,7 +31,8 @@ void record_forward(DerivativeBody& body, const Activity& activity, std::span<co
         (activity.is_active(operation.before) || activity.is_active(operation.result))) {
       swap_contents(body.home(operation.member), body.home(operation.other), where);
     }
-    if (!activity.is_active(operation)) continue;
+    if (operation.kind == Operation::Kind::linear) record_map(body, activity, operation);
+    if (operation.kind == Operation::Kind::linear || !activity.is_active(operation)) continue;
     const ViewRef home = body.home(operation.member);
     if (operation.keeps_cells && !activity.is_active(operation.before))
       assign(home, zero_for(home), where);

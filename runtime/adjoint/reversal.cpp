@@ -13,15 +13,6 @@ namespace {
 /// The driver and the user's next fields need some too.
 constexpr double usable_part = 0.85;
 
-bool has_ordered_sum(const ValueGraph& graph) {
-  return std::ranges::any_of(graph.operations, [&](const Operation& operation) {
-    return operation.kind == Operation::Kind::reduce &&
-           operation.reduction <= ReductionKind::product &&
-           is_floating(graph.member_of(operation.result).type) &&
-           !graph.member_of(operation.result).is_virtual();
-  });
-}
-
 std::string in_units(double bytes) {
   return bytes < 1e6 ? fmt::format("{:.0f} bytes", bytes) : fmt::format("{:.1f} MB", bytes / 1e6);
 }
@@ -36,12 +27,12 @@ Reversal::Reversal(const ProgramRef& step, const ProgramRef& loss, std::span<con
       tapes_(*step, derivation.sequence(0), derivation.fields()),
       loss_tapes_(*loss, derivation.sequence(1), derivation.fields()),
       tape_bytes_([this](std::int64_t steps) { return tapes_.bytes_for(steps); }),
-      changed_(changed_grids(*step)),
       carried_(carried_grids(*step, derivation.sequence(0))),
+      changed_(changed_grids(*step, carried_)),
       working_bytes_(static_cast<double>(derivation.working_bytes()) + loss_tapes_.bytes_for(1)) {
   derivation.sequence(0).for_each_segment([&](const Segment& segment) {
     prints_ = prints_ || segment.prints();
-    sums_in_order_ = sums_in_order_ || has_ordered_sum(segment.graph());
+    sums_in_order_ = sums_in_order_ || segment.sums_in_order();
   });
 }
 
@@ -98,7 +89,6 @@ void Reversal::make_room(std::int64_t steps, std::int64_t budget, Where where) {
 }
 
 void Reversal::advance(std::int64_t steps, bool are_repeated, Where where) {
-  // Another schedule would round a sum in another way.
   if (!sums_in_order_ && !(are_repeated && prints_)) return step_.run(steps, where);
   for (; steps > 0; --steps) {
     derivation.sequence(0).take_step(

@@ -35,7 +35,7 @@ class Reversal {
   ViewRef total_;
   TapeStack tapes_, loss_tapes_;
   std::function<double(std::int64_t)> tape_bytes_;
-  std::vector<GridRef> changed_, carried_;
+  std::vector<GridRef> carried_, changed_;
   double working_bytes_;
   bool prints_ = false, sums_in_order_ = false;
 

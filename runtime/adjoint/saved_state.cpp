@@ -16,6 +16,8 @@ void add_read_grids(const ValueGraph& graph, std::set<const Grid*>& grids) {
   for (const Operation& operation : graph.operations) {
     std::ranges::copy(operation.roots(), std::back_inserter(roots));
     for (const ValueId input : operation.inputs) is_read[input] = true;
+    // The bits of a solution depend on the first guess.
+    if (operation.is_given) is_read[operation.before] = true;
   }
   for (const ValueId value : graph.values_read_by(roots)) is_read[value] = true;
   for (auto each = graph.operations.rbegin(); each != graph.operations.rend(); ++each) {
@@ -26,13 +28,21 @@ void add_read_grids(const ValueGraph& graph, std::set<const Grid*>& grids) {
   }
 }
 
-}  // namespace
-
-std::vector<GridRef> changed_grids(ProgramState& program) {
+std::vector<GridRef> written_grids(ProgramState& program) {
   std::vector<GridRef> grids;
   for (const auto& entry : program.plans()->graph_with_calls()->inventory().grids) {
     if (entry.written && !entry.is_private) grids.push_back(entry.grid);
   }
+  return grids;
+}
+
+}  // namespace
+
+std::vector<GridRef> changed_grids(ProgramState& program, std::span<const GridRef> carried) {
+  std::vector<GridRef> grids = written_grids(program);
+  std::erase_if(grids, [&](const GridRef& grid) {
+    return !ties_of(*grid).has_had_handle && std::ranges::count(carried, grid) == 0;
+  });
   return grids;
 }
 
@@ -41,7 +51,7 @@ std::vector<GridRef> carried_grids(ProgramState& program, Sequence& sequence) {
   for (std::size_t known = SIZE_MAX; std::exchange(known, read.size()) != read.size();)
     sequence.for_each_segment(
         [&](const Segment& segment) { add_read_grids(segment.graph(), read); });
-  std::vector<GridRef> grids = changed_grids(program);
+  std::vector<GridRef> grids = written_grids(program);
   std::erase_if(grids, [&](const GridRef& grid) { return !read.contains(grid.get()); });
   return grids;
 }

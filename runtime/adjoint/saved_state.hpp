@@ -4,10 +4,10 @@
 
 namespace heddle::detail::autodiff {
 
-/// The grids that a run changes, and that anything else can see.
-std::vector<GridRef> changed_grids(ProgramState& program);
-/// Those of them whose values a later step needs.
+/// The grids that a step changes, and whose values a later one needs.
 std::vector<GridRef> carried_grids(ProgramState& program, Sequence& sequence);
+/// Those, and the others that it changes and the user can see.
+std::vector<GridRef> changed_grids(ProgramState& program, std::span<const GridRef> carried);
 double bytes_of(std::span<const GridRef> grids);
 
 /// A copy of some grids, and of a Program's counts of steps.

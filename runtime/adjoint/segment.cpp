@@ -46,7 +46,13 @@ std::vector<ValueId> wanted_by(const ValueGraph& graph, const Activity& activity
     roots.push_back(operation.condition);
   }
   std::erase(roots, no_term);
-  return graph.values_read_by(roots);
+  std::vector<ValueId> wanted = graph.values_read_by(roots);
+  for (const Operation& operation : graph.operations) {
+    if (activity.is_active(operation))
+      std::ranges::copy(operation.coefficients, std::back_inserter(wanted));
+  }
+  std::erase(wanted, no_value);
+  return wanted;
 }
 
 }  // namespace
@@ -111,6 +117,15 @@ Tape Segment::new_tape(const OwnFields& fields) const {
   for (const ValueId value : stored_)
     tape.push_back(fields.make_for_values(graph().values[value].member, "tape"));
   return tape;
+}
+
+bool Segment::sums_in_order() const {
+  return std::ranges::any_of(statements_, [](const Statement& statement) {
+    const auto* assignment = std::get_if<FieldAssignment>(&statement.action);
+    return assignment != nullptr && is_floating(assignment->value->type) &&
+           (assignment->reduction == ReductionKind::sum ||
+            assignment->reduction == ReductionKind::product);
+  });
 }
 
 void Segment::swap_tape(const Tape& other) const {

@@ -41,6 +41,8 @@ class Segment {
   /// Of so many steps, from that one on in its direction.
   void run_derivative(std::int64_t step, std::int64_t steps, Where where) const;
 
+  /// Whether another schedule could round it in another way.
+  bool sums_in_order() const;
   bool prints() const { return silent_ != taping_; }
   std::vector<ProgramRef> programs() const;
   const ProgramRef& derivative() const { return derivative_; }

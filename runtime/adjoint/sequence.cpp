@@ -21,8 +21,11 @@ Sequence::Sequence(ProgramState& program)
     const auto start = static_cast<std::uint64_t>(begin - statements_.begin());
     ReadMover mover([&](Node& read) { read.bits = std::max(read.bits, start) - start; });
     std::vector<Statement> own;
-    for (; begin != statements_.end() && !ends_segment(*begin); ++begin)
-      own.push_back(mover.copy_of(*begin));
+    while (begin != statements_.end() && !ends_segment(*begin)) {
+      for (const std::size_t end = after_whole(statements_, start + own.size());
+           start + own.size() < end;)
+        own.push_back(mover.copy_of(*begin++));
+    }
     const bool is_all = own.size() == statements_.size();
     pieces_.push_back({std::make_unique<Segment>(std::move(own), program, is_all)});
   }

@@ -6,6 +6,7 @@
 #include "elements/moved_reads.hpp"
 #include "elements/outer_reads.hpp"
 #include "elements/recorder.hpp"
+#include "elements/substitute.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace heddle::detail::autodiff {
@@ -27,9 +28,9 @@ Snapshots snapshots_for(std::span<const Statement> statements) {
   Snapshots snapshots;
   std::size_t start = 0;
   std::optional<ChangedGrids> changes;
-  for (std::size_t k = 0; k < statements.size(); ++k) {
+  for (std::size_t k = 0; k < statements.size(); k = after_whole(statements, k)) {
     if (ends_segment(statements[k])) changes.emplace(statements.first(start = k + 1));
-    for_each_node(statements[k], [&](const Node& node) {
+    const auto visit = [&](const Node& node) {
       if (!changes || node.op != Op::read || node.bits >= start) return;
       const GridRef& grid = (*node.view())->grid;
       grid->for_each_boundary_value([&](const View& value) {
@@ -41,7 +42,9 @@ Snapshots snapshots_for(std::span<const Statement> statements) {
       });
       if (changes->since(node.bits, *grid) && find_snapshot(snapshots, node) == nullptr)
         snapshots.emplace_back(node.bits, grid, make_field_like(all_of(grid))->grid);
-    });
+    };
+    for (std::size_t each = k; each < after_whole(statements, k); ++each)
+      for_each_node(statements[each], visit);
   }
   return snapshots;
 }
@@ -50,7 +53,7 @@ Snapshots snapshots_for(std::span<const Statement> statements) {
 
 bool ends_segment(const Statement& statement) {
   const auto* call = std::get_if<Call>(&statement.action);
-  return call != nullptr && !call->is(Control::Kind::until);
+  return call != nullptr && !statement.substitute && !call->is(Control::Kind::until);
 }
 
 std::vector<Statement> with_snapshots(std::span<const Statement> statements) {

@@ -4,6 +4,7 @@
 #include <heddle/runtime/algorithms/axis_reductions.hpp>
 
 #include "elements/fail.hpp"
+#include "elements/substitute.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/distributed/hooks.hpp"
@@ -125,7 +126,18 @@ void submit_axis_reduction(ReductionKind kind, const ViewRef& result, const Node
     fail(where, "shapes differ: reducing {} along axis {} leaves {}, but the result is {}",
          describe(shape), axis, describe(left), describe(target));
   }
-  if (target.shape.cells() > 0) algorithms::reduce_exactly(kind, result, values, axis, where);
+  if (target.shape.cells() == 0) return;
+  const auto reduce = [&] { algorithms::reduce_exactly(kind, result, values, axis, where); };
+  if (kind != ReductionKind::sum || !is_floating(values->type)) return reduce();
+  const auto apply = [=](const Substitute::Application& map) {
+    if (!map.is_transposed)
+      return submit_axis_reduction(kind, map.to[0], make_read(map.from[0]), axis, where);
+    Coordinates axes{0, 1, 2, 3};
+    std::shift_left(axes.begin() + axis, axes.end(), 1);
+    assign(map.to[0], make_read(broadcast_view(map.from[0], map.to[0]->shape.used(), axes, where)),
+           where);
+  };
+  record_with({{result}, {values}, apply, shape}, reduce);
 }
 
 }  // namespace heddle::detail

@@ -24,7 +24,7 @@ std::shared_ptr<ProgramPlans> plans_of(Recording& program) {
 
 /// A launcher is a fixed list of kernels.
 void refuse_other_work(const Recording& program) {
-  for (const auto& [action, where] : program.statements) {
+  for (const auto& [action, where, substitute] : program.statements) {
     if (const auto* kernel = std::get_if<ItemKernel>(&action);
         kernel != nullptr && kernel->handover)
       fail(where, "a Program with Points cannot be exported, since their tables would not be");

@@ -6,6 +6,7 @@
 #include "elements/boundary_rule.hpp"
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
+#include "elements/substitute.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace heddle::detail {
@@ -98,6 +99,9 @@ void TiedProgram::for_each_view(Callback<void(const View&)> visit) const {
       for (const ViewRef& view : call->reads) visit(*view);
       for (const ViewRef& view : call->writes) visit(*view);
     }
+    if (!statement.substitute) return;
+    for (const ViewRef& view : statement.substitute->results) visit(*view);
+    statement.substitute->for_each_tree([&](const NodeRef& tree) { visit_tree(*tree); });
   });
 }
 

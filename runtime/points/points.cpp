@@ -5,6 +5,7 @@
 #include "elements/fail.hpp"
 #include "elements/kernel_recorder.hpp"
 #include "elements/recorder.hpp"
+#include "elements/substitute.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/series.hpp"
 #include "runtime/distributed/hooks.hpp"
@@ -36,6 +37,30 @@ ViewRef with_built_in_rules(View field, const Tables& tables) {
   return std::make_shared<const View>(std::move(field));
 }
 
+Value row_times(const Tables& tables, const Value& row, const CellReader& amounts) {
+  const Memory starts(tables.row_starts);
+  const algorithms::Variable sum(Value(0).as(tables.row_weights->placement.type));
+  algorithms::loop(starts[row], starts[row + 1], 1, [&](const Value& entry) {
+    const Value amount = amounts.at({Memory(tables.row_points)[entry]});
+    sum.set(sum.get() + Memory(tables.row_weights)[entry] * amount);
+  });
+  return sum.get();
+}
+
+Value column_times(const Tables& tables, int rank, const Value& point,
+                   Callback<Value(const Value&)> value_in) {
+  const int corners = 1 << rank;
+  Value sum = 0;
+  for (int corner = 0; corner < corners; ++corner) {
+    const Value entry = point * corners + corner;
+    const Value weight = Memory(tables.column_weights)[entry];
+    const Value value = value_in(Memory(tables.column_cells)[entry]);
+    // A cell of weight 0 plays no part, even if it is NaN.
+    sum = corner == 0 ? weight * value : algorithms::choose(weight == 0, sum, sum + weight * value);
+  }
+  return sum;
+}
+
 /// The kernels of one statement.
 class Kernels {
  public:
@@ -57,8 +82,11 @@ class Kernels {
         add_to(cell, Memory(values_)[row] * amount.at({}));
       });
     } else {
-      spread(is_on_ranks_ ? CellReader(algorithms::evaluated(amounts, where_))
-                          : CellReader::for_one_use(amounts, *field_, where_));
+      make_values();
+      record_with(spreading_of(amounts), [&] {
+        spread(is_on_ranks_ ? CellReader(algorithms::evaluated(amounts, where_))
+                            : CellReader::for_one_use(amounts, *field_, where_));
+      });
       at_cells([&](const Values& cell, const Value& row, const Value& step) {
         add_to(cell, Memory(values_)[place_of(row, step)]);
       });
@@ -139,32 +167,33 @@ class Kernels {
                   });
   }
 
-  void spread(const CellReader& amounts) {
-    make_values();
+  void spread(const CellReader& amounts) const {
     submit_kernel({Role::before}, tables_.cells, [&](const Value& row, const Value& step) {
-      const Memory starts(tables_.row_starts);
-      const algorithms::Variable sum(Value(0).as(type()));
-      algorithms::loop(starts[row], starts[row + 1], 1, [&](const Value& entry) {
-        const Value amount = amounts.at({Memory(tables_.row_points)[entry]});
-        sum.set(sum.get() + Memory(tables_.row_weights)[entry] * amount);
-      });
-      Memory(values_).store({place_of(row, step)}, sum.get());
+      Memory(values_).store({place_of(row, step)}, row_times(tables_, row, amounts));
     });
   }
 
+  Substitute spreading_of(const NodeRef& amounts) const {
+    const auto apply = [tables = tables_, rank = field_->shape.rank,
+                        where = where_](const Substitute::Application& map) {
+      const Memory from = map.from[0], to = map.to[0];
+      const auto multiply = [&](const Values& item) {
+        to.store(item, map.is_transposed
+                           ? column_times(tables, rank, item[0],
+                                          [&](const Value& row) { return from[row.as(Type::i64)]; })
+                           : row_times(tables, item[0], CellReader(map.from[0])));
+      };
+      algorithms::for_each_cell(map.to[0]->shape, multiply, where);
+    };
+    const ViewRef first_steps =
+        box_view(values_, Coordinates{}, values_->shape.used(), where_, {&steps_, 1});
+    return {{first_steps}, {amounts}, apply, amounts->shaped->shape};
+  }
+
   void collect(Callback<void(const Value& point, const Value& sample)> store) const {
-    const int corners = 1 << field_->shape.rank;
     submit_kernel({Role::after}, points_, [&](const Value& point, const Value& step) {
-      Value sum = Value(0).as(type());
-      for (int corner = 0; corner < corners; ++corner) {
-        const Value entry = point * corners + corner;
-        const Value weight = Memory(tables_.column_weights)[entry];
-        const Value value = Memory(values_)[place_of(Memory(tables_.column_cells)[entry], step)];
-        // A cell of weight 0 plays no part, even if it is NaN.
-        sum = corner == 0 ? weight * value
-                          : algorithms::choose(weight == 0, sum, sum + weight * value);
-      }
-      store(point, sum);
+      const auto value_in = [&](const Value& row) { return Memory(values_)[place_of(row, step)]; };
+      store(point, column_times(tables_, field_->shape.rank, point, value_in));
     });
   }
 

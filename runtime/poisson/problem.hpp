@@ -33,6 +33,8 @@ struct Problem {
   ViewRef solid;  // or null
   /// Scalars with the least value of each term that may not be negative.
   std::vector<ViewRef> lowest;
+  /// If it is singular, the mean of `b` is removed however large it is.
+  bool may_have_any_mean = false;
 
  private:
   ViewRef kept(const Value& value) const;

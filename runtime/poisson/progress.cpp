@@ -78,7 +78,7 @@ void Progress::survey_source(const Value& from_boundary, const Operator& whole) 
   if (problem_.may_be_singular()) {
     const Value share = choose(is_open(), 0, ratio(op_.constant(1), cells()));
     const Value rounding = bulk() * share * std::max(64 * epsilon_, usual_tolerance);
-    require(absolute(total()) * share <= rounding,
+    require(problem_.may_have_any_mean ? truth(true) : absolute(total()) * share <= rounding,
             "has no solution: the rules fix it only up to a constant, so the right side with the "
             "boundary's values needs a mean of 0, not {}",
             {-total() * share});

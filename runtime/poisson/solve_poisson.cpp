@@ -6,8 +6,18 @@
 #include "runtime/poisson/direct.hpp"
 #include "runtime/poisson/fast_transforms.hpp"
 #include "runtime/poisson/gradients.hpp"
+#include "runtime/poisson/substitute.hpp"
 
 namespace heddle::detail {
+
+ViewRef algorithms::poisson::solve(const Problem& problem, bool wants_multigrid,
+                                   const SolveOptions& options) {
+  if (!wants_multigrid && FastTransforms::suits(problem.op))
+    return solve_directly(problem, FastTransforms(problem.op, problem.where), options);
+  if (!wants_multigrid && DenseTransforms::suits(problem.op))
+    return solve_directly(problem, DenseTransforms(problem.op, problem.where), options);
+  return solve_by_cycles(problem, options);
+}
 
 ViewRef submit_poisson(const ViewRef& x, const PoissonTerms& terms, const Spacing& spacing,
                        const SolveOptions& options, Where where) {
@@ -21,12 +31,12 @@ ViewRef submit_poisson(const ViewRef& x, const PoissonTerms& terms, const Spacin
          options.tolerance, options.max_iterations);
   }
   if (target.shape.cells() == 0) return Inside::handle(Scalar<std::int64_t>(device_of(x)));
-  const Problem problem(target, terms, checked_axes(target, spacing, where), where);
-  if (!terms.wants_multigrid && FastTransforms::suits(problem.op))
-    return solve_directly(problem, FastTransforms(problem.op, where), options);
-  if (!terms.wants_multigrid && DenseTransforms::suits(problem.op))
-    return solve_directly(problem, DenseTransforms(problem.op, where), options);
-  return solve_by_cycles(problem, options);
+  const Axes axes = checked_axes(target, spacing, where);
+  ViewRef iterations;
+  record_with(substitute_for(x, terms, axes, options, where), [&] {
+    iterations = solve(Problem(target, terms, axes, where), terms.wants_multigrid, options);
+  });
+  return iterations;
 }
 
 }  // namespace heddle::detail

@@ -7,6 +7,7 @@
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/memory/held_walls.hpp"
 #include "runtime/solvers/tridiagonal_ends.hpp"
+#include "runtime/solvers/tridiagonal_substitute.hpp"
 
 namespace heddle::detail {
 namespace algorithms::tridiagonal {
@@ -88,16 +89,18 @@ void submit_tridiagonal(const ViewRef& x, const std::array<NodeRef, 4>& operands
   if (target.shape.cells() == 0) return;
   const Ghost low = ghost_of(x, axis, Side::low, where),
               high = ghost_of(x, axis, Side::high, where);
-  std::array<Column, 4> columns = columns_of(target, operands, where);
-  if (is_recording_program()) note_built_in_rules(columns[0], target, axis);
-  solve_between({.result = x,
-                 .axis = axis,
-                 .columns = std::move(columns),
-                 .end_row = {},
-                 .may_be_regular = fixes_constants(operands, low, high),
-                 .where = where},
-                low, high);
-  store_held_walls(x, where);
+  record_with(substitute_for(x, operands, axis, low, high, where), [&] {
+    std::array<Column, 4> columns = columns_of(target, operands, where);
+    if (is_recording_program()) note_built_in_rules(columns[0], target, axis);
+    solve_between({.result = x,
+                   .axis = axis,
+                   .columns = std::move(columns),
+                   .end_row = {},
+                   .may_be_regular = fixes_constants(operands, low, high),
+                   .where = where},
+                  low, high);
+    store_held_walls(x, where);
+  });
 }
 
 }  // namespace heddle::detail

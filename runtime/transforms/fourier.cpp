@@ -5,6 +5,7 @@
 
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
+#include "elements/substitute.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/distributed/hooks.hpp"
 
@@ -119,6 +120,12 @@ void make_conjugate(const Parts& spectrum, std::int64_t length, Where where) {
   algorithms::for_each_cell(planes, average, where);
 }
 
+/// The part of all the waves of `signal` that a cell of its half spectrum stands for.
+Value share_of_waves(const ViewRef& half, const Shape& signal) {
+  const Value one = Value(1 / static_cast<double>(signal.cells())).as(half->placement.type);
+  return choose(Value(make_coordinate(half, 0)) * 2 % signal[0] == 0, one, one * 2);
+}
+
 }  // namespace
 
 void check_transform(const Parts& result, const Values& values, const Shape& shape,
@@ -216,8 +223,18 @@ void submit_fft(Direction direction, const std::vector<ViewRef>& result, const L
   const Values parts(values.nodes.begin(), values.nodes.end());
   check_transform(result, parts, result[0]->shape, caller);
   if (result[0]->shape.cells() == 0) return;
-  complex_transform(is_inverse ? FourierKind::inverse : FourierKind::forward, result, parts,
-                    caller);
+  const auto apply = [=](const Substitute::Application& map) {
+    const auto cells = static_cast<double>(map.to[0]->shape.cells());
+    Values from = values_of({map.from.begin(), map.from.end()});
+    for (Value& part : from)
+      part = map.is_transposed ? part * (is_inverse ? 1 / cells : cells) : part;
+    complex_transform(is_inverse != map.is_transposed ? FourierKind::inverse : FourierKind::forward,
+                      {map.to.begin(), map.to.end()}, from, caller);
+  };
+  record_with({result, {values.nodes.begin(), values.nodes.end()}, apply, result[0]->shape}, [&] {
+    complex_transform(is_inverse ? FourierKind::inverse : FourierKind::forward, result, parts,
+                      caller);
+  });
 }
 
 void submit_real_fft(const std::vector<ViewRef>& result, const NodeRef& values, Where where) {
@@ -229,7 +246,16 @@ void submit_real_fft(const std::vector<ViewRef>& result, const NodeRef& values, 
     fail(where, "shapes differ: real_fft of {} gives {}, but the result is {}", describe(shape),
          describe(halved(shape)), describe(*result[0]));
   }
-  if (shape.cells() > 0) real_transform(result, values, caller);
+  if (shape.cells() == 0) return;
+  const auto apply = [=](const Substitute::Application& map) {
+    if (!map.is_transposed)
+      return submit_real_fft({map.to.begin(), map.to.end()}, make_read(map.from[0]), where);
+    Leaves spectrum{{}, where};
+    for (const ViewRef& part : map.from)
+      spectrum.nodes.push_back((make_read(part) / share_of_waves(part, map.to[0]->shape)).node());
+    submit_inverse_real_fft(map.to[0], spectrum);
+  };
+  record_with({result, {values}, apply, shape}, [&] { real_transform(result, values, caller); });
 }
 
 void submit_inverse_real_fft(const ViewRef& result, const Leaves& values) {
@@ -239,10 +265,20 @@ void submit_inverse_real_fft(const ViewRef& result, const Leaves& values) {
   const Values parts(values.nodes.begin(), values.nodes.end());
   check_transform({result}, parts, halved(shape), caller);
   if (shape.cells() == 0) return;
-  const WorkField spectrum(device_of(result), parts[0].type(), 2, halved(shape));
-  assign_scaled(spectrum.parts(), parts, 1 / static_cast<double>(shape.cells()), caller.where);
-  make_conjugate(spectrum.parts(), shape[0], caller.where);
-  real_from_spectrum(result, spectrum, caller);
+  const auto apply = [where = caller.where](const Substitute::Application& map) {
+    if (!map.is_transposed)
+      return submit_inverse_real_fft(map.to[0],
+                                     {{make_read(map.from[0]), make_read(map.from[1])}, where});
+    submit_real_fft({map.to.begin(), map.to.end()}, make_read(map.from[0]), where);
+    for (const ViewRef& part : map.to)
+      assign(part, (make_read(part) * share_of_waves(part, map.from[0]->shape)).node(), where);
+  };
+  record_with({{result}, {values.nodes.begin(), values.nodes.end()}, apply, halved(shape)}, [&] {
+    const WorkField spectrum(device_of(result), parts[0].type(), 2, halved(shape));
+    assign_scaled(spectrum.parts(), parts, 1 / static_cast<double>(shape.cells()), caller.where);
+    make_conjugate(spectrum.parts(), shape[0], caller.where);
+    real_from_spectrum(result, spectrum, caller);
+  });
 }
 
 }  // namespace heddle::detail

@@ -6,6 +6,7 @@
 #include <heddle/solvers/transforms.hpp>
 
 #include "elements/fail.hpp"
+#include "elements/substitute.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/transforms/fourier.hpp"
 
@@ -156,6 +157,26 @@ void transform_lines(const ViewRef& result, const NodeRef& values, const std::ve
       transformed, scale, caller.where);
 }
 
+/// Each is a symmetric matrix, but that types 1 and 3 give some ends of a line half the weight.
+void transpose_lines(const ViewRef& to, const ViewRef& from, std::vector<Line> lines, double scale,
+                     const Caller& caller) {
+  const auto ends_times = [&](double factor, const ViewRef& field, int of_type) {
+    Value value = make_read(field);
+    for (int axis = 0; const Line& line : lines) {
+      const Value cell = make_coordinate(field, axis++);
+      const Value is_first = cell == 0, is_last = cell == line.n - 1;
+      if (line.type == of_type)
+        value = choose(line.is_sine ? is_last : is_first, value * factor, value);
+      if (line.type == 1 && !line.is_sine)
+        value = choose(is_first | is_last, value * factor, value);
+    }
+    return value.node();
+  };
+  for (Line& line : lines) line.type = line.type == 2 || line.type == 3 ? 5 - line.type : line.type;
+  transform_lines(to, ends_times(2, from, 3), lines, scale, caller);
+  assign(to, ends_times(0.5, to, 2), caller.where);
+}
+
 }  // namespace
 }  // namespace transforms
 
@@ -182,7 +203,12 @@ void submit_symmetric_transform(Symmetry symmetry, Direction direction, const Vi
     lines.push_back({is_sine, type, extent, values->type});
     if (is_inverse) scale /= static_cast<double>(lines.back().gain());
   }
-  transform_lines(result, values, lines, scale, caller);
+  const auto apply = [=](const Substitute::Application& map) {
+    if (map.is_transposed) return transpose_lines(map.to[0], map.from[0], lines, scale, caller);
+    transform_lines(map.to[0], make_read(map.from[0]), lines, scale, caller);
+  };
+  record_with({{result}, {values}, apply, shape},
+              [&] { transform_lines(result, values, lines, scale, caller); });
 }
 
 }  // namespace heddle::detail

@@ -29,10 +29,10 @@ std::vector<TileShape> drawn_tiles(ProgramPlans& plans, const Survey& request) {
   std::mt19937 dice(request.seed);
   std::normal_distribution<double> doubt(0, 0.2);
   for (const int depth : {1, 2, 3, 4, 5, 6, 8, 12, 16}) {
-    for (const auto& [shape, cycles] :
-         rate_tiles(stencils, depth, context, hd::detail::Variants::all))
-      all.emplace_back(std::log(cycles) + (all.size() % 2 == 0 ? doubt(dice) : doubt(dice) / 4),
-                       shape);
+    for (const auto& tile : rate_tiles(stencils, depth, context, hd::detail::Variants::all))
+      all.emplace_back(
+          std::log(tile.cycles) + (all.size() % 2 == 0 ? doubt(dice) : doubt(dice) / 4),
+          tile.shape);
   }
   std::ranges::sort(all);
   std::vector<TileShape> shapes;

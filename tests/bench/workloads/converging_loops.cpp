@@ -1,5 +1,6 @@
 // What it costs to stop at convergence: conjugate gradients on a small grid, beside the same
 // iterations in a loop of fixed length.
+#include <cmath>
 #include "data.hpp"
 #include "workload.hpp"
 
