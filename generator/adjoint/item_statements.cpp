@@ -146,6 +146,7 @@ class ItemReader {
   }
 
   NodeRef load(const ViewRef& view, std::span<const NodeRef> subscripts) const {
+    if (view->shape.rank == 0) throw Obstacle{"one of the library's own kernels"};
     NodeRef read = subscripted_read(view, subscripts, sound_access);
     // Nothing else has seen it yet.
     if (read->operands.size() > 1) const_cast<Node&>(*read->operands[0]).bits = now();
@@ -225,6 +226,7 @@ class ItemReader {
 
   void store(const ViewRef& view, std::span<const NodeRef> subscripts, NodeRef value,
              const NodeRef& is_here, bool adds) {
+    if (view->shape.rank == 0) throw Obstacle{"one of the library's own kernels"};
     if (view->shape.cells() == 0) return;
     // An assignment would put the wall's value there.
     const auto region = view->grid->holds_any_wall() ? std::nullopt : region_at(*view, subscripts);

@@ -31,7 +31,7 @@ std::vector<TileShape> drawn_tiles(ProgramPlans& plans, const Survey& request) {
   for (const int depth : {1, 2, 3, 4, 5, 6, 8, 12, 16}) {
     for (const auto& tile : rate_tiles(stencils, depth, context, hd::detail::Variants::all))
       all.emplace_back(
-          std::log(tile.cycles) + (all.size() % 2 == 0 ? doubt(dice) : doubt(dice) / 4),
+          std::log(tile.cycles_per_step) + (all.size() % 2 == 0 ? doubt(dice) : doubt(dice) / 4),
           tile.shape);
   }
   std::ranges::sort(all);

@@ -8,8 +8,8 @@
 #include <heddle/heddle.hpp>
 #include <numeric>
 
-#include "generator/random/dice.hpp"
 #include "elements/node.hpp"
+#include "generator/random/dice.hpp"
 
 namespace heddle::test {
 
@@ -33,7 +33,10 @@ class Laboratory {
     track(value, [&]() -> auto& { return kept<Field<double, N>>(shape); });
     return value;
   }
-  Array<double>& array(std::int64_t size, const Boundary& rule = {}) { return field<1>({size}, rule); }
+  Array<double>& array(std::int64_t size, const Boundary& rule = {}) {
+    return field<1>({size}, rule);
+  }
+  /// The step must use it.
   Scalar<double>& scalar() { return make<Scalar<double>>(); }
 
   /// Of a field or view of doubles that is made elsewhere. `another` makes one of its shape.
@@ -44,9 +47,12 @@ class Laboratory {
     directions_.emplace_back(value, direction);
     results_.emplace_back(value, change);
     const std::size_t size = read(value).size();
-    Slot slot{random_numbers(size, 0.5), random_numbers(size, -0.5), random_numbers(size, -0.5),
+    Slot slot{random_numbers(size, 0.5),
+              random_numbers(size, -0.5),
+              random_numbers(size, -0.5),
               [&value](const Numbers& numbers) { write(value, numbers); },
-              [&value] { return read(value); }, [&gradient] { return read(gradient); },
+              [&value] { return read(value); },
+              [&gradient] { return read(gradient); },
               [&change] { return read(change); },
               [&] { return total_of(weight * value); }};
     write(direction, slot.direction);
@@ -64,7 +70,8 @@ class Laboratory {
           body();
         },
         options);
-    const Adjoint adjoint(step, [&] { return loss(); }, inputs_);
+    const Adjoint adjoint(
+        step, [&] { return loss(); }, inputs_);
     start(step, 0);
     const double value = adjoint.run(steps).get(), slope = dot(&Slot::gradient, &Slot::direction);
     start(step, 0);

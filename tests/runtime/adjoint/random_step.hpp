@@ -26,9 +26,20 @@ class RandomStep {
   }
 
   void check() {
-    const Options options = dice_.pick<Options>({{}, {}, {.vector_width = 1}, {.vector_width = 4}, {.fma = false}, {.tile_depth = 1}, {.checked = true}});
+    const Options options = dice_.pick<Options>({{},
+                                                 {},
+                                                 {.vector_width = 1},
+                                                 {.vector_width = 4},
+                                                 {.fma = false},
+                                                 {.tile_depth = 1},
+                                                 {.checked = true}});
     const int count = 2 + dice_.below(3), steps = 1 + dice_.below(4);
-    lab_.check([&] { for (int k = 0; k < count; ++k) statement(1); }, steps, options);
+    lab_.check(
+        [&] {
+          for (int k = 0; k < count; ++k) statement(1);
+          scalar_ *= 0.99;
+        },
+        steps, options);
   }
 
  private:
@@ -70,7 +81,9 @@ class RandomStep {
     switch (dice_.below(12)) {
       case 0: return scalar_ * cells;
       case 1: return row_[abs(cells.index(0)) % shape_[0]] * cells;
-      case 2: return field().at(abs(3 * cells.index(1) + step_index()) % shape_[0], abs(cells.index(0)) % shape_[1]);
+      case 2:
+        return field().at(abs(3 * cells.index(1) + step_index()) % shape_[0],
+                          abs(cells.index(0)) % shape_[1]);
       case 3: return cells * row_[step_index() % shape_[0]];
       case 4: return cells + 0.01 * cast<double>(cells.index(0) - step_index());
       case 5: return cells;
@@ -99,10 +112,13 @@ class RandomStep {
     }
   }
 
-  Real bounded(const std::array<std::int64_t, 2>& shape) { return 1 + 0.5 * sin(value(shape, 1 + dice_.below(2))); }
+  Real bounded(const std::array<std::int64_t, 2>& shape) {
+    return 1 + 0.5 * sin(value(shape, 1 + dice_.below(2)));
+  }
 
   void item_kernel() {
-    Grid &from = field(), &to = *fields_[(std::ranges::find(fields_, &from) - fields_.begin() + 1) % 3];
+    Grid &from = field(),
+         &to = *fields_[(std::ranges::find(fields_, &from) - fields_.begin() + 1) % 3];
     const bool is_straight = dice_.percent(50);
     for_each(shape_[0], [&](const Index& i) {
       Var<double> total = scalar_;
@@ -111,7 +127,9 @@ class RandomStep {
         total = 0.5 * total * from.at((i + k) % shape_[0], k);
       });
       const Index row = is_straight ? Index(1) : (i + step_index()) % shape_[1];
-      if_(total > 0.2, [&] { to.at(i, row) += sin(total); }).else_([&] { to.at(i, row) = row_[i]; });
+      if_(total > 0.2, [&] { to.at(i, row) += sin(total); }).else_([&] {
+        to.at(i, row) = row_[i];
+      });
     });
   }
 
@@ -130,8 +148,9 @@ class RandomStep {
       }
       case 2:
       case 3: {
-        const std::array shape = dice_.percent(50) ? std::array{shape_[0] - 2, shape_[1] - 1}
-                                                   : std::array{dice_.between(1, 3), dice_.between(1, 3)};
+        const std::array shape = dice_.percent(50)
+                                     ? std::array{shape_[0] - 2, shape_[1] - 1}
+                                     : std::array{dice_.between(1, 3), dice_.between(1, 3)};
         const Real next = bounded(shape);
         part(shape) = next;
         return;

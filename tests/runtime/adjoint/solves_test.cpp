@@ -36,7 +36,7 @@ TEST_P(LineDerivatives, OfATridiagonalSolve) {
   const std::array rules{Boundary::dirichlet(wall), Boundary::periodic(), Boundary::none(),
                          Boundary::extrapolate(1), Boundary::robin(1, 2, wall)};
   auto &x = lab.field<2>({6, 3}, rules[GetParam()]), &k = lab.field<2>({6, 3});
-  lab.check([&] { solve_tridiagonal(x, -k, 7 + sin(x), -0.5, x * k, 0); }, 2);
+  lab.check([&] { solve_tridiagonal(x, -k, 7 + sin(x), -0.5, x * k * wall, 0); }, 2);
 }
 INSTANTIATE_TEST_SUITE_P(, LineDerivatives, ::testing::Range(0, 5));
 
@@ -88,7 +88,7 @@ TEST_F(TransformDerivatives, OfFourierTransforms) {
       [&] {
         fft(waves, polar(u, u));
         inverse_fft(waves, waves * waves * 0.05);
-        real_fft(even, waves.component(0) + 2 * waves.component(1));
+        real_fft(even, abs(waves) + arg(waves + polar(9, 0 * u)));
         inverse_real_fft(u, even * polar(1, cast<double>(even.index(1))));
         real_fft(odd, v);
         inverse_real_fft(v, odd * odd * 0.05);
