@@ -89,7 +89,9 @@ struct Control {
   /// How many steps lie between two runs of the body, if so many lie between those of its caller.
   std::int64_t period_within(std::int64_t outer) const;
   const char* name() const {
-    return std::array{"when", "every", "repeat_until"}[static_cast<std::size_t>(kind)];
+    return std::array{
+        "when", "every",
+        rounds_are_steps ? "run_until" : "repeat_until"}[static_cast<std::size_t>(kind)];
   }
 };
 

@@ -1,5 +1,6 @@
 // Poisson's equation in the unit cube, with zero on its faces, by multigrid. The source is made
 // from a known solution.
+#include <chrono>
 #include <cmath>
 #include <heddle/heddle.hpp>
 #include <numbers>
@@ -35,8 +36,19 @@ void simulate(example::App& app, const Settings& s) {
   Grid u(app.device(), hd::Domain(edge, edge, edge).cells(), hd::Boundary::dirichlet(0));
   const auto [solution, source] = solution_and_source(u);
 
-  const auto steps = hd::solve_poisson(
-      u, source, {}, {.tolerance = s.tolerance, .max_iterations = s.steps, .multigrid = true});
+  hd::Scalar<std::int64_t> steps(app.device());
+  hd::Program solve([&] {
+    steps =
+        hd::solve_poisson(u, solution_and_source(u).second, {},
+                          {.tolerance = s.tolerance, .max_iterations = s.steps, .multigrid = true});
+  });
+  app.show_kernels(solve);
+  solve.run(0);  // builds the kernels
+  const auto start = std::chrono::steady_clock::now();
+  solve.run();
+  app.device().wait();
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  fmt::print("Speed: {:.3g} cells solved a second\n", static_cast<double>(u.size()) / time.count());
 
   const auto length = [](const Real& e) { return std::sqrt(hd::sum(e * e).get()); };
   fmt::print("Steps: {}\n", steps.get());

@@ -89,11 +89,10 @@ class Refinement {
     return root_mean_square(residual_, where_);
   }
 
-  /// The residual that comes of changing each number of the solution by about its last bit.
-  Value measure_rounding() const {
+  /// The residual that comes of changing each number by about its last bit.
+  Value measure_rounding(Vector values) const {
     const double epsilon = epsilon_of(type_);
     const WorkVector change(system_);
-    Vector values = solution_;
     const Vector noise = Value(2 * epsilon) * solution_.noise(0);
     for (std::size_t k = 0; k < values.leaves.size(); ++k)
       values.leaves[k] = (Value(noise.leaves[k]) * values.leaves[k]).node();
@@ -119,7 +118,7 @@ class Refinement {
   /// Returns whether the solve has ended.
   Value refine() const {
     const Value size = measure_residual();
-    const Value rounding = has_tolerance() ? Value(0).as(type_) : measure_rounding();
+    const Value rounding = has_tolerance() ? Value(0).as(type_) : measure_rounding(solution_);
     const Value is_futile = ~(size < least_size_.get() * 0.5);
     // Where `apply` rounds more than its argument does, the residual stalls somewhat higher.
     const Value allowed = greatest(reference_.get() * tolerance(),
@@ -146,13 +145,31 @@ class Refinement {
     return ~goes_on.get();
   }
 
+  /// Where no solution exists, a correction grows along the null space until its rounding would
+  /// excuse what is left. It then rounds by more than the part of the residual that lies along it.
+  /// Gives that part, or else 0.
+  Value unsolvable_part(const Vector& correction, const Vector& residual) const {
+    const Value rounding = measure_rounding(correction),
+                length = root_mean_square(correction, where_);
+    const Value overlap =
+        dots({{1 / length * correction, residual}}, where_).front() / count_of(residual);
+    const Value part = greatest(greatest(overlap, -overlap), reference_.get() * epsilon_of(type_));
+    const Value is_telling =
+        reference_.get() * greatest(Value(1000 * epsilon_of(type_)).as(type_), default_tolerance) <
+        rounding;
+    return choose(is_telling & (part * 8 < rounding), part, 0);
+  }
+
   /// A pass that has strayed from its best is thrown away. If that best was a gain, the next one
   /// takes the same way and stops there.
   void correct(const Value& target) const {
     const Value is_cautious = (futile_passes_.get() % 2 == 1) & (attainable_.get() == 0);
-    const auto [correction, best, last] =
+    const Vector before = residual_;
+    const auto [correction, least_seen, last] =
         run_pass(system_, {residual_, size_.get(), target, seed_, is_cautious, iterations_});
-    const Value is_kept = (last < size_.get()) & (last <= best * 4);
+    const Value floor = has_tolerance() ? Value(0).as(type_) : unsolvable_part(correction, before);
+    const Value best = greatest(least_seen, floor * 2);
+    const Value is_kept = (last < size_.get()) & (last <= best * 4) & (floor == 0);
     const Value returns = ~is_kept & (best * 4 < size_.get());
     Vector corrected = solution_ + correction;
     const Vector old = solution_;

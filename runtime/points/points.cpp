@@ -1,5 +1,5 @@
 // The kernels of `inject` and of a probe at points; see elements/handover.hpp.
-#include <heddle/runtime/algorithms/points.hpp>
+#include <heddle/algebra/points.hpp>
 #include <heddle/runtime/algorithms/probe.hpp>
 
 #include "elements/fail.hpp"

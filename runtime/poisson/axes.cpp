@@ -78,22 +78,24 @@ void find_walls(Axis& axis, const View& x, int along, Where where) {
 }
 
 void take_from_domain(Axis& axis, const View& x, int along, bool has_spacing, Where where) {
-  const AxisCells& cells = axis_of(x.staggering, along);
-  if (has_spacing && (cells.is_stretched() ||
-                      !(std::abs(axis.spacing - cells.spacing()) <= 1e-6 * axis.spacing))) {
+  const AxisCells& cells = axis_of(x.grid->staggering, along);
+  const double spacing = cells.spacing() * static_cast<double>(x.placement.axes[along].step);
+  if (has_spacing &&
+      (cells.is_stretched() || !(std::abs(axis.spacing - spacing) <= 1e-6 * axis.spacing))) {
     fail(where,
          "solve_poisson has the spacing {}, but axis {} of the Domain of {} {}: leave it out, or "
          "write {{}}",
          axis.spacing, along, describe(x),
-         cells.is_stretched() ? "is stretched" : fmt::format("has {}", cells.spacing()));
+         cells.is_stretched() ? "is stretched" : fmt::format("has {}", spacing));
   }
-  if (!has_spacing) axis.spacing = cells.spacing();
-  if (!cells.is_stretched() || axis.cells == 1) return;
-  if (x.staggering.is_on_faces(along)) {
+  if (!has_spacing) axis.spacing = spacing;
+  if (!cells.is_stretched() || x.grid->shape[along] == 1) return;
+  if (x.grid->staggering.is_on_faces(along) || axis.cells != x.grid->shape[along]) {
     fail(where,
-         "solve_poisson needs cell centres along a stretched axis, but {} lives {}: use "
+         "solve_poisson needs all the cell centres along a stretched axis, but {} has other cells: "
+         "use "
          "solve_linear",
-         describe(x), describe(x.staggering));
+         describe(x));
   }
   axis.stretch = std::make_shared<const Stretch>(
       cells, Device(Inside{}, storage_of(*x.grid).device), x.placement.type, where);
@@ -146,11 +148,13 @@ Axes checked_axes(const View& x, const Spacing& spacing, Where where) {
   for (int own = 0; own < x.shape.rank; ++own) {
     Axis& axis =
         axes.emplace_back(Axis{x.shape[own], steps.empty() ? 1 : steps[own % steps.size()]});
-    if (x.staggering) take_from_domain(axis, x, own, !steps.empty(), where);
+    const auto& maps = x.placement.axes;
+    const auto along =
+        static_cast<int>(std::ranges::find(maps, own, &AxisMap::source) - maps.begin());
+    if (along < max_rank && x.grid->staggering)
+      take_from_domain(axis, x, along, !steps.empty(), where);
     check_weights(axis, x.placement.type, where);
-    for (int along = 0; along < x.grid->shape.rank; ++along) {
-      if (x.placement.axes[along].source == own) find_walls(axis, x, along, where);
-    }
+    if (along < max_rank) find_walls(axis, x, along, where);
   }
   return axes;
 }

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <heddle/algebra/stages.hpp>
+#include <limits>
+#include <ranges>
 #include <unordered_map>
 
 #include "elements/fail.hpp"
+#include "elements/inventory.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 
@@ -58,13 +61,31 @@ ViewRef as_unknown(View x) {
   return std::make_shared<const View>(std::move(x));
 }
 
+/// The expression whose values a read has, if the Program has just stored them. Otherwise the read.
+NodeRef as_written(const NodeRef& read) {
+  if (read->op != Op::read || !is_recording_program() || read->origin != current_origin())
+    return read;
+  const View& view = **read->view();
+  for (const Statement& statement : recorded_statements().first(read->bits) | std::views::reverse) {
+    const Inventory uses = inventory_of_program({&statement, 1});
+    if (const int place = uses.place_of(*view.grid); place < 0 || !uses.grids[place].written)
+      continue;
+    const auto* assignment = std::get_if<FieldAssignment>(&statement.action);
+    const bool is_all = assignment != nullptr && !assignment->reduction &&
+                        assignment->target->shape == view.shape &&
+                        assignment->target->placement == view.placement;
+    return is_all ? assignment->value : read;
+  }
+  return read;
+}
+
 }  // namespace
 
 Problem::Problem(const View& target, const PoissonTerms& terms, Axes axes, Where where)
     : x(as_unknown(target)),
       where(where),
       op{device_of(x), x->placement.type, std::move(axes)},
-      written_b_(terms.b) {
+      written_b_(as_written(terms.b)) {
   check_terms(target, terms, op.axes, where);
   if (terms.solid) solid = kept(terms.solid);
   b = kept(terms.b);
@@ -155,6 +176,10 @@ Value Problem::bulk_of_b() const {
     const auto of = [&](int operand) -> Value { return bulks.at(node.operands[operand].get()); };
     if (!is_floating(node.type)) return NodeRef(&node);
     switch (node.op) {
+      case Op::convert:
+        if (node.operands[0]->type != Type::f32) return absolute(NodeRef(&node));
+        // They were rounded as floats.
+        return of(0).as(node.type) * (64 * std::numeric_limits<float>::epsilon() / usual_tolerance);
       case Op::negate: return of(0);
       case Op::add:
       case Op::subtract: return of(0) + of(1);

@@ -7,6 +7,8 @@
 
 namespace heddle::detail::algorithms::poisson {
 
+inline constexpr double usual_tolerance = 1e-10;
+
 struct Problem {
   /// Submits the statements that store the terms. Throws if they do not suit `x`.
   Problem(const View& target, const PoissonTerms& terms, Axes axes, Where where);

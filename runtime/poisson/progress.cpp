@@ -1,6 +1,7 @@
 #include "runtime/poisson/progress.hpp"
 
 #include <cmath>
+#include <heddle/runtime/control.hpp>
 
 #include "elements/fail.hpp"
 #include "runtime/solvers/failure.hpp"
@@ -8,7 +9,6 @@
 namespace heddle::detail::algorithms::poisson {
 namespace {
 
-constexpr double usual_tolerance = 1e-10;
 constexpr std::int64_t most_uniform_iterations = 100, most_varying_iterations = 2000;
 /// At the level of rounding, so many iterations without a smaller change are the end.
 constexpr int patience = 8;
@@ -78,10 +78,12 @@ void Progress::survey_source(const Value& from_boundary, const Operator& whole) 
   if (problem_.may_be_singular()) {
     const Value share = choose(is_open(), 0, ratio(op_.constant(1), cells()));
     const Value rounding = bulk() * share * std::max(64 * epsilon_, usual_tolerance);
-    require(problem_.may_have_any_mean ? truth(true) : absolute(total()) * share <= rounding,
-            "has no solution: the rules fix it only up to a constant, so the right side with the "
-            "boundary's values needs a mean of 0, not {}",
-            {-total() * share});
+    require(
+        problem_.may_have_any_mean ? truth(true) : absolute(total()) * share <= rounding,
+        "has no solution: the rules fix it only up to a constant, so the right side with the "
+        "boundary's values needs a mean of 0, not {}. If that is the rounding of terms which have "
+        "cancelled, pass them as an expression, or subtract the mean",
+        {-total() * share});
     batch_.set(share_, choose(is_sound_, share, 0));
     batch_.set(mean_given_, total() * share);
   }
@@ -181,23 +183,40 @@ ViewRef Progress::finish_unmeasured() {
   if (op_.rank() == 3) rows.shape.extents[1] = 1;
   Figure largest;
   batch_.largest(largest, absolute(rows.read(problem_.x)));
-  batch_.set(iterations_, goes_on_().as(Type::i64));
+  batch_.set(iterations_, (goes_on_() & (Value(0) < unit())).as(Type::i64));
   batch_.submit();
   require(is_finite(largest() * (1 / epsilon_)),
           "has a solution too large for its type: it reaches {}", {largest()});
   return iterations_.memory;
 }
 
+// In a closed pocket with a net source, `x` grows until its rounding hides the residual. Unlike
+// rounding, that residual lies along `x`, where it is all that the right side has.
+Value Progress::find_balance() {
+  Figure given_along_x;
+  const Value given = problem_.given(problem_.from_boundary()) * scale_();
+  batch_.sum(given_along_x, problem_.weighted(given * make_read(problem_.x)));
+  batch_.submit();
+  const Value left = absolute(along_x_());
+  return (left <= size_() * std::sqrt(epsilon_)) &
+         (left <= larger(absolute(given_along_x()) * 0.1, size_() * epsilon_));
+}
+
 ViewRef Progress::finish() {
   Value is_solved = is_within_tolerance();
-  if (options_.tolerance == 0) {
-    // In a closed pocket with a net source, `x` grows until its rounding hides the residual. Unlike
-    // rounding, that residual lies along `x`.
-    const Value is_balanced = op_.has_varying_faces()
-                                  ? absolute(along_x_()) <= size_() * std::sqrt(epsilon_)
-                                  : truth(true);
-    is_solved = is_solved | (has_settled_() & is_balanced);
+  const Value is_balanced = op_.has_varying_faces() ? find_balance() : truth(true);
+  if (options_.tolerance == 0) is_solved = is_solved | (has_settled_() & is_balanced);
+  if (op_.has_varying_faces()) {
+    // Such values would hide the residual of the next solve too.
+    const auto clear = [&] {
+      const Value x = make_read(problem_.x);
+      assign(problem_.x,
+             (problem_.solid ? choose(make_read(problem_.solid), x, 0) : op_.constant(0)).node(),
+             problem_.where);
+    };
+    heddle::when(as_condition(is_sound_ & ~is_solved & ~is_balanced), clear, problem_.where);
   }
+
   require(is_solved, "did not converge: the residual is {} of the right side after {} iterations",
           {relative_residual(), iterations_().as(op_.type)});
   return iterations_.memory;

@@ -51,6 +51,8 @@ class Progress {
  private:
   void require(const Value& holds, std::string_view otherwise, const Values& values);
   void measure();
+  /// Whether no part of `x` has run away.
+  Value find_balance();
   Value relative_residual() const;
   Value is_within_tolerance() const;
   /// Whether the residual is at most so many roundings of the operator's terms.

@@ -15,9 +15,6 @@ namespace heddle {
 namespace detail {
 namespace {
 
-/// After a failure the condition of `run_until` may never hold, and a wait throws that failure.
-constexpr std::int64_t steps_between_waits = 256;
-
 void check_outside_kernel(const Control& control, Where where) {
   if (current_scope() != 0)
     fail(where, "{} cannot stand inside a for_each: use if_ or while_ there", control.name());
@@ -103,7 +100,7 @@ std::int64_t run_until(const std::shared_ptr<ProgramState>& program, std::int64_
   const auto runner = std::make_shared<ProgramState>(record, program->options(), program->name());
   const Control& control = *loop.value().control;
   return program->watch.run_at_most(most, where, [&](std::int64_t steps) {
-    loop.value().control->count = std::min(steps, steps_between_waits);
+    loop.value().control->count = steps;
     const std::int64_t first = program->steps_run();
     runner->set_steps_run(first);
     runner->run(1, where);

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "elements/fail.hpp"
+#include "runtime/distributed/ranks.hpp"
 #include "runtime/program/gated_copy.hpp"
 #include "runtime/program/host_state.hpp"
 
@@ -16,6 +17,9 @@ constexpr std::int64_t first_batch = 6, max_batch = 30;
 static_assert(2 * max_batch <= Control::round_numbers, "two batches may be on their way");
 /// A large kernel takes long to do nothing, while the host has time to keep up with it.
 constexpr double max_batch_bytes = 2e9;
+
+/// After a failed check a loop's condition may never hold, so the host looks for one this often.
+constexpr std::int64_t rounds_between_checks = 256;
 
 const BufferRef& stop_buffer(const Control& control) {
   return storage_of(*control.stop->grid).buffer;
@@ -53,6 +57,15 @@ class GateScope {
   std::vector<Gate>& gates_;
 };
 
+/// Waits. All ranks get the same answer.
+bool has_failed(DeviceState& device) {
+  const bool has_own = device.check_results().failure().has_value();
+  if (!device.ranks) return has_own;
+  const auto has_any = [](const Ranks::Words& words) { return words[0] != 0; };
+  return std::ranges::any_of(device.ranks->gather({has_own}, {"looking for failures in a loop"}),
+                             has_any);
+}
+
 void note_unended(const Control& control, DeviceState& device, Where where) {
   // An earlier failure may be the cause.
   if (!control.must_end || device.check_results().failure()) return;
@@ -87,12 +100,15 @@ class GatedLoop {
   void run() {
     std::int32_t stop = 0;
     try {
-      while (stop == 0 && queued_ < control_.count) {
+      for (std::int64_t checked = 0; stop == 0 && queued_ < control_.count;) {
         queue_batch();
-        const bool is_end_likely =
-            !may_run_ahead_ || queued_ == expected_ || queued_ == control_.count;
-        for (; stop == 0 && readings_.size() > (is_end_likely ? 0 : 1); readings_.pop_front())
+        const bool is_check_due = queued_ - checked >= rounds_between_checks;
+        const bool waits =
+            !may_run_ahead_ || queued_ == expected_ || queued_ == control_.count || is_check_due;
+        for (; stop == 0 && readings_.size() > (waits ? 0 : 1); readings_.pop_front())
           stop = readings_.front().get();
+        if (is_check_due && stop == 0 && has_failed(device_)) break;
+        if (is_check_due) checked = queued_;
       }
     } catch (const Error&) {
       if (stop = StopReading(device_, control_).get(); stop != 0) go_back_to(stop);
@@ -181,7 +197,8 @@ void run_body_by_host(const Control& control, DeviceState& device, std::int64_t 
   }
   for (std::int64_t round = 0; round < control.count; ++round) {
     body(step + (control.rounds_are_steps ? round : 0));
-    if (has_stopped(control)) return;
+    if (has_stopped(control) || ((round + 1) % rounds_between_checks == 0 && has_failed(device)))
+      return;
   }
   note_unended(control, device, where);
 }

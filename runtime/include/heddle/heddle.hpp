@@ -3,6 +3,7 @@
 
 #include <heddle/algebra/complex.hpp>
 #include <heddle/algebra/interpolate.hpp>
+#include <heddle/algebra/points.hpp>
 #include <heddle/algebra/stages.hpp>
 #include <heddle/algebra/staggered.hpp>
 #include <heddle/algebra/stencils.hpp>
@@ -26,7 +27,6 @@
 #include <heddle/runtime/algorithms/extremes.hpp>
 #include <heddle/runtime/algorithms/group.hpp>
 #include <heddle/runtime/algorithms/joint_reductions.hpp>
-#include <heddle/runtime/algorithms/points.hpp>
 #include <heddle/runtime/algorithms/prefix_sum.hpp>
 #include <heddle/runtime/algorithms/probe.hpp>
 #include <heddle/runtime/algorithms/random.hpp>

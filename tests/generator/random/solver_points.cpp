@@ -1,7 +1,7 @@
 // The parts of a solver that work at points between cells.
 #include <algorithm>
+#include <heddle/algebra/points.hpp>
 #include <heddle/elements/control.hpp>
-#include <heddle/runtime/algorithms/points.hpp>
 
 #include "solver_parts.hpp"
 #include "solver_values.hpp"
@@ -19,10 +19,12 @@ PointsRef points_in(Dice& dice, const ViewRef& field, bool may_wrap) {
     const bool wraps =
         may_wrap && field->grid->rule(axis, Side::low).kind == BoundaryKind::periodic;
     const std::int64_t margin = field->grid->has_wall_cells(axis) ? 0 : 2;
-    std::int64_t quarters = wraps ? dice.between(-8 * n, 8 * n) : dice.between(-margin, 4 * (n - 1) + margin);
+    std::int64_t quarters =
+        wraps ? dice.between(-8 * n, 8 * n) : dice.between(-margin, 4 * (n - 1) + margin);
     if (dice.percent(15)) quarters = -margin;
     const bool repeats = std::ssize(coordinates) >= rank && dice.percent(25);
-    coordinates.push_back(repeats ? coordinates[coordinates.size() - rank] : static_cast<double>(quarters) / 4);
+    coordinates.push_back(repeats ? coordinates[coordinates.size() - rank]
+                                  : static_cast<double>(quarters) / 4);
   }
   return make_points(device_of(field), rank, coordinates, {});
 }

@@ -195,6 +195,17 @@ TEST(RunUntil, StopsOnceACheckHasFailed) {
                           "control_test.cpp:"));
 }
 
+TEST(RepeatUntil, StopsOnceACheckHasFailed) {
+  Array<int> u(device(), 4);
+  Scalar<int> place(device(), 0);
+  const auto rounds = repeat_until(1'000'000'000, [&] {
+    place += 1;
+    return u[place] > 0;
+  });
+  EXPECT_TRUE(throws_with([&] { device().wait(); }, "out of range"));
+  EXPECT_LT(rounds.get(), 300);
+}
+
 TEST(Controls, FollowTheirFieldsThroughMovesAndNewRules) {
   struct Solver {
     explicit Solver(int n)

@@ -25,5 +25,16 @@ TEST(Controls, ALoopThatDoesNotEndThrowsOnEveryRank) {
   EXPECT_EQ(sum(u).get(), 72);
 }
 
+TEST(Controls, ALoopEndsOnEveryRankOnceACheckHasFailedOnOne) {
+  const Device device = distributed();
+  Array<int> u(device, 24);
+  Scalar<int> divisor(device, 0);
+  repeat_until(1'000'000'000, [&] {
+    u = 1 / (cast<int>(u.index(0)) + divisor);
+    return divisor > 0;
+  });
+  EXPECT_TRUE(throws_with([&] { device.wait(); }, "division by zero"));
+}
+
 }  // namespace
 }  // namespace heddle::test

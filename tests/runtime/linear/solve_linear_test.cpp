@@ -136,6 +136,28 @@ TEST_F(Transport, FollowsALaterRuleAndTellsWhetherASingularSystemHasASolution) {
   EXPECT_TRUE(throws_with([&] { solve({0, 1, 0}); }, "did not converge", "singular"));
 }
 
+TEST(SingularSystem, WithASmallMeanIsAnErrorAndNotAHugeSolution) {
+  SKIP_UNLESS_FULL();
+  Field<float, 2> x(device(), {16, 16}, Boundary::mirror()), b(device(), {16, 16});
+  const Program solve([&] {
+    solve_linear(
+        x, [](auto v) { return laplacian(v); }, b);
+  });
+  for (int seed = 1; seed < 6; ++seed) {
+    for (const float mean : {0.0F, 1e-4F, 1e-3F}) {
+      b.write(tabulate<float>(
+          256, [&](int i) { return std::sin(static_cast<float>(i * i * seed % 1009)); }));
+      b += mean - sum(b) / 256;
+      x = 0;
+      solve.run();
+      if (mean > 0) {
+        EXPECT_TRUE(wait_throws(device(), "did not converge", "singular")) << mean;
+      }
+      EXPECT_LT(max(abs(x)).get(), 100);
+    }
+  }
+}
+
 /// A chain of springs whose stiffness varies a thousandfold, with a spring to the ground at each.
 SparseMatrix<float> springs(int n, std::vector<std::vector<double>>& dense) {
   const auto stiffness = [](int i) { return std::exp2(static_cast<float>(i * 7 % 11)); };

@@ -128,10 +128,42 @@ TEST_P(PoissonMethod, SolvesASingularProblemOrSaysWhyNot) {
   EXPECT_TRUE(wait_throws(device(), "not finite", line));
   EXPECT_EQ(x.read(), std::vector(32, 7.0f));
   run(1, 0, NAN);
-  EXPECT_TRUE(wait_throws(device(), "not finite"));
+  if (GetParam() || device().info().kind != DeviceKind::gpu) {
+    EXPECT_TRUE(wait_throws(device(), "not finite"));
+  } else {  // the fast transforms ignore the guess
+    EXPECT_LE(error_of(x.read(), problem.solve(source, true)), 1e-6);
+  }
 
   x.set_boundary(1, Side::low, Boundary::dirichlet(0));
   EXPECT_TRUE(throws_with([&] { solve.run(); }, "has had a boundary rule set since"));
+}
+
+TEST_F(Poisson, TakesTheSpacingOfAViewFromItsDomain) {
+  const Domain box(Axis(8, 0, 1), Axis(8, 0, 2));
+  Field<double, 2> psi(device(), box.nodes(), Boundary::dirichlet(0));
+  solve_poisson(psi.interior(), 1);
+  EXPECT_LT(max(abs(laplacian(psi.interior(), {0.125, 0.25}) - 1)).get(), 1e-9);
+  EXPECT_TRUE(throws_with([&] { solve_poisson(psi.interior(), 1, 1); }, "Domain"));
+  Array<double> p(device(), Domain(Axis::stretched({0, 1, 3, 6, 10})).cells(),
+                  Boundary::dirichlet(0));
+  EXPECT_TRUE(throws_with([&] { solve_poisson(p.interior(), 1); }, "stretched"));
+}
+
+TEST_F(Poisson, KnowsTheTermsOfADivergenceThatIsStoredOrWidened) {
+  SKIP_UNLESS_FULL();
+  const Domain box(Axis(6, 0, 1), Axis(5, 0, 1));
+  Field<float, 2> u(device(), box.faces(0), Boundary::dirichlet(0)),
+      v(device(), box.faces(1), Boundary::dirichlet(0));
+  Field<double, 2> p(device(), box.cells(), Boundary::mirror()), source = p.clone();
+  u = sin(7 * position(u, 0) + 3 * position(u, 1));
+  const Program project([&] {
+    source = cast<double>(difference(u, 0) + difference(v, 1));
+    solve_poisson(p, source);
+    u -= cast<float>(difference(p, 0));
+    v -= cast<float>(difference(p, 1));
+  });
+  project.run(4);
+  EXPECT_LT(max(abs(source)).get(), 1e-5);
 }
 
 TEST_F(Poisson, ProjectsAFlowWhoseDivergenceIsOnlyRounding) {

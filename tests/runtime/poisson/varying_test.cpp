@@ -13,6 +13,24 @@ using PoissonTerms = Poisson;
 
 const std::array closed{Wall::mirror(), Wall::mirror()};
 
+TEST_F(PoissonTerms, ANetSourceInAPocketIsAnErrorThatSpoilsNoLaterSolve) {
+  SKIP_UNLESS_FULL();
+  Field<float, 2> x(device(), {9, 6}, Boundary::mirror()), b(device(), {9, 6});
+  Field<bool, 2> solid(device(), {9, 6});
+  x.set_boundary(0, Side::low, Boundary::dirichlet(1));
+  solid.view({4, 0}, {5, 6}) = true;
+  const Program solve([&] { solve_poisson(x, b, 1, {.solid = solid}); });
+  b.view({6, 1}, {7, 2}) = 1;
+  for (const float net : {1.0F, 1e-3F, 1e-4F}) {
+    b.view({8, 4}, {9, 5}) = net - 1;
+    solve.run();
+    EXPECT_TRUE(wait_throws(device(), "did not converge")) << net;
+    b.view({8, 4}, {9, 5}) = -1;
+    solve.run();
+    EXPECT_LT(max(abs(x.view({0, 0}, {4, 6}) - 1)).get(), 1e-5) << net;
+  }
+}
+
 // One Program meets all kinds of data, since each takes time to build.
 TEST_F(PoissonTerms, AgreeWithADenseSolveOrAreRefused) {
   HostProblem<2> problem{
