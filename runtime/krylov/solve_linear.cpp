@@ -157,7 +157,7 @@ class Refinement {
     const Value is_telling =
         reference_.get() * greatest(Value(1000 * epsilon_of(type_)).as(type_), default_tolerance) <
         rounding;
-    return choose(is_telling & (part * 8 < rounding), part, 0);
+    return choose(is_telling & (part < rounding), part, 0);
   }
 
   /// A pass that has strayed from its best is thrown away. If that best was a gain, the next one
