@@ -6,8 +6,8 @@
 #include <set>
 
 #include <boost/pending/disjoint_sets.hpp>
-#include "generator/graph/boundaries.hpp"
 #include "elements/subscripts.hpp"
+#include "generator/graph/boundaries.hpp"
 #include "generator/graph/costs.hpp"
 #include "generator/graph/patterns.hpp"
 

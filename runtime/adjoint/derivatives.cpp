@@ -48,6 +48,7 @@ class AdjointState {
       for (const auto& entry : program->plans()->inventory().grids)
         check_same_device(*entry.grid, *total->grid, where);
     }
+    check_constants(where);
     inputs.check_writable(programs);
     reversal();
   }
@@ -64,6 +65,16 @@ class AdjointState {
   std::int64_t budget;
 
  private:
+  /// The way back needs them as they were.
+  void check_constants(Where where) const {
+    const StepGraphRef step = programs[0]->plans()->graph_with_calls();
+    for (const auto& entry : programs[1]->plans()->graph_with_calls()->inventory().grids) {
+      const int place = step->inventory().place_of(*entry.grid);
+      if (entry.written && place >= 0 && !step->inventory().grids[place].written)
+        fail(where, "the loss changes {}, which is a constant of the step", describe(*entry.grid));
+    }
+  }
+
   ProgramRef recorded(Callback<NodeRef()> loss, Where where) {
     const auto body = [&] {
       const NodeRef value = loss();

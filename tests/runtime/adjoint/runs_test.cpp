@@ -172,6 +172,15 @@ TEST_F(Gradients, RefuseBadPairsAndLosses) {
       },
       "one value"));
   EXPECT_TRUE(throws_with([&] { Adjoint(step, misfit(), {{u, gradient}}).run(-1); }, "-1"));
+  const auto scaled = [&] {
+    speed *= 2;
+    return sum(speed);
+  };
+  EXPECT_TRUE(throws_with(
+      [&] {
+        Adjoint(step, scaled, {{u, gradient}});
+      },
+      "a constant of the step"));
 }
 
 }  // namespace

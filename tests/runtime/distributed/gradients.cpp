@@ -15,11 +15,13 @@ TEST(Gradients, OfRandomStepsPassTheDotTestAndTaylors) {
 
 TEST(Gradients, CrossTheRanksWithCheckpoints) {
   const Device device = distributed();
-  Array<float> u(device, 48, Boundary::periodic()), factor(device, 48), d_u(device, 48), d_factor(device, 48);
+  Array<float> u(device, 48, Boundary::periodic()), factor(device, 48), d_u(device, 48),
+      d_factor(device, 48);
   u = 1;
   factor = 1;
   const Program step([&] { u = factor * u(1); });
-  const Adjoint adjoint(step, [&] { return u[0]; }, {{u, d_u}, {factor, d_factor}}, {.memory_bytes = 2500});
+  const Adjoint adjoint(step, [&] { return u[0]; }, {{u, d_u}, {factor, d_factor}},
+                        {.memory_bytes = 2500});
   EXPECT_EQ(adjoint.run(30).get(), 1);
   const std::vector<float> by_start = d_u.read(), by_factor = d_factor.read();
   for (int i = 0; i < 48; ++i) {

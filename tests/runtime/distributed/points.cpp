@@ -38,7 +38,7 @@ TEST(Points, GiveTheBitsOfOneDevice) {
   const std::vector<float> expected = survey(test::device(), {});
   EXPECT_EQ(survey(test::in_slabs(), {}), expected);
   if (!test::is_full_run()) return;
- EXPECT_EQ(survey(test::distributed({.ranks_along = {0, 1, 1}}), {.checked = true}), expected);
+  EXPECT_EQ(survey(test::distributed({.ranks_along = {0, 1, 1}}), {.checked = true}), expected);
 }
 
 TEST(Points, SendOnlyTheirOwnCells) {
@@ -60,7 +60,7 @@ TEST(Points, SendOnlyTheirOwnCells) {
 }
 
 TEST(Tables, AreReadBySubscriptAsOnOneDevice) {
- SKIP_UNLESS_FULL();
+  SKIP_UNLESS_FULL();
   const auto solve = [](const Device& device) {
     const Array<float> wavelet(device, std::vector<float>{1, 4, 2, 8}),
         rates(device, std::vector{0.1F, 0.2F});
