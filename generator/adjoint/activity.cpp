@@ -1,6 +1,7 @@
 #include "generator/adjoint/activity.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "elements/fail.hpp"
 #include "generator/adjoint/partials.hpp"
@@ -43,26 +44,25 @@ void Activity::find_varied(const ValueGraph& graph) {
 void Activity::find_useful(const ValueGraph& graph) {
   const Formula& formula = graph.formula;
   std::vector<bool> is_seen(is_term_varied.size());
-  for (auto operation = graph.operations.rbegin(); operation != graph.operations.rend();
-       ++operation) {
-    if (!is_active(*operation)) continue;
-    if (operation->keeps_cells) is_useful[operation->before] = true;
-    if (operation->kind == Operation::Kind::opaque) {
-      obstacle = &*operation;
+  for (const Operation& operation : std::views::reverse(graph.operations)) {
+    if (!is_active(operation)) continue;
+    if (operation.keeps_cells) is_useful[operation.before] = true;
+    if (operation.kind == Operation::Kind::opaque) {
+      obstacle = &operation;
       continue;
     }
-    if (operation->kind == Operation::Kind::linear) {
-      for (const ValueId input : operation->inputs) is_useful[input] = true;
+    if (operation.kind == Operation::Kind::linear) {
+      for (const ValueId input : operation.inputs) is_useful[input] = true;
       continue;
     }
-    for (std::vector open{operation->value}; !open.empty();) {
+    for (std::vector open{operation.value}; !open.empty();) {
       const TermId id = open.back();
       open.pop_back();
       if (!is_term_varied[id] || is_seen[id]) continue;
       is_seen[id] = true;
       const Term& term = formula[id];
       if (term.op == Op::read) is_useful[formula.access(id).version] = true;
-      if (hides_changes(formula, term)) obstacle = &*operation;
+      if (hides_changes(formula, term)) obstacle = &operation;
       for (std::size_t k = 0; k < term.operands.size(); ++k) {
         if (passes_changes(formula, term, k) && !hides_changes(formula, term))
           open.push_back(term.operands[k]);

@@ -35,7 +35,8 @@ void LinearForm::add(const Node& tree, std::int64_t factor, int depth) {
         return add(*tree.operands[1 - k], factor * *number, depth + 1);
     }
   }
-  if ((factors[&tree] += factor) == 0) factors.erase(&tree);
+  factors[&tree] += factor;
+  if (factors[&tree] == 0) factors.erase(&tree);
 }
 
 }  // namespace heddle::detail::autodiff

@@ -63,7 +63,7 @@ struct Operation {
 /// subscripts. Several of those are a list of `shift` terms, with the last subscript second.
 struct ValueGraph {
   /// The members must have learnt from all models. Their `wraps` are added to.
-  ValueGraph(const Model& model, Members& members);
+  ValueGraph(const Model& source, Members& all);
 
   const Member& member_of(ValueId value) const { return (*members)[values[value].member]; }
   /// With one for the derivative if `value` stands for that.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <heddle/runtime/algorithms/axis_reductions.hpp>
+#include <ranges>
 #include <set>
 
 #include "elements/subscripts.hpp"
@@ -28,20 +29,19 @@ class BackwardRecorder {
 
   void record(std::span<const BackwardGroup> groups) {
     auto group = groups.begin();
-    for (auto each = graph_.operations.rbegin(); each != graph_.operations.rend(); ++each) {
-      where_ = each->where;
-      const bool counts =
-          group != groups.end() && std::ranges::count(group->operations, &*each) > 0;
-      if (each->kind == Operation::Kind::swap) {
-        if (counts) swap_contents(body_.home(each->member), body_.home(each->other), where_);
-        held_[each->other] = each->result;
-      } else if (each->kind == Operation::Kind::linear) {
-        transpose(*each);
+    for (const Operation& each : std::views::reverse(graph_.operations)) {
+      where_ = each.where;
+      const bool counts = group != groups.end() && std::ranges::count(group->operations, &each) > 0;
+      if (each.kind == Operation::Kind::swap) {
+        if (counts) swap_contents(body_.home(each.member), body_.home(each.other), where_);
+        held_[each.other] = each.result;
+      } else if (each.kind == Operation::Kind::linear) {
+        transpose(each);
       } else if (counts) {
-        take_seed(*each);
+        take_seed(each);
       }
-      held_[each->member] = each->before;
-      if (counts && group->operations.back() == &*each) pass_on(*group++);
+      held_[each.member] = each.before;
+      if (counts && group->operations.back() == &each) pass_on(*group++);
     }
     for (const auto& [member, value] : graph_.first) {
       if (body_.fields.homes.contains(member)) settle(member);

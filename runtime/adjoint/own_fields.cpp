@@ -13,8 +13,8 @@ std::string name_like(const Grid& grid, std::string_view prefix) {
 
 }  // namespace
 
-OwnFields::OwnFields(Device on, const Members& all)
-    : device(std::move(on)), members(all), carrier(make(Type::u8, {1}, 0, "cells")) {}
+OwnFields::OwnFields(const Device& on, const Members& all)
+    : device(on), members(all), carrier(make(Type::u8, {1}, 0, "cells")) {}
 
 ViewRef OwnFields::make(Type type, const Shape& shape, std::uint8_t wraps, std::string name) const {
   ViewRef field = make_workspace(device, {type, size_of(type)}, shape.used());

@@ -8,7 +8,7 @@
 namespace heddle::detail::autodiff {
 
 struct OwnFields {
-  OwnFields(Device on, const Members& all);
+  OwnFields(const Device& on, const Members& all);
 
   /// Periodic along the axes that have a bit. It holds anything.
   ViewRef make(Type type, const Shape& shape, std::uint8_t wraps, std::string name) const;

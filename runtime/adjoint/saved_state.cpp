@@ -1,5 +1,6 @@
 #include "runtime/adjoint/saved_state.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "runtime/memory/storage.hpp"
@@ -20,8 +21,8 @@ void add_read_grids(const ValueGraph& graph, std::set<const Grid*>& grids) {
     if (operation.is_given) is_read[operation.before] = true;
   }
   for (const ValueId value : graph.values_read_by(roots)) is_read[value] = true;
-  for (auto each = graph.operations.rbegin(); each != graph.operations.rend(); ++each) {
-    if (each->keeps_cells && is_read[each->result]) is_read[each->before] = true;
+  for (const Operation& each : std::views::reverse(graph.operations)) {
+    if (each.keeps_cells && is_read[each.result]) is_read[each.before] = true;
   }
   for (const auto& [member, value] : graph.first) {
     if (is_read[value]) grids.insert((*graph.members)[member].grid.get());

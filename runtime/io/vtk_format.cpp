@@ -34,7 +34,7 @@ const char* dataset_of(const VtkPoints& points) {
 }
 
 std::string placement_text(const Box& box, const VtkPoints& points) {
-  const std::string extent = fmt::format(R"(WholeExtent="{}")", extent_text(box));
+  std::string extent = fmt::format(R"(WholeExtent="{}")", extent_text(box));
   if (points.is_listed()) return extent;
   return fmt::format(R"({} Origin="{}" Spacing="{}")", extent,
                      fmt::join(points.geometry.origin, " "),

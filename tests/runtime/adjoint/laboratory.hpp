@@ -18,7 +18,7 @@ class Laboratory {
  public:
   using Numbers = std::vector<double>;
 
-  explicit Laboratory(Device on, std::uint64_t seed = 1) : device(std::move(on)), dice_(seed) {}
+  explicit Laboratory(const Device& on, std::uint64_t seed = 1) : device(on), dice_(seed) {}
 
   /// The arguments are those of its constructor, after the device.
   template <class X, class... Arguments>

@@ -1,6 +1,7 @@
 // Random differentiable steps, written as a user would.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "runtime/adjoint/laboratory.hpp"
