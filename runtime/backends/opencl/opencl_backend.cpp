@@ -159,6 +159,7 @@ class ClBackend final : public OpenClBackend {
   std::shared_ptr<Module> load(const std::string& binary) override {
     start();
     check_room_for(binary.size());
+    if (pocl::lacks_bitcode(binary)) return nullptr;
     cl_int status = CL_SUCCESS;
     const std::vector<cl::Device> devices{device_};
     cl::Program program(context_, devices, {{binary.begin(), binary.end()}}, nullptr, &status);

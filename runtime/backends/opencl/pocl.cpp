@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -81,6 +83,18 @@ std::string map_problem() {
       "vm.max_map_count allows, and PoCL may keep some for every kernel that it has run. Make a "
       "Program once and hold what changes in a Scalar, or raise that limit",
       maps, limit);
+}
+
+bool lacks_bitcode(std::string_view binary) {
+  // In format 9, after the mark and the device: the version; and later the count of files, and
+  // after a hash their bytes.
+  const auto word = [&](std::size_t at) {
+    std::uint32_t value = 0;
+    std::memcpy(&value, &binary[at], sizeof value);
+    return value;
+  };
+  return binary.starts_with("poclbin") && binary.size() > 84 && word(16) == 9 && word(32) > 0 &&
+         word(77) == 0;
 }
 
 }  // namespace heddle::detail::pocl

@@ -15,4 +15,8 @@ std::string disk_problem(std::size_t program_bytes = 0);
 /// PoCL 3 never unloads a kernel that it has run, and Linux limits a process's memory maps.
 std::string map_problem();
 
+/// Whether the binary lacks its bitcode, as it may if another process built the same text
+/// meanwhile. PoCL aborts when it loads such a one.
+bool lacks_bitcode(std::string_view binary);
+
 }  // namespace heddle::detail::pocl

@@ -4,10 +4,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <fstream>
 #include <heddle/heddle.hpp>
 #include <sstream>
 
+#include "runtime/device/device_state.hpp"
+#include "support/device.hpp"
 #include "support/surroundings.hpp"
 #include "support/text.hpp"
 
@@ -179,6 +182,21 @@ TEST(Dump, WritesEachKernelInsideItsFolder) {
     dumped << std::ifstream(file).rdbuf();
   }
   EXPECT_EQ(occurrences(dumped.str(), program.source()), 1) << dumped.str();
+}
+
+TEST(StoredBinaries, ThatPoclLeftWithoutBitcodeAreNotLoaded) {
+  detail::Backend& backend = detail::state_of(test::device()).backend();
+  if (!test::device().info().driver.starts_with("3.") ||
+      !test::device().name().starts_with("pthread"))
+    GTEST_SKIP() << "it needs PoCL 3";
+  std::string binary =
+      backend.binary_of(*backend.build("__kernel void k(__global int* a) { *a = 7; }"));
+  ASSERT_TRUE(backend.load(binary));
+  const std::size_t files = binary.find("/program.bc") - 4;
+  std::uint64_t bytes = 0;
+  std::memcpy(&bytes, &binary.at(files - 8), sizeof bytes);
+  binary.replace(files - 8, 8 + bytes, 8, '\0');
+  EXPECT_FALSE(backend.load(binary));
 }
 
 }  // namespace
