@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <heddle/elements/expr.hpp>
+#include <functional>
 #include <optional>
 
 namespace heddle::detail::autodiff {
@@ -25,7 +25,7 @@ std::int64_t blocks_to_advance(std::int64_t blocks, std::int64_t checkpoints);
 
 struct RunMemory {
   /// Of so many steps in a row. It does not fall with them.
-  Callback<double(std::int64_t)> tape_bytes;
+  std::function<double(std::int64_t)> tape_bytes;
   double checkpoint_bytes = 0;
   /// Of the state after the last step, which is kept if any is run again.
   double end_bytes = 0;

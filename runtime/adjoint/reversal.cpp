@@ -26,7 +26,7 @@ Reversal::Reversal(const ProgramRef& step, const ProgramRef& loss, std::span<con
       total_(total),
       tapes_(*step, derivation.sequence(0), derivation.fields()),
       loss_tapes_(*loss, derivation.sequence(1), derivation.fields()),
-      tape_bytes_([this](std::int64_t steps) { return tapes_.bytes_for(steps); }),
+
       carried_(carried_grids(*step, derivation.sequence(0))),
       changed_(changed_grids(*step, carried_)),
       working_bytes_(static_cast<double>(derivation.working_bytes()) + loss_tapes_.bytes_for(1)) {
@@ -36,7 +36,10 @@ Reversal::Reversal(const ProgramRef& step, const ProgramRef& loss, std::span<con
   });
 }
 
-RunMemory Reversal::memory() const { return {tape_bytes_, bytes_of(carried_), bytes_of(changed_)}; }
+RunMemory Reversal::memory() const {
+  return {[this](std::int64_t steps) { return tapes_.bytes_for(steps); }, bytes_of(carried_),
+          bytes_of(changed_)};
+}
 
 double Reversal::free_bytes() const {
   DeviceState& device = *Inside::handle(derivation.fields().device);

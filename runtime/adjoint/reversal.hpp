@@ -34,7 +34,6 @@ class Reversal {
   ProgramState& step_;
   ViewRef total_;
   TapeStack tapes_, loss_tapes_;
-  std::function<double(std::int64_t)> tape_bytes_;
   std::vector<GridRef> carried_, changed_;
   double working_bytes_;
   bool prints_ = false, sums_in_order_ = false;

@@ -3,6 +3,7 @@
 #include <ranges>
 #include <set>
 
+#include "runtime/memory/held_walls.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace heddle::detail::autodiff {
@@ -67,21 +68,18 @@ SavedState::SavedState(const ProgramState& program, std::span<const GridRef> gri
     : watch_(&program.watch) {
   for (const GridRef& grid : grids) {
     const ViewRef whole = whole_view(grid, Type::u8);
-    const std::vector<ViewRef> own = words_of(whole),
-                               copies = words_of(make_workspace(device_of(whole),
-                                                                {Type::u8, grid->cell_bytes},
-                                                                grid->shape.used()));
-    for (std::size_t k = 0; k < own.size(); ++k) words_.emplace_back(own[k], copies[k]);
+    copies_.emplace_back(
+        whole, make_workspace(device_of(whole), {Type::u8, grid->cell_bytes}, grid->shape.used()));
   }
 }
 
 void SavedState::save(Where where) {
-  for (const auto& [own, copy] : words_) assign(copy, make_read(own), where);
+  for (const auto& [own, copy] : copies_) assign(plain_copy(own, copy), where);
   counts_ = watch_->counts();
 }
 
 void SavedState::restore(Where where) const {
-  for (const auto& [own, copy] : words_) assign(own, make_read(copy), where);
+  for (const auto& [own, copy] : copies_) assign(plain_copy(copy, own), where);
   for (std::size_t k = 0; k < counts_.size(); ++k) watch_->programs()[k]->set_steps_run(counts_[k]);
 }
 

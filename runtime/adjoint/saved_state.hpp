@@ -20,7 +20,7 @@ class SavedState {
 
  private:
   const StepWatch* watch_;
-  std::vector<std::pair<ViewRef, ViewRef>> words_;  // each with its copy
+  std::vector<std::pair<ViewRef, ViewRef>> copies_;  // each after its original
   std::vector<std::int64_t> counts_;
 };
 

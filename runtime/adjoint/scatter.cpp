@@ -75,7 +75,7 @@ void add_at(const OwnFields& fields, const ViewRef& target, const SortedCells& c
   const Memory places = cells.places, order = cells.order, field = target;
   const auto amount = [&](const Item& k) { return unsorted.load(cell_of(order[k], cells.shape)); };
   const auto starts_run = [&](const Item& k) {
-    return (k == 0) | ~(places[Item::arithmetic(Op::max, k - 1, 0)] == places[k]);
+    return (k == 0) | ~(places[algorithms::greatest(k - 1, 0)] == places[k]);
   };
   const auto next_piece = [](const Item& k) { return (k / piece + 1) * piece; };
   const auto sum_in_piece = [&](const Item& k) {

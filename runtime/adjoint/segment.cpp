@@ -119,14 +119,7 @@ Tape Segment::new_tape(const OwnFields& fields) const {
   return tape;
 }
 
-bool Segment::sums_in_order() const {
-  return std::ranges::any_of(statements_, [](const Statement& statement) {
-    const auto* assignment = std::get_if<FieldAssignment>(&statement.action);
-    return assignment != nullptr && is_floating(assignment->value->type) &&
-           (assignment->reduction == ReductionKind::sum ||
-            assignment->reduction == ReductionKind::product);
-  });
-}
+bool Segment::sums_in_order() const { return reduces_in_order(*taping_->plans()->graph()); }
 
 void Segment::swap_tape(const Tape& other) const {
   for (std::size_t k = 0; k < tape_.size(); ++k) swap_contents(tape_[k], other[k], {});

@@ -7,6 +7,7 @@
 #include "elements/outer_reads.hpp"
 #include "elements/recorder.hpp"
 #include "elements/substitute.hpp"
+#include "runtime/memory/held_walls.hpp"
 #include "runtime/memory/storage.hpp"
 
 namespace heddle::detail::autodiff {
@@ -88,10 +89,8 @@ std::vector<Statement> with_snapshots(std::span<const Statement> statements) {
   return record_program([&] {
     for (const Statement& statement : statements) {
       for (const auto& [time, original, copy] : snapshots) {
-        if (time != places.size()) continue;
-        const std::vector<ViewRef> from = words_of(all_of(original)), to = words_of(all_of(copy));
-        for (std::size_t k = 0; k < to.size(); ++k)
-          assign(to[k], make_read(from[k]), statement.where);
+        if (time == places.size())
+          assign(plain_copy(all_of(original), all_of(copy)), statement.where);
       }
       places.push_back(recorded_statements().size());
       append_statement(mover.copy_of(statement));

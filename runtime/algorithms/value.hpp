@@ -60,6 +60,16 @@ inline Value argument(std::int64_t number) { return make_number(Type::i64, Numbe
 
 Value choose(const Value& condition, const Value& if_true, const Value& if_false);
 inline Value least(const Value& a, const Value& b) { return Value::arithmetic(Op::min, a, b); }
+inline Value greatest(const Value& a, const Value& b) { return Value::arithmetic(Op::max, a, b); }
+inline Value magnitude(const Value& value) { return make_op(Op::fabs, value.type(), value.node()); }
+inline Value is_finite(const Value& value) {
+  return make_op(Op::isfinite, Type::boolean, value.node());
+}
+inline Expr<bool> as_condition(const Value& value) { return {Inside{}, value.node()}; }
+/// From 1 to the next number of a floating type.
+constexpr double epsilon_of(Type type) {
+  return type == Type::f16 ? 0x1p-10 : type == Type::f32 ? 0x1p-23 : 0x1p-52;
+}
 
 /// `value`, whose use fails unless the condition `holds`.
 Value required(const Value& value, const Value& holds, Requirement what = Requirement::total_fits);

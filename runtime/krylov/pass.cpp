@@ -32,7 +32,8 @@ class Watch {
 
   void repeat(Callback<Value()> round) const {
     repeat_at_most(
-        most_iterations(system_.options), [&] { return condition(is_last(round)); }, system_.where);
+        most_iterations(system_.options), [&] { return as_condition(is_last(round)); },
+        system_.where);
   }
 
   Value least_sum() const { return least_.get(); }
@@ -121,10 +122,10 @@ PassResult run_pass(const LinearSystem& system, const Pass& pass) {
     conjugate_gradients(scaled, repeat);
   } else {
     heddle::when(
-        condition(~pass.is_cautious), [&] { stabilised_biconjugate_gradients(scaled, repeat); },
+        as_condition(~pass.is_cautious), [&] { stabilised_biconjugate_gradients(scaled, repeat); },
         where);
     heddle::when(
-        condition(pass.is_cautious), [&] { conjugate_residuals(scaled, repeat); }, where);
+        as_condition(pass.is_cautious), [&] { conjugate_residuals(scaled, repeat); }, where);
   }
 
   const auto size_for = [&](const Value& sum) {

@@ -61,7 +61,7 @@ class Refinement {
 
   ViewRef run() const {
     repeat_at_most(
-        most_passes, [&] { return condition(refine()); }, where_);
+        most_passes, [&] { return as_condition(refine()); }, where_);
     report_failure();
     const Vector solution = solution_;
     Nodes values = reads_of(system_.unknowns);
@@ -141,7 +141,7 @@ class Refinement {
         system_, greatest(greatest(choose(iterations_.get() == 0, aim, aim * 0.25), resolved),
                           greatest(below_rounding, attainable_.get())));
     heddle::when(
-        condition(goes_on.get()), [&] { correct(target.get()); }, where_);
+        as_condition(goes_on.get()), [&] { correct(target.get()); }, where_);
     return ~goes_on.get();
   }
 
@@ -184,7 +184,7 @@ class Refinement {
   void report_failure() const {
     Value is_open = ~has_converged_.get();
     const auto fail_for = [&](const Value& cause, const std::string& message, const Nodes& shown) {
-      fail_if(condition(is_open & cause), message, shown, where_);
+      fail_if(as_condition(is_open & cause), message, shown, where_);
       is_open = is_open & ~cause;
     };
     fail_for((0 < offset_.get()) & is_finite(offset_.get()),

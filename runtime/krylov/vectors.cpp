@@ -125,10 +125,6 @@ double count_of(const Vector& v) {
   return static_cast<double>(v.leaves.front()->shaped->shape.cells() * std::ssize(v.leaves));
 }
 
-Value is_finite(const Value& value) { return make_op(Op::isfinite, Type::boolean, value.node()); }
-
-Value greatest(const Value& a, const Value& b) { return Value::arithmetic(Op::max, a, b); }
-
 Value ratio_or_zero(const Value& a, const Value& b) {
   const Value ratio = a / b;
   return choose(is_finite(ratio), ratio, 0);
@@ -141,11 +137,6 @@ Value power_of_two_near(const Value& value) {
   const Value exponent = is_double ? Value(std::uint64_t{0x7ff} << 52) : word(0xffU << 23);
   const Value power = (value.bits_as(exponent.type()) & exponent).bits_as(value.type());
   return least(greatest(power, smallest), 1 / smallest);
-}
-
-double epsilon_of(Type type) {
-  return type == Type::f64 ? std::numeric_limits<double>::epsilon()
-                           : std::numeric_limits<float>::epsilon();
 }
 
 }  // namespace heddle::detail::algorithms::krylov

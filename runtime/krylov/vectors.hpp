@@ -56,13 +56,9 @@ Value root_mean_square(const Vector& v, Where where);
 /// How many numbers a Vector has.
 double count_of(const Vector& v);
 
-inline Expr<bool> condition(const Value& value) { return {Inside{}, value.node()}; }
-Value is_finite(const Value& value);
-Value greatest(const Value& a, const Value& b);
 /// `a / b`, or 0 if that is not finite, with which a method starts afresh.
 Value ratio_or_zero(const Value& a, const Value& b);
 /// A power of two near the magnitude, whose inverse is normal too. Scaling by it is exact.
 Value power_of_two_near(const Value& value);
-double epsilon_of(Type type);
 
 }  // namespace heddle::detail::algorithms::krylov

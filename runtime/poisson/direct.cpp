@@ -15,13 +15,13 @@ Value survey_guess(const Problem& problem, const Value& from_boundary, Progress&
   Figure given_squares, squares, size;
   batch.sum(given_squares, given * given);
   batch.sum(squares, left * left);
-  if (problem.may_be_singular()) batch.sum(size, problem.weighted(absolute(make_read(problem.x))));
+  if (problem.may_be_singular()) batch.sum(size, problem.weighted(magnitude(make_read(problem.x))));
   progress.survey(from_boundary, problem.op.on_one_cell());
   const double tolerance = progress.tolerance();
   Value will_do = squares() < given_squares() * tolerance * tolerance;
   if (problem.may_be_singular()) {
     will_do = will_do &
-              (absolute(progress.mean_x()) <= progress.mean_of(size()) * (8 * progress.epsilon()));
+              (magnitude(progress.mean_x()) <= progress.mean_of(size()) * (8 * progress.epsilon()));
   }
   return progress.goes_on() & ~will_do;
 }
@@ -55,7 +55,7 @@ ViewRef solve_directly(const Problem& problem, const Inverse& direct, const Solv
     const Value change = make_read(direct.work()) * progress.unit();
     Figure total_change;
     batch.set(problem.x, make_read(problem.x) - change);
-    batch.sum(total_change, absolute(change));
+    batch.sum(total_change, magnitude(change));
     return progress.advance(total_change);
   };
   if (const std::int64_t more = progress.most_iterations() - 1; more > 0) {

@@ -80,7 +80,7 @@ class Gradients {
     Figure total_change;
     batch_.set(direction_, p);
     set_x(choose(progress_.goes_on(), next, x()));
-    batch_.sum(total_change, absolute(change));
+    batch_.sum(total_change, magnitude(change));
     return progress_.advance(total_change);
   }
 

@@ -62,15 +62,13 @@ struct Operator {
   ViewRef make_continued(const Shape& shape, Where where) const;
 };
 
-inline Value absolute(const Value& value) { return make_op(Op::fabs, value.type(), value.node()); }
 inline Value square_root(const Value& value) {
   return make_op(Op::sqrt, value.type(), value.node());
 }
 inline Value fused(const Value& a, const Value& b, const Value& c) {
   return make_op(Op::fma, a.type(), a.node(), b.node(), c.node());
 }
-inline Expr<bool> as_condition(const Value& value) { return {Inside{}, value.node()}; }
-inline Value larger(const Value& a, const Value& b) { return Value::arithmetic(Op::max, a, b); }
+
 /// 0 unless the divisor is positive.
 inline Value ratio(const Value& above, const Value& below) {
   return choose(Value(0) < below, above / below, 0);

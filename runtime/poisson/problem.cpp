@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <heddle/algebra/stages.hpp>
-#include <limits>
 #include <ranges>
 #include <unordered_map>
 
@@ -177,16 +176,16 @@ Value Problem::bulk_of_b() const {
     if (!is_floating(node.type)) return NodeRef(&node);
     switch (node.op) {
       case Op::convert:
-        if (node.operands[0]->type != Type::f32) return absolute(NodeRef(&node));
+        if (node.operands[0]->type != Type::f32) return magnitude(NodeRef(&node));
         // They were rounded as floats.
-        return of(0).as(node.type) * (64 * std::numeric_limits<float>::epsilon() / usual_tolerance);
+        return of(0).as(node.type) * (64 * epsilon_of(Type::f32) / usual_tolerance);
       case Op::negate: return of(0);
       case Op::add:
       case Op::subtract: return of(0) + of(1);
       case Op::multiply: return of(0) * of(1);
-      case Op::divide: return of(0) / absolute(node.operands[1]);
+      case Op::divide: return of(0) / magnitude(node.operands[1]);
       case Op::select: return choose(node.operands[0], of(1), of(2));
-      default: return absolute(NodeRef(&node));
+      default: return magnitude(NodeRef(&node));
     }
   };
   visit_operands_first(

@@ -13,7 +13,6 @@ constexpr std::int64_t most_uniform_iterations = 100, most_varying_iterations = 
 /// At the level of rounding, so many iterations without a smaller change are the end.
 constexpr int patience = 8;
 
-Value is_finite(const Value& value) { return make_op(Op::isfinite, Type::boolean, value.node()); }
 Value truth(bool holds) { return make_constant(Type::boolean, Number(holds)); }
 
 }  // namespace
@@ -23,8 +22,7 @@ Progress::Progress(const Problem& problem, const SolveOptions& options, Batch& b
       op_(problem.op),
       options_(options),
       batch_(batch),
-      epsilon_(op_.type == Type::f64 ? std::numeric_limits<double>::epsilon()
-                                     : std::numeric_limits<float>::epsilon()),
+      epsilon_(epsilon_of(op_.type)),
       is_sound_(truth(true)) {}
 
 std::int64_t Progress::most_iterations() const {
@@ -47,7 +45,7 @@ void Progress::require(const Value& holds, std::string_view otherwise, const Val
 }
 
 void Progress::survey(const Value& from_boundary, const Operator& whole) {
-  batch_.largest(largest_first_residual_, absolute(problem_.residual()));
+  batch_.largest(largest_first_residual_, magnitude(problem_.residual()));
   if (problem_.may_be_singular()) batch_.sum(total_x_, problem_.weighted(make_read(problem_.x)));
   survey_source(from_boundary, whole);
 }
@@ -55,10 +53,10 @@ void Progress::survey(const Value& from_boundary, const Operator& whole) {
 void Progress::survey_source(const Value& from_boundary, const Operator& whole) {
   const Value given = problem_.given(from_boundary);
   Figure total, bulk, cells, is_open;
-  batch_.largest(largest_given_, absolute(given));
+  batch_.largest(largest_given_, magnitude(given));
   if (problem_.may_be_singular()) {
     batch_.sum(total, op_.times_volume(given));
-    batch_.sum(bulk, problem_.weighted(absolute(from_boundary) + problem_.bulk_of_b()));
+    batch_.sum(bulk, problem_.weighted(magnitude(from_boundary) + problem_.bulk_of_b()));
     if (problem_.solid && problem_.solid->shape.rank > 0) {
       batch_.sum(cells, problem_.weighted(op_.constant(1)));
     } else {
@@ -79,7 +77,7 @@ void Progress::survey_source(const Value& from_boundary, const Operator& whole) 
     const Value share = choose(is_open(), 0, ratio(op_.constant(1), cells()));
     const Value rounding = bulk() * share * std::max(64 * epsilon_, usual_tolerance);
     require(
-        problem_.may_have_any_mean ? truth(true) : absolute(total()) * share <= rounding,
+        problem_.may_have_any_mean ? truth(true) : magnitude(total()) * share <= rounding,
         "has no solution: the rules fix it only up to a constant, so the right side with the "
         "boundary's values needs a mean of 0, not {}. If that is the rounding of terms which have "
         "cancelled, pass them as an expression, or subtract the mean",
@@ -112,7 +110,7 @@ void Progress::measure() {
   if (stored_) batch_.set(stored_, op_.times_volume(left));
   batch_.sum(squares_, left * left);
   batch_.sum(term_squares_, terms * terms);
-  batch_.sum(size_, absolute(x));
+  batch_.sum(size_, magnitude(x));
   if (op_.has_varying_faces()) batch_.sum(along_x_, op_.times_volume(left) * x);
   if (stored_ && problem_.may_be_singular()) {
     batch_.sum(total_residual_, op_.times_volume(left));
@@ -182,7 +180,7 @@ ViewRef Progress::finish_unmeasured() {
   Lattice rows = op_.cells();
   if (op_.rank() == 3) rows.shape.extents[1] = 1;
   Figure largest;
-  batch_.largest(largest, absolute(rows.read(problem_.x)));
+  batch_.largest(largest, magnitude(rows.read(problem_.x)));
   batch_.set(iterations_, (goes_on_() & (Value(0) < unit())).as(Type::i64));
   batch_.submit();
   require(is_finite(largest() * (1 / epsilon_)),
@@ -197,9 +195,9 @@ Value Progress::find_balance() {
   const Value given = problem_.given(problem_.from_boundary()) * scale_();
   batch_.sum(given_along_x, problem_.weighted(given * make_read(problem_.x)));
   batch_.submit();
-  const Value left = absolute(along_x_());
+  const Value left = magnitude(along_x_());
   return (left <= size_() * std::sqrt(epsilon_)) &
-         (left <= larger(absolute(given_along_x()) * 0.1, size_() * epsilon_));
+         (left <= greatest(magnitude(given_along_x()) * 0.1, size_() * epsilon_));
 }
 
 ViewRef Progress::finish() {

@@ -49,7 +49,7 @@ Transfer::Taps Transfer::child_taps(int axis, const Value& place, std::int64_t c
   // From the coarse centre to the child's, in coarse cells.
   const Value lead = place * (1 / n) + ((static_cast<double>(child) + 0.5) * m / n - 0.5);
   if (child == 1) return {{0, 1 - lead}, {1, lead}};
-  return {{-1, larger(-lead, 0)}, {0, 1 - absolute(lead)}, {1, larger(lead, 0)}};
+  return {{-1, greatest(-lead, 0)}, {0, 1 - magnitude(lead)}, {1, greatest(lead, 0)}};
 }
 
 Value Transfer::mean(const ViewRef& target, Sample fine, int across) const {

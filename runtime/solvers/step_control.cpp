@@ -44,9 +44,7 @@ NodeRef is_at_most(const NodeRef& a, const NodeRef& b) {
   return make_op(Op::less_equal, Type::boolean, a, b);
 }
 
-double epsilon_of(Type type) {
-  return type == Type::f16 ? 0x1p-10 : type == Type::f32 ? 0x1p-23 : 0x1p-52;
-}
+using algorithms::epsilon_of;
 
 void check_control(const StepControl& control, const Equations& equations) {
   const Where where = equations.where;

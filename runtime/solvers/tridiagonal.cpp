@@ -1,5 +1,4 @@
 #include <heddle/solvers/tridiagonal.hpp>
-#include <limits>
 
 #include "elements/domain.hpp"
 #include "elements/fail.hpp"
@@ -72,9 +71,8 @@ Value fixes_constants(const FourOperands& operands, const Ghost& low, const Ghos
   const Value sum = lower + upper + diagonal;
   if (sum.node()->shaped != nullptr || !follows_constants(low) || !follows_constants(high))
     return true;
-  const double rounding = sum.type() == Type::f64 ? std::numeric_limits<double>::epsilon()
-                                                  : std::numeric_limits<float>::epsilon();
-  return ~(magnitude(sum) < magnitude(diagonal) * rounding);
+
+  return ~(magnitude(sum) < magnitude(diagonal) * epsilon_of(sum.type()));
 }
 
 }  // namespace

@@ -60,7 +60,6 @@ Between isolated(const Row& row, Pivots& pivots);
 /// A step of cyclic reduction: `own`, between the neighbours of its neighbours.
 Between widened(const Between& before, const Between& own, const Between& after, Pivots& pivots);
 
-inline Value magnitude(const Value& value) { return make_op(Op::fabs, value.type(), value.node()); }
 Value is_finite_as(Type stored, const Value& value);
 /// `values`, of which the last fails on use unless `stored` has a finite number for each.
 Values checked_finite(Values values, Type stored);

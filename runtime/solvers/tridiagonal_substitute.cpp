@@ -5,6 +5,7 @@
 #include <heddle/solvers/tridiagonal.hpp>
 
 #include "elements/fail.hpp"
+#include "runtime/algebra/stencil_terms.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/memory/storage.hpp"
 
@@ -19,12 +20,6 @@ struct End {
   std::map<std::int64_t, double> weights;
 };
 using Ends = std::array<End, 2>;
-
-NodeRef shifted_along(const NodeRef& values, int axis, std::int64_t by) {
-  Coordinates offsets{};
-  offsets[axis] = by;
-  return make_shift(values, std::span(offsets).first(values->shaped->shape.rank));
-}
 
 Value is_row(const ViewRef& field, int axis, std::int64_t row) {
   return Value(make_coordinate(field, axis)) == row;
