@@ -82,6 +82,26 @@ FieldParts::FieldParts(const Device& device, HostLayout layout, Integers extents
   }
 }
 
+FieldParts::FieldParts(HostLayout layout, ViewRef cells, const Boundary& boundary, Where where)
+    : layout_(std::move(layout)), storage_(Storage::interleaved) {
+  check_rule(layout_, storage_, cells->shape.rank, boundary, where);
+  set_cells(std::move(cells));
+}
+
+FieldParts::FieldParts(HostLayout layout, const Device& device)
+    : layout_(std::move(layout)), storage_(Storage::by_component) {
+  for (const auto& leaf : layout_.leaves) leaves_.push_back(make_scalar(device, leaf.type));
+}
+
+FieldParts::FieldParts(HostLayout layout, std::vector<ViewRef> scalars)
+    : layout_(std::move(layout)), storage_(Storage::by_component), leaves_(std::move(scalars)) {}
+
+Device device_of(const Nodes& values, Where where) {
+  const auto found = std::ranges::find_if(
+      values, [](const NodeRef& value) { return value->has_read || value->shaped != nullptr; });
+  return device_of(found != values.end() ? *found : values.front(), where);
+}
+
 void FieldParts::set_cells(ViewRef cells) {
   cells_ = std::move(cells);
   leaves_.clear();

@@ -10,6 +10,7 @@
 #include "runtime/algorithms/group.hpp"
 #include "runtime/algorithms/launch_shape.hpp"
 #include "runtime/algorithms/ordering.hpp"
+#include "runtime/memory/storage.hpp"
 
 namespace heddle::detail {
 namespace algorithms {
@@ -176,19 +177,25 @@ void submit_tiled(const Pass& pass) {
   for_each_group(pass.chunks, wide_group, move, pass.where);
 }
 
-void check_arrays(std::span<const ViewRef> arrays, Where where) {
+/// The keys, and then the other arrays, without any that is the keys again.
+std::vector<ViewRef> checked_arrays(std::span<const ViewRef> arrays, Where where) {
   require_outside_kernel("a sort", where);
   const View& keys = writable(arrays[0], where);
+  std::vector<ViewRef> distinct{arrays[0]};
   for (const ViewRef& array : arrays.subspan(1)) {
     const View& values = writable(array, where);
     if (values.shape != keys.shape) {
       fail(where, "shapes differ: the keys are {} and the values {}", describe(keys),
            describe(values));
     }
+    check_same_device(*keys.grid, *values.grid, where);
+    if (values.grid == keys.grid && values.placement == keys.placement) continue;
     if (may_overlap(keys, values)) {
       fail(where, "the keys and the values of a sort overlap in {}", describe(*keys.grid));
     }
+    distinct.push_back(array);
   }
+  return distinct;
 }
 
 ViewRef as_bits(const View& view) {
@@ -222,12 +229,40 @@ void radix_sort(std::span<const ViewRef> arrays, Where where) {
   }
 }
 
+/// Moves many arrays once, and not in every pass: the passes move their places.
+void sort_through_places(std::span<const ViewRef> arrays, Where where) {
+  // Few enough for any kernel's arguments.
+  constexpr std::size_t batch = 16;
+  const std::int64_t count = arrays[0]->shape[0];
+  const Device device = device_of(arrays[0]);
+  const ViewRef places = workspace(device, counter_type(count), count);
+  assign(places, Value(make_coordinate(places, 0)).as(counter_type(count)).node(), where);
+  radix_sort(std::array{arrays[0], places}, where);
+
+  for (std::size_t first = 1; first < arrays.size(); first += batch) {
+    std::vector<std::pair<Memory, Memory>> copies;
+    for (const ViewRef& array : arrays.subspan(first, std::min(batch, arrays.size() - first)))
+      copies.emplace_back(as_bits(*array),
+                          workspace(device, bits_type(array->placement.type), count));
+    const auto gather = [&](const Value& i) {
+      const Value place = Memory(places)[i].as(Type::i64);
+      for (const auto& [array, copy] : copies) copy.store({i}, array[place]);
+    };
+    const auto copy_back = [&](const Value& i) {
+      for (const auto& [array, copy] : copies) array.store({i}, copy[i]);
+    };
+    for_each(count, gather, where);
+    for_each(count, copy_back, where);
+  }
+}
+
 }  // namespace
 }  // namespace algorithms
 
 void submit_sort(std::span<const ViewRef> arrays, Where where) {
-  algorithms::check_arrays(arrays, where);
-  if (arrays[0]->shape[0] > 1) algorithms::radix_sort(arrays, where);
+  const std::vector<ViewRef> distinct = algorithms::checked_arrays(arrays, where);
+  if (distinct[0]->shape[0] <= 1) return;
+  (distinct.size() > 2 ? algorithms::sort_through_places : algorithms::radix_sort)(distinct, where);
 }
 
 }  // namespace heddle::detail

@@ -8,6 +8,7 @@
 #include <heddle/algebra/staggered.hpp>
 #include <heddle/algebra/stencils.hpp>
 #include <heddle/algebra/struct.hpp>
+#include <heddle/algebra/totals.hpp>
 #include <heddle/elements/atomics.hpp>
 #include <heddle/elements/boundary.hpp>
 #include <heddle/elements/casts.hpp>

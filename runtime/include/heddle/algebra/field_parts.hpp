@@ -63,6 +63,11 @@ class FieldParts {
   FieldParts(const Device& device, HostLayout layout, Integers extents, const Boundary& boundary,
              heddle::Storage storage, const Layout& device_layout, Where where,
              const Staggering& place = {});
+  /// Of whole cells that have that rule already.
+  FieldParts(HostLayout layout, ViewRef cells, const Boundary& boundary, Where where);
+  /// Those of a Scalar: new ones, or these.
+  FieldParts(HostLayout layout, const Device& device);
+  FieldParts(HostLayout layout, std::vector<ViewRef> scalars);
 
   heddle::Storage storage() const { return storage_; }
   const std::vector<ViewRef>& leaves() const;
@@ -105,6 +110,19 @@ class FieldParts {
   /// Shared with its views. Only a field stored by component needs one beside its grids' names.
   std::shared_ptr<std::string> name_ = std::make_shared<std::string>();
 };
+
+/// The device of the fields and scalars in any of the values.
+Device device_of(const Nodes& values, Where where);
+
+/// A view for each number in a cell of a field or Scalar of any type.
+template <class X>
+std::vector<ViewRef> leaves_of(const X& x) {
+  if constexpr (DeviceCompound<X>) {
+    return Inside::handle(x).leaves();
+  } else {
+    return {Inside::handle(x)};
+  }
+}
 
 }  // namespace detail
 }  // namespace heddle

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <heddle/algebra/compound_field.hpp>
+#include <heddle/algebra/compound_scalar.hpp>
 #include <heddle/runtime/program.hpp>
-#include <heddle/runtime/scalar.hpp>
 
 namespace heddle {
 
@@ -61,16 +61,11 @@ CellForm cell_form() {
 /// In a checkpoint it may also be a Program, which stands for its count of steps.
 struct Named {
   template <class V, int N>
-  Named(const Field<V, N>& field) : name(field.name()), form(cell_form<V>()) {
-    if constexpr (Compound<V>) {
-      leaves = Inside::handle(field).leaves();
-    } else {
-      leaves = {Inside::handle(field)};
-    }
-  }
+  Named(const Field<V, N>& field)
+      : name(field.name()), form(cell_form<V>()), leaves(leaves_of(field)) {}
   template <class T>
   Named(const Scalar<T>& scalar)
-      : name(scalar.name()), form(cell_form<T>()), leaves{Inside::handle(scalar)} {}
+      : name(scalar.name()), form(cell_form<T>()), leaves(leaves_of(scalar)) {}
   Named(const Program& steps)
       : name(steps.name()), form(cell_form<std::int64_t>()), program(Inside::handle(steps)) {}
   Named(std::string_view new_name, Named other) : Named(std::move(other)) { name = new_name; }

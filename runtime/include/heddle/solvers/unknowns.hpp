@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heddle/algebra/compound_field.hpp>
-#include <heddle/runtime/scalar.hpp>
+#include <heddle/algebra/compound_scalar.hpp>
 #include <tuple>
 
 namespace heddle::detail {
@@ -36,7 +36,7 @@ struct Equations {
 template <class T, int N>
 std::type_identity<ValueType<T>> unknown_value(const Field<T, N>&);
 template <class T>
-std::type_identity<Loaded<T>> unknown_value(const Scalar<T>&);
+std::type_identity<ValueType<T>> unknown_value(const Scalar<T>&);
 template <class X>
 concept Unknown = requires(const X& x) { unknown_value(x); };
 template <Unknown X>
@@ -47,11 +47,7 @@ concept TupleLike = requires { std::tuple_size<std::remove_cvref_t<X>>::value; }
 
 template <Unknown X>
 void append_views(std::vector<ViewRef>& views, const X& unknown) {
-  if constexpr (DeviceCompound<X>) {
-    for (const ViewRef& leaf : Inside::handle(unknown).leaves()) views.push_back(leaf);
-  } else {
-    views.push_back(Inside::handle(unknown));
-  }
+  for (ViewRef& leaf : leaves_of(unknown)) views.push_back(std::move(leaf));
 }
 
 template <class V, class X>

@@ -1,6 +1,7 @@
 // Stable sorts into ascending order. -0 equals +0, and NaN of either sign comes last.
 #pragma once
 
+#include <heddle/algebra/compound_field.hpp>
 #include <heddle/runtime/algorithms/writable.hpp>
 
 namespace heddle {
@@ -16,10 +17,12 @@ void sort(Keys&& keys, detail::Where where = detail::Where::current()) {
   detail::submit_sort({&detail::Inside::handle(keys), 1}, where);
 }
 
-/// Sorts `keys`, and moves each of `values` with its key.
-template <detail::WritableArray Keys, detail::WritableArray Values>
+/// Sorts `keys`, and moves each of `values` with its key. The keys may be a part of the values.
+template <detail::WritableArray Keys, class Values>
+  requires(detail::rank_of<std::remove_reference_t<Values>> == 1)
 void sort_by_key(Keys&& keys, Values&& values, detail::Where where = detail::Where::current()) {
-  const std::array arrays{detail::Inside::handle(keys), detail::Inside::handle(values)};
+  std::vector<detail::ViewRef> arrays = detail::leaves_of(values);
+  arrays.insert(arrays.begin(), detail::Inside::handle(keys));
   detail::submit_sort(arrays, where);
 }
 
