@@ -1,6 +1,7 @@
 // Heddle turns C++ expressions into device kernels. This is the one header that a solver needs.
 #pragma once
 
+#include <heddle/algebra/algorithms.hpp>
 #include <heddle/algebra/complex.hpp>
 #include <heddle/algebra/interpolate.hpp>
 #include <heddle/algebra/points.hpp>
@@ -8,7 +9,6 @@
 #include <heddle/algebra/staggered.hpp>
 #include <heddle/algebra/stencils.hpp>
 #include <heddle/algebra/struct.hpp>
-#include <heddle/algebra/totals.hpp>
 #include <heddle/elements/atomics.hpp>
 #include <heddle/elements/boundary.hpp>
 #include <heddle/elements/casts.hpp>

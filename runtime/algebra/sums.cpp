@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <heddle/algebra/totals.hpp>
+#include <heddle/algebra/algorithms.hpp>
 
 #include "elements/fail.hpp"
 #include "runtime/algorithms/value.hpp"

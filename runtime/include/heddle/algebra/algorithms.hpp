@@ -1,8 +1,10 @@
-// Sums of vectors, matrices and structs, which go number by number.
+// The algorithms that take vectors, matrices and structs. Each goes number by number.
 #pragma once
 
+#include <heddle/algebra/compound_field.hpp>
 #include <heddle/algebra/compound_scalar.hpp>
 #include <heddle/elements/atomics.hpp>
+#include <heddle/runtime/algorithms/sort.hpp>
 #include <heddle/runtime/reductions.hpp>
 
 namespace heddle {
@@ -36,6 +38,15 @@ Expr<V> atomic_add(Element<V>&& target,
         detail::node_of(detail::atomic<T>(detail::AtomicKind::add, leaf, {amount, value.where})));
   });
   return detail::expr_of<V>(old);
+}
+
+/// The keys may be a part of the values.
+template <detail::WritableArray Keys, detail::DeviceCompound Values>
+  requires(detail::rank_of<std::remove_reference_t<Values>> == 1)
+void sort_by_key(Keys&& keys, Values&& values, detail::Where where = detail::Where::current()) {
+  std::vector<detail::ViewRef> arrays = detail::leaves_of(values);
+  arrays.insert(arrays.begin(), detail::Inside::handle(keys));
+  detail::submit_sort(arrays, where);
 }
 
 }  // namespace heddle
