@@ -1,7 +1,8 @@
-# The optional libraries behind PNG files and checkpoints. Without one, its functions throw.
-# Sets HEDDLE_HAS_PNG and HEDDLE_HAS_HDF5, and lists those that are on in heddle_file_formats.
+# The optional libraries behind some formats. Without one, its functions throw. Sets HEDDLE_HAS_PNG,
+# HEDDLE_HAS_HDF5 and HEDDLE_HAS_ZIP, and lists those that are on in heddle_file_formats.
 option(HEDDLE_WITH_PNG "Read and write PNG files, if libpng is found" ON)
 option(HEDDLE_WITH_HDF5 "Read and write checkpoints, if HDF5 is found" ON)
+option(HEDDLE_WITH_ZIP "Read .npz archives, if libzip is found" ON)
 
 set(HEDDLE_HAS_PNG OFF)
 if(HEDDLE_WITH_PNG)
@@ -22,8 +23,17 @@ if(HEDDLE_WITH_HDF5)
   endif()
 endif()
 
+set(HEDDLE_HAS_ZIP OFF)
+if(HEDDLE_WITH_ZIP)
+  list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+  find_package(LibZip MODULE)
+  if(LibZip_FOUND)
+    set(HEDDLE_HAS_ZIP ON)
+  endif()
+endif()
+
 set(heddle_file_formats "")
-foreach(format PNG HDF5)
+foreach(format PNG HDF5 ZIP)
   if(HEDDLE_HAS_${format})
     list(APPEND heddle_file_formats HEDDLE_HAS_${format})
   else()

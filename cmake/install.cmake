@@ -15,6 +15,7 @@ install(EXPORT heddle-targets NAMESPACE heddle:: DESTINATION ${package_dir})
 install(FILES
   ${PROJECT_BINARY_DIR}/package/heddle-config.cmake
   ${PROJECT_BINARY_DIR}/package/heddle-config-version.cmake
+  cmake/FindLibZip.cmake
   DESTINATION ${package_dir})
 
 # The linker flags for the library at `path`.
@@ -43,6 +44,9 @@ if(heddle_library_type STREQUAL "STATIC_LIBRARY")
   if(HEDDLE_HAS_HDF5)
     get_target_property(hdf5_library hdf5::hdf5 LOCATION)
     list(APPEND format_libraries ${hdf5_library} ${ZLIB_LIBRARIES})
+  endif()
+  if(HEDDLE_HAS_ZIP)
+    list(APPEND format_libraries ${LibZip_LIBRARY})
   endif()
   foreach(path IN LISTS format_libraries)
     if(path MATCHES "/lib([^/.]+)[^/]*$")

@@ -83,6 +83,7 @@ want_build_packages() {
   has_command make || want ninja-build has_command ninja
   want libboost-dev has_header boost/version.hpp
   want libcli11-dev has_header CLI/CLI.hpp
+  want libdlpack-dev has_header dlpack/dlpack.h
   want libfmt-dev has_header fmt/core.h
   want libgmock-dev has_header gmock/gmock.h
   has_header hdf5.h || want libhdf5-dev has_header hdf5/serial/hdf5.h
@@ -90,6 +91,7 @@ want_build_packages() {
   want openmpi-bin has_command mpirun
   want libpng-dev has_header png.h
   want libvkfft-dev has_header vkFFT.h
+  want libzip-dev has_header zip.h
   want ocl-icd-opencl-dev has_opencl_library
   want opencl-clhpp-headers has_header CL/opencl.hpp
   want pocl-opencl-icd has_opencl_driver

@@ -50,6 +50,7 @@ else()
 endif()
 
 add_subdirectory(package)
+add_subdirectory(python)
 
 if(HEDDLE_BUILD_EXAMPLES)
   add_subdirectory(examples)

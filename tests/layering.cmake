@@ -6,7 +6,7 @@ set(layers elements generator runtime algebra solvers io mpi cli)  # each uses o
 # The layer of a path like heddle/runtime/field.hpp or runtime/memory/storage.hpp.
 function(layer_of result path)
   string(REGEX REPLACE "^.*include/heddle/|^heddle/" "" path "${path}")
-  if(path STREQUAL "heddle.hpp")
+  if(path MATCHES "^(heddle|dlpack)\\.hpp$")
     set(${result} io PARENT_SCOPE)
   elseif(path MATCHES "^mpi\\.hpp$|/mpi/")
     set(${result} mpi PARENT_SCOPE)

@@ -7,6 +7,9 @@
 # The ```c++ blocks of doc/reference.md are signatures, which tests/docs compares with the headers.
 set(docs_dir ${CMAKE_CURRENT_BINARY_DIR}/docs)
 
+include(CheckIncludeFileCXX)
+check_include_file_cxx(dlpack/dlpack.h HEDDLE_HAS_DLPACK)
+
 set(docs_prelude "#include <heddle/heddle.hpp>\n")
 foreach(header algorithm array cmath cstdint iostream numbers numeric span string utility vector)
   string(APPEND docs_prelude "#include <${header}>\n")
@@ -73,6 +76,8 @@ function(add_docs_page page)
     set(code "#line ${line} \"${page}\"\n${block}")
 
     if(block MATCHES "heddle/mpi.hpp" AND NOT HEDDLE_HAS_MPI)
+      continue()
+    elseif(block MATCHES "heddle/dlpack.hpp" AND NOT HEDDLE_HAS_DLPACK)
       continue()
     elseif(block MATCHES "int main *\\(")
       math(EXPR programs "${programs} + 1")

@@ -160,6 +160,12 @@ class Backend {
   /// Later work in the queue waits for the marker, which belongs to this backend.
   virtual void await(Queue queue, const Marker& marker) = 0;
 
+  // Only CUDA's memory is shared with queues that Heddle does not know.
+  /// Later work in the compute queue waits for what the process has queued anywhere on the device.
+  virtual void follow_all_queues() {}
+  /// The other way round.
+  virtual void lead_all_queues() {}
+
   /// Null if the device's library cannot do just that.
   virtual std::shared_ptr<FourierPlan> plan_fourier(const FourierRequest& /*request*/) {
     return nullptr;

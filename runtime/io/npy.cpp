@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <heddle/io/npy.hpp>
 #include <optional>
 
@@ -6,6 +7,7 @@
 #include "runtime/io/extensions.hpp"
 #include "runtime/io/file.hpp"
 #include "runtime/io/npy_format.hpp"
+#include "runtime/io/npz.hpp"
 #include "runtime/io/numbers.hpp"
 #include "runtime/io/pending_file.hpp"
 #include "runtime/io/ranks.hpp"
@@ -16,6 +18,42 @@ namespace {
 
 constexpr const char* struct_advice =
     "a struct with numbers of several types needs a file for each u.member(&S::name)";
+
+/// An NPY file, or the one that a path like data.npz/u names in an archive.
+class NpyInput {
+ public:
+  explicit NpyInput(const std::string& path) : NpyInput(path, length_of_file(path)) {}
+
+  /// Its data may be used only after `unpack`.
+  const NpyArray& array() const { return array_; }
+  void unpack() {
+    if (member_) member_->unpack();
+  }
+
+ private:
+  NpyInput(const std::string& path, std::size_t length) : file_(path.substr(0, length)) {
+    if (file_.bytes().starts_with("PK")) {
+      member_ = open_member(file_.bytes(), path.substr(std::min(length + 1, path.size())), path);
+    } else if (length < path.size()) {
+      refuse(path, "{} is no folder, and no .npz archive: it starts with \"{}\"",
+             path.substr(0, length), excerpt(file_.bytes().substr(0, 8)));
+    }
+    array_ = parse_npy(member_ ? member_->bytes() : file_.bytes(), path);
+  }
+
+  /// Of the part of the path that names a file. Without one, it is the whole.
+  static std::size_t length_of_file(const std::string& path) {
+    for (std::size_t end = 0; (end = path.find('/', end + 1)) != std::string::npos;) {
+      if (std::error_code ignored; std::filesystem::is_regular_file(path.substr(0, end), ignored))
+        return end;
+    }
+    return path.size();
+  }
+
+  InputFile file_;
+  std::unique_ptr<ArchiveMember> member_;
+  NpyArray array_;
+};
 
 /// The array that holds such a field. NumPy has complex numbers of float and double only.
 NpyArray array_for(const Dimensions& extents, const CellForm& form) {
@@ -51,9 +89,9 @@ std::string converted(const std::string& path, std::string_view numbers, Type fr
 }
 
 /// As the field holds them. They lie in `copy` if the file holds them in another way.
-std::string_view numbers_for(const Named& field, const InputFile& file, const std::string& path,
+std::string_view numbers_for(const Named& field, NpyInput& file, const std::string& path,
                              Convert convert, std::string& copy) {
-  const NpyArray found = parse_npy(file.bytes(), path);
+  const NpyArray& found = file.array();
   const NpyArray wanted = array_for(extents_of(field), field.form);
   check_type(path, found, wanted, convert);
   if (found.shape != wanted.shape) {
@@ -62,6 +100,7 @@ std::string_view numbers_for(const Named& field, const InputFile& file, const st
            tuple_text(wanted.shape),
            reversed ? ": x is NumPy's last axis, so transpose the array" : "");
   }
+  file.unpack();
   std::string_view numbers = found.data;
   if (found.fortran_order || found.big_endian) numbers = copy = native_numbers(found);
   if (found.type != wanted.type) numbers = copy = converted(path, numbers, found.type, wanted.type);
@@ -94,8 +133,8 @@ WriteFile begin_npy(const Path& path, const Named& field, Where where) {
 
 std::array<std::int64_t, max_rank> extents_in(const Path& path, const CellForm& form, int rank) {
   if (mixes_types(form)) refuse(path.text, "{}", struct_advice);
-  const InputFile file(path.text);
-  const NpyArray found = parse_npy(file.bytes(), path.text);
+  const NpyInput file(path.text);
+  const NpyArray& found = file.array();
   const NpyArray wanted = array_for(Dimensions(rank), form);
   check_type(path.text, found, wanted, Convert::yes);
   if (found.shape.size() != wanted.shape.size()) {
@@ -125,7 +164,7 @@ std::array<std::int64_t, max_rank> npy_extents(const Path& path, const CellForm&
 void load_npy(const detail::Path& path, const detail::Named& field, Convert convert,
               detail::Where where) {
   using namespace detail;
-  std::optional<InputFile> file;
+  std::optional<NpyInput> file;
   std::string copy;
   std::string_view numbers;
   at_line(where, [&] {

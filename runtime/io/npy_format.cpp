@@ -124,7 +124,6 @@ class HeaderParser {
 
 /// Takes the header's text from the front of `bytes`.
 std::string_view take_header(std::string_view& bytes, std::string_view path) {
-  if (bytes.starts_with("PK")) refuse(path, "it is a .npz archive: save the array with numpy.save");
   if (!magic.starts_with(bytes.substr(0, magic.size()))) {
     refuse_start(path, "NPY", bytes);
   }

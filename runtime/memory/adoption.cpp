@@ -10,18 +10,42 @@
 
 namespace heddle::detail {
 
-void claim_memory(const Extent& extent, const GridRef& grid, Where where) {
+namespace {
+
+/// Calls `meet` with each claim that the new one overlaps, and the bytes in both.
+void add_claim(const Extent& extent, const GridRef& grid,
+               Callback<void(const std::weak_ptr<Grid>&, std::uint64_t)> meet) {
   static std::mutex mutex;
   static auto* const claims = new std::vector<std::pair<Extent, std::weak_ptr<Grid>>>;
   const std::scoped_lock lock(mutex);
   std::erase_if(*claims, [](const auto& claim) { return claim.second.expired(); });
   for (const auto& [other, owner] : *claims) {
-    if (other.buffer == extent.buffer && other.begin < extent.end && extent.begin < other.end) {
-      fail(where, "{} would share {} bytes with a field that is there already: take a view of that",
-           describe(*grid), std::min(other.end, extent.end) - std::max(other.begin, extent.begin));
-    }
+    if (other.buffer == extent.buffer && other.begin < extent.end && extent.begin < other.end)
+      meet(owner, std::min(other.end, extent.end) - std::max(other.begin, extent.begin));
   }
   claims->emplace_back(extent, grid);
+}
+
+}  // namespace
+
+void claim_memory(const Extent& extent, const GridRef& grid, Where where) {
+  add_claim(extent, grid, [&](const std::weak_ptr<Grid>& /*other*/, std::uint64_t bytes) {
+    fail(where, "{} would share {} bytes with a field that is there already: take a view of that",
+         describe(*grid), bytes);
+  });
+}
+
+std::vector<std::weak_ptr<Grid>> join_claims(const Extent& extent, const GridRef& grid) {
+  std::vector<std::weak_ptr<Grid>> others;
+  add_claim(extent, grid, [&](const std::weak_ptr<Grid>& other, std::uint64_t /*bytes*/) {
+    others.push_back(other);
+  });
+  return others;
+}
+
+Extent extent_at(const void* start, const Grid& grid) {
+  const auto address = reinterpret_cast<std::uintptr_t>(start);
+  return {nullptr, address + grid.layout.offset * grid.cell_bytes, address + grid.bytes()};
 }
 
 std::int64_t alignment_of(const void* address) {
@@ -43,7 +67,7 @@ GridRef grid_in(std::int64_t bytes, std::int64_t alignment, const Device& device
     fail(where, "a field of {} needs {} bytes in this layout, but the memory to adopt has {}",
          describe(grid->shape), grid->bytes(), bytes);
   }
-  if (alignment < cell.bytes) {
+  if (alignment < std::min<std::int64_t>(cell.bytes & -cell.bytes, 16)) {
     fail(where, "the memory to adopt is aligned to {} bytes, and its cells have {}", alignment,
          cell.bytes);
   }

@@ -1,5 +1,6 @@
 #include "runtime/memory/grid_use.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "elements/fail.hpp"
@@ -15,8 +16,36 @@ void check_usable(const Grid& grid, bool writes) {
     fail("{} is open in a HostView: use it after that function has returned", describe(grid));
   }
   if (writes && storage.is_read_only) {
-    fail("{} cannot be written: its buffer was made with CL_MEM_READ_ONLY", describe(grid));
+    fail("{} cannot be written: it was adopted with {}", describe(grid),
+         storage.memory_owner ? "Access::read_only" : "CL_MEM_READ_ONLY");
   }
+}
+
+/// Two fields in the same memory would escape "read before write".
+void check_aliases(const Inventory::Entry& entry, Grids grids) {
+  for (const std::weak_ptr<Grid>& alias : storage_of(*entry.grid).aliases) {
+    const auto other = std::ranges::find(grids, alias.lock(), &Inventory::Entry::grid);
+    if (other != grids.end() && (entry.written || other->written)) {
+      fail(
+          "{} and {} lie in the same memory, so neither can be written where both are used: use "
+          "one and its views, or a clone()",
+          describe(*entry.grid), describe(*other->grid));
+    }
+  }
+}
+
+/// Returns whether other queues may use any of the grids.
+bool follow_other_users(DeviceState& device, Grids grids) {
+  const auto has_user = [](const auto& entry) {
+    return storage_of(*entry.grid).other_user.has_value();
+  };
+  if (std::ranges::none_of(grids, has_user)) return false;
+  for (const auto& entry : grids) {
+    auto& user = storage_of(*entry.grid).other_user;
+    if (user && user->expired()) user.reset();
+  }
+  device.backend().follow_all_queues();
+  return true;
 }
 
 void settle(Grid& grid) {
@@ -76,10 +105,16 @@ void bring_home(DeviceState& device, Grids grids) {
 
 void use_grids(DeviceState& device, Grids grids, Callback<void()> work, const void* user) {
   bool has_homes = false;
-  for (const auto& [grid, written, is_private] : grids) {
-    check_usable(*grid, written);
-    has_homes = has_homes || storage_of(*grid).home;
+  for (const auto& entry : grids) {
+    check_usable(*entry.grid, entry.written);
+    check_aliases(entry, grids);
+    has_homes = has_homes || storage_of(*entry.grid).home;
   }
+  const bool has_other_users = has_homes && follow_other_users(device, grids);
+  const auto hand_back = [&] {
+    if (has_homes) bring_home(device, grids);
+    if (has_other_users) device.backend().lead_all_queues();
+  };
   for (const auto& [grid, written, is_private] : grids) {
     GridStorage& storage = storage_of(*grid);
     storage.unread_samples.clear();
@@ -90,10 +125,10 @@ void use_grids(DeviceState& device, Grids grids, Callback<void()> work, const vo
   try {
     work();
   } catch (...) {
-    if (has_homes) bring_home(device, grids);
+    hand_back();
     throw;
   }
-  if (has_homes) bring_home(device, grids);
+  hand_back();
   device.queues().end_run();
 }
 

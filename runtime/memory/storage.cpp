@@ -9,6 +9,7 @@
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
 #include "elements/scopes.hpp"
+#include "runtime/device/exit.hpp"
 #include "runtime/distributed/hooks.hpp"
 
 namespace heddle::detail {
@@ -94,6 +95,12 @@ void install_rules(const View& field, const Boundary& boundary, Where where) {
 
 GridStorage::~GridStorage() {
   const auto guard = device->lock();
+  try {
+    // Its memory goes after the work of those who had it on loan.
+    if (other_user && !memory_owner && !is_exiting()) device->backend().follow_all_queues();
+  } catch (const Error&) {
+    // A lost device refuses this, and its next use reports that.
+  }
   if (buffer) device->release(std::move(buffer), is_recycled);
 }
 

@@ -21,6 +21,8 @@ struct GridStorage final : Residence {
   GridStorage& operator=(const GridStorage&) = delete;
 
   std::shared_ptr<DeviceState> device;
+  /// What keeps adopted memory, if Heddle does. It is let go after the buffers.
+  std::shared_ptr<const void> memory_owner;
   /// Touch it only under the device's lock: a swap or a second buffer replaces it.
   BufferRef buffer;
   /// Instead of a buffer, if the grid is split among ranks.
@@ -44,6 +46,10 @@ struct GridStorage final : Residence {
   bool is_read_only = false;
   /// The user's memory that `home` stands for, if any.
   void* host_cells = nullptr;
+  /// Set while work in any queue of the device may use `home`, and up to the first use after that.
+  std::optional<std::weak_ptr<const void>> other_user;
+  /// Older grids in the same memory.
+  std::vector<std::weak_ptr<Grid>> aliases;
 
   /// Set while the buffer is not as it should be: a HostView has newer values, or a Program that
   /// streams in place has left it displaced. It puts that right.

@@ -24,6 +24,12 @@ PRELUDE = """
 #include <heddle/mpi.hpp>
 #define HAS_MPI
 #endif
+#if __has_include(<dlpack/dlpack.h>)
+#include <heddle/dlpack.hpp>
+#define HAS_DLPACK
+using Managed = DLManagedTensor;
+using heddle::dlpack::Access;
+#endif
 using namespace heddle;
 using std::int64_t;
 using T = float;
@@ -125,7 +131,8 @@ def checks(headers: str) -> Iterator[str]:
         if scope := SCOPE.fullmatch(text):
             if scope["kind"] == "namespace":
                 space = f"heddle::{scope['name']}"
-                yield "#ifdef HAS_MPI" if scope["name"] == "mpi" else "#if 1"
+                is_optional = scope["name"] in ("dlpack", "mpi")
+                yield f"#ifdef HAS_{scope['name'].upper()}" if is_optional else "#if 1"
             else:
                 suffix = "" if "<" in scope["name"] else template_arguments(scope["head"])
                 owner = ("" if space == "heddle" else f"{space}::") + scope["name"] + suffix

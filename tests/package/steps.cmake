@@ -190,13 +190,14 @@ function(step_fetch_content)
   string(STRIP "${output}" commit)
   configure_consumer(-D HEDDLE_URL=file://${source_dir} -D HEDDLE_COMMIT=${commit}
       -D BUILD_SHARED_LIBS=ON -D CMAKE_DISABLE_FIND_PACKAGE_PNG=ON
-      -D CMAKE_DISABLE_FIND_PACKAGE_MPI=ON -D HEDDLE_WITH_HDF5=OFF -D HEDDLE_WITH_VKFFT=OFF)
-  expect("without PNG.*without HDF5.*without VkFFT")
+      -D CMAKE_DISABLE_FIND_PACKAGE_MPI=ON -D HEDDLE_WITH_HDF5=OFF -D HEDDLE_WITH_VKFFT=OFF
+      -D HEDDLE_WITH_ZIP=OFF)
+  expect("without PNG.*without HDF5.*without ZIP.*without VkFFT")
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
   run(${CMAKE_COMMAND} --build ${step_dir} --parallel ${cores} --target heat without_formats)
   check_heat()
   run(${step_dir}/without_formats)
-  expect("libpng.*HDF5.*(VkFFT|cuFFT)")
+  expect("libpng.*HDF5.*libzip.*(VkFFT|cuFFT)")
 endfunction()
 
 # Sets `package` to the file that CPack makes.

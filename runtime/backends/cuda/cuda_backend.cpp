@@ -227,6 +227,22 @@ class DriverBackend final : public CudaBackend {
           "waiting for an event");
   }
 
+  // Where the driver cannot order a whole context, the host waits.
+  void follow_all_queues() override {
+    const char* action = "waiting for the other streams";
+    const Scope scope = context()->enter();
+    if (driver().record_context == nullptr) return check(driver().finish_context(), action);
+    const CudaMarker all(*this, context(), stream_for(Queue::compute));
+    check(driver().record_context(context()->handle, all.event), action);
+    await(Queue::compute, all);
+  }
+  void lead_all_queues() override {
+    CudaMarker end(*this, context(), stream_for(Queue::compute));
+    if (driver().context_await == nullptr) return end.wait();
+    const Scope scope = context()->enter();
+    check(driver().context_await(context()->handle, end.event), "making the other streams wait");
+  }
+
   std::shared_ptr<FourierPlan> plan_fourier(const FourierRequest& request) override {
     launches();
     return plan_with_cufft(request, launches_, capability_);

@@ -23,15 +23,20 @@ std::string start(Driver& api) {
            "device";
   }
   const char* missing = nullptr;
-#define HEDDLE_LOAD(name, symbol, ...)                                      \
-  api.name = reinterpret_cast<decltype(api.name)>(dlsym(library, #symbol)); \
+#define HEDDLE_LOAD(name, symbol) \
+  api.name = reinterpret_cast<decltype(api.name)>(dlsym(library, #symbol));
+#define HEDDLE_REQUIRE(name, symbol, ...) \
+  HEDDLE_LOAD(name, symbol)               \
   if (api.name == nullptr) missing = #symbol;
-  HEDDLE_CUDA_FUNCTIONS(HEDDLE_LOAD)
-  HEDDLE_LOAD(milliseconds, cuEventElapsedTime)
-#undef HEDDLE_LOAD
+  HEDDLE_CUDA_FUNCTIONS(HEDDLE_REQUIRE)
+  HEDDLE_REQUIRE(milliseconds, cuEventElapsedTime)
+#undef HEDDLE_REQUIRE
   if (missing != nullptr) {
     return fmt::format("the CUDA driver lacks {}: install one for CUDA 12 or later", missing);
   }
+  HEDDLE_LOAD(record_context, cuCtxRecordEvent)
+  HEDDLE_LOAD(context_await, cuCtxWaitEvent)
+#undef HEDDLE_LOAD
   if (const int status = api.init(0); status != success) {
     api.is_absent = status == no_device || status == stub_library;
     return fmt::format(

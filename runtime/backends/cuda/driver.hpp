@@ -73,6 +73,7 @@ using Event = CUevent_st*;
   X(retain_context, cuDevicePrimaryCtxRetain, CUctx_st**, int) \
   X(current_context, cuCtxGetCurrent, CUctx_st**) \
   X(context_device, cuCtxGetDevice, int*) \
+  X(finish_context, cuCtxSynchronize, void) \
   X(push_context, cuCtxPushCurrent_v2, CUctx_st*) \
   X(pop_context, cuCtxPopCurrent_v2, CUctx_st**) \
   X(create_stream, cuStreamCreate, Stream*, unsigned) \
@@ -158,6 +159,9 @@ struct Driver {
 
   /// The first version of cuEventElapsedTime, which every driver has.
   int (*milliseconds)(float*, Event, Event) = nullptr;
+  /// cuCtxRecordEvent and cuCtxWaitEvent, which are null before CUDA 12.5.
+  int (*record_context)(CUctx_st*, Event) = nullptr;
+  int (*context_await)(CUctx_st*, Event) = nullptr;
 
   int major = 0;
   std::string release;  // such as "13.0"

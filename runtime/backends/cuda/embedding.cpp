@@ -16,9 +16,8 @@ cu::CudaBackend& backend_of(const Device& device) {
   return *backend;
 }
 
-/// Devices and the host share one space of addresses.
-Extent extent_at(cu::Address start, const Grid& grid) {
-  return {nullptr, start + grid.layout.offset * grid.cell_bytes, start + grid.bytes()};
+void* pointer_to(const Buffer& buffer) {
+  return reinterpret_cast<void*>(cu::address_of(buffer));  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// From the address to the end of its allocation.
@@ -56,7 +55,7 @@ ViewRef adopt_cuda_pointer(const Device& device, void* pointer, CellType cell, I
                                cell, extents, layout, where);
   // The rest of the allocation may be another array's.
   fit_to_buffer(grid->layout, grid->shape, cell.bytes, grid->bytes(), grid->layout.base_alignment);
-  claim_memory(extent_at(address, *grid), grid, where);
+  claim_memory(extent_at(pointer, *grid), grid, where);
   return field_in(std::make_shared<cu::CudaBuffer>(grid->bytes(), address), grid, device, cell,
                   boundary, where);
 }
@@ -65,9 +64,8 @@ void* hand_out_cuda_pointer(const ViewRef& view, Where where) {
   require_not_recording("pointer_of()", where);
   const GridRef& grid = live(view, where).grid;
   backend_of(device_of(view));
-  const Buffer& home = share_buffer(
-      grid, [&](const Buffer& buffer) { return extent_at(cu::address_of(buffer), *grid); }, where);
-  return reinterpret_cast<void*>(cu::address_of(home));  // NOLINT(performance-no-int-to-ptr)
+  const auto extent_of = [&](const Buffer& buffer) { return extent_at(pointer_to(buffer), *grid); };
+  return pointer_to(share_buffer(grid, extent_of, where));
 }
 
 }  // namespace detail

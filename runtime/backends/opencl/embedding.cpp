@@ -64,21 +64,27 @@ ViewRef adopt_buffer(const Device& device, cl_mem buffer, CellType cell, Integer
   return field;
 }
 
+BufferRef opencl_buffer_for_host(const Device& device, void* memory, std::int64_t bytes) {
+  if (dynamic_cast<OpenClBackend*>(&state_of(device).backend()) == nullptr) return nullptr;
+  const bool is_shared = device.info().kind == DeviceKind::cpu;
+  cl_int status = CL_SUCCESS;
+  cl::Buffer buffer(cl::Context(opencl::context_of(device), true),
+                    CL_MEM_READ_WRITE | (is_shared ? CL_MEM_USE_HOST_PTR : 0), bytes,
+                    is_shared ? memory : nullptr, &status);
+  check(status, "adopting host memory");
+  return std::make_shared<ClBuffer>(bytes, std::move(buffer));
+}
+
 ViewRef adopt_host(const Device& device, std::span<std::byte> memory, CellType cell,
                    Integers extents, const Boundary& boundary, const Layout& layout, Where where) {
+  compute_queue(device);
   const GridRef grid = grid_in(std::ssize(memory), alignment_of(memory.data()), device, cell,
                                extents, layout, where);
   if (grid->bytes() == 0) return make_field(device, cell, extents, boundary, where);
   const auto start = reinterpret_cast<std::uintptr_t>(memory.data());
   fit_to_buffer(grid->layout, grid->shape, cell.bytes, grid->bytes(), grid->layout.base_alignment);
   claim_memory({nullptr, start, start + grid->bytes()}, grid, where);
-  const bool is_shared = device.info().kind == DeviceKind::cpu;
-  cl_int status = CL_SUCCESS;
-  cl::Buffer buffer(cl::Context(opencl::context_of(device), true),
-                    CL_MEM_READ_WRITE | (is_shared ? CL_MEM_USE_HOST_PTR : 0), grid->bytes(),
-                    is_shared ? memory.data() : nullptr, &status);
-  check(status, "adopting host memory");
-  ViewRef field = field_in(std::make_shared<ClBuffer>(grid->bytes(), std::move(buffer)), grid,
+  ViewRef field = field_in(opencl_buffer_for_host(device, memory.data(), grid->bytes()), grid,
                            device, cell, boundary, where);
   storage_of(*grid).host_cells = memory.data();
   return field;

@@ -51,6 +51,11 @@ Mappings& mappings() {
   return *only;
 }
 
+/// Null for adopted memory, even where a mapping of another grid shows that.
+Mapping* mapping_of(const GridStorage& storage) {
+  return storage.memory_owner ? nullptr : mappings().find(storage.host_cells);
+}
+
 void begin_mapping(const GridRef& grid) {
   GridStorage& storage = storage_of(*grid);
   use_grid(grid, false, [] {});  // puts the values in order
@@ -88,7 +93,7 @@ void drop_pointer(DeviceState& device, const void* cells) {
 
 /// Whether the user's own code relies on the buffer staying with this grid.
 bool has_lasting_home(const GridStorage& storage) {
-  const Mapping* mapping = mappings().find(storage.host_cells);
+  const Mapping* mapping = mapping_of(storage);
   return storage.home && (mapping == nullptr || !mapping->has_made_home);
 }
 
@@ -97,8 +102,7 @@ bool has_lasting_home(const GridStorage& storage) {
 std::shared_ptr<void> map_cells(const ViewRef& view) {
   require_not_recording("map()", {});
   opencl::queue_of(device_of(view));  // throws unless it is an OpenCL device
-  const GridRef& grid = view->grid;
-  const GridStorage& storage = storage_of(*grid);
+  const GridStorage& storage = storage_of(*view->grid);
   if (storage.distribution)
     fail("{} is split among ranks, so it cannot be mapped", describe(*view));
   storage.device->check_results().throw_failure();
@@ -107,22 +111,29 @@ std::shared_ptr<void> map_cells(const ViewRef& view) {
   if (rows.size() != 1 || rows[0].rows != 1) {
     fail("{} has gaps between its cells, so it cannot be mapped: use copy()", describe(*view));
   }
+  const std::shared_ptr<void> start = map_grid(view);
+  return {start, static_cast<std::byte*>(start.get()) + rows[0].offset};
+}
+
+std::shared_ptr<void> map_grid(const ViewRef& view) {
+  const GridStorage& storage = storage_of(*view->grid);
   const auto guard = storage.device->lock();
-  if (storage.host_cells == nullptr) begin_mapping(grid);
-  void* first = static_cast<std::byte*>(storage.host_cells) + rows[0].offset;
-  Mapping* mapping = mappings().find(storage.host_cells);
-  if (mapping == nullptr) return {grid, first};  // the memory was adopted
+  if (storage.host_cells == nullptr) {
+    opencl::context_of(device_of(view));  // throws unless it is an OpenCL device
+    begin_mapping(view->grid);
+  }
+  Mapping* mapping = mapping_of(storage);
+  if (mapping == nullptr) return {view->grid, storage.host_cells};
   ++mapping->pointers;
-  return {first, [device = storage.device, cells = storage.host_cells](void* /*first*/) {
-            drop_pointer(*device, cells);
-          }};
+  return {storage.host_cells,
+          [device = storage.device](void* cells) { drop_pointer(*device, cells); }};
 }
 
 void swap_with_mappings(const ViewRef& a, const ViewRef& b) {
   GridStorage &left = storage_of(*live(a).grid), &right = storage_of(*live(b).grid);
   check_same_device(*a->grid, *b->grid, {});
   auto guard = left.device->lock();
-  Mapping *first = mappings().find(left.host_cells), *second = mappings().find(right.host_cells);
+  Mapping *first = mapping_of(left), *second = mapping_of(right);
   if ((first == nullptr && second == nullptr) || !a->is_whole_grid() || !b->is_whole_grid() ||
       a->grid == b->grid) {
     guard.unlock();
@@ -145,7 +156,7 @@ void swap_with_mappings(const ViewRef& a, const ViewRef& b) {
 }
 
 bool keep_mapped_home(const GridStorage& storage) {
-  Mapping* mapping = mappings().find(storage.host_cells);
+  Mapping* mapping = mapping_of(storage);
   return mapping != nullptr && std::exchange(mapping->has_made_home, false);
 }
 

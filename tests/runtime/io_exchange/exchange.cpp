@@ -2,6 +2,7 @@
 //   TYPE-*.npy, of three axes, as NPY, VTI, a series and a checkpoint
 //   nodes-*.npy, of 3 x 4 x 5, on a stretched grid as VTR, in pieces and as a series
 //   picture-*.npy, of two axes, as PNG
+//   *.npz or *.npz/NAME, with floats along three axes, as *.npz.npy
 //   *.png and *.stl, as masks in NPY
 //   *.h5, whose 'u' has 3 floats, as NPY
 #include <filesystem>
@@ -71,7 +72,9 @@ const std::map<std::string, void (*)(const hd::Device&, const std::string&)> by_
 
 void convert(const hd::Device& device, const std::filesystem::path& path) {
   const std::string name = path.filename(), result = path.string() + ".npy";
-  if (path.extension() == ".png") {
+  if (const std::size_t end = path.string().find(".npz"); end != std::string::npos) {
+    hd::save_npy(path.string().substr(0, end) + ".npz.npy", hd::load_npy<float, 3>(device, path));
+  } else if (path.extension() == ".png") {
     hd::save_npy(result, hd::load_png_mask(device, path));
   } else if (path.extension() == ".stl") {
     hd::Field<bool, 3> mask(device, {24, 20, 16});

@@ -9,6 +9,7 @@ import struct
 import subprocess
 import tempfile
 import unittest
+import zipfile
 import zlib
 from pathlib import Path
 from xml.etree import ElementTree
@@ -24,6 +25,7 @@ from vtkmodules.vtkIOXML import vtkXMLGenericDataObjectReader, vtkXMLImageDataRe
 
 FORMATS = os.environ["FORMATS"]
 needs_png = unittest.skipUnless("PNG" in FORMATS, "built without libpng")
+needs_zip = unittest.skipUnless("ZIP" in FORMATS, "built without libzip")
 needs_hdf5 = unittest.skipUnless("HDF5" in FORMATS, "built without HDF5")
 
 NUMBERS = ["bool", "float16", "float32", "float64", "complex64", "complex128"] + [
@@ -135,6 +137,49 @@ class Exchange(unittest.TestCase):
         for path, array in arrays.items():
             with self.subTest(path.name):
                 self.assert_same_bits(np.load(f"{path}.npy"), array)
+
+    @needs_zip
+    def test_members_of_archives_load(self):
+        path, small = self.folder / "data.npz", sample("float32")
+        large = np.random.default_rng(2).random((50, 60, 100), "float32")
+        members = {"u": small, "u.old": large, "deep/ρ": np.asfortranarray(large.astype(">f4"))}
+        for save in (np.savez, np.savez_compressed):
+            save(path, **members)
+            for name, array in (members | {"u.npy": small}).items():
+                self.convert([f"{path}/{name}"])
+                self.assert_same_bits(np.load(f"{path}.npy"), array.astype("float32"))
+            save(path, small)
+            self.convert([path])
+            self.assert_same_bits(np.load(f"{path}.npy"), small)
+
+        with zipfile.ZipFile(path, "a") as archive:  # so many need zip64's directory
+            for k in range(66_000):
+                archive.writestr(str(k), "")
+        self.convert([f"{path}/arr_0"])
+        self.assertIn("'28' and 65971 more", self.convert([path], status=1))
+
+    @needs_zip
+    def test_bad_archives_name_the_cause(self):
+        path, u = self.folder / "data.npz", np.ones((50, 60, 100), "float32")
+        np.savez(path, u=u, count=np.arange(3), things=np.array([None]))
+        for member, cause in [
+            ("", "holds 'u', 'count', 'things': choose one, as"),
+            ("/v", "has no 'v': it holds 'u', 'count', 'things'"),
+            ("/count", "data.npz/count: its shape is (3,)"),
+            ("/things", "pickled"),
+        ]:
+            self.assertIn(cause, self.convert([f"{path}{member}"], status=1))
+        whole = path.read_bytes()
+        for damaged, cause in [
+            (whole[:-30], "truncated or damaged"),
+            (whole[:1_100_000] + b"x" + whole[1_100_001:], "CRC"),
+            (whole[30 + whole[26] + whole[28] :], "no .npz archive"),
+        ]:
+            path.write_bytes(damaged)
+            self.assertIn(cause, self.convert([f"{path}/u"], status=1))
+        np.savez(path)
+        self.assertIn("holds no array", self.convert([path], status=1))
+        self.assertFalse(Path(f"{path}.npy").exists())
 
     def test_vtk_reads_images_and_series(self):
         for path, array in self.converted_samples():

@@ -20,7 +20,8 @@ inline void save_npy(const detail::Path& path, const detail::Named& field,
   detail::write_now(detail::pending_npy(path, field, where));
 }
 
-/// Fills a field, view or Scalar from a file of its shape.
+/// Fills a field, view or Scalar from a file of its shape. "data.npz/u" names a member of an
+/// archive.
 void load_npy(const detail::Path& path, const detail::Named& field, Convert convert = Convert::no,
               detail::Where where = detail::Where::current());
 

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.22...3.31)
+project(lender LANGUAGES CXX)
+
+find_package(heddle REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+find_path(DLPACK_HEADERS dlpack/dlpack.h PATH_SUFFIXES tvm_ffi/include REQUIRED)
+nanobind_add_module(lender lender.cpp)
+target_include_directories(lender PRIVATE ../../../examples/python ${DLPACK_HEADERS})
+target_link_libraries(lender PRIVATE heddle::heddle)
+install(TARGETS lender DESTINATION .)
