@@ -17,7 +17,8 @@ else()
   target_compile_options(heddle-solver-loops PRIVATE -Wno-unknown-pragmas)
 endif()
 
-add_executable(heddle-solvers main.cpp measure.cpp ratios.cpp ../report.cpp ../timing.cpp)
+add_executable(heddle-solvers main.cpp gradients.cpp measure.cpp ratios.cpp
+  ../report.cpp ../timing.cpp)
 heddle_compile_by_folder(heddle-solvers)
 target_compile_definitions(heddle-solvers PRIVATE BENCH_HAS_OPENMP=$<BOOL:${OpenMP_CXX_FOUND}>)
 target_link_libraries(heddle-solvers PRIVATE heddle-solver-schemes heddle-solver-loops CLI11::CLI11)

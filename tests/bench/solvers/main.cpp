@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "gradients.hpp"
 #include "ratios.hpp"
 
 namespace bench::solvers {
@@ -142,7 +143,9 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> names = bench::solvers::all_names();
   bench::solvers::Settings settings;
   bench::solvers::describe_flags(app, settings, names);
+  bench::solvers::add_gradients_command(app);
   CLI11_PARSE(app, argc, argv);
+  if (!app.get_subcommands().empty()) return 0;
   if (settings.solvers.empty()) settings.solvers = names;
   return bench::solvers::run(settings);
 } catch (const std::exception& error) {

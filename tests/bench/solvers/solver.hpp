@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 
+#include "objective.hpp"
 #include "results.hpp"
 
 namespace bench::solvers {
@@ -15,13 +16,13 @@ namespace bench::solvers {
 using Real = hd::Expr<float>;
 using Extents = std::array<std::int64_t, 3>;  // 1 along an axis that the solver lacks
 
-// The length of each series and wavelet, which no run may exceed.
-constexpr int longest_run = 1920;
+constexpr int longest_run = 2000;
 
 struct Problem {
   hd::Device device;
   Extents extents;
   hd::Options options;
+  int series_steps = longest_run;  // the length of each series and wavelet, which no run may exceed
 
   template <int N>
   std::array<std::int64_t, N> shape() const {
@@ -48,6 +49,8 @@ class Solver {
   virtual void start() = 0;
   virtual void run(int steps) { program().run(steps); }
   virtual void show(Results& results) const = 0;
+  // Those whose gradient is timed give it a loss and inputs.
+  virtual void define(Objective& /*objective*/) const {}
 
   hd::Program& program() { return step_.value(); }
 

@@ -34,6 +34,8 @@ class Lattice {
       f_.push_back(heddle::Field<T, 3>(device, shape, heddle::Boundary::periodic()));
   }
 
+  const heddle::Field<T, 3>& field(int q) const { return f_[q]; }
+
   Real population(int q, int dx = 0, int dy = 0, int dz = 0) const {
     Real stored = f_[q](dx, dy, dz);
     return less_weight ? stored + weight(q) : stored;

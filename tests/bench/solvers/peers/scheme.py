@@ -8,13 +8,16 @@ import numpy as np
 
 from .arrays import Array, Arrays, State
 
-LONGEST_RUN = 1920  # the length of each series and wavelet
+LONGEST_RUN = 2000  # the length of each series and wavelet
 
 
 class Scheme(ABC):
     dtype: Any = np.float32
     shown: Sequence[str]  # the fields to compare
     series: Sequence[str] = ()
+    # For a gradient: the array whose squares add up to the loss, and the inputs.
+    squared: str
+    inputs: Sequence[str]
     # Steps in the body of JAX's loop. With one, a stencil's result is copied back in every step.
     unroll = 2
     # What to give torch.compile, each in turn: the "step", or each "stage" that the scheme marks.

@@ -15,8 +15,8 @@ class Acoustic : public Solver {
         previous_(grid(problem)),
         courant_squared_(grid(problem)),
         damping_(grid(problem)),
-        wavelet_(problem.device, longest_run),
-        traces_(problem.device, {problem.extents[0], longest_run}),
+        wavelet_(problem.device, problem.series_steps),
+        traces_(problem.device, {problem.extents[0], problem.series_steps}),
         has_survey_(has_survey) {
     const std::int64_t x = problem.extents[0] / 2, y = problem.extents[1] / 2,
                        z = problem.extents[2] / 4;
@@ -44,8 +44,8 @@ class Acoustic : public Solver {
     }
     damping_ = 0.1 * sponge;
 
-    std::vector<float> ricker(longest_run);
-    for (int step = 0; step < longest_run; ++step) {
+    std::vector<float> ricker(wavelet_.size());
+    for (int step = 0; step < wavelet_.size(); ++step) {
       const double square = std::pow(0.25 * (step - 10), 2);
       ricker[step] = static_cast<float>((1 - 2 * square) * std::exp(-square));
     }
@@ -55,6 +55,11 @@ class Acoustic : public Solver {
   void show(Results& results) const override {
     results.add_field("u", u_);
     if (has_survey_) results.add_series("traces", traces_);
+  }
+
+  void define(Objective& objective) const override {
+    objective.loss = [this] { return sum_of_squares(traces_); };
+    objective.add_input("courant_squared", courant_squared_);
   }
 
  private:

@@ -10,6 +10,11 @@ class CahnHilliard : public Solver {
   void start() override { c_ = 0.1 + 0.5 * ripple(c_, 0); }
   void show(Results& results) const override { results.add_field("c", c_); }
 
+  void define(Objective& objective) const override {
+    objective.loss = [this] { return sum_of_squares(c_); };
+    objective.add_input("c", c_);
+  }
+
  protected:
   using Grid = hd::Field<float, 2>;
   static constexpr double dt = 0.02;

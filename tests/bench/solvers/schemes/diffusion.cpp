@@ -11,7 +11,7 @@ class Heat : public Solver {
  public:
   Heat(const Problem& problem, bool records_energy)
       : u_(problem.field<float, 3>(hd::Boundary::periodic())),
-        energy_(problem.device, longest_run),
+        energy_(problem.device, problem.series_steps),
         records_energy_(records_energy) {
     record(problem, [&] {
       u_ += 0.1 * hd::laplacian(u_);

@@ -7,7 +7,11 @@ namespace {
 
 class Yee : public Solver {
  public:
-  void start() override { ez_ = 0.1 * ripple(ez_, 0); }
+  void start() override {
+    ez_ = 0.1 * ripple(ez_, 0);
+    hx_ = 0;
+    hy_ = 0;
+  }
 
   void show(Results& results) const override {
     results.add_field("ez", ez_);
@@ -23,11 +27,11 @@ class Yee : public Solver {
 
   static Real phase() { return 0.3 * hd::cast<float>(hd::step_index()); }
 
-  void advance() {
+  void advance(const Real& permittivity = 1) {
     const double courant = 0.5;
     hx_ -= courant * (ez_(0, 1) - ez_);
     hy_ += courant * (ez_(1, 0) - ez_);
-    ez_ += courant * (hy_ - hy_(-1, 0) - hx_ + hx_(0, -1));
+    ez_ += courant / permittivity * (hy_ - hy_(-1, 0) - hx_ + hx_(0, -1));
   }
 
   void drive() { middle_cell(ez_) += hd::sin(phase()); }
@@ -54,7 +58,7 @@ class LoopedYee : public BareYee {
 class ProbedYee : public Yee {
  public:
   ProbedYee(const Problem& problem, const hd::Boundary& rule)
-      : Yee(problem, rule), probes_(problem.device, {2, longest_run}) {
+      : Yee(problem, rule), probes_(problem.device, {2, problem.series_steps}) {
     const std::int64_t nx = problem.extents[0], ny = problem.extents[1];
     record(problem, [&] {
       advance();
@@ -70,6 +74,31 @@ class ProbedYee : public Yee {
 
  private:
   hd::Field<float, 2> probes_;
+};
+
+// In a material that is to be designed.
+class DesignedYee : public Yee {
+ public:
+  explicit DesignedYee(const Problem& problem)
+      : Yee(problem, hd::Boundary::fixed(0)), permittivity_(problem.field<float, 2>()) {
+    record(problem, [&] {
+      advance(permittivity_);
+      drive();
+    });
+  }
+
+  void start() override {
+    Yee::start();
+    permittivity_ = 1.5 + 0.4 * ripple(permittivity_, 1);
+  }
+
+  void define(Objective& objective) const override {
+    objective.loss = [this] { return sum_of_squares(ez_); };
+    objective.add_input("permittivity", permittivity_);
+  }
+
+ private:
+  hd::Field<float, 2> permittivity_;
 };
 
 // Sums the Fourier transform of the whole field at the source's frequency.
@@ -107,6 +136,7 @@ SolverPointer fdtd_probes(const Problem& problem) {
 SolverPointer fdtd_small(const Problem& problem) {
   return std::make_unique<ProbedYee>(problem, hd::Boundary::fixed(0));
 }
+SolverPointer fdtd_design(const Problem& problem) { return std::make_unique<DesignedYee>(problem); }
 SolverPointer fdtd_fourier(const Problem& problem) { return std::make_unique<FourierYee>(problem); }
 
 }  // namespace bench::solvers

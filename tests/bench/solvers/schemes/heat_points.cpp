@@ -25,8 +25,8 @@ class HeatPoints : public Solver {
       : u_(problem.field<float, 3>(hd::Boundary::periodic())),
         sources_(scattered(problem, 1)),
         receivers_(scattered(problem, 2)),
-        powers_(problem.device, {sources_.size(), longest_run}),
-        traces_(problem.device, {receivers_.size(), longest_run}) {
+        powers_(problem.device, {sources_.size(), problem.series_steps}),
+        traces_(problem.device, {receivers_.size(), problem.series_steps}) {
     record(problem, [&] {
       u_ += 0.1 * hd::laplacian(u_);
       hd::inject(u_, sources_, powers_.at(sources_.index(), hd::step_index()));

@@ -11,7 +11,7 @@ class LatticeBoltzmann : public Solver {
   explicit LatticeBoltzmann(const Problem& problem)
       : lattice_(problem.device, problem.extents),
         solid_(problem.field<bool, 3>()),
-        drag_(problem.device, longest_run) {
+        drag_(problem.device, problem.series_steps) {
     record(problem, [&] {
       Real arriving = 0;
       for (int q = 0; q < d3q19::directions; ++q)
@@ -47,6 +47,14 @@ class LatticeBoltzmann : public Solver {
     results.add_field("density", density);
     results.add_field("momentum", momentum);
     results.add_series("drag", drag_);
+  }
+
+  void define(Objective& objective) const override {
+    objective.loss = [this] { return sum_of_squares(drag_); };
+    for (int q = 0; q < d3q19::directions; ++q) {
+      objective.add_input(numbered("f", 9 * d3q19::cx[q] + 3 * d3q19::cy[q] + d3q19::cz[q] + 13),
+                          lattice_.field(q));
+    }
   }
 
  private:

@@ -25,6 +25,7 @@ SolverPointer fdtd_bare(const Problem& problem);
 SolverPointer fdtd_probes(const Problem& problem);
 SolverPointer fdtd_loop(const Problem& problem);
 SolverPointer fdtd_small(const Problem& problem);
+SolverPointer fdtd_design(const Problem& problem);
 SolverPointer fdtd_fourier(const Problem& problem);
 SolverPointer maxwell3d(const Problem& problem);
 SolverPointer acoustic(const Problem& problem);

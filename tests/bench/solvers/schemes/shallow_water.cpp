@@ -36,6 +36,11 @@ class ShallowWater : public Solver {
     for (int k = 0; k < 3; ++k) results.add_field(numbered("q", k), q_.component(k));
   }
 
+  void define(Objective& objective) const override {
+    objective.loss = [this] { return sum_of_squares(q_.component(0)); };
+    for (int k = 0; k < 3; ++k) objective.add_input(numbered("q", k), q_.component(k));
+  }
+
  private:
   using Cell = hd::Vec<double, 3>;  // depth and discharge
   using State = hd::Expr<Cell>;

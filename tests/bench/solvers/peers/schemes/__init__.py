@@ -19,6 +19,7 @@ SCHEMES: dict[str, type[Scheme]] = {
     "fdtd_loop": maxwell.Yee,
     "fdtd_probes": maxwell.ProbedYee,
     "fdtd_small": maxwell.SmallYee,
+    "fdtd_design": maxwell.DesignedYee,
     "fdtd_fourier": maxwell.FourierYee,
     "maxwell3d": maxwell.Maxwell,
     "acoustic": seismic.Acoustic,

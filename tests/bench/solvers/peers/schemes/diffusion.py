@@ -87,6 +87,7 @@ class GrayScott(Scheme):
 
 class CahnHilliard(Scheme):
     shown = ("c",)
+    squared, inputs = "c", ("c",)
     compiled_units = ("stage", "step")
     dt = 0.02
 

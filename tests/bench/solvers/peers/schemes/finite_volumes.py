@@ -62,6 +62,7 @@ class FiniteVolumes(Scheme):
 class ShallowWater(FiniteVolumes):
     dtype = np.float64
     means = (1, 0, 0)
+    squared, inputs = "q0", ("q0", "q1", "q2")
 
     def sound_speed(self, q: Vector) -> Array:
         return self.xp.module.sqrt(GRAVITY * q[0])

@@ -10,7 +10,7 @@ from ..scheme import LONGEST_RUN, Scheme
 
 VELOCITIES = [c for c in itertools.product((-1, 0, 1), repeat=3) if 0 in c]
 WEIGHTS = [(1 / 3, 1 / 18, 1 / 36)[3 - c.count(0)] for c in VELOCITIES]
-NAMES = [f"f{q}" for q in range(len(VELOCITIES))]
+NAMES = [f"f{9 * x + 3 * y + z + 13}" for x, y, z in VELOCITIES]
 
 
 def signed_total(signs: Sequence[int], terms: Sequence[Array]) -> Array:
@@ -31,6 +31,7 @@ def equilibria(density: Array, u: Sequence[Array]) -> list[Array]:
 
 class LatticeBoltzmann(Scheme):
     series = ("drag",)
+    squared, inputs = "drag", NAMES
 
     def start(self) -> State:
         distance_squared = total(

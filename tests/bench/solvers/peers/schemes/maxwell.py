@@ -30,7 +30,7 @@ class Yee(Scheme):
         hy = state["hy"] + COURANT * xp.forward_difference(ez, 0, self.rule)
         hx, hy = xp.stored((hx, hy))
         curl = xp.backward_difference(hy, 0, self.rule) - xp.backward_difference(hx, 1, self.rule)
-        return {"ez": ez + COURANT * curl, "hx": hx, "hy": hy}
+        return {"ez": ez + COURANT / state.get("permittivity", 1) * curl, "hx": hx, "hy": hy}
 
 
 class ProbedYee(Yee):
@@ -54,6 +54,20 @@ class ProbedYee(Yee):
 class SmallYee(ProbedYee):
     rule = "zero"
     unroll = 24  # enough launches for XLA to make a CUDA graph worth its while
+
+
+class DesignedYee(Yee):
+    rule = "zero"
+    squared, inputs = "ez", ("permittivity",)
+
+    def start(self) -> State:
+        material = {"permittivity": 1.5 + 0.4 * self.ripple(1)}
+        return super().start() | material | {"n": self.first_step()}
+
+    def step(self, state: State) -> State:
+        fields = super().step(state)
+        ez = self.xp.stored(driven(self, fields["ez"], state["n"]))
+        return state | fields | {"ez": ez, "n": state["n"] + 1}
 
 
 class FourierYee(Yee):

@@ -11,6 +11,7 @@ EIGHTH_ORDER = (-205 / 72, 8 / 5, -1 / 5, 8 / 315, -1 / 560)
 class Acoustic(Scheme):
     shown = ("u",)
     series = ("traces",)
+    squared, inputs = "traces", ("courant_squared",)
 
     def start(self) -> State:
         depths = [
