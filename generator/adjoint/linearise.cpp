@@ -72,14 +72,23 @@ class ForwardSweep {
   std::map<TermId, Share> shares_;
 };
 
-Share seed_of(ValueGraph& graph, const Operation& operation) {
-  Formula& formula = graph.formula;
+TermId seed_at_cells(ValueGraph& graph, const Operation& operation) {
+  if (operation.appends) {
+    const TermId seed = graph.gather(derivative_of(operation.result), operation.subscripts);
+    return graph.formula.select(operation.condition, seed,
+                                graph.formula.constant(graph.formula[seed].type, {}));
+  }
   std::array<AxisMap, max_rank> axes = operation.target.axes;
   if (has_own_seed(graph, operation)) {
     axes = {};
     for (int axis = 0; axis < operation.shape.rank; ++axis) axes[axis] = {axis, 0, 1};
   }
-  const TermId seed = graph.read(derivative_of(operation.result), axes);
+  return graph.read(derivative_of(operation.result), axes);
+}
+
+Share seed_of(ValueGraph& graph, const Operation& operation) {
+  Formula& formula = graph.formula;
+  const TermId seed = seed_at_cells(graph, operation);
   const TermId is_inside = is_among(formula, operation.shape, operation.wraps);
   if (is_inside == no_term) return {seed};
   return {formula.select(is_inside, seed, formula.constant(formula[seed].type, {}))};
@@ -105,10 +114,31 @@ void sweep_back(ValueGraph& graph, const Activity& activity, BackwardGroup& grou
       continue;
     }
     for_each_way(graph, activity, id, [&](std::size_t k, TermId operand) {
-      pass(total, partial_of(formula, id, k), operand);
+      const Partial partial = partial_of(formula, id, k);
+      // Sums over a lattice's directions are full of these.
+      const bool is_zero =
+          partial.factor != no_term &&
+          formula[partial.factor] == Term{Op::constant, formula[partial.factor].type};
+      if (!is_zero) pass(total, partial, operand);
     });
   }
   std::ranges::reverse(group.flows);
+}
+
+/// As in `u += w`, where the seed would be taken away only to be put back.
+void find_transparent(ValueGraph& graph, BackwardGroup& group) {
+  const Formula& formula = graph.formula;
+  for (const Operation* operation : group.operations) {
+    const auto is_identity = [&](const BackwardGroup::Flow& flow) {
+      return !graph.is_gather(flow.read) &&
+             formula.access(flow.read).version == operation->before &&
+             formula.access(flow.read).placement.axes == operation->target.axes &&
+             flow.amount == seed_of(graph, *operation).value;
+    };
+    if (operation->adds || operation->appends ||
+        (operation->kind == Kind::assign && std::erase_if(group.flows, is_identity) > 0))
+      group.transparent.push_back(operation);
+  }
 }
 
 }  // namespace
@@ -146,15 +176,17 @@ std::vector<BackwardGroup> backward_groups(ValueGraph& graph, const Activity& ac
     for (const ValueId value : graph.values_read_by(each->roots())) read_by_group.insert(value);
   }
   for (BackwardGroup& group : groups) {
-    if (group.operations.front()->kind != Kind::swap) sweep_back(graph, activity, group);
+    if (group.operations.front()->kind == Kind::swap) continue;
+    sweep_back(graph, activity, group);
+    find_transparent(graph, group);
   }
   return groups;
 }
 
 bool has_own_seed(const ValueGraph& graph, const Operation& operation) {
-  return operation.kind == Kind::scatter ||
-         (operation.keeps_cells && !ValueGraph::is_most_of(*graph.member_of(operation.result).grid,
-                                                           operation.target, operation.shape));
+  if (operation.kind == Kind::scatter) return !operation.appends;
+  return operation.keeps_cells && !ValueGraph::is_most_of(*graph.member_of(operation.result).grid,
+                                                          operation.target, operation.shape);
 }
 
 TermId is_among(Formula& formula, const Shape& shape, std::uint8_t wraps) {

@@ -24,6 +24,8 @@ struct BackwardGroup {
   };
   std::vector<const Operation*> operations;  // the last first
   std::vector<Flow> flows = {};
+  /// Those that hand the derivative by their result on as it is, to the value that they replace.
+  std::vector<const Operation*> transparent = {};
 };
 
 /// The last first.

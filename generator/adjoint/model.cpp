@@ -1,10 +1,13 @@
 #include "generator/adjoint/model.hpp"
 
+#include <set>
+
 #include "elements/moved_reads.hpp"
 #include "elements/recorder.hpp"
 #include "generator/adjoint/item_statements.hpp"
 #include "generator/adjoint/substitution.hpp"
 #include "generator/graph/from_statements.hpp"
+#include "generator/transform/compute_again.hpp"
 
 namespace heddle::detail::autodiff {
 namespace {
@@ -35,6 +38,37 @@ std::vector<Role> record_model_of(const Statement& original) {
   return part.roles;
 }
 
+/// Functions of one cell that are needed on the two sides of a face, and so beyond a wall too.
+/// Their derivatives there would have to be folded back in a stage of their own.
+Producers values_beside_faces(const StepGraph& graph) {
+  Producers found;
+  
+  for (const GraphNode& node : graph.nodes()) {
+    if (node.copies == 0) continue;
+    bool is_of_one_cell = true, passes_a_wall = false;
+    std::map<const Grid*, Placement> places;
+    for (const TermId id : node.reads) {
+      const Access& read = graph.edge(id);
+      is_of_one_cell =
+          is_of_one_cell && (!graph.is_scratch(*read.grid) || found.contains(read.version)) &&
+          places.try_emplace(read.grid, read.placement).first->second.axes == read.placement.axes;
+      passes_a_wall = passes_a_wall || found.contains(read.version) ||
+                      std::ranges::any_of(read.folds, [](auto sides) {
+                        return std::ranges::max(sides) > Fold::wrap;
+                      });
+    }
+    std::set<Coordinates> offsets;
+    for (const int time : graph.users_of(*node.target().grid)) {
+      for (const TermId id : graph[time].reads) {
+        if (graph.edge(id).grid == node.target().grid) offsets.insert(graph.edge(id).origins());
+      }
+    }
+    if (is_of_one_cell && passes_a_wall && offsets.size() <= 2)
+      found[node.target().version] = &node;
+  }
+  return found;
+}
+
 }  // namespace
 
 Model::Model(std::span<const Statement> originals, const Options& options, const Target& target)
@@ -60,6 +94,8 @@ Model::Model(std::span<const Statement> originals, const Options& options, const
   graph = graph_of_program(statements, inventory_of_program(statements),
                            {.fma = options.fma, .unchecked = true}, target, Sharing::on,
                            [](int /*statement*/) { return CalledBody(); });
+  graph = std::make_shared<const StepGraph>(
+      with_values_computed_again(*graph, values_beside_faces(*graph)));
 }
 
 }  // namespace heddle::detail::autodiff

@@ -9,16 +9,16 @@
 #include <boost/graph/boykov_kolmogorov_max_flow.hpp>
 #pragma GCC diagnostic pop
 
-#include <set>
+#include <climits>
 
 namespace heddle::detail::autodiff {
 namespace {
 
-/// A value is an edge from its vertex `2 * value` to the next.
+/// An item is an edge from its vertex `2 * item` to the next.
 class Network {
  public:
-  explicit Network(std::size_t values)
-      : graph_(2 * values + 2), source(2 * values), sink(source + 1) {}
+  explicit Network(std::size_t items)
+      : graph_(2 * items + 2), source(2 * items), sink(source + 1) {}
 
   static constexpr double unlimited = 1e30;
 
@@ -50,52 +50,174 @@ class Network {
   const std::size_t source, sink;
 };
 
-/// Those that it is computed again from, if it can be. A Scalar is too small to be worth that, and
-/// might be rounded in another way.
-std::optional<std::vector<ValueId>> sources_of(const ValueGraph& graph, ValueId id) {
+/// Its operation, if it can be computed again. A Scalar is too small to be worth that, and might be
+/// rounded in another way.
+const Operation* repeatable_producer(const ValueGraph& graph, ValueId id) {
   const Value& value = graph.values[id];
   if (value.producer < 0 || (value.held_after >= 0 && graph.member_of(id).grid->shape.rank == 0))
-    return std::nullopt;
+    return nullptr;
   const Operation& operation = graph.operations[value.producer];
-  if (operation.kind >= Operation::Kind::opaque || operation.is_given) return std::nullopt;
-  std::vector<ValueId> sources = graph.values_read_by(operation.roots());
-  if (operation.keeps_cells) sources.push_back(operation.before);
-  return sources;
+  return operation.kind >= Operation::Kind::opaque || operation.is_given ? nullptr : &operation;
 }
+
+/// For each term, after how many statements the step's fields have all that it reads.
+std::vector<int> times_ready(const ValueGraph& graph) {
+  const Formula& formula = graph.formula;
+  std::vector<int> ready(formula.size());
+  for (TermId id = 0; id < formula.size(); ++id) {
+    const Term& term = formula[id];
+    for (const TermId operand : term.operands) ready[id] = std::max(ready[id], ready[operand]);
+    if (term.op == Op::read) {
+      const ValueId value = formula.access(id).version;
+      ready[id] = value < 0 || graph.values[value].held_after < 0 ? INT_MAX
+                                                                  : graph.values[value].held_after;
+    }
+    // On its own, it could fail a guard in a branch that the step throws away.
+    if ((term.op == Op::divide || term.op == Op::modulo) && !is_floating(term.type) &&
+        formula[term.operands[1]].op != Op::constant)
+      ready[id] = INT_MAX;
+  }
+  return ready;
+}
+
+/// For each term, the operation with which the step can store it; or null.
+std::vector<const Operation*> keepers_of_terms(const ValueGraph& graph, const Wanted& wanted) {
+  const Formula& formula = graph.formula;
+  struct Uses {
+    const Operation *any = nullptr, *keeper = nullptr;
+    bool differ_in_cells = false;
+  };
+  std::vector<Uses> uses(formula.size());
+  const auto add = [&](TermId id, const Uses& more) {
+    Uses& own = uses[id];
+    if (more.any == nullptr) return;
+    if (own.any == nullptr) own.any = more.any;
+    own.differ_in_cells |= more.differ_in_cells || own.any->shape != more.any->shape ||
+                           own.any->wraps != more.any->wraps;
+    if (own.keeper == nullptr || (more.keeper != nullptr && more.keeper < own.keeper))
+      own.keeper = more.keeper;
+  };
+  for (const auto& [term, operation] : wanted.terms) add(term, {operation});
+  for (const Operation& operation : graph.operations) {
+    for (const TermId root : operation.roots()) {
+      const bool is_run = graph.values[operation.result].held_after >= 0 && !operation.is_given;
+      add(root, {&operation, is_run && operation.shape.rank > 0 ? &operation : nullptr});
+    }
+  }
+  const std::vector<int> ready = times_ready(graph);
+  std::vector<const Operation*> keepers(formula.size());
+  for (TermId id = formula.size(); id-- > 0;) {
+    const Uses& own = uses[id];
+    for (const TermId operand : formula[id].operands) add(operand, own);
+    // A gather's first operand is no number, but a place to count from.
+    const bool is_read = formula[id].op == Op::read;
+    if (own.keeper != nullptr && !own.differ_in_cells && !is_read &&
+        is_floating(formula[id].type) && ready[id] <= own.keeper->statement)
+      keepers[id] = own.keeper;
+  }
+  return keepers;
+}
+
+/// The values, and after them the terms.
+class Items {
+ public:
+  Items(const ValueGraph& graph, const MemberFlags& written, std::vector<const Operation*> keepers)
+      : graph_(graph), written_(written), keepers_(std::move(keepers)) {}
+
+  int size() const { return of(graph_.formula.size()); }
+  int of(TermId term) const { return static_cast<int>(graph_.values.size()) + term; }
+  bool is_term(int item) const { return item >= of(0); }
+  PlacedTerm term_of(int item) const { return {item - of(0), keepers_[item - of(0)]}; }
+  bool is_constant(int item) const {
+    return !is_term(item) && graph_.values[item].producer < 0 &&
+           !written_[graph_.values[item].member];
+  }
+
+  double bytes(int item) const {
+    if (!is_term(item)) {
+      return graph_.values[item].held_after < 0
+                 ? Network::unlimited
+                 : static_cast<double>(graph_.member_of(item).bytes());
+    }
+    const auto [term, keeper] = term_of(item);
+    return keeper == nullptr
+               ? Network::unlimited
+               : static_cast<double>(keeper->shape.cells() * size_of(graph_.formula[term].type));
+  }
+
+  /// Those that it is computed from, if it can be.
+  std::optional<std::vector<int>> sources_of(int item) const {
+    std::vector<int> sources;
+    if (is_term(item)) {
+      const TermId id = term_of(item).term;
+      for (const TermId operand : graph_.formula[id].operands) sources.push_back(of(operand));
+      if (graph_.formula[id].op == Op::read && graph_.formula.access(id).version >= 0)
+        sources.push_back(graph_.formula.access(id).version);
+    } else if (!is_constant(item)) {
+      const Operation* operation = repeatable_producer(graph_, item);
+      if (operation == nullptr) return std::nullopt;
+      for (const TermId root : operation->roots()) sources.push_back(of(root));
+      if (operation->keeps_cells) sources.push_back(operation->before);
+    }
+    return sources;
+  }
+
+  /// Visits the wanted ones, and the sources that a visit gives, once each.
+  void follow(const Wanted& wanted, Callback<std::vector<int>(int)> visit) const {
+    std::vector<bool> is_seen(size());
+    for (std::vector<int> open = of(wanted); !open.empty();) {
+      const int item = open.back();
+      open.pop_back();
+      if (is_seen[item]) continue;
+      is_seen[item] = true;
+      std::ranges::copy(visit(item), std::back_inserter(open));
+    }
+  }
+
+  std::vector<int> of(const Wanted& wanted) const {
+    std::vector<int> items = wanted.values;
+    for (const PlacedTerm& each : wanted.terms) items.push_back(of(each.term));
+    return items;
+  }
+
+ private:
+  const ValueGraph& graph_;
+  const MemberFlags& written_;
+  std::vector<const Operation*> keepers_;
+};
 
 }  // namespace
 
-TapeChoice::TapeChoice(const ValueGraph& graph, std::span<const ValueId> wanted,
-                       const MemberFlags& written) {
-  const auto is_constant = [&](ValueId id) {
-    return graph.values[id].producer < 0 && !written[graph.values[id].member];
-  };
-  const auto entry = [](ValueId id) { return 2 * static_cast<std::size_t>(id); };
+TapeChoice::TapeChoice(const ValueGraph& graph, const Wanted& wanted, const MemberFlags& written,
+                       bool may_store_terms) {
+  const Items items(graph, written,
+                    may_store_terms ? keepers_of_terms(graph, wanted)
+                                    : std::vector<const Operation*>(graph.formula.size()));
+  const auto entry = [](int item) { return 2 * static_cast<std::size_t>(item); };
   // Its edges run against time.
-  Network network(graph.values.size());
-  std::set<ValueId, std::greater<>> needed(wanted.begin(), wanted.end());
-  for (const ValueId id : wanted) network.join(network.sink, entry(id));
-  for (const ValueId id : needed) {
-    if (is_constant(id)) continue;
-    network.join(entry(id), entry(id) + 1,
-                 graph.values[id].held_after < 0
-                     ? Network::unlimited
-                     : static_cast<double>(graph.member_of(id).bytes()));
-    const auto sources = sources_of(graph, id);
-    if (!sources) network.join(entry(id) + 1, network.source);
-    for (const ValueId source : sources.value_or(std::vector<ValueId>())) {
-      network.join(entry(id) + 1, entry(source));
-      needed.insert(source);
-    }
-  }
+  Network network(items.size());
+  for (const int item : items.of(wanted)) network.join(network.sink, entry(item));
+  items.follow(wanted, [&](int item) {
+    network.join(entry(item), entry(item) + 1, items.bytes(item));
+    const auto sources = items.sources_of(item);
+    if (!sources) network.join(entry(item) + 1, network.source);
+    for (const int source : sources.value_or(std::vector<int>()))
+      network.join(entry(item) + 1, entry(source));
+    return sources.value_or(std::vector<int>());
+  });
   network.cut();
-  needed = {wanted.begin(), wanted.end()};
-  for (const ValueId id : needed) {
-    const auto sources = network.is_past_cut(entry(id) + 1) ? sources_of(graph, id) : std::nullopt;
-    if (sources) needed.insert(sources->begin(), sources->end());
-    std::vector<ValueId>& list = is_constant(id) ? constant : sources ? recomputed : stored;
-    list.insert(list.begin(), id);
-  }
+  items.follow(wanted, [&](int item) {
+    const auto sources =
+        network.is_past_cut(entry(item) + 1) ? items.sources_of(item) : std::nullopt;
+    if (!items.is_term(item)) {
+      (items.is_constant(item) ? constant : sources ? recomputed : stored).push_back(item);
+    } else if (!sources) {
+      stored_terms.push_back(items.term_of(item));
+    }
+    return sources.value_or(std::vector<int>());
+  });
+  for (std::vector<ValueId>* list : {&constant, &stored, &recomputed}) std::ranges::sort(*list);
+  std::ranges::sort(stored_terms, {}, &PlacedTerm::term);
 }
 
 }  // namespace heddle::detail::autodiff

@@ -44,6 +44,8 @@ struct Operation {
   std::vector<TermId> subscripts = {};
   TermId condition = no_term;
   bool adds = false;
+  /// It fills cells of a series that no step has filled, and on whose old values nothing depends.
+  bool appends = false;
 
   MemberId other = 0;  // of a swap, which gets `before`
 

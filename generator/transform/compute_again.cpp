@@ -12,8 +12,6 @@
 namespace heddle::detail {
 namespace {
 
-using Producers = std::unordered_map<Version, const GraphNode*>;
-
 /// From the first value on, so that each knows what it has come to cost.
 Producers cheap_values(const StepGraph& graph, const Target& target) {
   Producers cheap;
@@ -159,6 +157,10 @@ class Substitution {
 
 StepGraph with_cheap_values_computed_again(StepGraph graph, const Target& target) {
   const Producers cheap = cheap_values(graph, target);
+  return with_values_computed_again(std::move(graph), cheap);
+}
+
+StepGraph with_values_computed_again(StepGraph graph, const Producers& cheap) {
   if (cheap.empty()) return graph;
   const auto formula = std::make_shared<Formula>(graph.formula());
   std::vector<GraphNode> nodes;

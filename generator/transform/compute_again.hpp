@@ -9,7 +9,10 @@
 
 namespace heddle::detail {
 
-/// Versions keep their numbers.
+using Producers = std::unordered_map<Version, const GraphNode*>;
+
+/// Only nodes over cells may read them. Versions keep their numbers.
+StepGraph with_values_computed_again(StepGraph graph, const Producers& cheap);
 StepGraph with_cheap_values_computed_again(StepGraph graph, const Target& target);
 
 }  // namespace heddle::detail

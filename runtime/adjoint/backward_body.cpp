@@ -32,17 +32,19 @@ class BackwardRecorder {
     for (const Operation& each : std::views::reverse(graph_.operations)) {
       where_ = each.where;
       const bool counts = group != groups.end() && std::ranges::count(group->operations, &each) > 0;
+      if (counts || each.kind == Operation::Kind::linear) make_way_for(each);
       if (each.kind == Operation::Kind::swap) {
         if (counts) swap_contents(body_.home(each.member), body_.home(each.other), where_);
         held_[each.other] = each.result;
       } else if (each.kind == Operation::Kind::linear) {
         transpose(each);
       } else if (counts) {
-        take_seed(each);
+        take_seed(each, std::ranges::count(group->transparent, &each) > 0);
       }
       held_[each.member] = each.before;
       if (counts && group->operations.back() == &each) pass_on(*group++);
     }
+    settle_debts();
     for (const auto& [member, value] : graph_.first) {
       if (body_.fields.homes.contains(member)) settle(member);
     }
@@ -53,6 +55,8 @@ class BackwardRecorder {
     bool is_in_home = false;  // otherwise what the home holds counts as 0
     std::vector<NodeRef> terms;
     std::vector<std::function<void(const ViewRef&)>> updates;  // of a few cells
+
+    bool has_debts() const { return !terms.empty() || !updates.empty(); }
   };
 
   NodeRef plus(const NodeRef& total, const NodeRef& term) const {
@@ -83,11 +87,31 @@ class BackwardRecorder {
     account = {true, {}, {}};
   }
 
+  /// All at once, so that what their terms share is computed once.
+  void settle_debts() {
+    for (const auto& [member, value] : held_) {
+      if (value != no_value && accounts_[value].has_debts()) settle(member);
+    }
+    seeds_in_use_.clear();
+  }
+
+  /// Debts wait, and gather more, until an operation meets a home that they read or change.
+  void make_way_for(const Operation& operation) {
+    const auto is_busy = [&](MemberId member) {
+      return accounts_[held_.at(member)].has_debts() || seeds_in_use_.contains(member);
+    };
+    if (operation.kind == Operation::Kind::swap || operation.kind == Operation::Kind::linear ||
+        (graph_.member_of(operation.result).grid->shape.rank > 0 && is_busy(operation.member)))
+      settle_debts();
+  }
+
   /// Takes the derivative by its result from the home, and leaves that of the cells that it keeps.
-  void take_seed(const Operation& operation) {
+  void take_seed(const Operation& operation, bool is_transparent) {
     settle(operation.member);
     const ViewRef home = body_.home(operation.member);
-    const bool keeps_any = operation.keeps_cells && activity_.is_active(operation.before);
+    const bool is_needed = activity_.is_active(operation.before);
+    const bool keeps_any = operation.keeps_cells && is_needed && !is_transparent;
+    if (is_transparent && is_needed) accounts_[operation.before].is_in_home = true;
     if (!has_own_seed(graph_, operation)) {
       trees_.place(derivative_of(operation.result), home);
       if (keeps_any) accounts_[operation.before].terms.push_back(rim_of(operation, home));
@@ -101,7 +125,7 @@ class BackwardRecorder {
       trees_.place(derivative_of(operation.result), seed);
     }
     if (!keeps_any) return;
-    if (!operation.adds) body_.apply(operation, home, zero_for(home));
+    body_.apply(operation, home, zero_for(home));
     accounts_[operation.before].is_in_home = true;
   }
 
@@ -215,10 +239,8 @@ class BackwardRecorder {
     for (const BackwardGroup::Flow& flow : group.flows) {
       if (graph_.is_gather(flow.read)) owe_to_gather(flow, frame_of(*group.operations[0]));
     }
-    for (const auto& [member, value] : held_) {
-      if (value != no_value &&
-          (!accounts_[value].terms.empty() || !accounts_[value].updates.empty()))
-        settle(member);
+    for (const Operation* operation : group.operations) {
+      if (!has_own_seed(graph_, *operation)) seeds_in_use_.insert(operation->member);
     }
   }
 
@@ -228,6 +250,7 @@ class BackwardRecorder {
   const Activity& activity_;
   std::vector<Account> accounts_;
   std::map<MemberId, ValueId> held_;
+  std::set<MemberId> seeds_in_use_;
   Where where_;
 };
 

@@ -18,6 +18,7 @@ Derivation::Derivation(std::span<const ProgramRef> programs, std::span<const Vie
   find_members(inputs, results);
   for (Segment* segment : segments_) segment->read_model(members_);
   share_wraps();
+  find_appends(*programs.front(), inputs);
 
   MemberFlags varied = flags_for(inputs), useful = flags_for(results);
   for (std::pair<MemberFlags, MemberFlags> known; known != std::pair(varied, useful);) {
@@ -68,6 +69,32 @@ void Derivation::share_wraps() {
   }
 }
 
+/// A run is refused if a probe would overwrite a sample that nothing has read.
+void Derivation::find_appends(const ProgramState& step, std::span<const ViewRef> inputs) {
+  std::map<const Grid*, int> uses;
+  for (const ViewRef& input : inputs) ++uses[input->grid.get()];
+  sequences_.front().for_each_segment([&](const Segment& segment) {
+    const ValueGraph& graph = segment.graph();
+    for (const Operation& operation : graph.operations) {
+      std::vector<ValueId> used = graph.values_read_by(operation.roots());
+      used.insert(used.end(), operation.inputs.begin(), operation.inputs.end());
+      used.insert(used.end(), {operation.result, operation.before});
+      for (const ValueId value : used)
+        uses[value == no_value ? nullptr : graph.member_of(value).grid.get()]++;
+    }
+  });
+  std::set<const Grid*> series;
+  for (const ViewRef& view : step.watch.series()) series.insert(view->grid.get());
+  sequences_.front().for_each_segment([&](Segment& segment) {
+    for (Operation& operation : segment.graph().operations) {
+      const Grid* grid = members_[operation.member].grid.get();
+      // As its result, and as the value that it replaces.
+      operation.appends =
+          operation.kind == Operation::Kind::scatter && series.contains(grid) && uses[grid] == 2;
+    }
+  });
+}
+
 MemberFlags Derivation::flags_for(std::span<const ViewRef> views) {
   MemberFlags flags(members_.size());
   for (const ViewRef& view : views) flags[members_.of(*view)] = is_floating(view->placement.type);
@@ -107,16 +134,23 @@ std::int64_t Derivation::working_bytes() {
   }
   std::int64_t own = 0;
   std::map<std::int64_t, std::int64_t> spares;  // by size. Programs take turns with them
-  for (const Segment* segment : segments_) {
-    for (const ProgramRef& program : segment->programs()) {
-      const std::shared_ptr<ProgramPlans> plans = program->plans();
-      if (!plans->device()) continue;
-      for (const auto& entry : plans->inventory().grids)
-        own += counted.insert(entry.grid.get()).second ? entry.grid->bytes() : 0;
-      const std::vector<std::int64_t>& sizes = plans->sweeps().plan().spare_bytes;
+  const auto add = [&](const ProgramRef& program, std::int64_t steps) {
+    const std::shared_ptr<ProgramPlans> plans = program->plans();
+    if (!plans->device()) return;
+    for (const auto& entry : plans->inventory().grids)
+      own += counted.insert(entry.grid.get()).second ? entry.grid->bytes() : 0;
+    for (const Executable* executable : plans->route(steps).executables()) {
+      const std::vector<std::int64_t>& sizes = executable->plan().spare_bytes;
       for (const std::int64_t size : sizes)
         spares[size] = std::max<std::int64_t>(spares[size], std::ranges::count(sizes, size));
     }
+  };
+  constexpr std::int64_t long_run = 1 << 10;
+  add(programs_.front().first, long_run);
+  for (const Segment* segment : segments_) {
+    for (const ProgramRef& program : segment->programs()) add(program, 1);
+    if (segment == sequences_.front().only_segment() && !segment->has_tape())
+      add(segment->derivative(), long_run);
   }
   for (const auto& [size, count] : spares) own += size * count;
   return own;

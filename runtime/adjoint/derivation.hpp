@@ -32,6 +32,7 @@ class Derivation {
  private:
   void find_members(std::span<const ViewRef> inputs, std::span<const ViewRef> results);
   void share_wraps();
+  void find_appends(const ProgramState& step, std::span<const ViewRef> inputs);
   MemberFlags flags_for(std::span<const ViewRef> views);
 
   std::vector<std::pair<ProgramRef, StepGraphRef>> programs_;

@@ -27,7 +27,9 @@ DerivativeBody::DerivativeBody(const ValueGraph& values, const TapeChoice& choic
       preparations_(preparations),
       homes_(own.homes) {
   for (const ValueId value : choice.constant) trees.place(value, constant_field(value, own));
-  for (std::size_t k = 0; k < tape.size(); ++k) trees.place(choice.stored[k], tape[k]);
+  auto field = tape.begin();
+  for (const ValueId value : choice.stored) trees.place(value, *field++);
+  for (const PlacedTerm& each : choice.stored_terms) trees.place_term(each.term, *field++);
   for (const ValueId value : choice.recomputed) recompute(value);
 }
 

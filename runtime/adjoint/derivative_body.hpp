@@ -12,8 +12,8 @@ namespace heddle::detail::autodiff {
 
 class DerivativeBody {
  public:
-  /// `tape` has a field for each stored value. Work that is the same for all steps of a run is
-  /// added to `preparations`.
+  /// `tape` has a field for each stored value, and then for each stored term. Work that is the same
+  /// for all steps of a run is added to `preparations`.
   DerivativeBody(const ValueGraph& values, const TapeChoice& choice, std::span<const ViewRef> tape,
                  OwnFields& own, bool runs_backwards, std::vector<ProgramRef>& preparations);
 

@@ -12,6 +12,8 @@ namespace {
 
 /// The driver and the user's next fields need some too.
 constexpr double usable_part = 0.85;
+/// In less memory than it leaves, more steps would be repeated than tiles save.
+constexpr double most_for_a_ring = 0.25;
 
 std::string in_units(double bytes) {
   return bytes < 1e6 ? fmt::format("{:.0f} bytes", bytes) : fmt::format("{:.1f} MB", bytes / 1e6);
@@ -39,6 +41,10 @@ Reversal::Reversal(const ProgramRef& step, const ProgramRef& loss, std::span<con
 RunMemory Reversal::memory() const {
   return {[this](std::int64_t steps) { return tapes_.bytes_for(steps); }, bytes_of(carried_),
           bytes_of(changed_)};
+}
+
+double Reversal::run_bytes() const {
+  return memory().bytes_for(plan_.value()) + (tapes_.ring() ? tapes_.ring_bytes() : 0);
 }
 
 double Reversal::free_bytes() const {
@@ -72,15 +78,20 @@ void Reversal::make_room(std::int64_t steps, std::int64_t budget, Where where) {
   if (plan_ && plan_->steps == steps) return reserve(CheckpointPlan(*plan_));
   const double least = memory().least_bytes(steps);
   double room = static_cast<double>(budget) - working_bytes_;
-  if (budget == 0) room = std::max(free_bytes() + (plan_ ? memory().bytes_for(*plan_) : 0), least);
+  if (budget == 0) room = std::max(free_bytes() + (plan_ ? run_bytes() : 0), least);
+  const double ring = tapes_.ring_bytes();
   while (true) {
-    const std::optional<CheckpointPlan> plan = memory().plan_within(room, steps);
+    const bool has_ring = ring > 0 && ring <= std::min(room - least, room * most_for_a_ring);
+    const std::optional<CheckpointPlan> plan =
+        memory().plan_within(has_ring ? room - ring : room, steps);
     if (!plan) {
       fail(where, "a gradient through {} steps needs at least {:.0f} bytes, but its budget is {}",
            steps, working_bytes_ + least, budget);
     }
     try {
-      return reserve(*plan);
+      if (!has_ring) tapes_.use_ring(false);
+      reserve(*plan);
+      return tapes_.use_ring(has_ring);
     } catch (const Error&) {
       // Another process may have the memory.
       reserve({});
@@ -153,7 +164,7 @@ void Reversal::run(std::int64_t steps, std::int64_t budget, Where where) {
 std::string Reversal::report() {
   std::vector<std::string> taped;
   derivation.sequence(0).for_each_segment([&](const Segment& segment) {
-    for (const Grid* grid : segment.taped_grids()) taped.push_back(describe(*grid));
+    std::ranges::copy(segment.describe_tape(), std::back_inserter(taped));
   });
   std::string text = taped.empty()
                          ? "A step stores nothing.\n"
@@ -165,10 +176,17 @@ std::string Reversal::report() {
     text += fmt::format(
         "The last run, of {} steps, took {} in all, with {} checkpoints and a tape of {} steps. It "
         "repeated {} steps, or {:.2f} forward runs.\n",
-        plan_->steps, in_units(working_bytes_ + memory().bytes_for(*plan_)), plan_->checkpoints,
+        plan_->steps, in_units(working_bytes_ + run_bytes()), plan_->checkpoints,
         taped.empty() ? 0 : std::min(plan_->block, plan_->steps), repeated_steps_,
         static_cast<double>(repeated_steps_) / std::max(static_cast<double>(plan_->steps), 1.0));
   }
+  const std::optional<TapeRing>& ring = tapes_.ring();
+  if (plan_ && !taped.empty()) {
+    text += fmt::format("Of the steps with a tape, a pass took {} forwards and {} backwards.\n",
+                        ring && ring->forwards ? ring->depth() : 1,
+                        ring && ring->backwards ? ring->depth() : 1);
+  }
+  if (ring && ring->backwards) return text + ring->backwards->report();
   derivation.sequence(0).for_each_segment(
       [&](const Segment& segment) { text += segment.derivative()->report(); });
   return text;

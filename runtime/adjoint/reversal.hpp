@@ -23,6 +23,8 @@ class Reversal {
 
  private:
   RunMemory memory() const;
+  /// Of the present plan.
+  double run_bytes() const;
   double free_bytes() const;
   void make_room(std::int64_t steps, std::int64_t budget, Where where);
   void reserve(const CheckpointPlan& plan);

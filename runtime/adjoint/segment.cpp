@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "elements/fail.hpp"
 #include "elements/moved_reads.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/adjoint/derivative_body.hpp"
@@ -28,30 +29,27 @@ bool has_print(const Statement& statement) {
   return has;
 }
 
-std::vector<ValueId> wanted_by(const ValueGraph& graph, const Activity& activity,
-                               std::span<const TermId> terms,
-                               std::span<const BackwardGroup> groups) {
-  std::vector<TermId> roots(terms.begin(), terms.end());
+Wanted wanted_by(const ValueGraph& graph, const Activity& activity, std::span<const TermId> terms,
+                 std::span<const BackwardGroup> groups) {
+  Wanted wanted;
+  const auto want = [&](TermId term, const Operation& operation) {
+    if (term != no_term) wanted.terms.push_back({term, &operation});
+  };
+  for (std::size_t k = 0; k < terms.size(); ++k) want(terms[k], graph.operations[k]);
   for (const BackwardGroup& group : groups) {
     for (const auto& [read, amount] : group.flows) {
-      roots.push_back(amount);
-      if (graph.is_gather(read)) roots.push_back(graph.formula[read].operands[1]);
+      want(amount, *group.operations[0]);
+      if (graph.is_gather(read)) want(graph.formula[read].operands[1], *group.operations[0]);
     }
   }
   for (const Operation& operation : graph.operations) {
-    if (!activity.is_active(operation) ||
-        (operation.adds && !activity.is_term_varied[operation.value]))
-      continue;
-    roots.insert(roots.end(), operation.subscripts.begin(), operation.subscripts.end());
-    roots.push_back(operation.condition);
+    if (!activity.is_active(operation)) continue;
+    std::ranges::copy(operation.coefficients, std::back_inserter(wanted.values));
+    if (operation.adds && !activity.is_term_varied[operation.value]) continue;
+    for (const TermId subscript : operation.subscripts) want(subscript, operation);
+    want(operation.condition, operation);
   }
-  std::erase(roots, no_term);
-  std::vector<ValueId> wanted = graph.values_read_by(roots);
-  for (const Operation& operation : graph.operations) {
-    if (activity.is_active(operation))
-      std::ranges::copy(operation.coefficients, std::back_inserter(wanted));
-  }
-  std::erase(wanted, no_value);
+  std::erase(wanted.values, no_value);
   return wanted;
 }
 
@@ -74,11 +72,15 @@ void Segment::build(Direction direction, const Activity& activity, const MemberF
   const bool is_backward = direction == Direction::backwards;
   const auto terms = is_backward ? std::vector<TermId>() : forward_terms(graph, activity);
   const auto groups = is_backward ? backward_groups(graph, activity) : std::vector<BackwardGroup>();
-  const TapeChoice choice(graph, wanted_by(graph, activity, terms, groups), written);
+  // A term on its own might be taken for a fault, in a branch that the step throws away.
+  const Options checks = Inside::handle(fields.device)->with_checks(options_);
+  const TapeChoice choice(graph, wanted_by(graph, activity, terms, groups), written,
+                          !checks.checked && !checks.check_nan);
   stored_ = choice.stored;
+  stored_terms_ = choice.stored_terms;
   tape_ = new_tape(fields);
-  taping_ = taping_program(true);
-  silent_ = std::ranges::any_of(statements_, has_print) ? taping_program(false) : taping_;
+  taping_ = taping_program(fields, true);
+  silent_ = std::ranges::any_of(statements_, has_print) ? taping_program(fields, false) : taping_;
   const auto record = [&] {
     preparations_.clear();
     DerivativeBody body(graph, choice, tape_, fields, is_backward, preparations_);
@@ -88,19 +90,36 @@ void Segment::build(Direction direction, const Activity& activity, const MemberF
   Options options = options_;
   options.fma = options.checked = options.check_nan = false;
   options.unchecked = true;
+  
   derivative_ = derived_program(record, options, name_ + (is_backward ? "_adjoint" : "_tangent"));
 }
 
-ProgramRef Segment::taping_program(bool may_print) const {
+void Segment::record_stores(int time, Trees& trees) const {
+  const Where where = statements_[std::max(time - 1, 0)].where;
+  for (ValueId value = 0; !stored_terms_.empty() && value < std::ssize(graph().values); ++value) {
+    if (graph().values[value].held_after == time)
+      trees.place(value, view_of(graph().member_of(value)));
+  }
+  auto field = tape_.begin();
+  for (const ValueId value : stored_) {
+    if (graph().values[value].held_after == time)
+      assign(*field, make_read(view_of(graph().member_of(value))), where);
+    ++field;
+  }
+  for (const auto& [term, operation] : stored_terms_) {
+    if (operation->statement == time)
+      assign(*field, trees.of(term, frame_of(*operation)), operation->where);
+    ++field;
+  }
+}
+
+ProgramRef Segment::taping_program(const OwnFields& fields, bool may_print) const {
   const auto record = [&] {
+    Trees trees(graph(), fields, false);
     std::vector<std::size_t> places;
     ReadMover mover([&](Node& read) { read.bits = places[read.bits]; });
     for (int time = 0; time <= std::ssize(statements_); ++time) {
-      for (std::size_t k = 0; k < stored_.size(); ++k) {
-        if (graph().values[stored_[k]].held_after != time) continue;
-        assign(tape_[k], make_read(view_of(graph().member_of(stored_[k]))),
-               statements_[std::max(time - 1, 0)].where);
-      }
+      record_stores(time, trees);
       if (time == std::ssize(statements_)) break;
       places.push_back(recorded_statements().size());
       Statement copy = mover.copy_of(statements_[time]);
@@ -116,13 +135,16 @@ Tape Segment::new_tape(const OwnFields& fields) const {
   Tape tape;
   for (const ValueId value : stored_)
     tape.push_back(fields.make_for_values(graph().values[value].member, "tape"));
+  for (const auto& [term, operation] : stored_terms_)
+    tape.push_back(
+        fields.make(graph().formula[term].type, operation->shape, operation->wraps, "tape"));
   return tape;
 }
 
 bool Segment::sums_in_order() const { return reduces_in_order(*taping_->plans()->graph()); }
 
-void Segment::swap_tape(const Tape& other) const {
-  for (std::size_t k = 0; k < tape_.size(); ++k) swap_contents(tape_[k], other[k], {});
+void swap_tapes(const Tape& a, const Tape& b) {
+  for (std::size_t k = 0; k < a.size(); ++k) swap_contents(a[k], b[k], {});
 }
 
 std::int64_t Segment::tape_bytes() const {
@@ -131,10 +153,12 @@ std::int64_t Segment::tape_bytes() const {
   return bytes;
 }
 
-std::vector<const Grid*> Segment::taped_grids() const {
-  std::vector<const Grid*> grids;
-  for (const ValueId value : stored_) grids.push_back(graph().member_of(value).grid.get());
-  return grids;
+std::vector<std::string> Segment::describe_tape() const {
+  std::vector<std::string> parts;
+  for (const ValueId value : stored_) parts.push_back(describe(*graph().member_of(value).grid));
+  for (const PlacedTerm& each : stored_terms_)
+    parts.push_back(located("a part of a formula", each.operation->where));
+  return parts;
 }
 
 void Segment::run(std::int64_t step, bool is_repeated, Where where) const {
@@ -147,9 +171,13 @@ void Segment::prepare(Where where) const {
   for (const ProgramRef& program : preparations_) program->run(1, where);
 }
 
-void Segment::run_derivative(std::int64_t step, std::int64_t steps, Where where) const {
+ProgramState& Segment::derivative_from(std::int64_t step) const {
   derivative_->set_steps_run(direction_ == Direction::backwards ? last_step_number - step : step);
-  derivative_->run(steps, where);
+  return *derivative_;
+}
+
+void Segment::run_derivative(std::int64_t step, std::int64_t steps, Where where) const {
+  derivative_from(step).run(steps, where);
 }
 
 std::vector<ProgramRef> Segment::programs() const {

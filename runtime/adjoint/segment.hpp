@@ -3,6 +3,7 @@
 #pragma once
 
 #include "generator/adjoint/activity.hpp"
+#include "generator/adjoint/tape_choice.hpp"
 #include "runtime/adjoint/derived_program.hpp"
 #include "runtime/adjoint/own_fields.hpp"
 
@@ -12,6 +13,9 @@ enum class Direction : std::uint8_t { forwards, backwards };
 
 /// What one run of a segment has stored.
 using Tape = std::vector<ViewRef>;
+void swap_tapes(const Tape& a, const Tape& b);
+
+class Trees;
 
 class Segment {
  public:
@@ -23,16 +27,16 @@ class Segment {
   /// Once the members have learnt from all models.
   void read_model(Members& members) { graph_.emplace(model_, members); }
   const ValueGraph& graph() const { return graph_.value(); }
+  ValueGraph& graph() { return graph_.value(); }
   void build(Direction direction, const Activity& activity, const MemberFlags& written,
              OwnFields& fields);
 
   Tape new_tape(const OwnFields& fields) const;
-  /// Takes the values that the last run has stored, or gives them to the next derivative.
-  void swap_tape(const Tape& other) const;
+  /// What the last run has stored, and the next derivative reads.
+  const Tape& tape() const { return tape_; }
   bool has_tape() const { return !tape_.empty(); }
   std::int64_t tape_bytes() const;
-  /// The grids whose values it stores.
-  std::vector<const Grid*> taped_grids() const;
+  std::vector<std::string> describe_tape() const;
 
   /// A step that is repeated prints nothing.
   void run(std::int64_t step, bool is_repeated, Where where) const;
@@ -45,10 +49,15 @@ class Segment {
   bool sums_in_order() const;
   bool prints() const { return silent_ != taping_; }
   std::vector<ProgramRef> programs() const;
+  const ProgramRef& taping() const { return taping_; }
   const ProgramRef& derivative() const { return derivative_; }
+  /// With its count set, so that its next step is the derivative of that one.
+  ProgramState& derivative_from(std::int64_t step) const;
 
  private:
-  ProgramRef taping_program(bool may_print) const;
+  /// Of what the step has after so many statements.
+  void record_stores(int time, Trees& trees) const;
+  ProgramRef taping_program(const OwnFields& fields, bool may_print) const;
 
   std::vector<Statement> statements_;
   Options options_;
@@ -58,6 +67,7 @@ class Segment {
   std::optional<ValueGraph> graph_;
   Direction direction_ = Direction::backwards;
   std::vector<ValueId> stored_;
+  std::vector<PlacedTerm> stored_terms_;
   Tape tape_;
   ProgramRef taping_, silent_, derivative_;
   std::vector<ProgramRef> preparations_;

@@ -26,9 +26,18 @@ void Trees::place(ValueId value, ViewRef field) {
   sources_[value] = {std::move(field), recorded_statements().size()};
 }
 
+void Trees::place_term(TermId term, ViewRef field) {
+  stored_terms_[term] = {std::move(field), recorded_statements().size()};
+}
+
 NodeRef Trees::of(TermId term, const Frame& frame) {
   Made& made = frames_[{frame.shape.rank, frame.shape.extents, frame.wraps}];
   made.trees.resize(graph_.formula.size());
+  for (const auto& [id, source] : stored_terms_) {
+    if (made.trees[id] || source.field->shape.rank != frame.shape.rank) continue;
+    made.walk.mark(graph_.formula, id);
+    made.trees[id] = read(source, source.field->placement.axes, frame);
+  }
   for (const TermId id : made.walk.new_terms(graph_.formula, {&term, 1}))
     made.trees[id] = tree_for(id, frame, made.trees);
   return made.trees[term];
@@ -64,12 +73,21 @@ NodeRef Trees::read(const Access& access, const Frame& frame) const {
       cell.push_back(make_constant(Type::i64, Number(map.origin)));
     return gather(access.version, cell);
   }
-  // As shifts of one view, which is how shared values are found.
-  View view = *part_of(source.field, frame.shape, access.placement.axes);
+  return read(source, access.placement.axes, frame);
+}
+
+/// As shifts of one view, which is how shared values are found.
+NodeRef Trees::read(const Source& source, const std::array<AxisMap, max_rank>& axes,
+                    const Frame& frame) const {
+  View view = *part_of(source.field, frame.shape, axes);
   view.bare_wraps = frame.wraps;
   Coordinates offsets{};
-  for (AxisMap& map : view.placement.axes) {
+  for (int axis = 0; axis < max_rank; ++axis) {
+    AxisMap& map = view.placement.axes[axis];
     if (map.source < 0) continue;
+    // The step's own fields need not be periodic where the step does not go round them.
+    if (view.grid->rule(axis, Side::low).kind != BoundaryKind::periodic)
+      *view.bare_wraps &= ~(1U << map.source);
     offsets[map.source] = floor_div(map.origin, map.step);
     map.origin = floor_mod(map.origin, map.step);
   }

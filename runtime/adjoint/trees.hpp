@@ -24,6 +24,8 @@ class Trees {
 
   /// The value, or its derivative, is what the whole field holds at this point of the Program.
   void place(ValueId value, ViewRef field);
+  /// The same for a term, which is then not computed. It must come before any tree is made.
+  void place_term(TermId term, ViewRef field);
   const ViewRef& field_of(ValueId value) const { return sources_.at(value).field; }
 
   NodeRef of(TermId term, const Frame& frame);
@@ -42,6 +44,8 @@ class Trees {
 
   NodeRef tree_for(TermId id, const Frame& frame, const std::vector<NodeRef>& trees) const;
   NodeRef read(const Access& access, const Frame& frame) const;
+  NodeRef read(const Source& source, const std::array<AxisMap, max_rank>& axes,
+               const Frame& frame) const;
   NodeRef gather(ValueId value, std::span<const NodeRef> subscripts) const;
   NodeRef coordinate(int axis, const Frame& frame) const;
 
@@ -49,6 +53,7 @@ class Trees {
   const OwnFields& fields_;
   bool runs_backwards_;
   std::map<ValueId, Source> sources_;
+  std::map<TermId, Source> stored_terms_;
   std::map<std::tuple<int, Coordinates, std::uint8_t>, Made> frames_;
 };
 

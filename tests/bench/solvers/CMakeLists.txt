@@ -29,7 +29,8 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   set(solvers $<TARGET_FILE:heddle-solvers>)
   add_test(NAME solvers.quick COMMAND ${solvers} --size tiny fdtd_bare fdtd_loop fdtd_probes)
   add_test(NAME solvers.all COMMAND ${testing_dir}/if_full.sh ${solvers} --size tiny)
-  set_tests_properties(solvers.quick solvers.all PROPERTIES
+  add_test(NAME solvers.gradient COMMAND ${testing_dir}/if_full.sh ${solvers} gradient --size tiny fdtd_design)
+  set_tests_properties(solvers.quick solvers.all solvers.gradient PROPERTIES
     ENVIRONMENT "HEDDLE_VERIFY=1;HEDDLE_CACHE=off" SKIP_RETURN_CODE 77 TIMEOUT 1800)
   # That target is made after this folder.
   cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies tests heddle-solvers)

@@ -45,6 +45,7 @@ class Comparison:
     def run_heddle(self, name: str, steps: int, memory: int = 0) -> tuple[dict[str, Any], Any]:
         with tempfile.TemporaryDirectory() as folder:
             options = ["--steps", str(steps), "--memory", str(memory), "--save", folder]
+            options += ["--untimed"] * (steps == LONGEST)
             line = subprocess.check_output([*self.command, *options, name])
             samples = {path.stem: np.load(path) for path in Path(folder).glob("*.npy")}
         return {"name": name, "steps": steps} | json.loads(line), samples

@@ -14,7 +14,7 @@ namespace {
 
 struct Differentiated {
   SolverPointer (*construct)(const Problem&);
-  std::map<std::string, Extents> extents;  // on a GPU, the tapes of 200 steps take 13 to 32 GB
+  std::map<std::string, Extents> extents;  // on a GPU, such that JAX can keep 200 steps
 };
 
 const std::map<std::string, Differentiated>& differentiated_solvers() {
@@ -34,7 +34,7 @@ struct GradientRun {
   int steps = 200;
   std::int64_t memory_bytes = 0;
   std::filesystem::path folder;
-  bool reports = false, prints_source = false;
+  bool is_untimed = false, reports = false, prints_source = false;
 };
 
 double repeated_runs_in(const std::string& report) {
@@ -84,7 +84,9 @@ void time_gradient(const GradientRun& run) {
   objective.show_gradient(gradient);
   check_finite(gradient.values());
 
-  const auto seconds = seconds_a_run(*solver, *untiled, adjoint, device, run.steps);
+  const auto seconds = run.is_untimed
+                           ? std::vector<double>(2)
+                           : seconds_a_run(*solver, *untiled, adjoint, device, run.steps);
   if (run.reports) fmt::print(stderr, "{}", adjoint.report());
   fmt::print(R"({{"device": "{}", "extents": [{}], "loss": {}, "ms": {}, "forward_ms": {}, )"
              R"("bytes": {}, "repeated_runs": {}}})"
@@ -106,6 +108,7 @@ void add_gradients_command(CLI::App& app) {
   command.add_option("--memory", run->memory_bytes, "The budget in bytes (default: what is free)");
   command.add_option("--save", run->folder, "Write samples of the gradient as DIR/NAME.npy")
       ->type_name("DIR");
+  command.add_flag("--untimed", run->is_untimed, "Run it once, and give times of 0");
   command.add_flag("--report", run->reports, "Also print the report");
   command.add_flag("--source", run->prints_source, "Only print the report and the kernels");
   command.callback([run] { time_gradient(*run); });

@@ -60,6 +60,13 @@ class Laboratory {
     slots_.push_back(std::move(slot));
   }
 
+  /// It keeps its weight in the loss.
+  void make_last_no_input() {
+    inputs_.pop_back();
+    directions_.pop_back();
+    std::ranges::fill(slots_.back().direction, 0);
+  }
+
   /// The dot test holds to `tolerance`, and Taylor's remainder falls with slope 2.
   void check(const std::function<void()>& body, int steps = 3, const Options& options = {},
              double tolerance = 1e-11) {

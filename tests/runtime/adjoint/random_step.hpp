@@ -18,6 +18,7 @@ class RandomStep {
         scalar_(lab_.scalar()),
         row_(lab_.array(shape_[0])),
         series_(lab_.field<2>({2, 64})) {
+    if (dice_.percent(50)) lab_.make_last_no_input();
     for (int k = 0; k < 3; ++k) {
       Grid& field = *fields_.emplace_back(&lab_.field<2>(shape_));
       for (const int axis : {0, 1}) {
@@ -33,6 +34,10 @@ class RandomStep {
                                                  {.vector_width = 4},
                                                  {.fma = false},
                                                  {.tile_depth = 1},
+                                                 {.tile_depth = 2},
+                                                 {.unaligned = true},
+                                                 {.march = 3},
+                                                 {.in_place = true},
                                                  {.checked = true}});
     const int count = 2 + dice_.below(3), steps = 1 + dice_.below(4);
     lab_.check(
@@ -154,6 +159,13 @@ class RandomStep {
                                      : std::array{dice_.between(1, 3), dice_.between(1, 3)};
         const Real next = bounded(shape);
         part(shape) = next;
+        return;
+      }
+      case 7: {
+        const std::array shape{dice_.pick<std::int64_t>({1, shape_[0] - 1}),
+                               dice_.pick<std::int64_t>({2, shape_[1]})};
+        const Real more = 0.1 * bounded(shape);
+        part(shape) += more;
         return;
       }
       case 4: {
