@@ -24,6 +24,10 @@ class Gradients {
     set_x(choose(progress_.has_useless_guess(), 0, may_drift() ? x() - progress_.mean_x() : x()));
     batch_.set(direction_, op_.constant(0));
     batch_.set(curvature_, op_.constant(0));
+    if (op_.has_varying_faces()) {
+      batch_.set(peak_, op_.constant(0));
+      batch_.set(extent_, op_.constant(0));
+    }
     progress_.begin(cycle_.residual(), 0);
     const auto iterate = [&] {
       cycle_.run();
@@ -47,12 +51,16 @@ class Gradients {
     const Value z = make_read(cycle_.correction()), p = make_read(direction_);
     const Value left = make_read(cycle_.residual()),
                 pull = -cycle_.finest().apply(cycle_.correction());
-    Figure z_pull, p_pull, z_left, p_left, total_z;
+    Figure z_pull, p_pull, z_left, p_left, total_z, z_peak, z_extent;
     batch_.sum(z_pull, z * pull);
     batch_.sum(p_pull, p * pull);
     batch_.sum(z_left, z * left);
     batch_.sum(p_left, p * left);
     if (may_drift()) batch_.sum(total_z, problem_.weighted(z));
+    if (op_.has_varying_faces()) {
+      batch_.largest(z_peak, magnitude(problem_.in_fluid(z)));
+      batch_.sum(z_extent, problem_.weighted(magnitude(z)));
+    }
     batch_.submit();
 
     const Value overlap = ratio(p_pull(), curvature_());
@@ -66,8 +74,18 @@ class Gradients {
       progress_.drop_mean_residual();
     }
     batch_.set(memory_, memory);
-    batch_.set(curvature_, curvature);
-    batch_.set(step_, ratio(slope, curvature) * progress_.unit());
+    const Value step = ratio(slope, curvature) * progress_.unit();
+    Value drifts = make_constant(Type::boolean, {});
+    if (op_.has_varying_faces()) {
+      const Value peak = z_peak() + magnitude(memory) * peak_(),
+                  extent = z_extent() + magnitude(memory) * extent_();
+      batch_.set(peak_, peak);
+      batch_.set(extent_, extent);
+      drifts = progress_.find_drift(magnitude(step) * peak, ratio(magnitude(slope), extent));
+    }
+    // Without a curvature, the next direction starts afresh.
+    batch_.set(curvature_, choose(drifts, 0, curvature));
+    batch_.set(step_, choose(drifts, 0, step));
     batch_.submit();
   }
 
@@ -91,6 +109,7 @@ class Gradients {
   Batch batch_;
   Progress progress_;
   Figure curvature_, memory_, step_, mean_z_;
+  Figure peak_, extent_;  // bounds of the direction's largest magnitude, and of their sum
 };
 
 }  // namespace

@@ -13,6 +13,9 @@ constexpr std::int64_t most_uniform_iterations = 100, most_varying_iterations = 
 /// At the level of rounding, so many iterations without a smaller change are the end.
 constexpr int patience = 8;
 
+/// The share of a source's bulk that its mean may have from rounding.
+double rounding_of_mean(double epsilon) { return std::max(64 * epsilon, usual_tolerance); }
+
 Value truth(bool holds) { return make_constant(Type::boolean, Number(holds)); }
 
 }  // namespace
@@ -75,7 +78,7 @@ void Progress::survey_source(const Value& from_boundary, const Operator& whole) 
           "starts with a residual of {}: an operand or a boundary value is not finite", {first});
   if (problem_.may_be_singular()) {
     const Value share = choose(is_open(), 0, ratio(op_.constant(1), cells()));
-    const Value rounding = bulk() * share * std::max(64 * epsilon_, usual_tolerance);
+    const Value rounding = bulk() * share * rounding_of_mean(epsilon_);
     require(
         problem_.may_have_any_mean ? truth(true) : magnitude(total()) * share <= rounding,
         "has no solution: the rules fix it only up to a constant, so the right side with the "
@@ -84,6 +87,7 @@ void Progress::survey_source(const Value& from_boundary, const Operator& whole) 
         {-total() * share});
     batch_.set(share_, choose(is_sound_, share, 0));
     batch_.set(mean_given_, total() * share);
+    batch_.set(mean_bulk_, ratio(bulk(), cells()));
   }
   const Value scale = ratio(op_.constant(1), largest_given_());
   batch_.set(scale_, choose(is_finite(scale), scale, 0));
@@ -111,7 +115,10 @@ void Progress::measure() {
   batch_.sum(squares_, left * left);
   batch_.sum(term_squares_, terms * terms);
   batch_.sum(size_, magnitude(x));
-  if (op_.has_varying_faces()) batch_.sum(along_x_, op_.times_volume(left) * x);
+  if (op_.has_varying_faces()) {
+    batch_.sum(along_x_, op_.times_volume(left) * x);
+    batch_.largest(top_, magnitude(x));
+  }
   if (stored_ && problem_.may_be_singular()) {
     batch_.sum(total_residual_, op_.times_volume(left));
     batch_.sum(total_x_, op_.times_volume(x));
@@ -127,6 +134,10 @@ void Progress::begin(const ViewRef& stored, const Value& iterations) {
   measure();
   batch_.set(least_change_, op_.constant(no_wall));
   batch_.set(idle_rounds_, 0);
+  if (op_.has_varying_faces()) {
+    batch_.set(calm_top_, op_.constant(0));
+    batch_.set(has_drifted_, truth(false));
+  }
   batch_.set(iterations_, iterations);
   batch_.set(has_settled_, truth(false));
   batch_.set(goes_on_, goes_on_() & ~is_within_tolerance());
@@ -143,6 +154,27 @@ void Progress::accept_rounding() {
   batch_.submit();
 }
 
+Value Progress::rounding_of_source() const {
+  return greatest(mean_bulk_() * scale_() * (rounding_of_mean(epsilon_) / 4), 8 * epsilon_);
+}
+
+Value Progress::is_calm() const {
+  const Value noise = rounding_of_source();
+  const Value noise_squares = noise * noise * static_cast<double>(problem_.x->shape.cells());
+  return is_rounding(2) | (squares_() <= least(noise_squares, given_squares_() * 1e-4));
+}
+
+Value Progress::find_drift(const Value& reach, const Value& pull) {
+  if (options_.tolerance > 0) return truth(false);
+  // The height of `x` when the residual first came down to rounding.
+  const Value calm_top = choose(Value(0) < calm_top_(), calm_top_(), choose(is_calm(), top_(), 0));
+  const Value drifts =
+      (Value(0) < calm_top) & (calm_top * 4 < top_() + reach) & (pull <= rounding_of_source());
+  batch_.set(calm_top_, calm_top);
+  batch_.set(has_drifted_, has_drifted_() | drifts);
+  return drifts;
+}
+
 // Once the residual is mostly the rounding of `x`, only the changes tell of smooth errors.
 Expr<bool> Progress::advance(const Figure& change) {
   batch_.submit();
@@ -150,8 +182,8 @@ Expr<bool> Progress::advance(const Figure& change) {
   const double negligible = (options_.tolerance > 0 ? 1 : 8) * epsilon_;
   const Value is_low = is_rounding(2);
   const Value idle_rounds = choose((change() < least_change_()) | ~is_low, 0, idle_rounds_() + 1);
-  const Value has_settled =
-      is_low & ((change() <= size_() * negligible) | (patience <= idle_rounds));
+  Value has_settled = is_low & ((change() <= size_() * negligible) | (patience <= idle_rounds));
+  if (op_.has_varying_faces()) has_settled = has_settled | (has_drifted_() & is_calm());
   batch_.set(least_change_, choose(is_low, least(change(), least_change_()), no_wall));
   batch_.set(idle_rounds_, idle_rounds);
   batch_.set(has_settled_, has_settled);
@@ -192,12 +224,32 @@ ViewRef Progress::finish_unmeasured() {
 // rounding, that residual lies along `x`, where it is all that the right side has.
 Value Progress::find_balance() {
   Figure given_along_x;
-  const Value given = problem_.given(problem_.from_boundary()) * scale_();
-  batch_.sum(given_along_x, problem_.weighted(given * make_read(problem_.x)));
+  const Value given = problem_.given(problem_.from_boundary());
+  batch_.sum(given_along_x, problem_.weighted(given * scale_() * make_read(problem_.x)));
   batch_.submit();
-  const Value left = magnitude(along_x_());
+  const Value has_pocket = find_drifted_pocket(problem_.in_fluid(given - mean_given_())),
+              left = magnitude(along_x_());
   return (left <= size_() * std::sqrt(epsilon_)) &
-         (left <= greatest(magnitude(given_along_x()) * 0.1, size_() * epsilon_));
+         (left <= greatest(magnitude(given_along_x()) * 0.1, size_() * epsilon_)) & ~has_pocket;
+}
+
+// Beside all the other cells, a small pocket's source is lost in those sums. But what the cells
+// above a level of `x` are given must flow out across that level, and not stay in the residual.
+Value Progress::find_drifted_pocket(const Value& given) {
+  Figure net, kept, bulk;
+
+  // It rises gradually, since a sharp level might part cells that differ only by rounding.
+  const Value x = make_read(problem_.x);
+  const Value above = least(greatest(ratio(magnitude(x), top_()) * 100 - 90, 0), 1);
+  const Value weight = problem_.weighted(choose(x < 0, -above, above));
+  const Value rounding =
+      greatest(magnitude(given), mean_bulk_()) * (rounding_of_mean(epsilon_) / 16);
+  const Value moved = problem_.may_have_any_mean ? op_.constant(0) : magnitude(mean_given_());
+  batch_.sum(net, weight * (given * scale_()));
+  batch_.sum(kept, weight * scaled_residual());
+  batch_.sum(bulk, magnitude(weight) * ((rounding + moved) * scale_()));
+  batch_.submit();
+  return (bulk() < magnitude(net())) & (magnitude(net()) * 0.5 < magnitude(kept()));
 }
 
 ViewRef Progress::finish() {

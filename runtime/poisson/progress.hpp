@@ -21,6 +21,10 @@ class Progress {
   void begin(const ViewRef& stored, const Value& iterations);
   /// Takes a direct solve's result as final if rounding puts the default tolerance out of reach.
   void accept_rounding();
+  /// Whether rounding alone drives a step that would move some cell by `reach`, far beyond `x`, as
+  /// in a pocket. `pull` is the mean of the scaled residual along it. The solve then ends when it
+  /// can.
+  Value find_drift(const Value& reach, const Value& pull);
   /// After an iteration whose changes to `x` have that total size. It gives whether to stop.
   Expr<bool> advance(const Figure& change);
   /// Submits the error of a solve that has not converged, and returns the iterations.
@@ -53,6 +57,12 @@ class Progress {
   void measure();
   /// Whether no part of `x` has run away.
   Value find_balance();
+  /// Whether the cells where `x` is largest are shut off with a net source.
+  Value find_drifted_pocket(const Value& given);
+  /// What rounding may have left in a cell of the right side, scaled.
+  Value rounding_of_source() const;
+  /// Whether the residual is as small as the rounding of `x` or of the source.
+  Value is_calm() const;
   Value relative_residual() const;
   Value is_within_tolerance() const;
   /// Whether the residual is at most so many roundings of the operator's terms.
@@ -67,9 +77,9 @@ class Progress {
   ViewRef stored_;
 
   Figure largest_given_, largest_first_residual_, scale_, given_squares_;
-  Figure share_, mean_given_, total_x_, total_residual_;
-  Figure squares_, term_squares_, size_, along_x_;
-  Figure least_change_, idle_rounds_, has_settled_, goes_on_, iterations_;
+  Figure share_, mean_bulk_, mean_given_, total_x_, total_residual_;
+  Figure squares_, term_squares_, size_, along_x_, top_, calm_top_;
+  Figure least_change_, idle_rounds_, has_settled_, has_drifted_, goes_on_, iterations_;
 };
 
 }  // namespace heddle::detail::algorithms::poisson

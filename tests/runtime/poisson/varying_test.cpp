@@ -31,6 +31,33 @@ TEST_F(PoissonTerms, ANetSourceInAPocketIsAnErrorThatSpoilsNoLaterSolve) {
   }
 }
 
+TEST_F(PoissonTerms, ASmallPocketAmongLargeSourcesDoesNotDrift) {
+  SKIP_UNLESS_FULL();
+  constexpr int nx = 40, ny = 32;
+  Field<float, 2> x(device(), {nx, ny}, Boundary::dirichlet(0)), b(device(), {nx, ny});
+  Field<bool, 2> solid(device(), {nx, ny});
+  solid.view({10, 10}, {18, 16}) = true;
+  solid.view({11, 11}, {17, 15}) = false;
+  auto pocket = b.view({11, 11}, {17, 15});
+  const Program solve([&] { solve_poisson(x, b, 1, {.solid = solid}); });
+  for (int seed = 1; seed < 11; ++seed) {
+    for (const float net : {0.0F, 1e-5F, 2e-5F, 4e-5F, 1e-4F, -1e-4F, 1e-3F, 1e-2F}) {
+      SCOPED_TRACE(testing::Message() << "seed " << seed << ", net source " << net);
+      const Cells source = noise(nx * ny, seed);
+      b.write(std::vector<float>(source.begin(), source.end()));
+      pocket += (net - sum(pocket)) / 24;
+      x = 0;
+      solve.run();
+      if (wait_throws(device(), "did not converge")) {
+        EXPECT_NE(net, 0);
+      } else {
+        EXPECT_LT(std::abs(net), 1e-3F);
+        EXPECT_LT(max(abs(x)).get(), 100);
+      }
+    }
+  }
+}
+
 // One Program meets all kinds of data, since each takes time to build.
 TEST_F(PoissonTerms, AgreeWithADenseSolveOrAreRefused) {
   HostProblem<2> problem{
