@@ -1,5 +1,7 @@
 #include "elements/substitute.hpp"
 
+#include "elements/moved_reads.hpp"
+#include "elements/outer_reads.hpp"
 #include "elements/recorder.hpp"
 
 namespace heddle::detail {
@@ -27,6 +29,17 @@ void record_with(Substitute substitute, Callback<void()> body) {
   if (substitute.length > 0)
     recorded_statement(first).substitute =
         std::make_shared<const Substitute>(std::move(substitute));
+}
+
+std::vector<Statement> record_and_copy(Callback<void()> body) {
+  const std::uint64_t first = recorded_statements().size();
+  body();
+  const auto recorded = recorded_statements().subspan(first);
+  std::vector<Statement> adopted(recorded.begin(), recorded.end()), copies;
+  adopt_outer_reads(adopted, current_origin());
+  ReadMover mover([&](Node& read) { read.bits = std::max(read.bits, first) - first; });
+  for (const Statement& statement : adopted) copies.push_back(mover.copy_of(statement));
+  return copies;
 }
 
 void change_substitute(Statement& statement, Callback<void(NodeRef&)> change) {

@@ -24,7 +24,7 @@ class GraphReader {
       const Role& role = to_.model->roles[node.statement];
       blank_ = {.where = node.where, .statement = role.statement, .shape = node.shape};
       blank_.is_given = role.kind == Role::Kind::given && !from_.is_scratch(*node.target().grid);
-      is_inner_ = role.kind == Role::Kind::inner;
+      is_inner_ = role.is_inner;
       if (node.kind == GraphNode::Kind::swap) {
         add_swap();
         continue;
@@ -278,6 +278,12 @@ class GraphReader {
     };
     std::ranges::transform(role.sources, std::back_inserter(operation.inputs), value_of);
     std::ranges::transform(role.coefficients, std::back_inserter(operation.coefficients), value_of);
+    if (const auto& equation = role.map->equation) {
+      std::ranges::transform(equation->solution, std::back_inserter(operation.solution), value_of);
+      std::ranges::transform(equation->residual, std::back_inserter(operation.residual), value_of);
+      std::ranges::transform(role.preconditioned, std::back_inserter(operation.preconditioned),
+                             value_of);
+    }
     for (std::size_t k = 0; k < role.results.size(); ++k)
       operation.results.push_back(static_cast<ValueId>(to_.values.size() + k));
     for (const ViewRef& result : role.results) {

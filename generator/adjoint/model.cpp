@@ -42,7 +42,7 @@ std::vector<Role> record_model_of(const Statement& original) {
 /// Their derivatives there would have to be folded back in a stage of their own.
 Producers values_beside_faces(const StepGraph& graph) {
   Producers found;
-  
+
   for (const GraphNode& node : graph.nodes()) {
     if (node.copies == 0) continue;
     bool is_of_one_cell = true, passes_a_wall = false;
@@ -71,21 +71,24 @@ Producers values_beside_faces(const StepGraph& graph) {
 
 }  // namespace
 
-Model::Model(std::span<const Statement> originals, const Options& options, const Target& target)
-    : has_fma(options.fma && target.has_fma) {
+std::vector<Role> record_model(std::span<const Statement> originals) {
+  std::vector<Role> roles;
   std::vector<std::size_t> starts;
   ReadMover mover([&](Node& read) { read.bits = starts[read.bits]; });
-  statements = record_program([&] {
-    while (starts.size() < originals.size()) {
-      const std::size_t place = starts.size();
-      starts.resize(after_whole(originals, place), roles.size());
-      const auto own = originals.subspan(place, starts.size() - place);
-      const Statement copy = mover.copy_of(own.front());
-      for (const Role& role :
-           copy.substitute ? record_substitute(copy, own) : record_model_of(copy))
-        roles.emplace_back(role).statement = static_cast<int>(starts.size()) - 1;
-    }
-  });
+  while (starts.size() < originals.size()) {
+    const std::size_t place = starts.size();
+    starts.resize(after_whole(originals, place), recorded_statements().size());
+    const auto own = originals.subspan(place, starts.size() - place);
+    const Statement copy = mover.copy_of(own.front());
+    for (const Role& role : copy.substitute ? record_substitute(copy, own) : record_model_of(copy))
+      roles.emplace_back(role).statement = static_cast<int>(starts.size()) - 1;
+  }
+  return roles;
+}
+
+Model::Model(std::span<const Statement> originals, const Options& options, const Target& target)
+    : has_fma(options.fma && target.has_fma) {
+  statements = record_program([&] { roles = record_model(originals); });
   for (const Statement& statement : statements) {
     for_each_node(statement, [&](const Node& node) {
       if (node.scratch() != nullptr) tables[node.scratch()] = std::get<ScratchRef>(node.payload);

@@ -19,17 +19,18 @@ struct Role {
     operand,  // of the next scatter: its subscripts in the grid, its condition, and its value
     scatter,
     opaque,
-    inner,   // a part of a substitute, whose value no run holds
     linear,  // a substitute's map
     given    // it has this derivative, but its value comes from the statements themselves
   };
   Kind kind = Kind::plain;
   ViewRef target = {};  // of a scatter
   bool adds = false;
+  bool is_inner = false;      // a part of a substitute, whose value no run holds
   std::string obstacle = {};  // what an opaque statement is, or has
   std::shared_ptr<const Substitute> map = {};
   /// What the map reads and writes. A coefficient that is a literal or absent has no field.
   std::vector<ViewRef> sources = {}, coefficients = {}, results = {};
+  std::vector<ViewRef> preconditioned = {};
   int statement = 0;  // of the originals
 };
 
@@ -39,6 +40,9 @@ struct ModelPart {
   std::vector<Role> roles = {};
   std::string obstacle = {};  // instead of those
 };
+
+/// Records the model of a list of statements, and gives a role for each statement of it.
+std::vector<Role> record_model(std::span<const Statement> originals);
 
 struct Model {
   Model(std::span<const Statement> originals, const Options& options, const Target& target);

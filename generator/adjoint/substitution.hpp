@@ -1,6 +1,9 @@
 // A transform's result is a linear map of its sources. So is a solve's change, of its residual:
 //
 //   solve A x = b    ->    x = as given;  r = b - A x;  x = as given, with the change A⁻¹ dr
+//
+// Where A is the user's, the statements of `b - A x` stand between two substitutes, and the
+// derivative takes A from those.
 #pragma once
 
 #include "generator/adjoint/model.hpp"

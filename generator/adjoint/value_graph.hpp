@@ -55,6 +55,8 @@ struct Operation {
   /// A linear map has an operation for each result, in a row. Its sources are the inputs.
   const Substitute* map = nullptr;
   std::vector<ValueId> coefficients = {}, results = {};
+  /// Of a map's equation. Its inputs come from the first, and the third from the second.
+  std::vector<ValueId> solution = {}, residual = {}, preconditioned = {};
   /// Its terms give its derivative, but not its value.
   bool is_given = false;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/adjoint/inner_map.hpp"
+
 namespace heddle::detail::autodiff {
 namespace {
 
@@ -31,6 +33,20 @@ DerivativeBody::DerivativeBody(const ValueGraph& values, const TapeChoice& choic
   for (const ValueId value : choice.stored) trees.place(value, *field++);
   for (const PlacedTerm& each : choice.stored_terms) trees.place_term(each.term, *field++);
   for (const ValueId value : choice.recomputed) recompute(value);
+}
+
+DerivativeBody::DerivativeBody(const ValueGraph& part, const DerivativeBody& outer,
+                               std::span<const ValueId> wanted, const OwnFields& own,
+                               bool runs_backwards)
+    : graph(part),
+      fields(own),
+      trees(part, own, runs_backwards),
+      choice_(outer.choice_),
+      preparations_(outer.preparations_),
+      homes_(own.homes) {
+  for (const auto values : {wanted, std::span<const ValueId>(choice_.constant)}) {
+    for (const ValueId value : values) trees.place(value, outer.trees.field_of(value));
+  }
 }
 
 ViewRef DerivativeBody::constant_field(ValueId value, OwnFields& own) {
@@ -106,7 +122,16 @@ std::vector<ViewRef> DerivativeBody::apply_map(const Operation& map, std::vector
     if (map.coefficients[k] != no_value)
       coefficients[k] = make_read(trees.field_of(map.coefficients[k]));
   }
-  map.map->apply({from, to, coefficients, is_transposed});
+  Substitute::Application application{from, to, coefficients, is_transposed};
+  std::optional<EquationMaps> maps;
+  if (map.map->equation) {
+    maps.emplace(graph, map, is_transposed);
+    application.multiply =
+        std::bind_front(&InnerMap::apply, maps->residual.get(), std::cref(*this));
+    if (InnerMap* inner = maps->preconditioner.get())
+      application.precondition = std::bind_front(&InnerMap::apply, inner, std::cref(*this));
+  }
+  map.map->apply(application);
   return to;
 }
 

@@ -16,6 +16,9 @@ class DerivativeBody {
   /// for all steps of a run is added to `preparations`.
   DerivativeBody(const ValueGraph& values, const TapeChoice& choice, std::span<const ViewRef> tape,
                  OwnFields& own, bool runs_backwards, std::vector<ProgramRef>& preparations);
+  /// For a part of the outer one's graph, whose wanted values that has.
+  DerivativeBody(const ValueGraph& part, const DerivativeBody& outer,
+                 std::span<const ValueId> wanted, const OwnFields& own, bool runs_backwards);
 
   /// The field for that member's derivative. It belongs to the body unless later ones need it.
   const ViewRef& home(MemberId member);

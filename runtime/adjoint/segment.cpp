@@ -6,6 +6,7 @@
 #include "elements/moved_reads.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/adjoint/derivative_body.hpp"
+#include "runtime/adjoint/linearised.hpp"
 
 namespace heddle::detail::autodiff {
 namespace {
@@ -29,30 +30,6 @@ bool has_print(const Statement& statement) {
   return has;
 }
 
-Wanted wanted_by(const ValueGraph& graph, const Activity& activity, std::span<const TermId> terms,
-                 std::span<const BackwardGroup> groups) {
-  Wanted wanted;
-  const auto want = [&](TermId term, const Operation& operation) {
-    if (term != no_term) wanted.terms.push_back({term, &operation});
-  };
-  for (std::size_t k = 0; k < terms.size(); ++k) want(terms[k], graph.operations[k]);
-  for (const BackwardGroup& group : groups) {
-    for (const auto& [read, amount] : group.flows) {
-      want(amount, *group.operations[0]);
-      if (graph.is_gather(read)) want(graph.formula[read].operands[1], *group.operations[0]);
-    }
-  }
-  for (const Operation& operation : graph.operations) {
-    if (!activity.is_active(operation)) continue;
-    std::ranges::copy(operation.coefficients, std::back_inserter(wanted.values));
-    if (operation.adds && !activity.is_term_varied[operation.value]) continue;
-    for (const TermId subscript : operation.subscripts) want(subscript, operation);
-    want(operation.condition, operation);
-  }
-  std::erase(wanted.values, no_value);
-  return wanted;
-}
-
 }  // namespace
 
 Segment::Segment(std::vector<Statement> statements, ProgramState& owner, bool is_all_of_owner)
@@ -70,12 +47,10 @@ void Segment::build(Direction direction, const Activity& activity, const MemberF
   ValueGraph& graph = graph_.value();
   direction_ = direction;
   const bool is_backward = direction == Direction::backwards;
-  const auto terms = is_backward ? std::vector<TermId>() : forward_terms(graph, activity);
-  const auto groups = is_backward ? backward_groups(graph, activity) : std::vector<BackwardGroup>();
+  const Linearised linear(graph, activity, is_backward);
   // A term on its own might be taken for a fault, in a branch that the step throws away.
   const Options checks = Inside::handle(fields.device)->with_checks(options_);
-  const TapeChoice choice(graph, wanted_by(graph, activity, terms, groups), written,
-                          !checks.checked && !checks.check_nan);
+  const TapeChoice choice(graph, linear.wanted, written, !checks.checked && !checks.check_nan);
   stored_ = choice.stored;
   stored_terms_ = choice.stored_terms;
   tape_ = new_tape(fields);
@@ -84,13 +59,14 @@ void Segment::build(Direction direction, const Activity& activity, const MemberF
   const auto record = [&] {
     preparations_.clear();
     DerivativeBody body(graph, choice, tape_, fields, is_backward, preparations_);
-    is_backward ? record_backward(body, activity, groups) : record_forward(body, activity, terms);
+    is_backward ? record_backward(body, activity, linear.groups)
+                : record_forward(body, activity, linear.terms);
   };
   // The terms have each fma in its place, and compute much that is thrown away.
   Options options = options_;
   options.fma = options.checked = options.check_nan = false;
   options.unchecked = true;
-  
+
   derivative_ = derived_program(record, options, name_ + (is_backward ? "_adjoint" : "_tangent"));
 }
 

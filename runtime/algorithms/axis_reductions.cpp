@@ -112,6 +112,37 @@ void reduce_exactly(ReductionKind kind, const ViewRef& result, const NodeRef& va
   assign(result, total.from(reduced).node(), where);
 }
 
+/// A result's value at each cell that it comes from.
+Value spread(const ViewRef& result, const Shape& shape, int axis, Where where) {
+  Coordinates axes{0, 1, 2, 3};
+  std::shift_left(axes.begin() + axis, axes.end(), 1);
+  return make_read(broadcast_view(result, shape.used(), axes, where));
+}
+
+/// Of each cell in its result. Cells that tie for an extreme share it equally.
+Value weighted(ReductionKind kind, const Value& changes, const NodeRef& values, int axis,
+               Where where) {
+  const Shape &shape = values->shaped->shape, left = without_axis(shape, axis);
+  const auto reduced = [&](ReductionKind how, const Value& terms) {
+    const ViewRef field = workspace(device_of(values, where), terms.type(), left.used());
+    reduce_axis(how, field, terms.node(), axis, where);
+    return spread(field, shape, axis, where);
+  };
+  const Value is_extreme = Value(values) == reduced(kind, values);
+  const Value ties = reduced(ReductionKind::sum, is_extreme.as(Type::i64));
+  return choose(is_extreme, changes / ties.as(changes.type()), 0);
+}
+
+void apply_derivative(ReductionKind kind, const Substitute::Application& map, int axis,
+                      Where where) {
+  Value changes = map.is_transposed ? spread(map.from[0], map.to[0]->shape, axis, where)
+                                    : Value(make_read(map.from[0]));
+  if (kind != ReductionKind::sum)
+    changes = weighted(kind, changes, map.coefficients[0], axis, where);
+  if (map.is_transposed) return assign(map.to[0], changes.node(), where);
+  reduce_axis(ReductionKind::sum, map.to[0], changes.node(), axis, where);
+}
+
 }  // namespace
 }  // namespace algorithms
 
@@ -128,16 +159,12 @@ void submit_axis_reduction(ReductionKind kind, const ViewRef& result, const Node
   }
   if (target.shape.cells() == 0) return;
   const auto reduce = [&] { algorithms::reduce_exactly(kind, result, values, axis, where); };
-  if (kind != ReductionKind::sum || !is_floating(values->type)) return reduce();
+  if (!is_floating(values->type)) return reduce();
   const auto apply = [=](const Substitute::Application& map) {
-    if (!map.is_transposed)
-      return submit_axis_reduction(kind, map.to[0], make_read(map.from[0]), axis, where);
-    Coordinates axes{0, 1, 2, 3};
-    std::shift_left(axes.begin() + axis, axes.end(), 1);
-    assign(map.to[0], make_read(broadcast_view(map.from[0], map.to[0]->shape.used(), axes, where)),
-           where);
+    algorithms::apply_derivative(kind, map, axis, where);
   };
-  record_with({{result}, {values}, apply, shape}, reduce);
+  record_with({{result}, {values}, apply, shape, {kind == ReductionKind::sum ? NodeRef() : values}},
+              reduce);
 }
 
 }  // namespace heddle::detail

@@ -1,6 +1,7 @@
 #include <heddle/runtime/algorithms/prefix_sum.hpp>
 
 #include "elements/fail.hpp"
+#include "elements/substitute.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/algorithms/exact_totals.hpp"
 #include "runtime/algorithms/floating_scan.hpp"
@@ -8,6 +9,32 @@
 #include "runtime/algorithms/scan.hpp"
 
 namespace heddle::detail {
+namespace algorithms {
+namespace {
+
+void sum_floats(Prefix prefix, const ViewRef& result, const NodeRef& values, Where where) {
+  const CellReader terms(values, *result, CellReader::Writes::same_cell, where);
+  const auto term = [&](const Value& i) { return terms.at({i}); };
+  submit_floating_scan(device_of(result),
+                       {result->shape[0], values->type, prefix, term, result, where});
+}
+
+/// The transpose sums from the other end.
+void sum_floats_backwards(Prefix prefix, const ViewRef& result, const ViewRef& values,
+                          Where where) {
+  const std::int64_t count = result->shape[0];
+  const Type type = values->placement.type;
+  const ViewRef sums = workspace(device_of(result), type, count);
+  const auto term = [&](const Value& i) { return Memory(values)[count - 1 - i.as(Type::i64)]; };
+  submit_floating_scan(device_of(result), {count, type, prefix, term, sums, where});
+  const auto reverse = [&](const Values& cell) {
+    Memory(result).store(cell, Memory(sums)[count - 1 - cell[0]]);
+  };
+  for_each_cell(result->shape, reverse, where);
+}
+
+}  // namespace
+}  // namespace algorithms
 
 void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& values, Where where) {
   using algorithms::CellReader;
@@ -19,12 +46,17 @@ void submit_prefix_sum(Prefix prefix, const ViewRef& result, const NodeRef& valu
   }
   if (target.shape[0] == 0) return;
 
+  if (is_floating(values->type)) {
+    const auto apply = [=](const Substitute::Application& map) {
+      map.is_transposed ? algorithms::sum_floats_backwards(prefix, map.to[0], map.from[0], where)
+                        : algorithms::sum_floats(prefix, map.to[0], make_read(map.from[0]), where);
+    };
+    return record_with({{result}, {values}, apply, target.shape},
+                       [&] { algorithms::sum_floats(prefix, result, values, where); });
+  }
   const CellReader terms(values, target, CellReader::Writes::same_cell, where);
   const auto term = [&](const Value& i) { return terms.at({i}); };
-  if (is_floating(values->type)) {
-    return algorithms::submit_floating_scan(
-        device_of(result), {target.shape[0], values->type, prefix, term, result, where});
-  }
+
   const auto emit = [&](const Value& i, const Value& before, const Value& own) {
     const Value is_last = i == algorithms::argument(target.shape[0] - 1);
     algorithms::Memory(result).store({i}, exact_prefix(prefix, before, own, is_last));

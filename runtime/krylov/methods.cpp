@@ -38,12 +38,15 @@ void conjugate_gradients(const ScaledSystem& system, Repeat repeat) {
   const WorkVector &x = system.correction, &r = system.residual;
   const WorkVector p = holding(system, system.preconditioned_residual);
   const Register carried(system.original, dots({{r, p}}, where)[0]);
+  // The steps' lengths stand for that of `x`, which would cost a read.
+  const Register travelled(system.original, Value(0).as(carried.get().type()));
   repeat([&] {
-    // With a copy, the last kernel does not read the scalar that it writes.
-    const Register rho(system.original, carried.get());
+    // With copies, the last kernel does not read the scalars that it writes.
+    const Register rho(system.original, carried.get()), way(system.original, travelled.get());
     const WorkVector q = product_with(system, p);
-    const Value curvature = dots({{p, q}}, where)[0];
-    const Value alpha = ratio_or_zero(rho.get(), curvature);
+    const Values of_p = dots({{p, q}, {p, p}}, where);
+    const Value curvature = of_p[0], alpha = ratio_or_zero(rho.get(), curvature);
+    const Value length = way.get() + magnitude(alpha) * root_of(of_p[1]);
     r.set(r - alpha * q);
     const WorkVector z = preconditioned(system, r);
     const bool is_plain = !system.original.precondition;
@@ -54,7 +57,8 @@ void conjugate_gradients(const ScaledSystem& system, Repeat repeat) {
     x.set(x + alpha * p);
     p.set(z + beta * p);
     carried.set(sums.back());
-    return sums[0];
+    travelled.set(length);
+    return RoundSums{sums[0], length * length};
   });
 }
 
@@ -91,10 +95,10 @@ void stabilised_biconjugate_gradients(const ScaledSystem& system, Repeat repeat)
     x.set(x + (alpha2 * pu0 + first * pr0 + second * pr1));
     r0.set(r0 - first * r1 - second * r2);
     u0.set(u0 - first * u1 - second * u2);
-    const Values sums = dots({{r0, r0}, {r0, shadow()}}, where);
+    const Values sums = dots({{r0, r0}, {r0, shadow()}, {x, x}}, where);
     u0.set(r0 + ratio_or_zero(sums[1], second * gamma2) * u0);
     rho.set(sums[1]);
-    return sums[0];
+    return RoundSums{sums[0], sums[2]};
   });
 }
 
@@ -108,11 +112,11 @@ void conjugate_residuals(const ScaledSystem& system, Repeat repeat) {
     x.set(x + alpha * p);
     r.set(r - alpha * q);
     const WorkVector z = preconditioned(system, r), w = product_with(system, z);
-    const Values next = dots({{w, q}, {r, r}}, where);
+    const Values next = dots({{w, q}, {r, r}, {x, x}}, where);
     const Value beta = ratio_or_zero(next[0], sums[1]);
     p.set(z - beta * p);
     q.set(w - beta * q);
-    return next[1];
+    return RoundSums{next[1], next[2]};
   });
 }
 

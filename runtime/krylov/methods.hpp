@@ -15,8 +15,12 @@ struct ScaledSystem {
   Register seed;
 };
 
-/// Repeats a round, which gives the sum of the residual's squares, for as long as that is of use.
-using Repeat = Callback<void(Callback<Value()> round)>;
+/// Sums of squares after a round. The second may be too large.
+struct RoundSums {
+  Value residual, correction;
+};
+/// Repeats a round for as long as that is of use.
+using Repeat = Callback<void(Callback<RoundSums()> round)>;
 
 void conjugate_gradients(const ScaledSystem& system, Repeat repeat);
 

@@ -22,15 +22,17 @@ std::int64_t patience_of(const LinearSystem& system) {
 class Watch {
  public:
   Watch(const LinearSystem& system, const Register& iterations, const Value& start,
-        const Value& target)
+        const Value& target, const Value& doubt)
       : system_(system),
         iterations_(iterations),
         deadline_(system, iterations.get() + patience_of(system)),
         target_(system, target),
+        doubt_(system, doubt),
         least_(system, start),
-        last_(system, start) {}
+        last_(system, start),
+        proven_(system, start) {}
 
-  void repeat(Callback<Value()> round) const {
+  void repeat(Callback<RoundSums()> round) const {
     repeat_at_most(
         most_iterations(system_.options), [&] { return as_condition(is_last(round)); },
         system_.where);
@@ -38,18 +40,21 @@ class Watch {
 
   Value least_sum() const { return least_.get(); }
   Value last_sum() const { return last_.get(); }
+  Value proven_sum() const { return proven_.get(); }
 
  private:
-  Value is_last(Callback<Value()> round) const {
+  Value is_last(Callback<RoundSums()> round) const {
     // With copies, the last kernel does not read the scalars that it writes.
     const Register count(system_, iterations_.get() + 1), old_deadline(system_, deadline_.get()),
-        old_least(system_, least_.get());
-    const Value sum = round();
+        old_least(system_, least_.get()), old_proven(system_, proven_.get());
+    const auto [sum, length] = round();
     const Value has_fallen = sum < power_of_two_near(old_least.get());
     iterations_.set(count.get());
     deadline_.set(choose(has_fallen, count.get() + patience_of(system_), old_deadline.get()));
     least_.set(Value::arithmetic(Op::fmin, sum, old_least.get()));
     last_.set(sum);
+    proven_.set(
+        Value::arithmetic(Op::fmin, greatest(sum, doubt_.get() * length), old_proven.get()));
     // After such growth, rounding has swamped all that was gained. NaN counts too.
     const double growth = 0.01 / epsilon_of(sum.type());
     const Value has_diverged = ~(sum <= least_.get() * (growth * growth));
@@ -58,7 +63,7 @@ class Watch {
   }
 
   const LinearSystem& system_;
-  Register iterations_, deadline_, target_, least_, last_;
+  Register iterations_, deadline_, target_, doubt_, least_, last_, proven_;
 };
 
 Value inverse_scale_of(const Vector& v, Where where) {
@@ -98,7 +103,8 @@ PassResult run_pass(const LinearSystem& system, const Pass& pass) {
   const WorkVector z = system.precondition ? WorkVector(system) : r, correction(system);
   std::optional<Register> preconditioner_scale;
   if (system.precondition) {
-    z.set(precondition(r));
+    pass.equation.preconditioner = record_and_copy([&] { z.set(precondition(r)); });
+    pass.equation.preconditioned = z.views();
     preconditioner_scale.emplace(system, inverse_scale_of(z, where));
     z.set(preconditioner_scale->get() * z);
   }
@@ -107,7 +113,9 @@ PassResult run_pass(const LinearSystem& system, const Pass& pass) {
   correction.clear();
 
   const auto sum_for = [&](const Value& size) { return size / unit * (size / unit) * count_of(r); };
-  const Watch watch(system, pass.iterations, sum_for(pass.size), sum_for(pass.target));
+  const Value doubt = pass.doubt * operator_scale.get();
+  const Watch watch(system, pass.iterations, sum_for(pass.size), sum_for(pass.target),
+                    doubt * doubt);
   const auto multiply = [&](const WorkVector& v) {
     const Vector product = apply(v);
     return operator_scale.get() * product;
@@ -117,7 +125,7 @@ PassResult run_pass(const LinearSystem& system, const Pass& pass) {
     return preconditioner_scale->get() * improved;
   };
   const ScaledSystem scaled{system, multiply, improve, correction, r, z, pass.seed};
-  const auto repeat = [&](Callback<Value()> round) { watch.repeat(round); };
+  const auto repeat = [&](Callback<RoundSums()> round) { watch.repeat(round); };
   if (system.options.conjugate_gradients) {
     conjugate_gradients(scaled, repeat);
   } else {
@@ -128,11 +136,9 @@ PassResult run_pass(const LinearSystem& system, const Pass& pass) {
         as_condition(pass.is_cautious), [&] { conjugate_residuals(scaled, repeat); }, where);
   }
 
-  const auto size_for = [&](const Value& sum) {
-    return Value(make_op(Op::sqrt, sum.type(), (sum / count_of(r)).node())) * unit;
-  };
+  const auto size_for = [&](const Value& sum) { return root_of(sum / count_of(r)) * unit; };
   return {operator_scale.get() * unit * correction, size_for(watch.least_sum()),
-          size_for(watch.last_sum())};
+          size_for(watch.last_sum()), size_for(watch.proven_sum())};
 }
 
 }  // namespace heddle::detail::algorithms::krylov

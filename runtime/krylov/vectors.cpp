@@ -9,8 +9,6 @@
 namespace heddle::detail::algorithms::krylov {
 namespace {
 
-Value call(Op op, const Value& value) { return make_op(op, value.type(), value.node()); }
-
 /// The sum over the leaves of `a * b`, in each cell.
 NodeRef products(const Vector& a, const Vector& b) {
   Values terms;
@@ -105,7 +103,7 @@ Values dots(std::initializer_list<std::pair<Vector, Vector>> pairs, Where where)
 
 Value largest_magnitude(const Vector& v, Where where) {
   Values sizes;
-  for (const NodeRef& leaf : v.leaves) sizes.push_back(call(Op::fabs, leaf));
+  for (const NodeRef& leaf : v.leaves) sizes.push_back(magnitude(leaf));
   const Reducing largest{ReductionKind::max, combine(ReductionKind::max, sizes).node(), where};
   return make_read(submit_reductions({&largest, 1}).front());
 }
@@ -116,7 +114,7 @@ Value root_mean_square(const Vector& v, Where where) {
   const double wide = is_double ? 0x1p600 : 0x1p80, tiny = is_double ? 0x1p-600 : 0x1p-60;
   const Vector shrunk = 1 / wide * v, grown = wide * v;
   const Values sums = dots({{shrunk, shrunk}, {v, v}, {grown, grown}}, where);
-  const auto root = [&](const Value& sum) { return call(Op::sqrt, sum / count_of(v)); };
+  const auto root = [&](const Value& sum) { return root_of(sum / count_of(v)); };
   const Value in_range = choose(sums[1] < tiny, root(sums[2]) / wide, root(sums[1]));
   return choose(is_finite(sums[1]), in_range, root(sums[0]) * wide);
 }

@@ -26,6 +26,7 @@ class WorkVector {
   operator Vector() const;
   void set(const Vector& value) const;
   void clear() const;
+  const std::vector<ViewRef>& views() const { return leaves_; }
   /// Fixed values between -1 and 1, which differ from cell to cell and from seed to seed.
   Vector noise(const Value& seed) const;
 
@@ -56,6 +57,7 @@ Value root_mean_square(const Vector& v, Where where);
 /// How many numbers a Vector has.
 double count_of(const Vector& v);
 
+inline Value root_of(const Value& value) { return make_op(Op::sqrt, value.type(), value.node()); }
 /// `a / b`, or 0 if that is not finite, with which a method starts afresh.
 Value ratio_or_zero(const Value& a, const Value& b);
 /// A power of two near the magnitude, whose inverse is normal too. Scaling by it is exact.

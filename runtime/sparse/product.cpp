@@ -1,6 +1,7 @@
 // The product of a sparse matrix and a vector: a kernel for each level.
 #include "elements/fail.hpp"
 #include "elements/recorder.hpp"
+#include "elements/substitute.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/memory/storage.hpp"
 #include "runtime/sparse/slices.hpp"
@@ -74,28 +75,35 @@ void check_vector(const StoredMatrix& matrix, const Node& vector, Where where) {
   check_same_device(*matrix.diagonal->grid, *shaped->grid, where);
 }
 
+void multiply_into(const ViewRef& result, const StoredMatrix& matrix, const NodeRef& vector,
+                   Where where) {
+  if (matrix.levels.empty()) return assign(result, make_constant(vector->type, {}), where);
+  // A formula is stored, or it would be computed again for each entry of its column.
+  const NodeRef stored = vector->op == Op::read ? vector : make_read(evaluated(vector, where));
+  const CellReader given(stored, *result, CellReader::Writes::any_cell, where);
+  const ViewRef partial_sums = matrix.partial_sums > 0
+                                   ? workspace(device_of(result), vector->type, matrix.partial_sums)
+                                   : nullptr;
+  for (const SparseLevel& level : matrix.levels) {
+    const bool is_first = &level == &matrix.levels.front();
+    multiply_level(level, matrix.height, is_first ? given : CellReader(partial_sums), result,
+                   partial_sums, where);
+  }
+}
+
 }  // namespace
 }  // namespace algorithms
 
 NodeRef sparse_product(const StoredMatrix& matrix, const NodeRef& vector, Where where) {
   using namespace algorithms;
   check_vector(matrix, *vector, where);
-  const Device device = device_of(matrix.diagonal);
-  const ViewRef result = workspace(device, vector->type, matrix.rows);
-  if (matrix.levels.empty()) {
-    assign(result, make_constant(vector->type, {}), where);
-    return make_read(result);
-  }
-  // A formula is stored, or it would be computed again for each entry of its column.
-  const NodeRef stored = vector->op == Op::read ? vector : make_read(evaluated(vector, where));
-  const CellReader given(stored, *result, CellReader::Writes::any_cell, where);
-  const ViewRef partial_sums =
-      matrix.partial_sums > 0 ? workspace(device, vector->type, matrix.partial_sums) : nullptr;
-  for (const SparseLevel& level : matrix.levels) {
-    const bool is_first = &level == &matrix.levels.front();
-    multiply_level(level, matrix.height, is_first ? given : CellReader(partial_sums), result,
-                   partial_sums, where);
-  }
+  const ViewRef result = workspace(device_of(matrix.diagonal), vector->type, matrix.rows);
+  const auto apply = [matrix, where](const Substitute::Application& map) {
+    multiply_into(map.to[0], map.is_transposed ? transpose_of(matrix, where) : matrix,
+                  make_read(map.from[0]), where);
+  };
+  record_with({{result}, {vector}, apply, vector->shaped->shape},
+              [&] { multiply_into(result, matrix, vector, where); });
   return make_read(result);
 }
 

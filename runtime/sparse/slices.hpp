@@ -4,6 +4,7 @@
 #pragma once
 
 #include <heddle/solvers/sparse_matrix.hpp>
+#include <mutex>
 
 namespace heddle::detail {
 
@@ -22,14 +23,23 @@ struct SparseLevel {
 };
 
 struct StoredMatrix {
+  struct Transpose {
+    std::mutex mutex;
+    std::shared_ptr<const StoredMatrix> matrix;
+  };
+
   std::int64_t rows = 0, columns = 0;
   std::int64_t height = 1;  // the pieces in a slice
   std::int64_t partial_sums = 0;
   std::vector<SparseLevel> levels;  // none if it has no entries
   ViewRef diagonal;
+  std::shared_ptr<Transpose> transpose = std::make_shared<Transpose>();  // once it is needed
 };
 
 /// For a matrix that has been checked.
 StoredMatrix cut_into_slices(const Device& device, const CsrMatrix& matrix, Where where);
+
+/// The first call reads the matrix back from its device, also while a Program is being recorded.
+const StoredMatrix& transpose_of(const StoredMatrix& matrix, Where where);
 
 }  // namespace heddle::detail

@@ -1,8 +1,7 @@
 // Solves, transforms and points have derivatives of their own.
-#include "runtime/adjoint/laboratory.hpp"
+#include "runtime/adjoint/solved_steps.hpp"
 #include "runtime/transforms/direct_sums.hpp"
 #include "support/device.hpp"
-#include "support/errors.hpp"
 #include "support/full.hpp"
 
 namespace heddle::test {
@@ -109,17 +108,21 @@ TEST_P(SymmetricDerivatives, OfCosineAndSineTransforms) {
 }
 INSTANTIATE_TEST_SUITE_P(, SymmetricDerivatives, ::testing::Range(1, 5));
 
-TEST_F(OwnDerivatives, AreRefusedForALinearSolve) {
-  Array<double> x(device(), 8, Boundary::fixed(0)), b(device(), 8), d_b(device(), 8);
+TEST_F(OwnDerivatives, OfExtremesAlongAnAxisAndOfPrefixSums) {
+  SKIP_UNLESS_FULL();
+  check_extremes_and_prefix_sums(device());
+}
+
+TEST_F(OwnDerivatives, ShareATieAlongAnAxisEqually) {
+  Field<double, 2> u(device(), {4, 2}), d_u(device(), {4, 2});
+  Array<double> highest(device(), 2), sums(device(), 2);
+  u.write({1, 3, 3, 2, 5, 4, 3, 2});
   const Program step([&] {
-    solve_linear(
-        x, [](const Expr<double>& v) { return laplacian(v); }, b);
+    max_along(highest, u, 0);
+    inclusive_sum(sums, highest);
   });
-  EXPECT_TRUE(throws_with(
-      [&] {
-        Adjoint(step, [&] { return sum(x); }, {{b, d_b}});
-      },
-      "has none", "solves_test.cpp:"));
+  EXPECT_EQ(Adjoint(step, [&] { return sum(sums); }, {{u, d_u}}).run(1).get(), 11);
+  EXPECT_EQ(d_u.read(), (std::vector<double>{0, 1, 1, 0, 1, 0, 0, 0}));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "job.hpp"
 #include "runtime/adjoint/random_step.hpp"
+#include "runtime/adjoint/solved_steps.hpp"
 #include "support/full.hpp"
 
 namespace heddle::test {
@@ -11,6 +12,18 @@ TEST(Gradients, OfRandomStepsPassTheDotTestAndTaylors) {
     SCOPED_TRACE(seed);
     RandomStep(distributed(), seed).check();
   }
+}
+
+TEST(Gradients, OfLinearSolvesAndSparseProductsPassThemToo) {
+  SKIP_UNLESS_FULL();
+  check_implicit_transport(distributed());
+  check_sparse_products(distributed());
+  check_sparse_solve(distributed());
+}
+
+TEST(Gradients, OfExtremesAlongAnAxisAndOfPrefixSumsPassThemToo) {
+  SKIP_UNLESS_FULL();
+  check_extremes_and_prefix_sums(distributed());
 }
 
 TEST(Gradients, CrossTheRanksWithCheckpoints) {

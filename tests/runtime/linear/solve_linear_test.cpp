@@ -136,24 +136,72 @@ TEST_F(Transport, FollowsALaterRuleAndTellsWhetherASingularSystemHasASolution) {
   EXPECT_TRUE(throws_with([&] { solve({0, 1, 0}); }, "did not converge", "singular"));
 }
 
-TEST(SingularSystem, WithASmallMeanIsAnErrorAndNotAHugeSolution) {
+/// Its parameter says whether to use conjugate gradients.
+class SingularSystem : public testing::TestWithParam<bool> {};
+
+TEST_P(SingularSystem, WithASmallMeanIsAnErrorAndNotAHugeSolution) {
   SKIP_UNLESS_FULL();
   Field<float, 2> x(device(), {16, 16}, Boundary::mirror()), b(device(), {16, 16});
-  const Program solve([&] {
-    solve_linear(
-        x, [](auto v) { return laplacian(v); }, b);
-  });
-  for (int seed = 1; seed < 6; ++seed) {
-    for (const float mean : {0.0F, 1e-4F, 1e-3F}) {
+  x.set_boundary(1, Side::low, Boundary::periodic());
+  x.set_boundary(1, Side::high, Boundary::periodic());
+  Scalar<float> speed(device());
+  const auto apply = [&](const Expr<float>& v) {
+    return laplacian(v) + speed * (v(0, 1) - v(0, -1));
+  };
+  const Program solve([&] { solve_linear(x, apply, b, {.conjugate_gradients = GetParam()}); });
+  for (int seed = 1; seed < (GetParam() ? 6 : 24); ++seed) {
+    for (const float mean : {0.0F, 3e-6F, 1e-5F, 3e-5F, 1e-4F, 1e-3F}) {
+      SCOPED_TRACE(testing::Message() << "seed " << seed << ", mean " << mean);
+      speed = GetParam() ? 0 : seed % 3;
       b.write(tabulate<float>(
           256, [&](int i) { return std::sin(static_cast<float>(i * i * seed % 1009)); }));
       b += mean - sum(b) / 256;
       x = 0;
       solve.run();
-      if (mean > 0) {
-        EXPECT_TRUE(wait_throws(device(), "did not converge", "singular")) << mean;
+      // Between those, the mean is within some roundings of the operator.
+      if (wait_throws(device(), "did not converge", "singular")) {
+        EXPECT_GT(mean, 0);
+        continue;
       }
+      EXPECT_LT(mean, 1e-4);
+      EXPECT_LT(std::sqrt(sum(pow(apply(x) - b, 2)).get() / 256), 4e-5);
       EXPECT_LT(max(abs(x)).get(), 100);
+    }
+  }
+}
+INSTANTIATE_TEST_SUITE_P(, SingularSystem, testing::Bool());
+
+// Their solutions are large, and at right angles to their right sides, as a runaway's would be.
+TEST(SolveLinear, BearsSkewAndAdvectiveSystemsInFloat) {
+  SKIP_UNLESS_FULL();
+  constexpr int n = 36;
+  Array<Vec<float, 2>> x(device(), n, Boundary::fixed(0)), exact = x.clone();
+  Scalar<float> turn(device()), speed(device()), diffusion(device());
+  const auto apply = [&](const Expr<Vec<float, 2>>& v) {
+    const auto bend = laplacian(v);
+    return turn * vec(bend[1], -bend[0]) + speed * (v(1) - v(-1)) - diffusion * bend;
+  };
+  const Program solve([&] {
+    x = 0 * exact;
+    solve_linear(x, apply, apply(exact));
+  });
+  const auto arch = [&](float waves) {
+    return sin(waves * 3.14159F / (n + 1) * cast<float>(x.index(0) + 1));
+  };
+  for (const auto& [t, s, d] : {std::array{1.F, 0.F, 0.F},
+                                {0, 1, 0},
+                                {0, 1, 0.01},
+                                {0, 1, 1},
+                                {0, 0.01, 1},
+                                {1, 0, 0.01}}) {
+    for (const float ripple : {0.0F, 1e-3F, 1.0F}) {
+      turn = t;
+      speed = s;
+      diffusion = d;
+      exact = vec(arch(1) + ripple * arch(77), arch(2));
+      solve.run();
+      EXPECT_FALSE(wait_throws(device(), "")) << t << ' ' << s << ' ' << d << ' ' << ripple;
+      EXPECT_LT(max(norm(x - exact)).get(), 2e-3) << t << ' ' << s << ' ' << d << ' ' << ripple;
     }
   }
 }
