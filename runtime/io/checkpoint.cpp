@@ -6,11 +6,12 @@
 #ifdef HEDDLE_HAS_HDF5
 
 #include "elements/recorder.hpp"
+#include "runtime/distributed/hooks.hpp"
 #include "runtime/io/checkpoint_reader.hpp"
 #include "runtime/io/checkpoint_writer.hpp"
 #include "runtime/io/extensions.hpp"
 #include "runtime/io/pending_file.hpp"
-#include "runtime/io/ranks.hpp"
+#include "runtime/io/shared_file.hpp"
 #include "runtime/memory/grid_use.hpp"
 #include "runtime/memory/host_block.hpp"
 #include "runtime/program/program_state.hpp"
@@ -40,6 +41,43 @@ void append(FileWriter& file, std::size_t place, Snapshot& cells) {
   cells.stream([&](std::string_view piece) { file.append(place, piece); });
 }
 
+bool is_split(const Named& item) {
+  return !item.program && is_distributed(*item.leaves.front()->grid);
+}
+
+std::uint32_t joint_checksum(Ranks& ranks, std::uint32_t share) {
+  std::uint32_t sum = 0;
+  for (const Ranks::Words& words : ranks.gather({share}, {"adding up a checksum"})) sum ^= words[0];
+  return sum;
+}
+
+/// Rank 0 writes the metadata and renames the file, once the others' cells are on their disks.
+void write_on_ranks(Ranks& ranks, const std::string& path, std::int64_t step,
+                    const FieldList& state, const std::vector<Entry>& entries, Where where) {
+  FirstRank first(ranks, where);
+  std::optional<FileWriter> file;
+  first.attempt([&] { file.emplace(path, step, entries); });
+  first.finish();
+  SharedFile shared(ranks, path, file ? &file->file() : nullptr, file ? file->size() : 0, where);
+  for (std::size_t k = 0; k < state.size(); ++k) {
+    if (state[k].program) {
+      Snapshot counts = snapshot_of_counts(state[k]);
+      first.attempt([&] { append(*file, k, counts); });
+    } else if (entries[k].lies_in_metadata()) {
+      first.stream(state[k], [&](Snapshot& cells) { append(*file, k, cells); });
+    } else {
+      checkpoint::Checksum own;
+      shared.write(state[k], file ? file->start_of(k) : 0,
+                   std::bind_front(&checkpoint::Checksum::add, &own));
+      const std::uint32_t sum = joint_checksum(ranks, own.share_of(entries[k]));
+      if (file) file->set_checksum(k, sum);
+    }
+  }
+  shared.leave(true);
+  first.attempt([&] { file->commit(); });
+  first.finish();
+}
+
 WriteFile begin_checkpoint(const std::string& path, std::int64_t step, const FieldList& state,
                            Where where) {
   check_extension(path, "h5");
@@ -47,19 +85,7 @@ WriteFile begin_checkpoint(const std::string& path, std::int64_t step, const Fie
   std::vector<Entry> entries;
   for (const Named& item : state) entries.push_back(entry_for(item));
   if (Ranks* ranks = ranks_of(state)) {
-    FirstRank first(*ranks, where);
-    std::optional<FileWriter> file;
-    first.attempt([&] { file.emplace(path, step, entries); });
-    for (std::size_t k = 0; k < state.size(); ++k) {
-      if (state[k].program) {
-        Snapshot counts = snapshot_of_counts(state[k]);
-        first.attempt([&] { append(*file, k, counts); });
-      } else {
-        first.stream(state[k], [&](Snapshot& cells) { append(*file, k, cells); });
-      }
-    }
-    first.attempt([&] { file->commit(); });
-    first.finish();
+    write_on_ranks(*ranks, path, step, state, entries, where);
     return {};
   }
   std::vector<Snapshot> snapshots;
@@ -104,14 +130,33 @@ void restore(const FieldList& state, const checkpoint::Contents& contents, Where
   std::vector<ViewRef> filled;
   for (std::size_t k = 0; k < state.size(); ++k) {
     if (state[k].program) continue;
-    unpack_leaves(state[k], contents.cells[k], [&](const ViewRef& leaf, const void* numbers) {
+    unpack_leaves(state[k], contents.parts[k].cells, [&](const ViewRef& leaf, const void* numbers) {
       write_held(filled.emplace_back(leaf), numbers, where);
     });
   }
   note_restored(filled, contents.step);
   for (std::size_t k = 0; k < state.size(); ++k) {
-    if (state[k].program) state[k].program->watch.restore_counts(counts_in(contents.cells[k]));
+    if (state[k].program)
+      state[k].program->watch.restore_counts(counts_in(contents.parts[k].cells));
   }
+}
+
+void verify(const std::string& path, const FieldList& state, const checkpoint::Contents& contents) {
+  Ranks* const ranks = ranks_of(state);
+  std::vector<std::uint32_t> sums;
+  for (std::size_t k = 0; k < state.size(); ++k) {
+    const std::uint32_t share = contents.parts[k].share_of_sum;
+    sums.push_back(is_split(state[k]) ? joint_checksum(*ranks, share) : share);
+  }
+  on_every_rank(ranks, "checking a checkpoint", [&] {
+    for (std::size_t k = 0; k < state.size(); ++k) {
+      if (contents.parts[k].saved_sum.value_or(sums[k]) == sums[k]) continue;
+      refuse(path,
+             "the values of '{}' do not match their checksum, so they are damaged or were edited: "
+             "after an edit, delete that dataset's attribute '{}'",
+             state[k].name, checkpoint::checksum_attribute);
+    }
+  });
 }
 
 /// Of a field that is split, only this rank's box.
@@ -121,15 +166,15 @@ checkpoint::Contents read_checkpoint(const std::string& path, const FieldList& s
   for (const Named& item : state) requests.push_back(request_for(item));
   checkpoint::Contents contents;
   Ranks* const ranks = ranks_of(state);
-  on_every_rank(ranks, "reading a checkpoint", [&] {
-    contents = checkpoint::read_file(path, requests, ranks == nullptr || ranks->rank == 0);
-  });
+  on_every_rank(ranks, "reading a checkpoint",
+                [&] { contents = checkpoint::read_file(path, requests); });
   if (ranks != nullptr) {
     ranks->note({"checkpoints to load", {}}, fingerprint_of_bytes(path));
     ranks->gather({}, {"comparing checkpoints"});
   }
+  verify(path, state, contents);
   for (std::size_t k = 0; k < state.size(); ++k)
-    check_restorable(path, state[k], contents.cells[k]);
+    check_restorable(path, state[k], contents.parts[k].cells);
   return contents;
 }
 

@@ -24,11 +24,6 @@ inline std::string dataset_name(std::string_view name) {
   return result;
 }
 
-/// That of earlier bytes, whose checksum was `sum`, and then these.
-inline std::uint32_t checksum(std::uint32_t sum, std::string_view bytes) {
-  return crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
 struct Entry {
   std::string name;
   /// Such as "the field 'u'".
@@ -37,6 +32,27 @@ struct Entry {
   Dimensions extents;
 
   Dimensions shape() const { return array_shape(extents, form); }
+  std::int64_t bytes() const { return count_of(extents) * cell_bytes(form); }
+  bool lies_in_metadata() const { return shape().empty() || bytes() == 0; }
+};
+
+/// The share that some of an entry's bytes have in its CRC-32, which is the exclusive or of all.
+class Checksum {
+ public:
+  /// In the order of the file.
+  void add(std::int64_t offset, std::string_view bytes) {
+    const auto* first = reinterpret_cast<const Bytef*>(bytes.data());
+    const std::int64_t end = offset + std::ssize(bytes);
+    if (!bytes.empty())
+      sum_ = crc32_combine(sum_, crc32_z(0, first, bytes.size()), end - std::exchange(end_, end));
+  }
+  std::uint32_t share_of(const Entry& entry) const {
+    return end_ < entry.bytes() ? crc32_combine(sum_, 0, entry.bytes() - end_) : sum_;
+  }
+
+ private:
+  std::uint32_t sum_ = 0;
+  std::int64_t end_ = 0;
 };
 
 }  // namespace heddle::detail::checkpoint

@@ -3,11 +3,12 @@
 #include "runtime/io/checkpoint_reader.hpp"
 
 #include <cmath>
+#include <functional>
 #include <optional>
 
 #include "runtime/io/hdf5.hpp"
 #include "runtime/io/npy_format.hpp"
-#include "runtime/io/ranks.hpp"
+#include "runtime/io/runs.hpp"
 
 namespace heddle::detail::checkpoint {
 namespace {
@@ -90,6 +91,15 @@ std::string read_box(hid_t dataset, const Entry& entry, const Box& box) {
   return cells;
 }
 
+Part read_part(hid_t dataset, const Request& request) {
+  const auto& [entry, box] = request;
+  Part part{read_box(dataset, entry, box), integer_attribute(dataset, checksum_attribute)};
+  Checksum sum;
+  RunsOfBox(entry.extents, entry.form, box).take(part.cells, std::bind_front(&Checksum::add, &sum));
+  part.share_of_sum = sum.share_of(entry);
+  return part;
+}
+
 /// HDF5 gives zeros for a chunk that its index has lost, and trusts the size that it finds there.
 bool has_every_chunk(hid_t dataset, hid_t creation, const Entry& entry) {
   const Dimensions shape = entry.shape();
@@ -149,27 +159,6 @@ class Reader {
     return dataset;
   }
 
-  /// `cells` are those of the request's box. A dataset that another program made has no checksum.
-  void verify(hid_t dataset, const Request& request, std::string_view cells) const {
-    const auto saved = integer_attribute(dataset, checksum_attribute);
-    if (!saved) return;
-    const Entry& entry = request.entry;
-    Shape whole{static_cast<int>(entry.extents.size())};
-    std::ranges::copy(entry.extents, whole.extents.begin());
-    std::uint32_t sum = 0;
-    if (request.box == box_of(whole)) {
-      sum = checksum(sum, cells);
-    } else {
-      for_each_slab(whole, cell_bytes(entry.form), 1,
-                    [&](const Box& slab) { sum = checksum(sum, read_box(dataset, entry, slab)); });
-    }
-    if (sum == *saved) return;
-    refuse(path_,
-           "the values of '{}' do not match their checksum, so they are damaged or were edited: "
-           "after an edit, delete that dataset's attribute '{}'",
-           entry.name, checksum_attribute);
-  }
-
  private:
   void check_filters(hid_t dataset, const Entry& entry) const {
     const Id creation(H5Dget_create_plist(dataset));
@@ -207,16 +196,13 @@ class Reader {
 
 }  // namespace
 
-Contents read_file(const std::string& path, const std::vector<Request>& requests,
-                   bool verifies) try {
+Contents read_file(const std::string& path, const std::vector<Request>& requests) try {
   const Reader reader(path);
   Contents contents{reader.attribute(step_attribute), {}};
   std::vector<Id> datasets;
   for (const Request& request : requests) datasets.push_back(reader.dataset_for(request.entry));
-  for (std::size_t k = 0; k < requests.size(); ++k) {
-    contents.cells.push_back(read_box(datasets[k], requests[k].entry, requests[k].box));
-    if (verifies) reader.verify(datasets[k], requests[k], contents.cells.back());
-  }
+  for (std::size_t k = 0; k < requests.size(); ++k)
+    contents.parts.push_back(read_part(datasets[k], requests[k]));
   return contents;
 } catch (const hdf5::Failure& failure) {
   refuse(path, "{} (HDF5: {})", cause_of(failure.what()), failure.what());

@@ -11,13 +11,19 @@ struct Request {
   Box box;
 };
 
-struct Contents {
-  std::int64_t step = 0;
-  /// For each request, packed.
-  std::vector<std::string> cells;
+struct Part {
+  std::string cells;  // packed
+  /// A dataset that another program made has no checksum.
+  std::optional<std::int64_t> saved_sum;
+  std::uint32_t share_of_sum = 0;
 };
 
-/// A checksum covers a whole entry, so of several ranks one `verifies` for all.
-Contents read_file(const std::string& path, const std::vector<Request>& requests, bool verifies);
+struct Contents {
+  std::int64_t step = 0;
+  std::vector<Part> parts;  // one for each request
+};
+
+/// The caller compares the checksums, since one covers the boxes of all ranks.
+Contents read_file(const std::string& path, const std::vector<Request>& requests);
 
 }  // namespace heddle::detail::checkpoint

@@ -16,15 +16,11 @@ void write_attribute(hid_t object, const char* name, std::int64_t value) {
   checked(H5Awrite(attribute, H5T_NATIVE_INT64, &value));
 }
 
-bool lies_in_metadata(const Entry& entry) {
-  return entry.shape().empty() || count_of(entry.extents) == 0;
-}
-
 Id create_dataset(hid_t file, const Entry& entry, bool allocates) {
   const Id link(H5Pcreate(H5P_LINK_CREATE)), layout(H5Pcreate(H5P_DATASET_CREATE));
   checked(H5Pset_char_encoding(link, H5T_CSET_UTF8));
   checked(H5Pset_obj_track_times(layout, false));
-  if (lies_in_metadata(entry)) {
+  if (entry.lies_in_metadata()) {
     checked(H5Pset_layout(layout, H5D_COMPACT));
   } else {
     checked(H5Pset_alloc_time(layout, allocates ? H5D_ALLOC_TIME_EARLY : H5D_ALLOC_TIME_LATE));
@@ -51,9 +47,9 @@ std::string FileWriter::metadata(std::size_t room) try {
   write_attribute(image.id(), step_attribute, step_);
   for (Dataset& each : datasets_) {
     Id dataset = create_dataset(image.id(), each.entry, room > 0);
-    if (!lies_in_metadata(each.entry)) {
+    if (!each.entry.lies_in_metadata()) {
       write_attribute(dataset, checksum_attribute, each.sum);
-      each.next_offset = static_cast<std::int64_t>(H5Dget_offset(dataset));
+      each.start = static_cast<std::int64_t>(H5Dget_offset(dataset));
     } else if (!each.value.empty()) {
       checked(H5Dwrite(dataset, hdf5::type_for(each.entry.form), H5S_ALL, H5S_ALL, H5P_DEFAULT,
                        each.value.data()));
@@ -67,13 +63,23 @@ std::string FileWriter::metadata(std::size_t room) try {
 
 void FileWriter::append(std::size_t place, std::string_view cells) {
   Dataset& dataset = datasets_[place];
-  if (lies_in_metadata(dataset.entry)) {
+  if (dataset.entry.lies_in_metadata()) {
     dataset.value += cells;
     return;
   }
-  file_.write_at(dataset.next_offset, cells);
-  dataset.next_offset += std::ssize(cells);
-  dataset.sum = checksum(dataset.sum, cells);
+  file_.write_at(dataset.start + dataset.appended, cells);
+  dataset.running.add(dataset.appended, cells);
+  dataset.appended += std::ssize(cells);
+  if (dataset.appended == dataset.entry.bytes())
+    dataset.sum = dataset.running.share_of(dataset.entry);
+}
+
+std::int64_t FileWriter::size() const {
+  std::int64_t end = 0;
+  for (const Dataset& each : datasets_) {
+    if (!each.entry.lies_in_metadata()) end = std::max(end, each.start + each.entry.bytes());
+  }
+  return end;
 }
 
 void FileWriter::commit() {

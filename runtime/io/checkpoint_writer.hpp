@@ -13,11 +13,18 @@ class FileWriter {
   void append(std::size_t place, std::string_view cells);
   void commit();
 
+  // For an entry that does not lie in the metadata, and whose cells others write.
+  OutputFile& file() { return file_; }
+  std::int64_t size() const;
+  std::int64_t start_of(std::size_t place) const { return datasets_[place].start; }
+  void set_checksum(std::size_t place, std::uint32_t sum) { datasets_[place].sum = sum; }
+
  private:
   struct Dataset {
     Entry entry;
-    std::int64_t next_offset = 0;
+    std::int64_t start = 0, appended = 0;
     std::string value = {};  // if it lies in the metadata
+    Checksum running = {};
     std::uint32_t sum = 0;
   };
 

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -58,12 +59,17 @@ class InputFile {
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
+  /// Joins another process's, whose `share` has given the name. Its `commit` only closes it.
+  OutputFile(std::string path, const std::string& shared_name);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
   void write(std::string_view bytes);
   void write_at(std::int64_t offset, std::string_view bytes);
+  /// Gives it that size, and a name under which others can write to it. A pipe or a device has
+  /// none.
+  std::string share(std::int64_t size);
   /// Waits for the disk, so that a power cut after `commit` cannot leave a part of the file.
   void sync();
   void commit();
@@ -73,6 +79,9 @@ class OutputFile {
 
   std::string path_, target_, temporary_;
   int descriptor_ = -1;  // it holds the temporary file's lock
+  bool is_regular_ = true;
+  std::int64_t position_ = 0;
+  std::optional<unsigned> old_mode_;
 };
 
 void write_file(const std::string& path, std::string_view bytes);

@@ -10,7 +10,7 @@
 #include "runtime/io/npz.hpp"
 #include "runtime/io/numbers.hpp"
 #include "runtime/io/pending_file.hpp"
-#include "runtime/io/ranks.hpp"
+#include "runtime/io/shared_file.hpp"
 
 namespace heddle {
 namespace detail {
@@ -111,14 +111,17 @@ WriteFile begin_npy(const Path& path, const Named& field, Where where) {
   check_extension(path.text, "npy");
   if (mixes_types(field.form)) cannot_write(path.text, "{}", struct_advice);
   const std::string header = npy_header(array_for(extents_of(field), field.form));
-  const auto append = [](OutputFile& file, Snapshot& cells) {
-    cells.stream([&](std::string_view piece) { file.write(piece); });
-  };
+
   if (Ranks* ranks = ranks_of(FieldList{field})) {
     FirstRank first(*ranks, where);
     std::optional<OutputFile> file;
     first.attempt([&] { file.emplace(path.text).write(header); });
-    first.stream(field, [&](Snapshot& cells) { append(*file, cells); });
+    first.finish();
+    const std::int64_t bytes = count_of(extents_of(field)) * cell_bytes(field.form);
+    SharedFile shared(*ranks, path.text, file ? &*file : nullptr, std::ssize(header) + bytes,
+                      where);
+    shared.write(field, std::ssize(header), [](std::int64_t, std::string_view) {});
+    shared.leave(false);
     first.attempt([&] { file->commit(); });
     first.finish();
     return {};
@@ -126,7 +129,7 @@ WriteFile begin_npy(const Path& path, const Named& field, Where where) {
   return [=, snapshot = Snapshot(field, where)]() mutable {
     OutputFile file(path.text);
     file.write(header);
-    append(file, snapshot);
+    snapshot.stream([&](std::string_view piece) { file.write(piece); });
     file.commit();
   };
 }

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 #include "runtime/io/file.hpp"
@@ -24,6 +25,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(follo
   struct stat status {};
   const bool exists = stat(path_.c_str(), &status) == 0;
   if (exists && !S_ISREG(status.st_mode)) {  // a pipe or a device must not be replaced
+    is_regular_ = false;
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
     check(descriptor_ >= 0);
     return;
@@ -32,7 +34,24 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(follo
   descriptor_ = open_partial_file(target_, temporary_);
   if (descriptor_ < 0 && errno == ENOENT) cannot_write(path_, "its folder does not exist");
   check(descriptor_ >= 0);
-  if (exists) fchmod(descriptor_, status.st_mode & 0777);
+  if (!exists) return;
+  old_mode_ = status.st_mode & 0777;
+  fchmod(descriptor_, *old_mode_ | S_IWUSR);  // so that it can be joined
+}
+
+OutputFile::OutputFile(std::string path, const std::string& shared_name)
+    : path_(std::move(path)), descriptor_(open(shared_name.c_str(), O_WRONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0 && errno == ENOENT)
+    cannot_write(path_, "{} is not seen from here, but all ranks need one file system",
+                 shared_name);
+  check(descriptor_ >= 0);
+}
+
+// A client of NFS that writes beyond the end would fill the rest of the page with zeros.
+std::string OutputFile::share(std::int64_t size) {
+  if (!is_regular_) return "";
+  check(ftruncate(descriptor_, size) == 0);
+  return std::filesystem::absolute(temporary_);
 }
 
 OutputFile::~OutputFile() {
@@ -45,6 +64,7 @@ void OutputFile::check(bool succeeded) const {
 }
 
 void OutputFile::write(std::string_view bytes) {
+  position_ += std::ssize(bytes);
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     check(written >= 0 || errno == EINTR);
@@ -53,13 +73,14 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::write_at(std::int64_t offset, std::string_view bytes) {
-  check(lseek(descriptor_, offset, SEEK_SET) >= 0);
+  if (std::exchange(position_, offset) != offset) check(lseek(descriptor_, offset, SEEK_SET) >= 0);
   write(bytes);
 }
 
-void OutputFile::sync() { check(temporary_.empty() || fsync(descriptor_) == 0); }
+void OutputFile::sync() { check(!is_regular_ || fsync(descriptor_) == 0); }
 
 void OutputFile::commit() {
+  if (old_mode_) fchmod(descriptor_, *old_mode_);
   // Closing reports a failed write to a server. The copy keeps the lock until the file is renamed.
   const int copy = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
   check(close(std::exchange(descriptor_, copy)) == 0);

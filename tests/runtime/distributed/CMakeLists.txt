@@ -1,6 +1,6 @@
 # Every rank runs every case. `mpirun -n N mpi_cases` runs them by hand.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources astray.cpp)
+list(REMOVE_ITEM sources astray.cpp killed.cpp)
 add_executable(mpi_cases ${sources}
   "$<FILTER:$<TARGET_OBJECTS:random_tests>,EXCLUDE,_test\\.cpp|unity_random>")
 heddle_compile_by_folder(mpi_cases)
@@ -8,7 +8,9 @@ target_link_libraries(mpi_cases PRIVATE test_support heddle::mpi)
 target_compile_definitions(mpi_cases PRIVATE ${heddle_file_formats})
 add_executable(mpi_astray astray.cpp)
 target_link_libraries(mpi_astray PRIVATE heddle::mpi)
-foreach(target mpi_cases mpi_astray)
+add_executable(mpi_killed killed.cpp)
+target_link_libraries(mpi_killed PRIVATE heddle::mpi)
+foreach(target mpi_cases mpi_astray mpi_killed)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests$<0:>)
   add_dependencies(tests ${target})
@@ -48,6 +50,12 @@ add_mpi_test(astray.fails_alone 3 mpi_astray ARGUMENTS fails_alone
 add_mpi_test(astray.unwinds 3 mpi_astray ARGUMENTS unwinds
   PROPERTIES PASS_REGULAR_EXPRESSION "parted ways.*last was: [^\n]*41")
 add_mpi_test(astray.leaves 3 mpi_astray ARGUMENTS leaves)
+if(HEDDLE_HAS_HDF5)
+  add_test(NAME mpi.killed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/killed.sh ${MPIEXEC_EXECUTABLE}
+    $<TARGET_FILE:mpi_killed>)
+  set_tests_properties(mpi.killed PROPERTIES TIMEOUT 900
+    ENVIRONMENT "${test_environment};${mpi_environment}")
+endif()
 add_mpi_test(after_finalize 2 mpi_astray
   PROPERTIES PASS_REGULAR_EXPRESSION "caught: [^\n]*after MPI_Finalize"
              FAIL_REGULAR_EXPRESSION "MPI_Abort")
