@@ -47,8 +47,7 @@ std::int64_t View::element_bytes() const {
 bool View::wraps(int grid_axis) const {
   const int source = placement.axes[grid_axis].source;
   if (bare_wraps) return source >= 0 && (*bare_wraps >> source & 1) != 0;
-  return grid->rule(grid_axis, Side::low).kind == BoundaryKind::periodic &&
-         grid->rule(grid_axis, Side::high).kind == BoundaryKind::periodic;
+  return grid->is_periodic(grid_axis);
 }
 
 bool View::covers_grid() const {

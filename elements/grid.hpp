@@ -42,6 +42,10 @@ struct Grid {
   const BoundaryRule& rule(int axis, Side side) const {
     return boundary[axis][static_cast<std::size_t>(side)];
   }
+  bool is_periodic(int axis) const {
+    return rule(axis, Side::low).kind == BoundaryKind::periodic &&
+           rule(axis, Side::high).kind == BoundaryKind::periodic;
+  }
   /// Whether the outermost cells lie on the faces, and not half a cell inside them.
   bool has_wall_cells(int axis) const {
     return staggering.is_on_faces(axis) && rule(axis, Side::low).kind != BoundaryKind::periodic;

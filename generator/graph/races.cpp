@@ -8,6 +8,7 @@
 
 #include "elements/fail.hpp"
 #include "elements/node_walk.hpp"
+#include "generator/graph/item_part.hpp"
 #include "generator/graph/item_trace.hpp"
 
 namespace heddle::detail {
@@ -33,9 +34,7 @@ bool is_at_own_ids(const Node& access, const ItemKernel& kernel) {
 class RaceSearch {
  public:
   RaceSearch(const ItemKernel& kernel, Where where) : kernel_(kernel), where_(where) {
-    Shape counts{kernel.rank};
-    for (int axis = 0; axis < kernel.rank; ++axis)
-      counts.extents[axis] = static_cast<std::int64_t>(kernel.counts[axis]->bits);
+    const Shape counts = counts_of(kernel);
     items_ = kernel.group_size.value_or(counts);
     if (kernel.group_size) groups_ = counts;
   }

@@ -14,6 +14,7 @@
 namespace heddle::detail {
 
 class StepGraph;
+struct ItemPart;
 struct TiledRun;
 using StepGraphRef = std::shared_ptr<const StepGraph>;
 
@@ -61,6 +62,7 @@ struct GraphNode {
   double cost = 0;
 
   const ItemKernel* items = nullptr;
+  std::shared_ptr<const ItemPart> part = {};  // set if only some of them run
   StepCount step_count = {};
   /// The edge for each View that the items subscript, and for each Node that reads a Scalar.
   std::map<const void*, TermId> operands = {};

@@ -12,6 +12,8 @@ struct ItemLaunch {
   /// Along x, that of the first lane.
   std::array<Value, 3> items{};
   std::array<Value, 3> item_counts{};
+  /// As the kernel's body sees them, which differs if the launch has only a part of the items.
+  std::array<Value, 3> group_ids{}, item_ids{};
   std::string summary;
 };
 

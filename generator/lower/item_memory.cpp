@@ -40,6 +40,41 @@ int ItemMemory::memory_of(const Scratch& scratch) {
   return entry->second = builder_.add_memory(std::move(memory));
 }
 
+ItemPart::Cells ItemMemory::cells_of(const Node& node) const {
+  if (!node_.part || node.view() == nullptr) return {};
+  const auto found = node_.part->views.find(node.view()->get());
+  return found != node_.part->views.end() ? found->second : ItemPart::Cells{};
+}
+
+std::array<Value, max_rank> ItemMemory::coordinates_of(const Node& node, const Values& operands) {
+  Builder& b = builder_;
+  const Access access = current(**node.view());
+  const Coordinates periods = cells_of(node).periods;
+  std::array<Value, max_rank> coordinates{};
+  for (int axis = 0; axis < access.grid->shape.rank; ++axis) {
+    const Value at = coordinates[axis] = operands_.coordinate(access, axis, operands);
+    if (periods[axis] == 0) continue;
+    const Value is_low = b.apply(Op::less, at, b.index(0));
+    const Value is_high = b.apply(Op::less_equal, b.index(access.grid->shape[axis]), at);
+    const Value lowered = b.select(is_high, b.plus(at, -periods[axis]), at);
+    coordinates[axis] = b.select(is_low, b.plus(at, periods[axis]), lowered);
+  }
+  return coordinates;
+}
+
+Value ItemMemory::keeps(const Node& node, const Values& operands) {
+  Builder& b = builder_;
+  Value is_kept = b.boolean(true);
+  const std::optional<Box> kept = cells_of(node).kept;
+  if (!kept) return is_kept;
+  const std::array<Value, max_rank> coordinates = coordinates_of(node, operands);
+  for (int axis = 0; axis < current(**node.view()).grid->shape.rank; ++axis) {
+    const auto [begin, end] = (*kept)[axis];
+    is_kept = b.both(is_kept, b.is_within(coordinates[axis], {begin, end - 1}));
+  }
+  return is_kept;
+}
+
 ItemMemory::Place ItemMemory::place_of(const Node& node, const Values& operands) {
   Builder& b = builder_;
   if (const Scratch* scratch = node.scratch()) {
@@ -51,9 +86,7 @@ ItemMemory::Place ItemMemory::place_of(const Node& node, const Values& operands)
   }
   const View& view = **node.view();
   const Access access = current(view);
-  std::array<Value, max_rank> coordinates{};
-  for (int axis = 0; axis < view.grid->shape.rank; ++axis)
-    coordinates[axis] = operands_.coordinate(access, axis, operands);
+  const std::array<Value, max_rank> coordinates = coordinates_of(node, operands);
   const int memory = operands_.memory(access);
   b.memory(memory).is_shared = true;
   return {memory, operands_.element_index(access, coordinates), view.placement.type};

@@ -2,6 +2,7 @@
 // Each takes a mask of the lanes that are active, of which at least one is.
 #pragma once
 
+#include "generator/graph/item_part.hpp"
 #include "generator/graph/step_graph.hpp"
 #include "generator/lower/operands.hpp"
 
@@ -30,6 +31,8 @@ class ItemMemory {
     Type stored = Type::u8;
   };
   Place place_of(const Node& node, const Values& operands);
+  /// False where a part of the items leaves the cell to another part.
+  Value keeps(const Node& node, const Values& operands);
 
   /// What the kernel's arrays in this space take, before any padding.
   std::int64_t declared_bytes(Space space) const { return bytes_[static_cast<std::size_t>(space)]; }
@@ -41,6 +44,9 @@ class ItemMemory {
   };
 
   Access current(const View& view) const;
+  ItemPart::Cells cells_of(const Node& node) const;
+  /// In the grid of the node's edge.
+  std::array<Value, max_rank> coordinates_of(const Node& node, const Values& operands);
   int memory_of(const Scratch& scratch);
   /// The index of the first lane, and whether the access is aligned, if the lanes are neighbours.
   std::optional<std::pair<Value, bool>> as_vector(const Place& place);

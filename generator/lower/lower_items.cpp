@@ -4,6 +4,7 @@
 
 #include "elements/fail.hpp"
 #include "generator/graph/fma.hpp"
+#include "generator/graph/item_part.hpp"
 #include "generator/lower/checks/item_checks.hpp"
 #include "generator/lower/item_launch.hpp"
 #include "generator/lower/item_memory.hpp"
@@ -53,6 +54,7 @@ class ItemLowering {
   ItemLowering(const StepGraph& graph, const GraphNode& node, int width, const Slots& slots,
                const Shadows& shadows, const Context& context)
       : kernel_(*node.items),
+        part_(node.part.get()),
         step_count_(node.step_count),
         context_(context),
         width_(width),
@@ -114,12 +116,24 @@ class ItemLowering {
           max_group_private_bytes);
   }
 
+  void count_from_first(std::span<Value> ids) {
+    for (int axis = 0; axis < kernel_.rank; ++axis) {
+      ids[axis] = b_.plus(ids[axis], part_->first[axis]);
+      if (const std::int64_t period = part_->periods[axis]; period > 0)
+        ids[axis] = b_.apply(Op::modulo, ids[axis], b_.index(period));
+    }
+  }
+
   void emit_items() {
     for (int axis = 0; axis < kernel_.rank; ++axis) {
       const Range counts = b_.range(launch_.item_counts[axis]);
       launch_.items[axis] = b_.refine(launch_.items[axis], {0, counts.high - 1});
     }
     launch_.items[0] = b_.ramp(launch_.items[0], 1, width_);
+    launch_.item_ids = launch_.items;
+    launch_.group_ids = launch_.groups;
+    if (part_ != nullptr)
+      count_from_first(kernel_.group_size ? launch_.group_ids : launch_.item_ids);
     const Value mask = width_ == 1 ? b_.boolean(true)
                                    : b_.apply(Op::less, launch_.items[0], launch_.item_counts[0]);
     if (masks_jumps_ && jumps_out(kernel_.body)) {
@@ -140,8 +154,8 @@ class ItemLowering {
       case Op::read: return memory_.read(node);
       case Op::require: return known(*node.operands[0]);
       case Op::step_index: return operands_.step_index(step_count_);
-      case Op::item_id: return launch_.items[node.bits];
-      case Op::group_id: return launch_.groups[node.bits];
+      case Op::item_id: return launch_.item_ids[node.bits];
+      case Op::group_id: return launch_.group_ids[node.bits];
       case Op::has_warps: return b_.boolean(width_ == 1 && context_.target.has_shuffles());
       default: break;
     }
@@ -319,6 +333,7 @@ class ItemLowering {
   }
 
   const ItemKernel& kernel_;
+  const ItemPart* part_;
   StepCount step_count_;
   const Context& context_;
   int width_;
@@ -343,6 +358,7 @@ Kernel lower_items(const StepGraph& graph, const GraphNode& node, const Slots& s
   Context guarded = context;
   if (node.items->handover) guarded.options.unchecked = false;
   GraphNode own = node;
+  if (node.part) own.items = &node.part->kernel;
   ItemKernel for_a_pass;
   if (node.steps > 1) {
     own.items = &(for_a_pass = *node.items);

@@ -6,6 +6,7 @@
 #include "elements/op_table.hpp"
 #include "generator/graph/faults.hpp"
 #include "generator/graph/flatten.hpp"
+#include "generator/graph/item_part.hpp"
 #include "generator/transform/item_runs.hpp"
 #include "generator/transform/list_terms.hpp"
 #include "generator/transform/site_terms.hpp"
@@ -63,7 +64,9 @@ class ItemLifter {
 
   /// Empty if it cannot be done.
   std::vector<CellNode> lift() {
-    const ItemKernel& kernel = *node_.items;
+    const ItemPart* part = node_.part.get();
+    if (part != nullptr && (!part->views.empty() || part->periods != Coordinates{})) return {};
+    const ItemKernel& kernel = part != nullptr ? part->kernel : *node_.items;
     Shape items{kernel.rank};
     for (int axis = 0; axis < kernel.rank; ++axis) {
       const Node& count = *kernel.counts[axis];
@@ -76,13 +79,13 @@ class ItemLifter {
     std::vector<const Node*> accesses;
     for_each_action(kernel.body, [&](const Action& action) {
       const ViewRef* view = action.kind == Action::Kind::evaluate ? action.node->view() : nullptr;
-      if (view != nullptr && step_.graph.entry_of(*edge_of(**view).grid).written)
-        accesses.push_back(action.node.get());
+      if (view != nullptr && needs_known_cells(**view)) accesses.push_back(action.node.get());
     });
     if (const Handover* handover = kernel.handover.get(); handover != nullptr && handover->lookup)
       listed_ = {handover, *handover->lookup, first_element_of(edge_of(*handover->table))};
     const auto runs =
-        listed_ ? std::vector{run_over_box(*listed_, accesses)} : item_runs(items, accesses);
+        listed_ ? std::vector{run_over_box(*listed_, accesses)}
+                : item_runs(part != nullptr ? part->first : Coordinates{}, items, accesses);
     if (!runs) return {};
     for (const Node* access : accesses) {
       if (access->op != Op::load) stores_left_[edge_of(**access->view()).grid] += runs->size();
@@ -110,6 +113,15 @@ class ItemLifter {
   /// A rank's graph is on other grids than its statements' views.
   const Access& edge_of(const View& view) const {
     return step_.graph.edge(node_.operands.at(&view));
+  }
+
+  /// Its grid lacks cells that subscripts in range might lead to.
+  bool is_partial(const View& view) const {
+    const Access& edge = edge_of(view);
+    return edge.grid->shape != view.grid->shape || edge.origins() != access_to(view, 0).origins();
+  }
+  bool needs_known_cells(const View& view) const {
+    return is_partial(view) || step_.graph.entry_of(*edge_of(view).grid).written;
   }
 
   TermId both(TermId a, TermId b) {
@@ -198,7 +210,7 @@ class ItemLifter {
       return run_->subscripts.contains(each.get());
     };
     // A gather starts from one cell, so a load cannot be known in part.
-    const bool is_located = step_.graph.entry_of(*access.grid).written &&
+    const bool is_located = needs_known_cells(view) &&
                             (node.op != Op::load || std::ranges::all_of(node.operands, is_known));
     const auto known = [&](int axis) {
       const auto found = run_->subscripts.find(node.operands[axis].get());
@@ -223,6 +235,7 @@ class ItemLifter {
           access, axis, formula_.apply(Op::multiply, cell, formula_.index(map.step)));
       place.offset =
           place.offset == no_term ? further : formula_.apply(Op::add, place.offset, further);
+      has_failed_ = has_failed_ || is_partial(view);
       place.moving_axes[axis] = true;
       map = {-1, map.origin, 0};
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/op_table.hpp"
+#include "generator/graph/access.hpp"
 #include "generator/ir/facts.hpp"
 
 namespace heddle::detail {
@@ -57,8 +58,8 @@ std::optional<KnownSubscript> known_at(const Node& node, const Coordinates& item
 
 class RunFinder {
  public:
-  RunFinder(const Shape& items, std::span<const Node* const> accesses)
-      : items_(items), accesses_(accesses) {}
+  RunFinder(const Coordinates& first, const Shape& items, std::span<const Node* const> accesses)
+      : first_(first), items_(items), accesses_(accesses) {}
 
   std::optional<std::vector<ItemRun>> find() {
     const bool is_listed = items_.cells() == items_[0] && items_[0] <= max_listed_items;
@@ -82,12 +83,12 @@ class RunFinder {
   }
 
  private:
-  static std::optional<KnownSubscript> known(const Node& subscript, const Coordinates& item) {
+  std::optional<KnownSubscript> known(const Node& subscript, const Coordinates& item) const {
     int budget = max_subscript_nodes;
-    return known_at(subscript, item, budget);
+    return known_at(subscript, sum_of(first_, item), budget);
   }
 
-  static std::int64_t value_of(const Node& subscript, const Coordinates& item) {
+  std::int64_t value_of(const Node& subscript, const Coordinates& item) const {
     return static_cast<std::int64_t>(known(subscript, item).value_or(KnownSubscript{}).value);
   }
 
@@ -104,7 +105,7 @@ class RunFinder {
 
   /// A subscript that moves with two axes of the items gets a step of -1.
   ItemRun run_of(const Coordinates& first, const Shape& shape) const {
-    ItemRun run{first, shape};
+    ItemRun run{sum_of(first_, first), shape};
     for (const Node* access : accesses_) {
       for (int k = 0; k < access->bounds().rank; ++k) {
         const Node& subscript = *access->operands[k];
@@ -150,6 +151,7 @@ class RunFinder {
     return run;
   }
 
+  Coordinates first_;  // from which the items count here
   Shape items_;
   std::span<const Node* const> accesses_;
   std::vector<const Node*> unknown_;
@@ -157,9 +159,9 @@ class RunFinder {
 
 }  // namespace
 
-std::optional<std::vector<ItemRun>> item_runs(const Shape& items,
+std::optional<std::vector<ItemRun>> item_runs(const Coordinates& first, const Shape& items,
                                               std::span<const Node* const> accesses) {
-  return RunFinder(items, accesses).find();
+  return RunFinder(first, items, accesses).find();
 }
 
 }  // namespace heddle::detail

@@ -20,7 +20,7 @@ struct ItemRun {
 
 /// The accesses are loads, stores and atomics of fields. In a run, those that have a known
 /// subscript give each item a cell of its own. Nothing if that takes too many runs.
-std::optional<std::vector<ItemRun>> item_runs(const Shape& items,
+std::optional<std::vector<ItemRun>> item_runs(const Coordinates& first, const Shape& items,
                                               std::span<const Node* const> accesses);
 
 }  // namespace heddle::detail

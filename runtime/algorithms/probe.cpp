@@ -42,21 +42,7 @@ void record_samples(const ViewRef& series, Callback<Value(const Values&)> sample
   if (shape.cells() > 0) note_probe(series, where);
 }
 
-/// As whole-field statements, so that no rank needs all of a field.
-void record_on_ranks(const ViewRef& series, NodeRef sample, Where where) {
-  const int last = series->shape.rank - 1;
-  if (sample->shaped != nullptr) {
-    constexpr Coordinates axes{0, 1, 2, 3};
-    sample = make_read(broadcast_view(evaluated(sample, where), series->shape.used(), axes, where));
-  }
-  const Value now = present_slot(*series, where);
-  assign(series,
-         choose(Value(make_coordinate(series, last)) == now, sample, make_read(series)).node(),
-         where);
-  if (series->shape.cells() > 0) note_probe(series, where);
-}
-
-/// The listed cells, side by side.
+/// The listed cells, side by side, so that no rank has to hold the box around them.
 NodeRef collected(const ViewRef& field, Integers cells, const Shape& shape, Where where) {
   const int rank = field->shape.rank;
   const ViewRef all =
@@ -83,8 +69,12 @@ void submit_probe(const ViewRef& series, const NodeRef& values, Where where) {
     fail(where, "shapes differ: {} holds {} for each step, but the probe gives {}",
          describe(*series), describe(shape), describe(given));
   }
-  if (is_distributed(*series->grid)) return algorithms::record_on_ranks(series, values, where);
-  const CellReader source(values, *series, CellReader::Writes::any_cell, where);
+  // The rank that has the slot needs the samples, and not all that they are computed from.
+  const bool is_computed_first =
+      is_distributed(*series->grid) && values->shaped != nullptr && values->op != Op::read;
+  const CellReader source(
+      is_computed_first ? make_read(algorithms::evaluated(values, where)) : values, *series,
+      CellReader::Writes::any_cell, where);
   const auto sample = [&](const algorithms::Values& cell) { return source.at(cell); };
   algorithms::record_samples(series, sample, where);
 }
@@ -106,15 +96,8 @@ void submit_cell_probe(const ViewRef& series, const ViewRef& field, Integers cel
     }
   }
 
-  if (is_distributed(*series->grid)) {
-    // One cell for each step is a series of one row.
-    const ViewRef rows =
-        shape.rank > 0 ? series
-                       : broadcast_view(series, std::array<std::int64_t, 2>{1, series->shape[0]},
-                                        std::array<std::int64_t, 1>{1}, where);
-    return algorithms::record_on_ranks(rows, algorithms::collected(field, cells, shape, where),
-                                       where);
-  }
+  if (is_distributed(*series->grid) && shape.rank > 0)
+    return submit_probe(series, algorithms::collected(field, cells, shape, where), where);
   const CellReader source(make_read(field), *series, CellReader::Writes::any_cell, where);
   const auto sample = [&](const Values& which) {
     if (which.empty()) return source.at(Values(cells.begin(), cells.end()));

@@ -1,9 +1,23 @@
 #include "runtime/distributed/deep_halos.hpp"
 
 #include "runtime/distributed/footprint.hpp"
+#include "runtime/distributed/pointwise_items.hpp"
 
 namespace heddle::detail {
 namespace {
+
+/// Returns whether the items can run between exchanges, for which every rank holds their tables.
+bool add_item_grids(const StepGraph& graph, const GraphNode& node, const Footprint& footprint,
+                    std::vector<const Grid*>& grids) {
+  const auto items = PointwiseItems::of(graph, node);
+  if (!items) return false;
+  const Grid& field = *items->grids().front();
+  grids.insert(grids.end(), items->grids().begin(), items->grids().end());
+  return std::ranges::all_of(footprint.readings, [&](const Reading& table) {
+    return table.access.grid->bytes() <=
+           std::max(max_table_bytes, field.bytes() / ranks_of(field).count / 4);
+  });
+}
 
 /// The grids that are swept, read or swapped; none unless all nodes are regular and of one shape.
 std::vector<const Grid*> stepped_grids(const StepGraph& graph,
@@ -11,6 +25,7 @@ std::vector<const Grid*> stepped_grids(const StepGraph& graph,
   std::vector<const Grid*> grids;
   for (int time = 0; time < graph.size(); ++time) {
     const GraphNode& node = graph[time];
+    if (node.items != nullptr && add_item_grids(graph, node, footprints[time], grids)) continue;
     if (node.kind != GraphNode::Kind::assign && node.kind != GraphNode::Kind::swap) return {};
     // What a window of its own holds is not kept up to date between exchanges.
     const auto goes_stale = [&](const Reading& reading) {
@@ -32,7 +47,7 @@ std::vector<const Grid*> stepped_grids(const StepGraph& graph,
 /// of a view.
 bool can_wrap(int axis, const std::vector<const Grid*>& grids,
               const std::vector<Footprint>& footprints) {
-  const auto is_round = [&](const Grid* grid) { return is_periodic(*grid, axis); };
+  const auto is_round = [&](const Grid* grid) { return grid->is_periodic(axis); };
   const auto has_faces = [&](const Grid* grid) { return !is_round(grid) && !is_open(*grid, axis); };
   const auto is_partial = [&](const Footprint& each) {
     return each.anchor && each.shape[axis] != each.anchor->grid->shape[axis];
@@ -47,6 +62,11 @@ std::vector<std::int64_t> creep_along(int axis, const StepGraph& graph, int step
   while (std::ssize(after_step) <= steps) {
     for (int time = 0; time < graph.size(); ++time) {
       const GraphNode& node = graph[time];
+      if (node.items != nullptr) {
+        std::int64_t most = 0;
+        for (const TermId edge : node.reads) most = std::max(most, creep[graph.edge(edge).version]);
+        for (const Access& write : node.writes) creep[write.version] = most;
+      }
       if (node.shape.rank == 0) continue;
       const Access& target = node.target();
       std::int64_t& own = creep[target.version];

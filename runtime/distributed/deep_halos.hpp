@@ -14,7 +14,7 @@ struct DeepHalos {
 };
 
 /// For `steps`, or for fewer if `is_thrifty` and the halos would be a large part of a box. It gives
-/// one step unless the nodes are stencils over one shape.
+/// one step unless the nodes are stencils over one shape, and `PointwiseItems`.
 DeepHalos deep_halos(const StepGraph& graph, int steps, bool is_thrifty);
 
 }  // namespace heddle::detail

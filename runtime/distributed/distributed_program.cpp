@@ -23,11 +23,6 @@ bool is_over_listed_cells(const ItemKernel& kernel) {
   return kernel.handover && kernel.handover->role == Handover::Role::at_cells;
 }
 
-bool runs_on_first_rank(const Statement& statement) {
-  const auto* kernel = std::get_if<ItemKernel>(&statement.action);
-  return kernel != nullptr && !kernel->handover;
-}
-
 bool has_only_scalars(std::span<const Statement> statements, const Inventory& inventory) {
   const auto is_scalar = [](const Inventory::Entry& entry) { return entry.grid->shape.rank == 0; };
   return !is_item_kernel(statements[0]) && std::ranges::all_of(inventory.grids, is_scalar);
@@ -42,12 +37,15 @@ void run_on_own_scalars(std::vector<Statement> statements) {
   submit(statements);
 }
 
-std::unique_ptr<Task> task_for(const StepGraphRef& segment, DeviceState& device,
-                               bool may_sweep_halos) {
+std::vector<std::unique_ptr<Task>> tasks_for(const StepGraphRef& segment, DeviceState& device,
+                                             const Inventory& program, const Options& options) {
   const ItemKernel* items = segment->size() > 0 ? (*segment)[0].items : nullptr;
-  if (items == nullptr) return make_sweep_task(segment, device, may_sweep_halos);
-  return is_over_listed_cells(*items) ? make_listed_task(segment, device)
-                                      : make_item_task(segment, device);
+  if (items != nullptr && !is_over_listed_cells(*items))
+    return make_item_tasks(segment, device, program, options.checked);
+  std::vector<std::unique_ptr<Task>> only;
+  only.push_back(items != nullptr ? make_listed_task(segment, device)
+                                  : make_sweep_task(segment, device, !segment->runs_at_once()));
+  return only;
 }
 
 ProgramState& program_of(const Call& call) { return static_cast<ProgramState&>(*call.program); }
@@ -77,7 +75,8 @@ DistributedProgram::DistributedProgram(std::span<const Statement> statements,
     if (const GraphNode& first = (*segment)[0]; first.body) {
       parts_.push_back({nullptr, std::get<Call>(statements[first.statement].action), first.where});
     } else {
-      parts_.push_back({task_for(segment, device_, true)});
+      for (auto& task : tasks_for(segment, device_, whole_->inventory(), whole_->options()))
+        parts_.push_back({std::move(task)});
     }
   }
 }
@@ -211,9 +210,7 @@ std::string DistributedProgram::report() {
   std::string text =
       fmt::format("Rank {} of {} sends {} bytes every {}.\n", ranks.rank, ranks.count, bytes,
                   deep_ ? fmt::format("{} steps", deep_steps_) : "step");
-  if (std::ranges::any_of(statements_, runs_on_first_rank)) {
-    text += "Not distributed: rank 0 runs each for_each, on the whole of its fields.\n";
-  }
+  for (const Task* task : tasks) text += task->notes(whole_->inventory());
   const LocalFields local_fields;
   ranks.call({}, [&] {
     ranks.together("reporting", [&] {
@@ -249,12 +246,14 @@ void run_on_ranks(std::span<const Statement> statements, const Inventory& invent
     Plan plan = make_plan({graph, "statement", device.with_checks()}, device.target());
     device.plans().insert(key, std::make_shared<Executable>(std::move(plan), ""));
   }
-  const auto task = task_for(graph, device, false);
   // What it hears of is left for the next wait, since one call of the user's may be many of these.
   ranks.call(statements[0].where, [&] {
     digests.note_statements(ranks);
     digests.note_scalars(ranks);
-    use_grids(device, inventory.grids, [&] { task->run_now(inventory.key); });
+    use_grids(device, inventory.grids, [&] {
+      for (const auto& task : tasks_for(graph, device, inventory, device.with_checks()))
+        task->run_now(inventory.key);
+    });
   });
 }
 

@@ -73,7 +73,7 @@ Boxes boxes_with(const Grid& grid, const Halo& halo) {
   for (Box& box : boxes) {
     for (int axis = 0; axis < grid.shape.rank && !is_empty(box); ++axis) {
       box[axis] = {box[axis].begin - halo.depth[axis], box[axis].end + halo.depth[axis]};
-      const bool wraps = is_periodic(grid, axis) || (halo.wraps[axis] && is_open(grid, axis));
+      const bool wraps = grid.is_periodic(axis) || (halo.wraps[axis] && is_open(grid, axis));
       if (!wraps) box[axis] = overlap(box[axis], {0, grid.shape[axis]});
     }
   }
@@ -81,8 +81,7 @@ Boxes boxes_with(const Grid& grid, const Halo& halo) {
 }
 
 WindowRef far_window(const Grid& grid, Boxes boxes) {
-  constexpr std::int64_t max_kept_bytes = std::int64_t{1} << 20;
-  if (grid.bytes() > max_kept_bytes ||
+  if (grid.bytes() > max_table_bytes ||
       std::ranges::count(boxes, box_of(grid.shape)) < std::ssize(boxes)) {
     return make_window(grid, std::move(boxes));
   }

@@ -45,6 +45,7 @@ bool is_open(const Grid& grid, int axis);
 /// Each rank's own box with that halo.
 Boxes boxes_with(const Grid& grid, const Halo& halo);
 
+inline constexpr std::int64_t max_table_bytes = std::int64_t{1} << 20;
 /// A window beside the grid's own. That of a small table is kept, so that it travels once.
 WindowRef far_window(const Grid& grid, Boxes boxes);
 

@@ -1,4 +1,6 @@
 #include "runtime/distributed/footprint.hpp"
+#include "runtime/distributed/gathered_cells.hpp"
+#include "runtime/distributed/pointwise_items.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -12,7 +14,7 @@ Coordinates find_cells(Reading& reading, const Box& part, std::size_t rank) {
   for (int axis = 0; axis < grid.shape.rank; ++axis) {
     const std::int64_t n = grid.shape[axis];
     const Interval reach = reading.access.reach(axis, part), own = partition.boxes()[rank][axis];
-    if (!is_periodic(grid, axis)) {
+    if (!grid.is_periodic(axis)) {
       cells[axis] = folded_reach(reading.access, axis, part);
     } else if (partition.splits(axis)) {
       turns[axis] = n * floor_div(reach.begin + reach.end - own.begin - own.end + n, 2 * n);
@@ -51,6 +53,21 @@ void measure(Reading& reading, const Boxes& parts) {
   if (depth > max_halo || needs_window) reading.distance = Reading::Distance::far;
 }
 
+/// Those of items that run between exchanges, each as a read that may reach any cell.
+std::vector<Reading> tables_of(const StepGraph& graph, const GraphNode& node) {
+  std::vector<Reading> readings;
+  const auto items = PointwiseItems::of(graph, node);
+  for (const TermId edge : node.reads) {
+    Access read = graph.edge(edge);
+    if (!items || read.grid->shape.rank == 0 || std::ranges::count(items->grids(), read.grid) > 0)
+      continue;
+    read.placement.axes = {};
+    read.spread = read.grid->shape.extents;
+    readings.push_back({edge, read});
+  }
+  return readings;
+}
+
 }  // namespace
 
 Interval folded_reach(const Access& access, int axis, const Box& part) {
@@ -72,9 +89,9 @@ Interval folded_reach(const Access& access, int axis, const Box& part) {
 }
 
 Footprint::Footprint(const StepGraph& graph, const GraphNode& node) : shape(node.shape) {
-  if (!node.is_over_cells()) return;
+  if (node.items != nullptr) readings = tables_of(graph, node);
   Access largest = node.domain;
-  for (const TermId edge : node.reads) {
+  for (const TermId edge : node.is_over_cells() ? node.reads : std::vector<TermId>()) {
     const Access& read = graph.edge(edge);
     if (read.grid->shape.rank > 0) readings.push_back({edge, read});
     if (!read.stands_still() && read.grid->shape.cells() > largest.grid->shape.cells())
@@ -86,7 +103,13 @@ Footprint::Footprint(const StepGraph& graph, const GraphNode& node) : shape(node
   } else if (!readings.empty()) {
     parts.assign(ranks_of(*readings.front().access.grid).count, box_of(shape));
   }
-  for (Reading& reading : readings) measure(reading, parts);
+  for (Reading& reading : readings) {
+    measure(reading, parts);
+    if (!node.is_over_cells() || !reading.access.is_gathered() || reading.access.is_face_value)
+      continue;
+    for (const Box& part : parts)
+      reading.gathered.push_back(gathered_cells(graph, node, reading.edge, part));
+  }
 }
 
 bool Footprint::is_regular() const {

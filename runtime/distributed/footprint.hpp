@@ -19,6 +19,8 @@ struct Reading {
   /// With the cells that boundary rules lead to. Along a periodic axis they are moved by whole
   /// turns, to lie closest to the rank's own.
   Boxes cells = {};
+  /// Of a read by subscript: for each rank, the boxes within `cells` that its own part may reach.
+  std::vector<Boxes> gathered = {};
   Coordinates turns{};  // of this rank
   Distance distance = Distance::own;
   Coordinates halo{};  // that holds them, if they are near
@@ -28,7 +30,8 @@ struct Reading {
 };
 
 struct Footprint {
-  /// Empty unless the node is over cells. Every rank assigns a Scalar, and there is no anchor.
+  /// Every rank assigns a Scalar, and there is no anchor. Items have only the readings of their
+  /// tables, if they are `PointwiseItems`, and any other node has nothing.
   Footprint(const StepGraph& graph, const GraphNode& node);
 
   /// The field whose owners compute the cells: the target, or the largest that is reduced.

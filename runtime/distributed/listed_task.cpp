@@ -34,7 +34,12 @@ class ListedTask final : public Task {
       for (int rank = 0; rank < ranks_.count; ++rank)
         boxes[rank][0] = {each * starts_[rank], each * starts_[rank + 1]};
       window = make_window(grid, boxes);
-      fetches_.emplace_back(entry.grid, window, std::vector<Boxes>{boxes}).reserve();
+      // The items of a probe write all their entries, and read none.
+      if (entry.written) {
+        plan_return(entry.grid, window, boxes);
+      } else {
+        fetches_.emplace_back(entry.grid, window, std::vector<Boxes>{boxes}).reserve();
+      }
     }
   }
 
@@ -61,7 +66,7 @@ class ListedTask final : public Task {
     return writer.finish();
   }
 
-  void share_results() override { return_written_cells(); }
+  void share_results() override { return_cells(); }
 
   const GraphNode& node_;
   const std::vector<std::int64_t>& starts_;

@@ -1,7 +1,10 @@
 #include "runtime/distributed/local_graph.hpp"
 
+#include "elements/fail.hpp"
 #include "generator/graph/graph_writer.hpp"
+#include "generator/graph/item_part.hpp"
 #include "runtime/distributed/hooks.hpp"
+#include "runtime/distributed/pointwise_items.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -36,7 +39,11 @@ class Localiser {
       copier_.locate(*entry.grid, 0, local_grid(*entry.grid));
     for (int time = 0; time < segment.size(); ++time) {
       const GraphNode& node = segment[time];
-      node.is_over_cells() ? add_cells(node, nodes[time]) : add_swap(node);
+      if (node.items != nullptr) {
+        add_items(node, nodes[time]);
+      } else {
+        node.is_over_cells() ? add_cells(node, nodes[time]) : add_swap(node);
+      }
       for (const Access& write : node.writes)
         copier_.locate(*write.grid, time + 1, local_grid(*write.grid));
     }
@@ -107,6 +114,30 @@ class Localiser {
       if (shared.anchor) restrict_check(check, shared.parts[rank_], part);
     }
     writer_.add(std::move(local));
+  }
+
+  void add_items(const GraphNode& node, const SharedNode& shared) {
+    const std::optional<PointwiseItems> pointwise = PointwiseItems::of(segment_, node);
+    if (!pointwise) internal_error("a for_each cannot run between exchanges");
+    Box common = home_of(*pointwise->grids().front()).box;
+    for (const Grid* grid : pointwise->grids()) common = overlap(common, home_of(*grid).box);
+    for (const PointwiseItems::Run& run : pointwise->runs_in(common)) {
+      copier_.change_cells();
+      GraphNode local = copier_.copy(node, [&](TermId edge) {
+        Access access = segment_.edge(edge);
+        if (access.grid->shape.rank == 0 || shared.far_windows.contains(edge))
+          return in_window(edge, shared, box_of({}));
+        const Window& home = home_of(*access.grid);
+        access.placement = home.placed(access.placement, box_of({}), negated(run.turns));
+        access.grid = home.cells.get();
+        access.version = writer_.current(*access.grid);
+        return access;
+      });
+      for (Access& write : local.writes) write = whole_access(local_grid(*write.grid), no_version);
+      local.part = std::make_shared<ItemPart>(*node.items, run.items);
+      writer_.add(std::move(local));
+    }
+    copier_.change_cells();
   }
 
   void add_swap(const GraphNode& node) {

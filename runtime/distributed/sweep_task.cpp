@@ -52,7 +52,7 @@ class SweepTask final : public Task {
       Halo& halo = halos.emplace_back(
           is_distributed(*entry.grid) ? distribution_of(*entry.grid).halo : Halo{});
       for (int axis = 0; axis < entry.grid->shape.rank; ++axis) {
-        halo.wraps[axis] = halo.wraps[axis] || is_periodic(*entry.grid, axis);
+        halo.wraps[axis] = halo.wraps[axis] || entry.grid->is_periodic(axis);
       }
       halo.include(deep_halo(*entry.grid).value_or(Halo{}));
     }
@@ -78,7 +78,7 @@ class SweepTask final : public Task {
     if (!deep_ || std::ranges::count(deep_->grids, &grid) == 0) return std::nullopt;
     Halo halo{deep_->depth};
     for (int axis = 0; axis < grid.shape.rank; ++axis) {
-      const auto is_round = [&](const Grid* other) { return is_periodic(*other, axis); };
+      const auto is_round = [&](const Grid* other) { return other->is_periodic(axis); };
       halo.wraps[axis] = std::ranges::any_of(deep_->grids, is_round);
     }
     return halo;
@@ -127,18 +127,22 @@ class SweepTask final : public Task {
       auto same = std::ranges::find_if(known, [&](const auto& other) {
         return other.first == place && other.second->boxes == boxes;
       });
-      if (same == known.end()) {
-        const GridRef& grid = inventory_.grids[place].grid;
-        same = known.insert(same, {place, far_window(*grid, boxes)});
-        fetches_.emplace_back(grid, same->second, std::vector<Boxes>{boxes});
-      }
+      const GridRef& grid = inventory_.grids[place].grid;
+      if (same == known.end()) same = known.insert(same, {place, far_window(*grid, boxes)});
       sweep.far_windows[reading.edge] = same->second;
+      for (const Boxes& need : deep_ || reading.gathered.empty() ? std::vector<Boxes>{boxes}
+                                                                 : in_rounds(reading.gathered)) {
+        if (std::ranges::count(far_needs_, std::pair(same->second, need)) > 0) continue;
+        far_needs_.emplace_back(same->second, need);
+        fetches_.emplace_back(grid, same->second, std::vector<Boxes>{need});
+      }
     }
   }
 
   void plan_fetches() override {
     std::vector<std::vector<Boxes>> needs(inventory_.grids.size());
     std::vector<std::pair<int, WindowRef>> far_windows;
+    far_needs_.clear();
     for (SharedNode& sweep : sweeps_) {
       for (const Reading& reading : sweep.readings) {
         std::vector<Boxes>& need = needs[place_of(reading.access)];
@@ -201,7 +205,8 @@ class SweepTask final : public Task {
   void share_results() override { combine_reductions(*graph_, ranks_); }
 
   std::optional<DeepHalos> deep_;
-  std::vector<SharedNode> sweeps_;  // one for each node
+  std::vector<SharedNode> sweeps_;                      // one for each node
+  std::vector<std::pair<WindowRef, Boxes>> far_needs_;  // that have a fetch
 };
 
 }  // namespace

@@ -76,6 +76,8 @@ void Task::build(const Options& options, const std::string& name) {
   const LocalFields local_fields;
   local_.reset();
   fetches_.clear();
+  returns_.clear();
+  bytes_returned_ = 0;
   streamed_.clear();
   built_for_ = windows();
   try {
@@ -115,14 +117,22 @@ std::function<void()> Task::start_fetches(bool is_displaced) {
   return is_done ? std::function<void()>() : start_fetches(is_displaced);
 }
 
-void Task::return_written_cells() {
-  std::vector<Fetch*> returning;
-  for (Fetch& fetch : fetches_) {
-    if (!inventory_.grids[inventory_.place_of(*fetch.source())].written) continue;
-    fetch.start(true);
-    returning.push_back(&fetch);
+void Task::plan_return(const GridRef& grid, const WindowRef& window, const Boxes& boxes) {
+  returns_.emplace_back(grid, window, std::vector<Boxes>{boxes}).reserve();
+  const Box& box = boxes[ranks_.rank];
+  for (int rank = 0; rank < ranks_.count; ++rank) {
+    const Box& theirs = distribution_of(*grid).partition.boxes()[rank];
+    if (rank != ranks_.rank) bytes_returned_ += cells_in(overlap(box, theirs)) * grid->cell_bytes;
   }
-  complete(returning, ranks_);
+}
+
+void Task::return_cells() {
+  std::vector<Fetch*> returning;
+  returning.reserve(returns_.size());
+  for (Fetch& fetch : returns_) returning.push_back(&fetch);
+  do {
+    for (Fetch* fetch : returning) fetch->start(true);
+  } while (!complete(returning, ranks_));
 }
 
 void Task::compute(Callback<void()> work) {
@@ -158,6 +168,7 @@ void Task::run_now(std::string key) {
     const StepGraphRef local = local_graph();
     if (local->size() == 0) return;
     // The rest of the graph follows from the statements' key.
+    key += key_suffix_;
     for (const WindowRef& window : windows()) {
       if (window) key.append(reinterpret_cast<const char*>(&window->box), sizeof(Box));
     }
@@ -168,7 +179,7 @@ void Task::run_now(std::string key) {
 }
 
 std::int64_t Task::bytes_sent(const Inventory& program) const {
-  std::int64_t bytes = 0;
+  std::int64_t bytes = bytes_returned_;
   for (const Fetch& fetch : fetches_) {
     const int place = program.place_of(*fetch.source());
     if (place < 0 || program.grids[place].written) bytes += fetch.bytes_sent();

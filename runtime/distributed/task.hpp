@@ -31,6 +31,13 @@ class Task {
   ProgramState& local_program() const { return *local_; }
   /// By this rank, for each run in which no halo but those of constant fields is fresh.
   std::int64_t bytes_sent(const Inventory& program) const;
+  /// Lines for `report()`, on what needs more than halos.
+  virtual std::string notes(const Inventory& /*program*/) const { return ""; }
+  /// With what shapes its kernels, if neither the statements' key nor the windows show that.
+  template <class... Figures>
+  void extend_key(const Figures&... figures) {
+    (key_suffix_.append(reinterpret_cast<const char*>(&figures), sizeof figures), ...);
+  }
 
  protected:
   /// For each grid of the inventory.
@@ -45,8 +52,9 @@ class Task {
   /// Runs work whose errors the other ranks must hear of.
   virtual void guard(Callback<void()> work) { ranks_.or_abort(work); }
   virtual void share_results() = 0;
-  /// Sends what has been fetched of the written grids back to its owners.
-  void return_written_cells();
+  /// While planning: `return_cells` is to send each rank's box of the window to its owners.
+  void plan_return(const GridRef& grid, const WindowRef& window, const Boxes& boxes);
+  void return_cells();
 
   StepGraphRef graph_;
   const Inventory& inventory_;
@@ -64,6 +72,9 @@ class Task {
   /// Runs the work that launches this rank's kernels, and shares the results.
   void compute(Callback<void()> work);
 
+  std::vector<Fetch> returns_;
+  std::int64_t bytes_returned_ = 0;
+  std::string key_suffix_;
   std::vector<WindowRef> built_for_;
   std::shared_ptr<ProgramState> local_;
   std::vector<std::int64_t> streamed_;  // places in the inventory
@@ -74,8 +85,9 @@ class Task {
 /// it takes several steps of a whole Program between exchanges.
 std::unique_ptr<Task> make_sweep_task(StepGraphRef segment, DeviceState& device,
                                       bool may_sweep_halos, std::optional<DeepHalos> deep = {});
-/// For a `for_each`, whose subscripts may lead anywhere: rank 0 runs it on whole fields.
-std::unique_ptr<Task> make_item_task(StepGraphRef segment, DeviceState& device);
+/// For a `for_each` of `program`: one that runs the items, and one to combine each tally.
+std::vector<std::unique_ptr<Task>> make_item_tasks(const StepGraphRef& segment, DeviceState& device,
+                                                   const Inventory& program, bool is_checked);
 /// For one over a list of cells, of which each rank takes its own.
 std::unique_ptr<Task> make_listed_task(StepGraphRef segment, DeviceState& device);
 

@@ -21,7 +21,7 @@ GridRef allocate_cells(const Grid& grid, const Shape& shape) {
 }  // namespace
 
 Placement Window::placed(Placement global, const Box& part, const Coordinates& turns) const {
-  start_at(global, {part[0].begin, part[1].begin, part[2].begin, part[3].begin});
+  start_at(global, corner_of(part));
   for (int axis = 0; axis < cells->shape.rank; ++axis)
     global.axes[axis].origin -= turns[axis] + box[axis].begin;
   return global;
@@ -42,11 +42,6 @@ WindowRef make_window(const Grid& grid, Boxes boxes, GridRef cells) {
       cells ? std::move(cells) : allocate_cells(grid, shape_of(window->box, grid.shape.rank));
   window->cells->name = grid.name;
   return window;
-}
-
-bool is_periodic(const Grid& grid, int axis) {
-  return grid.rule(axis, Side::low).kind == BoundaryKind::periodic &&
-         grid.rule(axis, Side::high).kind == BoundaryKind::periodic;
 }
 
 }  // namespace heddle::detail

@@ -42,7 +42,4 @@ class Nameless {
 /// With new, zero-filled memory, unless `cells` is given.
 WindowRef make_window(const Grid& grid, Boxes boxes, GridRef cells = {});
 
-/// Periodic on both faces.
-bool is_periodic(const Grid& grid, int axis);
-
 }  // namespace heddle::detail

@@ -101,7 +101,7 @@ class Kernels {
       Memory(values_).store({place_of(row, step)}, Memory(field_).load(cell));
     });
     if (is_on_ranks_) {
-      // So that the series stays where it is.
+      // So that only the samples go to the ranks of the series.
       const ViewRef samples = algorithms::workspace(device_of(field_), type(), points_);
       collect(
           [&](const Value& point, const Value& sample) { Memory(samples).store({point}, sample); });

@@ -13,7 +13,7 @@ ItemChecks::ItemChecks(Builder& builder, KernelOperands& operands, ItemMemory& m
     : b_(builder),
       memory_(memory),
       values_(values),
-      item_(std::span(launch.items).first(kernel.rank)),
+      item_(std::span(launch.item_ids).first(kernel.rank)),
       context_(context),
       width_(width),
       reporter_(builder, operands, context),
@@ -128,6 +128,7 @@ Value ItemChecks::load(const Node& node, const Values& operands, Value mask, Val
     load_lines_[&node] = where;
     if (expected_.contains(&node)) check_use(node, mask, where, value_of);
   }
+  fits = b_.both(fits, memory_.keeps(node, operands));
   races_.note(node, operands, memory_, b_.both(mask, fits), where);
   return memory_.evaluate(node, operands, mask, fits);
 }
@@ -168,13 +169,20 @@ Value ItemChecks::evaluate(const Node& node, const Values& operands, Value mask,
   const Value fails = b_.both(mask, b_.negation(fits));
   const bool reports = is_news(fails);
   for (const NodeRef& each : all.subspan(subscripts)) check_use(*each, mask, where, value_of);
-  if (b_.literal(fits) == 1) return act(node, operands, mask, where);
+  const Value is_kept = memory_.keeps(node, operands);
+  const bool keeps_all = b_.literal(is_kept) == 1;
+  if (b_.literal(fits) == 1 && keeps_all) return act(node, operands, mask, where);
 
   const int result =
       node.op == Op::store ? -1 : b_.declare("old", width_, b_.constant(node.type, 0));
-  const auto write = [&](Value lanes) {
+  const auto write_all = [&](Value lanes) {
     const Value value = act(node, operands, lanes, where);
     if (result >= 0) b_.set(result, value);
+  };
+  const auto write = [&](Value lanes) {
+    if (keeps_all) return write_all(lanes);
+    const Value kept = b_.both(lanes, is_kept);
+    b_.branch(b_.any_lane(kept), [&] { write_all(b_[kept].lanes > 1 ? kept : b_.boolean(true)); });
   };
   const auto report = [&](Value lanes) {
     if (reports) reporter_.report(lanes, stray_check(node, where), operands);
