@@ -37,7 +37,7 @@ bool is_same_value(const Node& a, const Node& b, int& budget) {
 /// Takes one pass through the actions, for all of some items at once.
 class ReachFinder {
  public:
-  ReachFinder(const ItemKernel& kernel, const Box& items) {
+  ReachFinder(const ItemKernel& kernel, const Box& items, Interval steps = {0, INT64_MAX / 4}) : steps_(steps) {
     const Shape counts = counts_of(kernel);
     for (int axis = 0; axis < kernel.rank; ++axis) {
       IntegerSet& ids = (kernel.group_size ? groups_ : items_)[axis];
@@ -51,6 +51,7 @@ class ReachFinder {
   }
 
   std::vector<TouchedCells> touched;
+  bool may_stray = false;  // in a field or an array
 
  private:
   using Variables = std::map<const Scratch*, IntegerSet>;  // those that are missing may be anything
@@ -65,7 +66,7 @@ class ReachFinder {
       return IntegerSet(facts_of_literal(node.type, node.bits));
     if (node.op == Op::item_id) return items_[node.bits];
     if (node.op == Op::group_id) return groups_[node.bits];
-    if (node.op == Op::step_index) return IntegerSet({0, std::int64_t{1} << 53});
+    if (node.op == Op::step_index) return IntegerSet({steps_.begin, steps_.end - 1});
     if (!is_elementwise(node.op)) return known(node);
     boost::container::small_vector<IntegerSet, 3> operands;
     for (const NodeRef& operand : node.operands) operands.push_back(known(*operand));
@@ -125,10 +126,13 @@ class ReachFinder {
     cells.nearest = boxes_of(view, subscripts, true);
     if (is_reached)
       cells.reached = cells.may_stray ? boxes_of(view, subscripts, false) : cells.nearest;
+    may_stray |= cells.may_stray;
     touched.push_back(std::move(cells));
   }
 
   void evaluate(const Node& node) {
+    if (const Shape bounds = node.bounds(); bounds.rank > 0 && !may_stray)
+      may_stray = !value_of(*node.operands[0]).hull().within({0, bounds[0] - 1});
     if (is_floating(node.type)) return;
     if (is_of_scratch(node, ScratchKind::table)) values_[&node] = entries_of(node);
     if (!is_of_scratch(node, ScratchKind::variable)) return;
@@ -185,6 +189,7 @@ class ReachFinder {
     }
   }
 
+  Interval steps_;
   std::array<IntegerSet, 3> groups_, items_;
   std::unordered_map<const Node*, IntegerSet> values_;
   Variables variables_;
@@ -256,14 +261,15 @@ ItemReach::ItemReach(const ItemKernel& kernel) : kernel_(kernel) {
   const auto is_from_data = [&](const NodeRef& node) { return from_data.contains(node.get()); };
   const auto note = [&](const Node& node) {
     for (const NodeRef& operand : node.operands) ++uses[operand.get()];
+    const bool has_fault = node.op == Op::require || may_divide_by_zero(node);
+    has_faults_ |= has_fault;
     has_text |= node.op == Op::print || node.op == Op::raw;
     if ((node.view() == nullptr || node.op == Op::read) && !from_data.contains(node.scratch()) &&
         std::ranges::none_of(node.operands, is_from_data))
       return;
     from_data.insert(&node);
     if (node.scratch() != nullptr && node.op != Op::load) from_data.insert(node.scratch());
-    may_fail_by_data |= node.type == Type::boolean || node.op == Op::counter ||
-                        node.op == Op::require || may_divide_by_zero(node) ||
+    may_fail_by_data |= node.type == Type::boolean || node.op == Op::counter || has_fault ||
                         std::ranges::any_of(own_subscripts(node), is_from_data);
   };
   std::unordered_set<const Node*> seen;
@@ -292,6 +298,11 @@ ItemReach::ItemReach(const ItemKernel& kernel) : kernel_(kernel) {
 std::vector<TouchedCells> ItemReach::touched_by(const Box& items) const {
   if (is_empty(items)) return std::vector<TouchedCells>(accesses_.size());
   return ReachFinder(kernel_, items).touched;
+}
+
+bool ItemReach::may_fail(Interval steps) const {
+  const Box all = box_of(counts_of(kernel_));
+  return !is_empty(all) && (has_faults_ || ReachFinder(kernel_, all, steps).may_stray);
 }
 
 Box ItemReach::narrowed(Box all, bool may_wrap,

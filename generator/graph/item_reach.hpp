@@ -42,6 +42,9 @@ class ItemReach {
   Box narrowed(Box all, bool may_wrap,
                Callback<bool(const std::vector<TouchedCells>&)> matters) const;
 
+  /// Whether a guard may fail in one of these steps.
+  bool may_fail(Interval steps) const;
+
   bool has_text = false;  // of `print` or `raw`
   /// Whether the values of fields may decide if a guard fails.
   bool may_fail_by_data = false;
@@ -49,6 +52,7 @@ class ItemReach {
  private:
   const ItemKernel& kernel_;
   std::vector<ItemAccess> accesses_;
+  bool has_faults_ = false;  // other than subscripts
 };
 
 /// Whether two accesses are sure to have the same coordinates in their grids, for any one item.

@@ -61,6 +61,9 @@ DistributedProgram::DistributedProgram(std::span<const Statement> statements,
       statement_digests_(statements) {
   statement_digests_.note_statements(*device_.ranks);
   const StepGraph& graph = *whole_->graph();
+  for (const GraphNode& node : graph.nodes()) {
+    if (node.items != nullptr && !node.items->handover) item_reaches_.emplace_back(*node.items);
+  }
   const auto remote_reads = [&](const GraphNode& node) {
     std::vector<TermId> edges;
     for (const Reading& reading : Footprint(graph, node).readings) {
@@ -79,6 +82,14 @@ DistributedProgram::DistributedProgram(std::span<const Statement> statements,
         parts_.push_back({std::move(task)});
     }
   }
+}
+
+void DistributedProgram::meet_if_items_may_fail(Interval steps) {
+  const auto may_fail = [&](const ItemReach& items) {
+    return whole_->options().checked || items.may_fail(steps);
+  };
+  if (steps.size() > 0 && std::ranges::any_of(item_reaches_, may_fail))
+    device_.ranks->gather({}, {"running a for_each"});
 }
 
 void DistributedProgram::plan_deep_steps() {
@@ -177,7 +188,9 @@ void DistributedProgram::run(std::int64_t steps, std::int64_t& step_index, Where
   };
   device_.ranks->call(where, [&] {
     note_run(steps, step_index, where);
+    const std::int64_t first_step = step_index;
     use_grids(device_, whole_->inventory().grids, work);
+    meet_if_items_may_fail({first_step, step_index});
   });
   device_.ranks->throw_if_overdue();
 }

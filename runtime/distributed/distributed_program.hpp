@@ -4,6 +4,7 @@
 #include "runtime/distributed/statement_digests.hpp"
 #include "runtime/distributed/task.hpp"
 #include "runtime/program/program_plans.hpp"
+#include "generator/graph/item_reach.hpp"
 
 namespace heddle::detail {
 
@@ -26,6 +27,8 @@ class DistributedProgram {
   };
 
   void note_run(std::int64_t steps, std::int64_t step_index, Where where);
+  /// So that every rank throws a failed check of a `for_each` at its next wait.
+  void meet_if_items_may_fail(Interval steps);
   void plan_deep_steps();
   /// Those of a run of this length, built.
   std::vector<Task*> prepare(std::int64_t steps);
@@ -41,6 +44,7 @@ class DistributedProgram {
   std::string name_;
   StatementDigests statement_digests_;
   std::uint64_t digest_ = statement_digests_.digest();
+  std::vector<ItemReach> item_reaches_;
   std::vector<Part> parts_;  // of one step
   /// Steps between exchanges in a long run; 0 until one is asked for.
   int deep_steps_ = 0;
