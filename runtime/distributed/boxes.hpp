@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "generator/graph/access.hpp"
@@ -35,30 +34,11 @@ inline Box hull_of(const Boxes& boxes) {
   return all;
 }
 
-/// From a list of boxes for each rank, the first box of every rank, then the second, and so on.
-inline std::vector<Boxes> in_rounds(const std::vector<Boxes>& lists) {
-  std::vector<Boxes> rounds;
-  for (std::size_t rank = 0; rank < lists.size(); ++rank) {
-    rounds.resize(std::max(rounds.size(), lists[rank].size()), Boxes(lists.size()));
-    for (std::size_t k = 0; k < lists[rank].size(); ++k) rounds[k][rank] = lists[rank][k];
-  }
-  return rounds;
-}
+/// From a list of boxes for each rank, rounds of one box for each, in which no cell comes twice.
+std::vector<Boxes> in_rounds(const std::vector<Boxes>& lists);
 
 /// Each move by whole turns round a grid that takes some of its `cells` into the window.
-inline std::vector<Coordinates> turns_into(const Box& window, const Box& cells, const Shape& grid) {
-  if (is_empty(window) || is_empty(cells)) return {};
-  std::vector<Coordinates> turns{{}};
-  for (int axis = 0; axis < grid.rank; ++axis) {
-    const std::int64_t n = grid[axis];
-    const std::int64_t first = floor_div(window[axis].begin - cells[axis].end, n) + 1;
-    const std::int64_t last = ceil_div(window[axis].end - cells[axis].begin, n) - 1;
-    for (Coordinates turn : std::exchange(turns, {})) {
-      for (turn[axis] = first * n; turn[axis] <= last * n; turn[axis] += n) turns.push_back(turn);
-    }
-  }
-  return turns;
-}
+std::vector<Coordinates> turns_into(const Box& window, const Box& cells, const Shape& grid);
 
 inline Shape shape_of(const Box& box, int rank) {
   Shape shape{rank};

@@ -62,7 +62,10 @@ DistributedProgram::DistributedProgram(std::span<const Statement> statements,
   statement_digests_.note_statements(*device_.ranks);
   const StepGraph& graph = *whole_->graph();
   for (const GraphNode& node : graph.nodes()) {
-    if (node.items != nullptr && !node.items->handover) item_reaches_.emplace_back(*node.items);
+    const auto is_local = [&](TermId edge) { return is_local_array(*graph.edge(edge).grid); };
+    if (node.items != nullptr && !node.items->handover &&
+        std::ranges::none_of(node.reads, is_local))
+      item_reaches_.emplace_back(*node.items);
   }
   const auto remote_reads = [&](const GraphNode& node) {
     std::vector<TermId> edges;

@@ -40,6 +40,10 @@ inline const Box& own_box(const Grid& grid) {
 /// Of which cells it has, and not of whose.
 std::uint64_t fingerprint_of(const View& view, std::uint64_t seed);
 
+/// Whether it is neither distributed nor a Scalar, so that ranks may differ in its size and use.
+inline bool is_local_array(const Grid& grid) {
+  return grid.shape.rank > 0 && !storage_of(grid).distribution;
+}
 /// Whether the grid has no rule on either face of the axis.
 bool is_open(const Grid& grid, int axis);
 /// Each rank's own box with that halo.

@@ -11,17 +11,7 @@ namespace {
 using Images = std::map<Coordinates, Box>;
 
 void add_images(const Box& need, const Box& owned, const Shape& shape, Images& images) {
-  if (is_empty(need) || is_empty(owned)) return;
-  std::vector<Coordinates> turns{{}};
-  for (int axis = 0; axis < shape.rank; ++axis) {
-    const std::int64_t n = shape[axis];
-    const std::int64_t first = floor_div(need[axis].begin - owned[axis].end, n) + 1;
-    const std::int64_t last = ceil_div(need[axis].end - owned[axis].begin, n) - 1;
-    for (Coordinates turn : std::exchange(turns, {})) {
-      for (turn[axis] = first * n; turn[axis] <= last * n; turn[axis] += n) turns.push_back(turn);
-    }
-  }
-  for (const Coordinates& turn : turns)
+  for (const Coordinates& turn : turns_into(need, owned, shape))
     images[turn] = hull(images[turn], overlap(moved(need, negated(turn)), owned));
 }
 

@@ -81,6 +81,7 @@ class Sharer {
         best = std::move(shares);
       }
     }
+    if (best && kernel_.handover) return *best;
     ItemShares by_first = alone(why_not);
     return best && cost_of(*best) <= cost_of(by_first) ? *best : by_first;
   }

@@ -24,7 +24,7 @@ class ItemTask final : public Task {
 
   std::string notes(const Inventory& program) const override {
     std::string text;
-    if (ranks_.count == 1) return text;
+    if (ranks_.count == 1 || node_.items->handover) return text;
     const auto add = [&](std::string line) {
       text += located(std::move(line), node_.where) + ".\n";
     };

@@ -2,6 +2,7 @@
 
 #include "generator/adjoint/linear_form.hpp"
 #include "generator/graph/item_part.hpp"
+#include "runtime/distributed/distribution.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -51,6 +52,7 @@ std::optional<PointwiseItems> PointwiseItems::of(const StepGraph& graph, const G
   const ItemAccess& write = accesses[items.first_write_];
   for (const ItemAccess& access : accesses) {
     const Grid* grid = grid_of(access);
+    if (is_local_array(*grid)) return std::nullopt;
     const auto is_elsewhere = [&](const ItemAccess& other) {
       return grid_of(other) == grid && !is_same_cell(*other.node, *write.node);
     };

@@ -8,6 +8,12 @@ namespace {
 
 using Distance = Reading::Distance;
 
+struct FarWindow {
+  int place = 0;  // of its grid
+  WindowRef window;
+  std::vector<Boxes> needs;  // for each rank
+};
+
 class SweepTask final : public Task {
  public:
   SweepTask(StepGraphRef segment, DeviceState& device, bool may_sweep_halos,
@@ -108,7 +114,7 @@ class SweepTask final : public Task {
   }
 
   /// A node's far readings of one grid share a window, if they fold alike.
-  void add_far_windows(SharedNode& sweep, std::vector<std::pair<int, WindowRef>>& known) {
+  void add_far_windows(SharedNode& sweep, std::vector<FarWindow>& known) {
     const auto key_of = [&](const Access& read) {
       return std::tuple(place_of(read), read.is_face_value, read.stands_still(), read.folds);
     };
@@ -125,24 +131,23 @@ class SweepTask final : public Task {
       const int place = place_of(reading.access);
       const Boxes& boxes = hulls.at(key_of(reading.access));
       auto same = std::ranges::find_if(known, [&](const auto& other) {
-        return other.first == place && other.second->boxes == boxes;
+        return other.place == place && other.window->boxes == boxes;
       });
-      const GridRef& grid = inventory_.grids[place].grid;
-      if (same == known.end()) same = known.insert(same, {place, far_window(*grid, boxes)});
-      sweep.far_windows[reading.edge] = same->second;
-      for (const Boxes& need : deep_ || reading.gathered.empty() ? std::vector<Boxes>{boxes}
-                                                                 : in_rounds(reading.gathered)) {
-        if (std::ranges::count(far_needs_, std::pair(same->second, need)) > 0) continue;
-        far_needs_.emplace_back(same->second, need);
-        fetches_.emplace_back(grid, same->second, std::vector<Boxes>{need});
+      if (same == known.end())
+        same = known.insert(same, {place, far_window(*reading.access.grid, boxes),
+                                   std::vector<Boxes>(ranks_.count)});
+      sweep.far_windows[reading.edge] = same->window;
+      for (int rank = 0; rank < ranks_.count; ++rank) {
+        const Boxes cells =
+            deep_ || reading.gathered.empty() ? Boxes{boxes[rank]} : reading.gathered[rank];
+        same->needs[rank].insert(same->needs[rank].end(), cells.begin(), cells.end());
       }
     }
   }
 
   void plan_fetches() override {
     std::vector<std::vector<Boxes>> needs(inventory_.grids.size());
-    std::vector<std::pair<int, WindowRef>> far_windows;
-    far_needs_.clear();
+    std::vector<FarWindow> far_windows;
     for (SharedNode& sweep : sweeps_) {
       for (const Reading& reading : sweep.readings) {
         std::vector<Boxes>& need = needs[place_of(reading.access)];
@@ -150,6 +155,11 @@ class SweepTask final : public Task {
           need.push_back(reading.cells);
       }
       add_far_windows(sweep, far_windows);
+    }
+    for (const FarWindow& far : far_windows) {
+      for (const Boxes& round : in_rounds(far.needs))
+        fetches_.emplace_back(inventory_.grids[far.place].grid, far.window,
+                              std::vector<Boxes>{round});
     }
     for (std::size_t place = 0; place < needs.size(); ++place) {
       const GridRef& grid = inventory_.grids[place].grid;
@@ -205,8 +215,7 @@ class SweepTask final : public Task {
   void share_results() override { combine_reductions(*graph_, ranks_); }
 
   std::optional<DeepHalos> deep_;
-  std::vector<SharedNode> sweeps_;                      // one for each node
-  std::vector<std::pair<WindowRef, Boxes>> far_needs_;  // that have a fetch
+  std::vector<SharedNode> sweeps_;  // one for each node
 };
 
 }  // namespace

@@ -36,6 +36,7 @@ class TableMaker {
     add_rows(weights);
     add_columns(weights, std::ssize(coordinates) / rank);
     add_cells();
+    if (is_distributed(*field_.grid)) add_spans(weights, std::ssize(coordinates) / rank);
     for (std::size_t k = 0; k < coordinates.size(); ++k) {
       const int axis = static_cast<int>(k) % rank;
       tables_.passes_ends[axis] |=
@@ -104,6 +105,29 @@ class TableMaker {
     }
     tables_.column_cells = uploaded(cells, "corners");
     tables_.column_weights = in_field_type(weights, "weights");
+  }
+
+  void add_spans(std::span<const Weight> sorted, std::int64_t points) {
+    const std::int64_t runs = std::min(16 * ranks_of(*field_.grid).count, 1024);
+    const auto start = [&](std::int64_t count) {
+      Spans spans{ceil_div(count, runs)};
+      spans.lows.assign(ceil_div(count, spans.run), std::numeric_limits<std::int32_t>::max());
+      spans.highs.resize(spans.lows.size());
+      return spans;
+    };
+    const auto include = [](Spans& spans, std::int64_t place, std::int64_t other) {
+      std::int32_t &low = spans.lows[place / spans.run], &high = spans.highs[place / spans.run];
+      low = std::min(low, static_cast<std::int32_t>(other));
+      high = std::max(high, static_cast<std::int32_t>(other));
+    };
+    tables_.points_of_rows = start(tables_.cells);
+    tables_.rows_of_points = start(points);
+    for (std::int64_t row = 0; row < tables_.cells; ++row) {
+      for (std::int32_t k = starts_[row]; k < starts_[row + 1]; ++k) {
+        include(tables_.points_of_rows, row, sorted[k].point);
+        include(tables_.rows_of_points, sorted[k].point, row);
+      }
+    }
   }
 
   void add_cells() {

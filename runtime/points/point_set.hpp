@@ -11,6 +11,13 @@
 namespace heddle::detail {
 namespace points {
 
+/// For each run of so many rows or columns, the least and the greatest of the other kind that have
+/// weights there. It changes no subscript, but shows which values a rank's items need.
+struct Spans {
+  std::int64_t run = 0;  // or 0, on one device
+  std::vector<std::int32_t> lows = {}, highs = {};
+};
+
 /// The matrix of weights, with a row for each listed cell and a column for each point.
 struct Tables {
   std::int64_t cells = 0;
@@ -21,6 +28,7 @@ struct Tables {
   ViewRef row_starts, row_points, row_weights, row_sums;
   /// Each column has a place for every corner of a cell. Those that it does not need have weight 0.
   ViewRef column_cells, column_weights;
+  Spans points_of_rows, rows_of_points;
   /// Along which axes a listed cell is an outermost one, and a point lies beyond those.
   std::array<bool, max_rank> meets_ends{}, passes_ends{};
 };

@@ -37,11 +37,31 @@ ViewRef with_built_in_rules(View field, const Tables& tables) {
   return std::make_shared<const View>(std::move(field));
 }
 
+/// What the other kind of subscript may be, at a row or column.
+class Span {
+ public:
+  Span(const Spans& spans, const Value& place) {
+    if (spans.run == 0) return;
+    for (const auto* bounds : {&spans.lows, &spans.highs})
+      ends_.push_back(
+          Memory(make_table(Type::i32, std::as_bytes(std::span(*bounds))))[place / spans.run]);
+  }
+
+  Value holding(const Value& other) const {
+    return ends_.empty() ? other
+                         : algorithms::least(algorithms::greatest(other, ends_[0]), ends_[1]);
+  }
+
+ private:
+  Values ends_;
+};
+
 Value row_times(const Tables& tables, const Value& row, const CellReader& amounts) {
   const Memory starts(tables.row_starts);
+  const Span points(tables.points_of_rows, row);
   const algorithms::Variable sum(Value(0).as(tables.row_weights->placement.type));
   algorithms::loop(starts[row], starts[row + 1], 1, [&](const Value& entry) {
-    const Value amount = amounts.at({Memory(tables.row_points)[entry]});
+    const Value amount = amounts.at({points.holding(Memory(tables.row_points)[entry])});
     sum.set(sum.get() + Memory(tables.row_weights)[entry] * amount);
   });
   return sum.get();
@@ -50,11 +70,12 @@ Value row_times(const Tables& tables, const Value& row, const CellReader& amount
 Value column_times(const Tables& tables, int rank, const Value& point,
                    Callback<Value(const Value&)> value_in) {
   const int corners = 1 << rank;
+  const Span rows(tables.rows_of_points, point);
   Value sum = 0;
   for (int corner = 0; corner < corners; ++corner) {
     const Value entry = point * corners + corner;
     const Value weight = Memory(tables.column_weights)[entry];
-    const Value value = value_in(Memory(tables.column_cells)[entry]);
+    const Value value = value_in(rows.holding(Memory(tables.column_cells)[entry]));
     // A cell of weight 0 plays no part, even if it is NaN.
     sum = corner == 0 ? weight * value : algorithms::choose(weight == 0, sum, sum + weight * value);
   }

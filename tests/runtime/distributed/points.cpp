@@ -59,6 +59,27 @@ TEST(Points, SendOnlyTheirOwnCells) {
   EXPECT_TRUE(test::throws_with([&] { inject(u, Points<3>(device, {{0, 0, 64}}), 1); }, "outside"));
 }
 
+TEST(Points, InTheOrderOfTheRanksStayWithThem) {
+  SKIP_UNLESS_FULL();
+  const Device device = test::in_slabs();
+  Field<float, 3> u(device, {4, 4, 1024});
+  std::vector<std::array<double, 3>> line(512);
+  for (std::size_t k = 0; k < line.size(); ++k)
+    line[k] = {1.5, 1.5, 2.0 * static_cast<double>(k) + 0.5};
+  const Points<3> points(device, line);
+  Field<float, 2> series(device, {points.size(), 2});
+  const Program step([&] {
+    inject(u, points, cast<float>(8 * points.index()));
+    probe(series, u, points);
+  });
+  step.run(1);
+  const std::int64_t before = mpi::traffic(device).bytes;
+  step.run(1);
+  // There are eight times as many values as points.
+  EXPECT_LE(mpi::traffic(device).bytes - before, 2 * points.size() * sizeof(float));
+  EXPECT_EQ(series.slice(1, 1).read().back(), 2 * 511);
+}
+
 TEST(Tables, AreReadBySubscriptAsOnOneDevice) {
   SKIP_UNLESS_FULL();
   const auto solve = [](const Device& device) {
