@@ -94,6 +94,7 @@ class Bench {
     const bool on_gpu = own_.info().kind == hd::DeviceKind::gpu;
     compare("heat3d", heat3d, on_gpu ? 512 : 384, {5, on_gpu ? 480 : 24});
     compare("lbm", lbm, on_gpu ? 256 : 128, {5, on_gpu ? 100 : 20});
+    measure_a_source();
     if (on_gpu && is_alone_) time_a_face();
   }
 
@@ -141,6 +142,33 @@ class Bench {
     add({"  step, and computing", "us", 1e6 * seconds[0], 1e6 * seconds[1]});
     add({"  exchanging alone", "us", 1e6 * seconds[2]});
     add({"  exchange hidden", "%", 100 * (1 - (seconds[0] - seconds[1]) / seconds[2])});
+  }
+
+  // All three ranks share a step, with and without a point source.
+  void measure_a_source() {
+    constexpr std::int64_t n = 1024, steps = 48;
+    const hd::Device all = hd::mpi::distribute(MPI_COMM_WORLD, own_);
+    const auto solve = [&](const hd::Device& device, bool has_source) {
+      hd::Field<float, 2> u(device, {n, n}, hd::Boundary::periodic());
+      hd::Array<float> wavelet(device, 2 * steps);
+      wavelet = hd::sin(0.2 * hd::cast<float>(wavelet.index(0)));
+      const hd::Program step([&] {
+        u += 0.1 * hd::laplacian(u);
+        if (has_source)
+          hd::for_each(1, [&](hd::Index) { u.at(n / 2, n / 3) += wavelet[hd::step_index()]; });
+      });
+      step.run(steps);  // which brings the wavelet
+      const auto sent = [&] { return &device == &all ? hd::mpi::traffic(all).bytes : 0; };
+      std::int64_t bytes = -sent();
+      step.run(steps);
+      bytes += sent();
+      MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+      return std::pair(1e-3 * static_cast<double>(bytes) / steps / 3, u.read());
+    };
+    const auto [sent, values] = solve(all, true);
+    if (values != solve(own_, true).second)
+      throw std::runtime_error("a point source on three ranks differs from one");
+    add({"point source, a rank sends", "kB", sent, solve(all, false).first, at_most(1.1)});
   }
 
   // What the scaling estimate rests on.
