@@ -13,7 +13,13 @@ class Solver {
  public:
   Solver(const hd::Device& device, std::int64_t nx, std::int64_t ny, std::int64_t steps)
       // Dense, since JAX takes no array with gaps.
-      : density_(device, {nx, ny}, hd::Boundary::mirror(), hd::Layout::dense()), steps_(steps) {}
+      : density_(device, {nx, ny}, hd::Boundary::mirror(), hd::Layout::dense()),
+        steps_(steps),
+        step_([this] {
+          density_ += 0.1 * hd::laplacian(density_) + rate_ * density_ * (1 - density_);
+        }),
+        adjoint_(step_, [this] { return hd::sum(weight_ * density_); },
+                 {{density_, d_start_}, {rate_, d_rate_}}) {}
 
   hd::Device device() const { return density_.device(); }
 
@@ -39,11 +45,8 @@ class Solver {
   Map rate_ = density_.clone(), weight_ = density_.clone();
   Map d_start_ = density_.clone(), d_rate_ = density_.clone();
   std::int64_t steps_;
-  hd::Program step_{
-      [this] { density_ += 0.1 * hd::laplacian(density_) + rate_ * density_ * (1 - density_); }};
-  hd::Adjoint<double> adjoint_{step_,
-                               [this] { return hd::sum(weight_ * density_); },
-                               {{density_, d_start_}, {rate_, d_rate_}}};
+  hd::Program step_;
+  hd::Adjoint<double> adjoint_;
 };
 
 }  // namespace colony

@@ -10,7 +10,7 @@ namespace nb = nanobind;
 using Floats = hd::Field<float, 2>;
 
 template <class T>
-nb::class_<hd::Field<T, 2>> bind(nb::module_& module, const char* name) {
+nb::class_<hd::Field<T, 2>> bind_type(nb::module_& module, const char* name) {
   using Field = hd::Field<T, 2>;
   const auto adopt = [](nb::handle array, bool writes) {
     using enum hd::dlpack::Access;
@@ -47,14 +47,14 @@ void assign_slowly(Floats& u, const Floats& from, int rounds) {
 }  // namespace
 
 NB_MODULE(lender, module) {
-  bind<float>(module, "Floats")
+  bind_type<float>(module, "Floats")
       .def("assign_slowly", assign_slowly)
       .def("every_other_column", [](Floats& u) {
         return u.view({1, 0}, {u.shape()[0], u.shape()[1]}, {2, 1});
       });
-  bind<bool>(module, "Bools");
-  bind<hd::half>(module, "Halves");
-  bind<std::int64_t>(module, "Integers");
-  bind<hd::Complex<float>>(module, "Complexes");
-  bind<hd::Vec<float, 2>>(module, "Vectors");
+  bind_type<bool>(module, "Bools");
+  bind_type<hd::half>(module, "Halves");
+  bind_type<std::int64_t>(module, "Integers");
+  bind_type<hd::Complex<float>>(module, "Complexes");
+  bind_type<hd::Vec<float, 2>>(module, "Vectors");
 }
