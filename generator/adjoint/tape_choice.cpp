@@ -69,8 +69,10 @@ std::vector<int> times_ready(const ValueGraph& graph) {
     for (const TermId operand : term.operands) ready[id] = std::max(ready[id], ready[operand]);
     if (term.op == Op::read) {
       const ValueId value = formula.access(id).version;
-      ready[id] = value < 0 || graph.values[value].held_after < 0 ? INT_MAX
-                                                                  : graph.values[value].held_after;
+      // The ghost cells of a blocked field can serve only one rule at a time.
+      const bool is_there = value >= 0 && graph.values[value].held_after >= 0 &&
+                            !formula.access(id).grid->layout.is_blocked();
+      ready[id] = is_there ? graph.values[value].held_after : INT_MAX;
     }
     // On its own, it could fail a guard in a branch that the step throws away.
     if ((term.op == Op::divide || term.op == Op::modulo) && !is_floating(term.type) &&

@@ -218,16 +218,28 @@ class BackwardRecorder {
     });
   }
 
-  void owe_to_gather(const BackwardGroup::Flow& flow, Frame frame) {
+  /// Along which its subscripts change.
+  unsigned axes_of_gather(TermId gather) const {
     const Formula& formula = graph_.formula;
-    const ValueId value = formula.access(formula[flow.read].operands[0]).version;
-    const std::vector<TermId> subscripts = graph_.subscripts_of(flow.read);
     unsigned axes = 0;
-    for (const TermId term : formula.needed_by(subscripts)) {
+    for (const TermId term : formula.needed_by(graph_.subscripts_of(gather))) {
       if (formula[term].op == Op::coordinate) axes |= 1U << formula[term].bits;
       if (formula[term].op == Op::read) axes |= axes_in(formula.access(term).placement.axes);
     }
-    const NodeRef amounts = summed(trees_.of(flow.amount, frame), frame, axes);
+    return axes;
+  }
+
+  /// Such as the corners of an interpolation, which are sorted and added together.
+  void owe_to_gathers(ValueId value, unsigned axes, std::span<const BackwardGroup::Flow> flows,
+                      const Frame& whole) {
+    std::vector<NodeRef> amounts;
+    std::vector<std::vector<TermId>> subscripts;
+    Frame frame;
+    for (const auto& [gather, amount] : flows) {
+      frame = whole;
+      amounts.push_back(summed(trees_.of(amount, whole), frame, axes));
+      subscripts.push_back(graph_.subscripts_of(gather));
+    }
     const SortedCells cells =
         body_.sorted(graph_.member_of(value).grid->shape, subscripts, no_term, frame, where_);
     accounts_[value].updates.emplace_back(
@@ -236,9 +248,14 @@ class BackwardRecorder {
 
   void pass_on(const BackwardGroup& group) {
     for (const Bundle& bundle : bundles_of(graph_, group)) owe(bundle);
+    std::map<std::pair<ValueId, unsigned>, std::vector<BackwardGroup::Flow>> gathers;
     for (const BackwardGroup::Flow& flow : group.flows) {
-      if (graph_.is_gather(flow.read)) owe_to_gather(flow, frame_of(*group.operations[0]));
+      if (!graph_.is_gather(flow.read)) continue;
+      const ValueId value = graph_.formula.access(graph_.formula[flow.read].operands[0]).version;
+      gathers[{value, axes_of_gather(flow.read)}].push_back(flow);
     }
+    for (const auto& [kind, flows] : gathers)
+      owe_to_gathers(kind.first, kind.second, flows, frame_of(*group.operations[0]));
     for (const Operation* operation : group.operations) {
       if (!has_own_seed(graph_, *operation)) seeds_in_use_.insert(operation->member);
     }

@@ -139,11 +139,8 @@ std::int64_t Derivation::working_bytes() {
     if (!plans->device()) return;
     for (const auto& entry : plans->inventory().grids)
       own += counted.insert(entry.grid.get()).second ? entry.grid->bytes() : 0;
-    for (const Executable* executable : plans->route(steps).executables()) {
-      const std::vector<std::int64_t>& sizes = executable->plan().spare_bytes;
-      for (const std::int64_t size : sizes)
-        spares[size] = std::max<std::int64_t>(spares[size], std::ranges::count(sizes, size));
-    }
+    for (const auto& [size, count] : program->second_buffers(steps))
+      spares[size] = std::max(spares[size], count);
   };
   constexpr std::int64_t long_run = 1 << 10;
   add(programs_.front().first, long_run);

@@ -97,10 +97,10 @@ void DerivativeBody::apply(const Operation& operation, const ViewRef& field, con
   } else if (!operation.adds) {
     store_at(fields, field, operation.shape, place_of(operation), value, where);
   } else {
-    add_at(
-        fields, field,
-        sorted(field->shape, operation.subscripts, operation.condition, frame_of(operation), where),
-        value, where);
+    add_at(fields, field,
+           sorted(field->shape, {&operation.subscripts, 1}, operation.condition,
+                  frame_of(operation), where),
+           {&value, 1}, where);
   }
 }
 
@@ -135,13 +135,17 @@ std::vector<ViewRef> DerivativeBody::apply_map(const Operation& map, std::vector
   return to;
 }
 
-SortedCells DerivativeBody::sorted(const Shape& field, std::span<const TermId> subscripts,
+SortedCells DerivativeBody::sorted(const Shape& field, std::span<const std::vector<TermId>> layers,
                                    TermId condition, const Frame& frame, Where where) {
   const auto sort = [&](Trees& from) {
-    return SortedCells(fields, frame.shape, place_for(from, field, subscripts, condition, frame),
-                       where);
+    std::vector<NodeRef> places;
+    for (const std::vector<TermId>& subscripts : layers)
+      places.push_back(place_for(from, field, subscripts, condition, frame));
+    return SortedCells(fields, frame.shape, places, where);
   };
-  std::vector<TermId> roots(subscripts.begin(), subscripts.end());
+  std::vector<TermId> roots;
+  for (const std::vector<TermId>& subscripts : layers)
+    std::ranges::copy(subscripts, std::back_inserter(roots));
   if (condition != no_term) roots.push_back(condition);
   const auto is_step = [&](TermId term) { return graph.formula[term].op == Op::step_index; };
   if (!std::ranges::includes(choice_.constant, graph.values_read_by(roots)) ||

@@ -29,9 +29,9 @@ class DerivativeBody {
   /// reverse. A null field stands for 0.
   std::vector<ViewRef> apply_map(const Operation& map, std::vector<ViewRef> from,
                                  bool is_transposed);
-  /// Of the cells that the subscripts mean in a field of that shape.
-  SortedCells sorted(const Shape& field, std::span<const TermId> subscripts, TermId condition,
-                     const Frame& frame, Where where);
+  /// Of the cells that each list of subscripts means in a field of that shape.
+  SortedCells sorted(const Shape& field, std::span<const std::vector<TermId>> layers,
+                     TermId condition, const Frame& frame, Where where);
   NodeRef place_of(const Operation& scatter);
 
   const ValueGraph& graph;

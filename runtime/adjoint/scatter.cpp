@@ -14,9 +14,22 @@ using Item = algorithms::Value;
 /// The sorted cells that one item adds up at most, before the sums of such pieces are added.
 constexpr std::int64_t piece = 1024;
 
-Memory stored(const OwnFields& fields, const Shape& cells, const NodeRef& values, Where where) {
-  const ViewRef field = fields.make(values->type, cells, 0, "amounts");
-  assign(field, values, where);
+/// So many of them, one after another along the last axis.
+Shape stacked(Shape cells, std::size_t count) {
+  if (count == 1) return cells;
+  cells.rank = std::max(cells.rank, 1);
+  cells.extents[cells.rank - 1] *= static_cast<std::int64_t>(count);
+  return cells;
+}
+
+Memory stored(const OwnFields& fields, Shape cells, std::span<const NodeRef> layers, Where where) {
+  const ViewRef field = fields.make(layers[0]->type, stacked(cells, layers.size()), 0, "amounts");
+  cells.rank = field->shape.rank;
+  std::array<AxisMap, max_rank> axes = field->placement.axes;
+  for (const NodeRef& values : layers) {
+    assign(part_of(field, cells, axes), values, where);
+    if (cells.rank > 0) axes[cells.rank - 1].origin += cells[cells.rank - 1];
+  }
   return field;
 }
 
@@ -54,26 +67,29 @@ NodeRef place_in(const Shape& field, std::span<const NodeRef> subscripts,
   return choose(counts, place, std::int64_t{-1}).node();
 }
 
-SortedCells::SortedCells(const OwnFields& fields, const Shape& cells, const NodeRef& place,
-                         Where where)
+SortedCells::SortedCells(const OwnFields& fields, const Shape& cells,
+                         std::span<const NodeRef> layers, Where where)
     : shape(cells),
-      places(fields.make(Type::i64, {1, {cells.cells(), 1, 1, 1}}, 0, "places")),
+      places(fields.make(Type::i64, {1, {stacked(cells, layers.size()).cells(), 1, 1, 1}}, 0,
+                         "places")),
       order(fields.make(Type::i64, places->shape, 0, "order")) {
-  const Memory unsorted = stored(fields, cells, place, where);
+  const Shape all = stacked(cells, layers.size());
+  const Memory unsorted = stored(fields, cells, layers, where);
   const auto list = [&](const Item& k) {
-    Memory(places).store({k}, unsorted.load(cell_of(k, cells)));
+    Memory(places).store({k}, unsorted.load(cell_of(k, all)));
     Memory(order).store({k}, k);
   };
-  for_each_entry(cells.cells(), list, where);
-  if (cells.cells() > 1) submit_sort(std::array{places, order}, where);
+  for_each_entry(all.cells(), list, where);
+  if (all.cells() > 1) submit_sort(std::array{places, order}, where);
 }
 
 void add_at(const OwnFields& fields, const ViewRef& target, const SortedCells& cells,
-            const NodeRef& amounts, Where where) {
-  const std::int64_t count = cells.shape.cells();
+            std::span<const NodeRef> amounts, Where where) {
+  const Shape all = stacked(cells.shape, amounts.size());
+  const std::int64_t count = all.cells();
   const Memory unsorted = stored(fields, cells.shape, amounts, where);
   const Memory places = cells.places, order = cells.order, field = target;
-  const auto amount = [&](const Item& k) { return unsorted.load(cell_of(order[k], cells.shape)); };
+  const auto amount = [&](const Item& k) { return unsorted.load(cell_of(order[k], all)); };
   const auto starts_run = [&](const Item& k) {
     return (k == 0) | ~(places[algorithms::greatest(k - 1, 0)] == places[k]);
   };
@@ -85,7 +101,7 @@ void add_at(const OwnFields& fields, const ViewRef& target, const SortedCells& c
   };
   std::optional<Memory> pieces;
   if (count > piece) {
-    pieces = fields.make(amounts->type, {1, {ceil_div(count, piece), 1, 1, 1}}, 0, "pieces");
+    pieces = fields.make(amounts[0]->type, {1, {ceil_div(count, piece), 1, 1, 1}}, 0, "pieces");
     const auto sum_first_run = [&](const Item& k) { pieces->store({k}, sum_in_piece(k * piece)); };
     for_each_entry(ceil_div(count, piece), sum_first_run, where);
   }
@@ -106,9 +122,10 @@ void add_at(const OwnFields& fields, const ViewRef& target, const SortedCells& c
 
 void store_at(const OwnFields& fields, const ViewRef& target, const Shape& cells,
               const NodeRef& place, const NodeRef& values, Where where) {
-  const Memory places = stored(fields, cells, place, where);
-  const std::optional<Memory> all =
-      is_literal(values->op) ? std::nullopt : std::optional(stored(fields, cells, values, where));
+  const Memory places = stored(fields, cells, {&place, 1}, where);
+  const std::optional<Memory> all = is_literal(values->op)
+                                        ? std::nullopt
+                                        : std::optional(stored(fields, cells, {&values, 1}, where));
   const auto store = [&](const Values& cell) {
     const Item at = places.load(cell);
     algorithms::when(0 <= at, [&] {

@@ -11,14 +11,16 @@ NodeRef place_in(const Shape& field, std::span<const NodeRef> subscripts, const 
 
 /// The cells of a shape, in the order of the places that they point at.
 struct SortedCells {
-  SortedCells(const OwnFields& fields, const Shape& cells, const NodeRef& place, Where where);
+  /// Each layer gives every cell a place.
+  SortedCells(const OwnFields& fields, const Shape& cells, std::span<const NodeRef> layers,
+              Where where);
 
   Shape shape;
   ViewRef places, order;
 };
 
 void add_at(const OwnFields& fields, const ViewRef& target, const SortedCells& cells,
-            const NodeRef& amounts, Where where);
+            std::span<const NodeRef> amounts, Where where);
 void store_at(const OwnFields& fields, const ViewRef& target, const Shape& cells,
               const NodeRef& place, const NodeRef& values, Where where);
 

@@ -147,13 +147,13 @@ void Segment::prepare(Where where) const {
   for (const ProgramRef& program : preparations_) program->run(1, where);
 }
 
-ProgramState& Segment::derivative_from(std::int64_t step) const {
+void Segment::aim_derivative_at(std::int64_t step) const {
   derivative_->set_steps_run(direction_ == Direction::backwards ? last_step_number - step : step);
-  return *derivative_;
 }
 
 void Segment::run_derivative(std::int64_t step, std::int64_t steps, Where where) const {
-  derivative_from(step).run(steps, where);
+  aim_derivative_at(step);
+  derivative_->run(steps, where);
 }
 
 std::vector<ProgramRef> Segment::programs() const {

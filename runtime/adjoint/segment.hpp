@@ -51,8 +51,8 @@ class Segment {
   std::vector<ProgramRef> programs() const;
   const ProgramRef& taping() const { return taping_; }
   const ProgramRef& derivative() const { return derivative_; }
-  /// With its count set, so that its next step is the derivative of that one.
-  ProgramState& derivative_from(std::int64_t step) const;
+  /// So that its next step is the derivative of that one.
+  void aim_derivative_at(std::int64_t step) const;
 
  private:
   /// Of what the step has after so many statements.

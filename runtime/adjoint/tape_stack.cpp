@@ -69,7 +69,7 @@ void TapeStack::run_backwards(Where where) {
     const Entry last = entries_.back();
     tapes_.at(last.segment).used -= ring_->depth();
     swap_ring(tapes_.at(last.segment));
-    last.segment->derivative_from(last.last_step);
+    last.segment->aim_derivative_at(last.last_step);
     ring_->backwards->run(ring_->depth(), where);
     entries_.resize(entries_.size() - ring_->depth());
   }

@@ -63,6 +63,21 @@ PreparedRun ProgramState::prepare(std::int64_t steps, Where where) {
   return prepared;
 }
 
+std::map<std::int64_t, std::int64_t> ProgramState::second_buffers(std::int64_t steps) {
+  const std::scoped_lock lock(mutex_);
+  std::map<std::int64_t, std::int64_t> counts;
+  const auto add = [&](const Executable& executable) {
+    const std::vector<std::int64_t>& sizes = executable.plan().spare_bytes;
+    for (const std::int64_t size : sizes)
+      counts[size] = std::max<std::int64_t>(counts[size], std::ranges::count(sizes, size));
+  };
+  add(plans_->sweeps());
+  // A route depends on the memory that is free, and ranks must agree.
+  if (distributed_on_) return counts;
+  for (const Executable* executable : plans_->route(steps).executables()) add(*executable);
+  return counts;
+}
+
 bool ProgramState::gather(std::int64_t steps, Where where) {
   std::unique_lock lock(mutex_);
   begin_run(where);

@@ -58,6 +58,8 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   std::int64_t steps_run();
   void set_steps_run(std::int64_t steps);
 
+  /// How many second buffers of each size a run needs at once. It builds no kernel.
+  std::map<std::int64_t, std::int64_t> second_buffers(std::int64_t steps);
   void build(std::int64_t steps) { prepare(steps, {}); }
   void run(std::int64_t steps, Where where = {});
   /// For a share. `send_halos` is told whether the fields that stream in place are displaced.
