@@ -4,12 +4,19 @@
 #include <unordered_map>
 
 #include "elements/inventory.hpp"
+#include "generator/graph/access.hpp"
 #include "generator/target.hpp"
 
 namespace heddle::detail {
 
 /// With more host numbers than this, a statement that runs now gets them in one buffer.
 inline constexpr int max_number_arguments = 32;
+
+/// Of a run of just so many steps, nothing reads the results outside these cells of each field.
+struct WantedCells {
+  int steps = 0;
+  Box cells = {};
+};
 
 /// What every pass needs to know about the plan that it works on.
 struct Context {
@@ -24,6 +31,7 @@ struct Context {
   Coordinates rim{};
   bool is_share = false;  // as in the request
   int gates = 0;          // likewise
+  WantedCells wanted;     // likewise
 
   /// The place of a node that is such a number, or -1.
   int argument_of(const Node& node) const {

@@ -122,6 +122,7 @@ class Compiler {
 Context context_of(const PlanRequest& request, const Target& target) {
   Context context(request.graph->inventory(), request.options, target);
   context.rim = request.rim;
+  context.wanted = request.wanted;
   context.is_share = request.is_share;
   context.gates = request.gates;
   return context;

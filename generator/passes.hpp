@@ -35,6 +35,8 @@ struct PlanRequest {
   /// Each kernel takes so many `Control::stop`s, with a round for each. It does nothing unless each
   /// is 0 or that round, so the round that sets a stop runs to its end, whoever sees the store.
   int gates = 0;
+  /// A tile that takes all those steps may leave out the other cells.
+  WantedCells wanted = {};
 };
 
 Context context_of(const PlanRequest& request, const Target& target);

@@ -27,7 +27,7 @@ GpuTileModel::GpuTileModel(const CascadeTraits& traits, const Tiles& tiles, cons
       cost_(cost),
       items_(round_up(std::int64_t{shape.items_x} * shape.items_y, target.wavefront)),
       tiles_a_plane_(tiles.x.count * tiles.y.count),
-      planes_(tiles.cascade.domain[tiles.cascade.stream_axis()]),
+      planes_(tiles.cascade.wanted_planes().size()),
       idle_turns_(static_cast<double>(tiles.timing.last - tiles.timing.first)),
       only_shuffles_(tiles.shuffles && traits.rank < 3) {
   barriers_ = only_shuffles_ ? 0 : tiles.timing.phase_count;
@@ -75,9 +75,9 @@ std::int64_t GpuTileModel::resident_groups(double registers) const {
   return std::clamp<std::int64_t>(groups, 1, target.unit_groups);
 }
 
-int GpuTileModel::march_for(std::int64_t groups_a_unit, std::int64_t fewest_runs) const {
+int GpuTileModel::march_for(std::int64_t groups_a_unit) const {
   const std::int64_t runs =
-      std::max(groups_a_unit * target_->compute_units / tiles_a_plane_, fewest_runs);
+      std::max<std::int64_t>(groups_a_unit * target_->compute_units / tiles_a_plane_, 1);
   return march_of(planes_, runs);
 }
 

@@ -25,7 +25,7 @@ class GpuTileModel {
   /// Of one launch.
   double cycles(const gpu::TileRates& rates) const;
   /// The march with which a unit gets so many groups.
-  int march_for(std::int64_t groups_a_unit, std::int64_t fewest_runs) const;
+  int march_for(std::int64_t groups_a_unit) const;
 
  private:
   double patch() const { return shape.width * shape.rows; }

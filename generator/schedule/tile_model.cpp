@@ -35,10 +35,7 @@ class TileSearch {
         options_(context.options),
         target_(context.target),
         traits_(cascade, target_),
-        keeps_every_variant_(variants == Variants::all) {
-    if (is_gpu(target_) && context.rim[cascade.stream_axis()] > 0)
-      fewest_runs_ = gpu::fewest_runs_between_halos;
-  }
+        keeps_every_variant_(variants == Variants::all) {}
 
   std::vector<RatedTile> rate() {
     const double size = traits_.work.operations_per_cell + traits_.guarded_terms / 4;
@@ -73,7 +70,7 @@ class TileSearch {
     const TileAxis widest(cascade_, axis, std::int64_t{most} * cells_each, unit);
     if (!widest.is_possible()) return 0;
     const std::int64_t halo = widest.halo_before + widest.halo_after;
-    const std::int64_t own = ceil_div(widest.extent - (widest.wraps ? 0 : halo), widest.count);
+    const std::int64_t own = ceil_div(widest.own.size() - (widest.wraps ? 0 : halo), widest.count);
     return static_cast<int>(ceil_div(own + halo, cells_each));
   }
 
@@ -87,7 +84,7 @@ class TileSearch {
   /// field's runs more than halo.
   void try_gpu_marches(GpuTileModel& model, std::int64_t resident, RatedTile& best) {
     const auto try_groups = [&](std::int64_t groups_a_unit) {
-      const int march = pinned_or(options_.march, model.march_for(groups_a_unit, fewest_runs_));
+      const int march = pinned_or(options_.march, model.march_for(groups_a_unit));
       if (std::exchange(model.shape.march, march) != march)
         offer(model.shape, model.cycles(rates_), best);
     };
@@ -231,7 +228,7 @@ class TileSearch {
     for (const int rounds : {1, 2, 3, 4, 6, 8, 12, 16}) {
       const std::int64_t runs = std::max<std::int64_t>(
           std::int64_t{rounds} * target_.compute_units / (tiles.x.count * tiles.y.count), 1);
-      const int march = march_of(cascade_.domain[cascade_.stream_axis()], runs);
+      const int march = march_of(cascade_.wanted_planes().size(), runs);
 
       tiles.shape.march = pinned_or(options_.march, march);
       offer(tiles.shape, cpu_cycles(tiles, row_cycles), best);
@@ -260,7 +257,6 @@ class TileSearch {
   CascadeTraits traits_;
   bool keeps_every_variant_;
   gpu::TileRates rates_;
-  std::int64_t fewest_runs_ = 1;
   std::map<std::array<int, 5>, std::pair<TileCost, std::int64_t>> costs_;  // each with its items
   std::vector<RatedTile> rated_, variants_;
 };

@@ -15,8 +15,6 @@ inline constexpr std::int64_t reserved_local_bytes = 1024;       // for each gro
 inline constexpr std::int64_t schedulers = 4;
 /// With fewer, a 2D tile's run is too short to repay loading three rows ahead.
 inline constexpr std::int64_t min_deep_cells_a_unit = 12000;
-/// Only the runs that touch neither end of a rank's box can work while its halos travel.
-inline constexpr std::int64_t fewest_runs_between_halos = 6;
 
 /// For points, set by hand. A large tile tests a mark for its cells and stalls at each cube, though
 /// only once for so many cells.

@@ -6,14 +6,15 @@
 namespace heddle::detail {
 
 TileAxis::TileAxis(const Cascade& cascade, int axis, std::int64_t tile_size, std::int64_t unit)
-    : extent(cascade.domain[axis]), wraps(cascade.wraps[axis]), size(tile_size) {
+    : extent(cascade.domain[axis]), wraps(cascade.wraps[axis]), own{0, extent}, size(tile_size) {
+  if (wraps) own = {cascade.wanted[axis].begin / unit * unit, cascade.wanted[axis].end};
   if (wraps || size < extent) {
     halo_before = round_up(cascade.halo_before[axis], unit);
     halo_after = round_up(cascade.halo_after[axis], unit);
   }
   stride = size - halo_before - halo_after;
   // Where the domain ends, the first and last tile need no outer halo.
-  const std::int64_t covered = wraps ? extent : extent - halo_before - halo_after;
+  const std::int64_t covered = wraps ? own.size() : extent - halo_before - halo_after;
   if (stride > 0) count = std::max<std::int64_t>(ceil_div(covered, stride), 1);
 }
 

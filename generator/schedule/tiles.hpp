@@ -18,6 +18,7 @@ struct TileAxis {
 
   std::int64_t extent;
   bool wraps;
+  Interval own;       // the cells that the tiles share out
   std::int64_t size;  // with the halo
   std::int64_t halo_before = 0;
   std::int64_t halo_after = 0;
@@ -72,7 +73,7 @@ struct Tiles {
   Tiles(const Cascade& of, const TileShape& tile, const Target& target);
   Tiles(const Repairs& around_points, const Target& target);
 
-  std::int64_t runs() const { return ceil_div(cascade.domain[cascade.stream_axis()], shape.march); }
+  std::int64_t runs() const { return ceil_div(cascade.wanted_planes().size(), shape.march); }
   std::int64_t groups() const { return x.count * y.count * runs(); }
 
   const Cascade& cascade;

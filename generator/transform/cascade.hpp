@@ -99,9 +99,12 @@ struct Cascade : TiledCells {
   /// Of a tile: at least those of every level.
   Coordinates halo_before{};
   Coordinates halo_after{};
+  /// The cells whose results must be right: the domain, or a rank's own.
+  Box wanted;
 
   /// Tiles move along this axis. A domain of one axis has a second one, of one cell.
   int stream_axis() const { return std::max(domain.rank - 1, 1); }
+  Interval wanted_planes() const { return wanted[stream_axis()]; }
   TermId read(int value, const Coordinates& offsets);
   TermId read_total(int total);
   /// Nothing unless the term reads a value.

@@ -388,6 +388,7 @@ bool needs_gather(const Access& read, const Site& site, const Shape& domain) {
 Stencils stencils_of(const CellStep& step, NodeSpan span, const Context& context) {
   Survey survey(step, span, context);
   survey.obstacle = survey.check_step();
+  survey.wanted = context.wanted;
   return std::move(static_cast<Stencils&>(survey));
 }
 

@@ -44,6 +44,7 @@ struct Stencils : TiledCells {
   /// Whether it has points, and a pass without them leaves nothing wrong that a later pass over the
   /// cells near them would not replace.
   bool may_be_repaired = false;
+  WantedCells wanted;  // as in the context
 };
 
 /// The step must outlive them.

@@ -341,9 +341,18 @@ class Unroller {
 Cascade unroll(const Stencils& stencils, int steps, const Target& target, bool passes_inputs,
                bool has_points) {
   // A CPU finds its neighbours' inputs in the cache, and computes while the next ones come.
-  return Unroller(stencils, steps, passes_inputs && target.architecture == Architecture::gpu,
-                  has_points)
-      .unroll();
+  Cascade cascade = Unroller(stencils, steps,
+                             passes_inputs && target.architecture == Architecture::gpu, has_points)
+                        .unroll();
+  cascade.wanted = box_of(cascade.domain);
+  if (steps == stencils.wanted.steps && cascade.is_plain && cascade.outlets.empty() &&
+      !stencils.may_be_repaired) {
+    for (int axis = 0; axis < cascade.domain.rank; ++axis) {
+      const Interval cells = overlap(cascade.wanted[axis], stencils.wanted.cells[axis]);
+      if (cells.size() > 0) cascade.wanted[axis] = cells;
+    }
+  }
+  return cascade;
 }
 
 }  // namespace heddle::detail

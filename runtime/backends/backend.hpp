@@ -170,6 +170,10 @@ class Backend {
   virtual std::shared_ptr<FourierPlan> plan_fourier(const FourierRequest& /*request*/) {
     return nullptr;
   }
+
+  /// A launch that later work in the compute queue may run beside, until `join`.
+  virtual void launch_aside(Function& function, const LaunchSize& size) { launch(function, size); }
+  virtual void join() {}
 };
 
 /// Whole pages, which suit an accelerator's DMA and a CPU's vectors.

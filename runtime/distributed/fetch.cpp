@@ -1,7 +1,10 @@
 #include "runtime/distributed/fetch.hpp"
 
+#include <deque>
 #include <map>
 
+#include "runtime/memory/grid_use.hpp"
+#include "runtime/memory/rows.hpp"
 #include "runtime/memory/transfer.hpp"
 
 namespace heddle::detail {
@@ -13,6 +16,15 @@ using Images = std::map<Coordinates, Box>;
 void add_images(const Box& need, const Box& owned, const Shape& shape, Images& images) {
   for (const Coordinates& turn : turns_into(need, owned, shape))
     images[turn] = hull(images[turn], overlap(moved(need, negated(turn)), owned));
+}
+
+/// What is larger and no halo is not worth a second copy on the device.
+constexpr std::int64_t max_linked_bytes = std::int64_t{16} << 20;
+
+std::optional<Rows> row_to_map(const View& cells) {
+  if (storage_of(*cells.grid).device->info().kind != DeviceKind::cpu) return std::nullopt;
+  const std::vector<Rows> rows = rows_to_transfer(cells);
+  return rows.size() == 1 && rows[0].rows == 1 ? std::optional(rows[0]) : std::nullopt;
 }
 
 }  // namespace
@@ -31,8 +43,12 @@ Fetch::Fetch(GridRef source, WindowRef target, const std::vector<Boxes>& needs)
     for (const auto& [turn, box] : images) {
       ViewRef cells = is_owned ? home.view(box) : target_->view(moved(box, turn));
       const std::int64_t bytes = cells->shape.cells() * source_->cell_bytes;
-      pieces_.push_back({is_owned ? receiver : owner, is_owned, std::move(cells), bytes_, bytes});
-      bytes_ += round_up(bytes, buffer_alignment);
+      const int peer = is_owned ? receiver : owner;
+      const bool is_linked =
+          ranks.links->reach(peer) && (is_of_halo() || bytes <= max_linked_bytes);
+      const std::optional<Rows> row = row_to_map(*cells);
+      pieces_.push_back({peer, is_owned, std::move(cells), is_linked, bytes_, bytes, row});
+      if (!is_linked) bytes_ += round_up(bytes, buffer_alignment);
     }
   };
   for (int peer = 0; peer < ranks.count; ++peer) {
@@ -61,9 +77,9 @@ bool Fetch::is_fresh() const {
 }
 
 void Fetch::copy_pieces(Queue direction) {
-  const Nameless source(*distribution_of(*source_).window), target(*target_);
   for (const Piece& piece : pieces_) {
-    if (leaves(piece) != (direction == Queue::download)) continue;
+    if (piece.is_linked || is_mapped(piece) || leaves(piece) != (direction == Queue::download))
+      continue;
     void* const host = static_cast<std::byte*>(memory_.get()) + piece.offset;
     copies_.push_back(queue_transfer(piece.cells, {direction, {}, host, memory_}, {}));
   }
@@ -78,18 +94,40 @@ void Fetch::reserve() {
 }
 
 void Fetch::start(bool backwards) {
-  reserve();
-  // What was being read for an upload is now to be overwritten.
+  // What was being read for an upload is soon to be overwritten.
   if (backwards != backwards_) wait_for_copies();
   backwards_ = backwards;
+}
+
+void Fetch::send_off(std::vector<Parcel>& parcels, bool is_alone) {
+  reserve();
+  is_alone_ = is_alone;
   copy_pieces(Queue::download);
+  for (const Piece& piece : pieces_) {
+    if (piece.is_linked) parcels.push_back({piece.peer, leaves(piece), piece.cells});
+  }
+}
+
+std::shared_ptr<void> Fetch::map(const Piece& piece) const {
+  const GridStorage& storage = storage_of(*piece.cells->grid);
+  const bool writes = !leaves(piece);
+  std::shared_ptr<void> cells;
+  use_view(*piece.cells, writes, [&] {
+    storage.device->queues().use(*storage.buffer, writes);
+    cells = storage.device->backend().map(*storage.buffer, piece.row.value_or(Rows{}), writes);
+  });
+  return cells;
 }
 
 void Fetch::list_messages(std::vector<Message>& messages) {
   wait_for_copies();
   for (const Piece& piece : pieces_) {
-    void* const host = static_cast<std::byte*>(memory_.get()) + piece.offset;
-    messages.push_back({piece.peer, leaves(piece), host, piece.bytes, memory_});
+    if (piece.is_linked) continue;
+    const std::shared_ptr<void> host =
+        is_mapped(piece)
+            ? map(piece)
+            : std::shared_ptr<void>(memory_, static_cast<std::byte*>(memory_.get()) + piece.offset);
+    messages.push_back({piece.peer, leaves(piece), host.get(), piece.bytes, host});
   }
 }
 
@@ -101,17 +139,31 @@ void Fetch::finish() {
   target_->fetched.emplace_back(mark(), version);
 }
 
-bool complete(std::span<Fetch* const> fetches, Ranks& ranks) {
+bool complete(std::span<Fetch* const> fetches, Ranks& ranks, const Interior& interior) {
   if (fetches.empty()) return true;
-  std::vector<Message> messages;
   Purpose purpose{"exchanging halos"};
+  if (ranks.is_closed) return ranks.pass({}, purpose);
+  std::deque<Nameless> nameless;
+  std::vector<Parcel> parcels;
   for (Fetch* fetch : fetches) {
-    fetch->list_messages(messages);
+    for (const Window* window :
+         {&fetch->target(), &std::as_const(*distribution_of(*fetch->source()).window)}) {
+      if (!window->cells->name.empty()) nameless.emplace_back(*window);
+    }
+    fetch->send_off(parcels, !interior.launch);
     purpose.detail = 3 * purpose.detail + fetch->key();
     ranks.bytes_sent += fetch->bytes_sent();
   }
   ++ranks.exchanges;
+  Links::Round round(*ranks.links, parcels);
+  if (!interior.spares_sent_cells || !ranks.links->can_pack_late()) round.pack();
+  if (interior.launch) interior.launch();
+  std::vector<Message> messages;
+  round.list_messages(messages);
+  for (Fetch* fetch : fetches) fetch->list_messages(messages);
   if (!ranks.pass(messages, purpose)) return false;
+  messages.clear();
+  round.unpack();
   for (Fetch* fetch : fetches) fetch->finish();
   return true;
 }

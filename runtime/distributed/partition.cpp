@@ -51,18 +51,21 @@ Coordinates place_of(std::int64_t rank, const Coordinates& along) {
 Partition::Partition(const Shape& shape, const Ranks& ranks) : shape_(shape), boxes_(ranks.count) {
   const Coordinates along = lattice_for(shape, ranks);
   for (int axis = 0; axis < max_rank; ++axis) {
+    splits_[axis] =
+        along[axis] > 1 || (axis < std::min(shape.rank, 3) && ranks.self_exchange[axis]);
     std::vector<double> before(along[axis] + 1);
     for (int rank = 0; rank < ranks.count; ++rank) {
       before[place_of(rank, along)[axis] + 1] += ranks.weights[rank];
     }
     std::partial_sum(before.begin(), before.end(), before.begin());
+    std::vector<std::int64_t> cuts;
     for (const double weight : before) {
       const double share = weight / before.back();
-      cuts_[axis].push_back(std::llround(share * static_cast<double>(shape[axis])));
+      cuts.push_back(std::llround(share * static_cast<double>(shape[axis])));
     }
     for (int rank = 0; rank < ranks.count; ++rank) {
       const std::int64_t place = place_of(rank, along)[axis];
-      boxes_[rank][axis] = {cuts_[axis][place], cuts_[axis][place + 1]};
+      boxes_[rank][axis] = {cuts[place], cuts[place + 1]};
     }
   }
 }

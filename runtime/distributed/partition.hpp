@@ -11,7 +11,7 @@ class Partition {
   /// It depends only on the shape, and is alike for shapes that are.
   Partition(const Shape& shape, const Ranks& ranks);
 
-  bool splits(int axis) const { return cuts_[axis].size() > 2; }
+  bool splits(int axis) const { return splits_[axis]; }
   /// The fewest cells that a rank has along the axis.
   std::int64_t thinnest(int axis) const;
   const Boxes& boxes() const { return boxes_; }
@@ -21,7 +21,7 @@ class Partition {
 
  private:
   Shape shape_;
-  std::array<std::vector<std::int64_t>, max_rank> cuts_;
+  std::array<bool, max_rank> splits_{};
   Boxes boxes_;
 };
 

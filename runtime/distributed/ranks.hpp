@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <heddle/elements/error.hpp>
 #include <map>
 #include <memory>
@@ -14,6 +15,7 @@
 namespace heddle::detail {
 
 class DeviceState;
+class Links;
 struct Grid;
 
 struct Message {
@@ -23,6 +25,10 @@ struct Message {
   std::int64_t size = 0;
   /// MPI cannot take back what is being sent, so the bytes may be needed after an error.
   std::shared_ptr<const void> owner = {};
+  /// If set, it is told that so many of the first bytes have come, or are about to go. For those it
+  /// may wait.
+  std::function<void(std::int64_t)> progress = {};
+  bool is_on_device = false;  // on both ranks
 };
 
 /// What a rank is doing. Ranks that differ in it have parted ways.
@@ -88,7 +94,11 @@ class Ranks {
   int count = 1;
   /// Ranks along x, y and z, or 0 to choose.
   std::array<int, 3> along{};
+  /// The axes that count as split, even if one rank spans them.
+  std::array<bool, 3> self_exchange{};
   std::vector<double> weights;
+  /// Set before any field is made.
+  std::shared_ptr<Links> links;
   std::uint64_t fields_made = 0;
   /// How often statements have written a distributed field. Ranks that differ in it have parted
   /// ways.

@@ -4,8 +4,14 @@
 #include <cmath>
 #include <heddle/runtime/view_ref.hpp>
 
+#include "runtime/algorithms/value.hpp"
+#include "runtime/distributed/hooks.hpp"
+#include "runtime/distributed/links.hpp"
+
 namespace heddle::detail {
 namespace {
+
+using Reductions = std::vector<std::pair<ReductionKind, ViewRef>>;
 
 template <class T>
 T combined(ReductionKind kind, T a, T b) {
@@ -36,10 +42,63 @@ std::uint64_t total_of(ReductionKind kind, Type type, std::span<const std::uint6
   return wrap_literal(type, total ^ flip);
 }
 
+/// The same bits, on the device.
+NodeRef total_of(ReductionKind kind, std::span<const NodeRef> parts, bool has_double) {
+  using algorithms::Value;
+  const Type type = parts[0]->type;
+  const bool is_ordered = kind >= ReductionKind::min;
+  const Type wide = is_floating(type) ? (has_double ? Type::f64 : type)
+                                      : integer_type(8, is_ordered && is_signed(type));
+  Value total = Value(parts[0]).as(wide);
+  for (const NodeRef& each : parts.subspan(1)) {
+    const Value part = Value(each).as(wide);
+    total = is_ordered
+                ? choose(kind == ReductionKind::min ? part < total : total < part, part, total)
+                : combine(kind, total, part);
+    if (is_floating(type))
+      total = choose(make_op(Op::isnan, Type::boolean, part.node()), part, total);
+  }
+  return total.as(type).node();
+}
+
+/// The hosts meet as ever, but wait for a device only if it has checks to tell of.
+void combine_on_devices(const Reductions& reductions, Ranks& ranks) {
+  const LocalFields local_fields;
+  const Device device = device_of(reductions[0].second);
+  std::vector<Parcel> parcels;
+  std::vector<std::vector<ViewRef>> parts;
+  for (const auto& [kind, target] : reductions) {
+    for (int peer = 0; ViewRef & part : parts.emplace_back(ranks.count, target)) {
+      if (peer != ranks.rank) {
+        part = make_scalar(device, target->placement.type);
+        parcels.insert(parcels.end(), {{peer, true, target}, {peer, false, part}});
+      }
+      ++peer;
+    }
+  }
+  const Purpose purpose{"a reduction", reductions.size()};
+  for (bool has_passed = false; !has_passed;) {
+    ranks.gather({}, purpose);
+    Links::Round round(*ranks.links, parcels);
+    std::vector<Message> messages;
+    round.list_messages(messages);
+    has_passed = ranks.pass(messages, purpose);
+    if (has_passed) round.unpack();
+  }
+  std::vector<Assignment> totals;
+  for (std::size_t k = 0; k < reductions.size(); ++k) {
+    std::vector<NodeRef> values(ranks.count);
+    std::ranges::transform(parts[k], values.begin(), make_read);
+    totals.push_back(
+        {reductions[k].second, total_of(reductions[k].first, values, device.info().has_double)});
+  }
+  assign(totals, {});
+}
+
 }  // namespace
 
 void combine_reductions(const StepGraph& graph, Ranks& ranks) {
-  std::vector<std::pair<ReductionKind, ViewRef>> reductions;
+  Reductions reductions;
   for (const GraphNode& node : graph.nodes()) {
     if (node.kind != GraphNode::Kind::reduce) continue;
     const View total{graph.entry_of(*node.target().grid).grid,
@@ -48,7 +107,9 @@ void combine_reductions(const StepGraph& graph, Ranks& ranks) {
                      !node.target().has_whole_cells()};
     reductions.emplace_back(node.reduction, std::make_shared<const View>(total));
   }
-  for (std::span rest(reductions); !rest.empty() && ranks.count > 1;) {
+  if (reductions.empty() || ranks.count == 1) return;
+  if (ranks.links->are_all_direct()) return combine_on_devices(reductions, ranks);
+  for (std::span rest(reductions); !rest.empty();) {
     Ranks::Words own{};
     const std::span batch = rest.first(std::min(rest.size(), own.size()));
     rest = rest.subspan(batch.size());

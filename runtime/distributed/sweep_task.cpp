@@ -14,6 +14,13 @@ struct FarWindow {
   std::vector<Boxes> needs;  // for each rank
 };
 
+bool follows_axes(const Access& access) {
+  for (int axis = 0; axis < access.grid->shape.rank; ++axis) {
+    if (access.placement.axes[axis].source != axis) return false;
+  }
+  return true;
+}
+
 class SweepTask final : public Task {
  public:
   SweepTask(StepGraphRef segment, DeviceState& device, bool may_sweep_halos,
@@ -175,12 +182,7 @@ class SweepTask final : public Task {
   }
 
   Coordinates rim() const override {
-    const auto follows_axes = [](const Access& read) {
-      for (int axis = 0; axis < read.grid->shape.rank; ++axis) {
-        if (read.placement.axes[axis].source != axis) return false;
-      }
-      return true;
-    };
+    if (ranks_.links->shares_device()) return {};
     for (const SharedNode& sweep : sweeps_) {
       for (const Reading& reading : sweep.readings) {
         if (reading.distance == Distance::near && !follows_axes(reading.access)) return {};
@@ -193,6 +195,23 @@ class SweepTask final : public Task {
     // The halo, the cells that read it, and as many again by which two windows' ends may differ.
     for (std::int64_t& depth : widest.depth) depth *= 3;
     return widest.depth;
+  }
+
+  bool writes_along_axes() const override {
+    return std::ranges::all_of(graph_->nodes(), [](const GraphNode& node) {
+      return std::ranges::all_of(node.writes, follows_axes);
+    });
+  }
+
+  /// The next exchange replaces the halos that deep steps leave.
+  WantedCells wanted_cells() const override {
+    if (!deep_) return {};
+    WantedCells wanted{deep_->steps};
+    for (const Grid* grid : deep_->grids) {
+      const Coordinates corner = corner_of(distribution_of(*grid).window->box);
+      wanted.cells = hull(wanted.cells, moved(own_box(*grid), negated(corner)));
+    }
+    return wanted;
   }
 
   bool can_stream_in_place() const override {

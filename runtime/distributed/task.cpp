@@ -51,7 +51,7 @@ bool Task::fit() {
 bool Task::is_built() const { return local_ && built_for_ == windows(); }
 
 void Task::make_local_program(const Options& options, const std::string& name) {
-  local_ = std::make_shared<ProgramState>(local_graph(), options, name, rim());
+  local_ = std::make_shared<ProgramState>(local_graph(), options, name, rim(), wanted_cells());
 }
 
 /// It changes what the ranks exchange, so all do it alike or none does.
@@ -99,7 +99,7 @@ bool Task::is_streamed(const Grid& grid) const {
 }
 
 /// A step that streams in place writes where it has read, so the next needs those halos sent back.
-std::function<void()> Task::start_fetches(bool is_displaced) {
+HaloWait Task::start_fetches(bool is_displaced) {
   std::vector<Fetch*> started;
   bool are_all_halos = true;
   for (Fetch& fetch : fetches_) {
@@ -110,11 +110,14 @@ std::function<void()> Task::start_fetches(bool is_displaced) {
     are_all_halos = are_all_halos && fetch.is_of_halo();
   }
   // No kernel may run meanwhile if the exchange might have to begin again.
-  if (are_all_halos && !started.empty() && !ranks_.has_just_thrown())
-    return [this, started] { complete(started, ranks_); };
+  if (are_all_halos && !started.empty() && !ranks_.has_just_thrown()) {
+    return [this, started](const std::function<void()>& interior) {
+      complete(started, ranks_, {interior, writes_along_axes()});
+    };
+  }
   bool is_done = false;
   ranks_.or_abort([&] { is_done = complete(started, ranks_); });
-  return is_done ? std::function<void()>() : start_fetches(is_displaced);
+  return is_done ? HaloWait() : start_fetches(is_displaced);
 }
 
 void Task::plan_return(const GridRef& grid, const WindowRef& window, const Boxes& boxes) {
@@ -164,7 +167,7 @@ void Task::run_now(std::string key) {
   }
   guard([&] { plan_fetches(); });
   compute([&] {
-    if (const auto await = start_fetches(false)) await();
+    if (const auto await = start_fetches(false)) await({});
     const StepGraphRef local = local_graph();
     if (local->size() == 0) return;
     // The rest of the graph follows from the statements' key.

@@ -4,8 +4,10 @@
 
 #include <heddle/elements/options.hpp>
 
+#include "generator/context.hpp"
 #include "runtime/distributed/deep_halos.hpp"
 #include "runtime/distributed/fetch.hpp"
+#include "runtime/program/executable.hpp"
 
 namespace heddle::detail {
 
@@ -48,6 +50,9 @@ class Task {
   virtual StepGraphRef local_graph() const = 0;
   /// The cells at each end of an axis that may need a halo; 0 on all axes if any cell may.
   virtual Coordinates rim() const { return {}; }
+  /// Whether the cells within the rim are also within it in every field that is written.
+  virtual bool writes_along_axes() const { return false; }
+  virtual WantedCells wanted_cells() const { return {}; }
   virtual bool can_stream_in_place() const { return false; }
   /// Runs work whose errors the other ranks must hear of.
   virtual void guard(Callback<void()> work) { ranks_.or_abort(work); }
@@ -68,7 +73,7 @@ class Task {
   void make_local_program(const Options& options, const std::string& name);
   bool is_streamed(const Grid& grid) const;
   /// Returns what completes them, unless that is done.
-  std::function<void()> start_fetches(bool is_displaced);
+  HaloWait start_fetches(bool is_displaced);
   /// Runs the work that launches this rank's kernels, and shares the results.
   void compute(Callback<void()> work);
 

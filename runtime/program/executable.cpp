@@ -53,15 +53,23 @@ class Executable::Run {
     const auto* first = steps.empty() ? nullptr : std::get_if<LaunchStep>(steps.data());
     if (first == nullptr ||
         std::ranges::count(first->arguments, Argument::Kind::skipped_part, &Argument::kind) == 0) {
-      halos();
+      halos({});
       return 0;
     }
-    skipped_part_ = GroupSet::rim;
-    launch(*first, executable_.launchers_[0], clock);
-    device_.queues().mark_compute();  // so that the driver starts it
-    halos();
-    skipped_part_ = GroupSet::inner;
-    launch(*first, executable_.launchers_[0], clock);
+    try {
+      halos([&] {
+        skipped_part_ = GroupSet::rim;
+        launch(*first, executable_.launchers_[0], clock);
+        device_.queues().mark_compute();  // so that the driver starts it
+      });
+      skipped_part_ = GroupSet::inner;
+      launch(*first, executable_.launchers_[0], clock);
+    } catch (...) {
+      // The queues' markers know nothing of the inner part yet.
+      device_.backend().join();
+      device_.backend().finish();
+      throw;
+    }
     skipped_part_ = GroupSet::none;
     return 1;
   }
@@ -171,9 +179,12 @@ class Executable::Run {
     if (executable_.times_) {
       device_.stopwatch().launch(device_.backend(), *launcher.function, size, executable_.times_,
                                  launcher.kernel);
+    } else if (skipped_part_ == GroupSet::rim) {
+      device_.backend().launch_aside(*launcher.function, size);
     } else {
       device_.backend().launch(*launcher.function, size);
     }
+    if (skipped_part_ == GroupSet::inner) device_.backend().join();
     device_.count_launch();
     device_.count_queued();
   }

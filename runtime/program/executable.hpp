@@ -10,8 +10,9 @@
 
 namespace heddle::detail {
 
-/// Waits for halos that are on their way from other ranks. It is emptied when it is called.
-using HaloWait = std::function<void()>;
+/// Exchanges halos with other ranks. If it is given work that needs none, it launches that
+/// meanwhile. It is emptied when it is called.
+using HaloWait = std::function<void(const std::function<void()>& interior)>;
 
 /// The driver allows a built kernel fewer items in a group than its plan has. If the library chose
 /// that size, a plan for a target with this `kernel_group_size` will do.

@@ -146,7 +146,7 @@ void ProgramState::run(std::int64_t steps, Callback<HaloWait(bool)> send_halos, 
   if (steps == 0) return;
   if (device == nullptr) {
     // A rank with nothing to compute may still have cells that others need.
-    if (const HaloWait halos = send_halos(false)) halos();
+    if (const HaloWait halos = send_halos(false)) halos({});
     return;
   }
   const auto guard = device->lock();

@@ -133,8 +133,12 @@ void ProgramState::set_up() {
 }
 
 ProgramState::ProgramState(StepGraphRef share, const Options& options, std::string name,
-                           const Coordinates& rim)
-    : options_(options), share_(std::move(share)), rim_(rim), name_(std::move(name)) {
+                           const Coordinates& rim, const WantedCells& wanted)
+    : options_(options),
+      share_(std::move(share)),
+      rim_(rim),
+      wanted_(wanted),
+      name_(std::move(name)) {
   plan({});
 }
 
@@ -232,7 +236,8 @@ void ProgramState::plan(std::optional<Tuning> tuning) {
                                                       .wants_analysis = is_profiling(),
                                                       .rim = rim_,
                                                       .is_share = share_ != nullptr,
-                                                      .gates = gates_},
+                                                      .gates = gates_,
+                                                      .wanted = wanted_},
                                           device);
   revision_ = revision;
   if (!share_ && !weak_from_this().expired()) tie();  // a new rule may read another field

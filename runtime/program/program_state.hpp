@@ -32,9 +32,9 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
                std::span<const Grid* const> unseen);
   /// A control's body, which is planned with the Program that it belongs to.
   ProgramState(Callback<void()> body, const Control& control);
-  /// One rank's share of a Program on a distributed device. `rim` is as in a `PlanRequest`.
-  ProgramState(StepGraphRef share, const Options& options, std::string name,
-               const Coordinates& rim);
+  /// One rank's share of a Program on a distributed device. The last two are as in a `PlanRequest`.
+  ProgramState(StepGraphRef share, const Options& options, std::string name, const Coordinates& rim,
+               const WantedCells& wanted);
   /// `original` in another form. The two count their steps together.
   ProgramState(std::shared_ptr<ProgramState> original, const ProgramForm& form);
   ~ProgramState();
@@ -130,6 +130,7 @@ class ProgramState : public TiedProgram, public std::enable_shared_from_this<Pro
   int call_depth_ = 0;
   StepGraphRef share_;  // instead of statements
   Coordinates rim_{};
+  WantedCells wanted_;
   std::shared_ptr<DeviceState> distributed_on_;  // null for a share
 
   std::mutex mutex_;

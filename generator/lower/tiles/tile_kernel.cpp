@@ -20,7 +20,9 @@ TileKernel::TileKernel(const Tiles& tiles, const TileBuffers& buffers, const Con
   for (const Cascade::Result& result : cascade_.results) {
     if (result.value >= 0) operands_.memory(result.target, true, "_next");
   }
-  tiles.repairs != nullptr ? place_at_points(*tiles.repairs) : place_side_by_side();
+  tiles.repairs != nullptr ? place_at_points(*tiles.repairs)
+                           : place_side_by_side(context.rim[cascade_.stream_axis()]);
+
   for (const Cascade::Level& level : cascade_.levels) {
     for (const Cascade::Part& part : level.parts) {
       if (part.guard && cascade_.is_rare(part) &&
@@ -43,15 +45,30 @@ TileKernel::TileKernel(const Tiles& tiles, const TileBuffers& buffers, const Con
   parts.skip();
 }
 
-void TileKernel::place_side_by_side() {
+void TileKernel::place_side_by_side(std::int64_t rim) {
   if (on_gpu_) terms_.set_rows(tiles_.y, shape_.rows);
   x_ = stretch_of(tiles_.x, 0, "x");
   y_ = stretch_of(tiles_.y, 1, "y");
-  z_.start = z_.own_begin =
-      b_.named(b_.times(b_.id(Code::group_id, 2, tiles_.runs()), shape_.march), "first_plane");
-  z_.own_end = b_.named(b_.apply(Op::min, b_.plus(z_.start, shape_.march),
-                                 b_.index(cascade_.domain[cascade_.stream_axis()])),
-                        "end_plane");
+  const Interval planes = cascade_.wanted_planes();
+  Interval inner = overlap(planes, {rim, cascade_.domain[cascade_.stream_axis()] - rim});
+  // A GPU's groups all run at once, so those that wait for a halo get short runs of their own.
+  const bool has_ends = on_gpu_ && cascade_.is_plain && rim > 0 && inner.size() > 2 * rim;
+  if (!has_ends) inner = planes;
+  runs_ = ceil_div(inner.size(), shape_.march) + (has_ends ? 2 : 0);
+  const Value run = b_.id(Code::group_id, 2, runs_);
+  Value begin = b_.plus(b_.times(run, shape_.march), inner.begin - (has_ends ? shape_.march : 0));
+  Value end = b_.apply(Op::min, b_.plus(begin, shape_.march), b_.index(inner.end));
+  if (has_ends) {
+    const auto is_run = [&](std::int64_t place) {
+      return b_.apply(Op::equal, run, b_.index(place));
+    };
+    begin =
+        b_.select(is_run(0), b_.index(planes.begin), b_.apply(Op::min, begin, b_.index(inner.end)));
+    begin = b_.refine(begin, {planes.begin, inner.end});
+    end = b_.select(is_run(runs_ - 1), b_.index(planes.end), end);
+  }
+  z_.start = z_.own_begin = b_.named(begin, "first_plane");
+  z_.own_end = b_.named(end, "end_plane");
 }
 
 void TileKernel::place_at_points(const Repairs& repairs) {
@@ -66,11 +83,11 @@ void TileKernel::place_at_points(const Repairs& repairs) {
 
 TileKernel::Stretch TileKernel::stretch_of(const TileAxis& axis, int dimension, const char* name) {
   const Value tile = b_.id(Code::group_id, dimension, axis.count);
-  const Value start =
-      b_.named(b_.plus(b_.times(tile, axis.stride), axis.wraps ? -axis.halo_before : 0),
-               fmt::format("tile_{}", name));
+  const Value start = b_.named(
+      b_.plus(b_.times(tile, axis.stride), axis.wraps ? axis.own.begin - axis.halo_before : 0),
+      fmt::format("tile_{}", name));
   const Value begin = b_.plus(start, axis.halo_before);
-  const Value end = b_.apply(Op::min, b_.plus(begin, axis.stride), b_.index(axis.extent));
+  const Value end = b_.apply(Op::min, b_.plus(begin, axis.stride), b_.index(axis.own.end));
   if (axis.wraps) return {start, begin, end};
   const Value is_first = b_.apply(Op::equal, tile, b_.index(0));
   const Value own_begin = b_.select(is_first, b_.index(0), begin);
@@ -269,7 +286,7 @@ Kernel TileKernel::finish_repairs(const Repairs& repairs, std::int64_t group_siz
 
 Kernel TileKernel::finish(Value item, std::int64_t group_size) {
   if (tiles_.repairs != nullptr) return finish_repairs(*tiles_.repairs, group_size);
-  const std::array<std::int64_t, 3> counts{tiles_.x.count, tiles_.y.count, tiles_.runs()};
+  const std::array<std::int64_t, 3> counts{tiles_.x.count, tiles_.y.count, runs_};
   Value is_first = b_.apply(Op::equal, item, b_.index(0));
   for (int axis = 0; axis < 3; ++axis) {
     const Value group = b_.id(Code::group_id, axis, counts[axis]);

@@ -55,7 +55,7 @@ class TileKernel {
     ValueSource source;
   };
 
-  void place_side_by_side();
+  void place_side_by_side(std::int64_t rim);
   void place_at_points(const Repairs& repairs);
   Kernel finish_repairs(const Repairs& repairs, std::int64_t group_size);
   Stretch stretch_of(const TileAxis& axis, int dimension, const char* name);
@@ -77,6 +77,7 @@ class TileKernel {
   KernelOperands operands_;
   TileTerms terms_;
   std::vector<Accumulator> accumulators_;
+  std::int64_t runs_ = 1;  // of planes
 };
 
 Kernel lower_gpu_tiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context);

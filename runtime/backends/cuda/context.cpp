@@ -31,10 +31,10 @@ Context::~Context() {
   for (Stream stream : own_streams) driver().destroy_stream(stream);
 }
 
-Stream Context::add_stream() {
+Stream Context::add_stream(bool is_urgent) {
   const Scope scope = enter();
   Stream stream = nullptr;
-  check(driver().create_stream(&stream, non_blocking), "creating a stream");
+  check(driver().create_stream(&stream, non_blocking, is_urgent ? -1 : 0), "creating a stream");
   return own_streams.emplace_back(stream);
 }
 

@@ -28,8 +28,8 @@ struct Context {
   Context& operator=(const Context&) = delete;
 
   Scope enter() const { return Scope(handle); }
-  /// It lasts as long as this object.
-  Stream add_stream();
+  /// It lasts as long as this object. The groups of an urgent one start before the others'.
+  Stream add_stream(bool is_urgent = false);
 
   CUctx_st* handle = nullptr;
   std::vector<Stream> own_streams;

@@ -217,15 +217,19 @@ class DriverBackend final : public CudaBackend {
   MarkerRef launch_timed(Function& function, const LaunchSize& size) override {
     return ended(Queue::compute, true, [&] { launch(function, size); });
   }
+  void launch_aside(Function& function, const LaunchSize& size) override {
+    if (aside_stream_ == nullptr) aside_stream_ = context()->add_stream();
+    await(aside_stream_, *mark());
+    launches_->add(static_cast<CudaFunction&>(function), size, aside_stream_);
+  }
+  void join() override {
+    if (aside_stream_ != nullptr)
+      await(Queue::compute, CudaMarker(*this, context(), aside_stream_));
+  }
   void submit() override { launches().flushed(); }
   MarkerRef mark() override { return end_of(Queue::compute); }
 
-  void await(Queue queue, const Marker& marker) override {
-    Stream stream = stream_for(queue);
-    const Scope scope = context()->enter();
-    check(driver().await(stream, static_cast<const CudaMarker&>(marker).event, 0),
-          "waiting for an event");
-  }
+  void await(Queue queue, const Marker& marker) override { await(stream_for(queue), marker); }
 
   // Where the driver cannot order a whole context, the host waits.
   void follow_all_queues() override {
@@ -262,6 +266,12 @@ class DriverBackend final : public CudaBackend {
     Stream& side = queue == Queue::upload ? upload_stream_ : download_stream_;
     if (side == nullptr) side = context()->add_stream();
     return side;
+  }
+
+  void await(Stream stream, const Marker& marker) {
+    const Scope scope = context()->enter();
+    check(driver().await(stream, static_cast<const CudaMarker&>(marker).event, 0),
+          "waiting for an event");
   }
 
   MarkerRef end_of(Queue queue) {
@@ -335,6 +345,7 @@ class DriverBackend final : public CudaBackend {
   std::shared_ptr<CudaMarker> origin_;
   Stream upload_stream_ = nullptr;
   Stream download_stream_ = nullptr;
+  Stream aside_stream_ = nullptr;
 };
 
 /// A device that cannot run anything would hide OpenCL's, which may.

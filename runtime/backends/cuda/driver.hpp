@@ -2,6 +2,7 @@
 // Where there is one, a test compares these declarations with its cuda.h.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 
@@ -57,6 +58,9 @@ using Event = CUevent_st*;
   X(device_memory, 2, CU_MEMORYTYPE_DEVICE) \
   X(non_blocking, 1, CU_STREAM_NON_BLOCKING) \
   X(without_timing, 2, CU_EVENT_DISABLE_TIMING) \
+  X(at_least, 0, CU_STREAM_WAIT_VALUE_GEQ) \
+  X(after_earlier_writes, 0, CU_STREAM_WRITE_VALUE_DEFAULT) \
+  X(with_peer_access, 1, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS) \
   X(portable, 1, CU_MEMHOSTALLOC_PORTABLE)
 
 /// Our name, the symbol, and the parameters. Each returns a status.
@@ -68,19 +72,23 @@ using Event = CUevent_st*;
   X(device_count, cuDeviceGetCount, int*) \
   X(device, cuDeviceGet, int*, int) \
   X(device_name, cuDeviceGetName, char*, int, int) \
+  X(device_address, cuDeviceGetPCIBusId, char*, int, int) \
   X(device_bytes, cuDeviceTotalMem_v2, std::size_t*, int) \
   X(device_attribute, cuDeviceGetAttribute, int*, int, int) \
   X(retain_context, cuDevicePrimaryCtxRetain, CUctx_st**, int) \
   X(current_context, cuCtxGetCurrent, CUctx_st**) \
   X(context_device, cuCtxGetDevice, int*) \
   X(finish_context, cuCtxSynchronize, void) \
+  X(set_context, cuCtxSetCurrent, CUctx_st*) \
   X(push_context, cuCtxPushCurrent_v2, CUctx_st*) \
   X(pop_context, cuCtxPopCurrent_v2, CUctx_st**) \
-  X(create_stream, cuStreamCreate, Stream*, unsigned) \
+  X(create_stream, cuStreamCreateWithPriority, Stream*, unsigned, int) \
   X(destroy_stream, cuStreamDestroy_v2, Stream) \
   X(stream_context, cuStreamGetCtx, Stream, CUctx_st**) \
   X(finish, cuStreamSynchronize, Stream) \
   X(await, cuStreamWaitEvent, Stream, Event, unsigned) \
+  X(write_word, cuStreamWriteValue32_v2, Stream, Address, unsigned, unsigned) \
+  X(await_word, cuStreamWaitValue32_v2, Stream, Address, unsigned, unsigned) \
   X(create_event, cuEventCreate, Event*, unsigned) \
   X(destroy_event, cuEventDestroy_v2, Event) \
   X(record, cuEventRecord, Event, Stream) \
@@ -92,6 +100,9 @@ using Event = CUevent_st*;
   X(free_in_order, cuMemFreeAsync, Address, Stream) \
   X(allocate_host, cuMemHostAlloc, void**, std::size_t, unsigned) \
   X(free_host, cuMemFreeHost, void*) \
+  X(share_memory, cuIpcGetMemHandle, IpcHandle*, Address) \
+  X(open_memory, cuIpcOpenMemHandle_v2, Address*, IpcHandle, unsigned) \
+  X(close_memory, cuIpcCloseMemHandle, Address) \
   X(pointer_attribute, cuPointerGetAttribute, void*, int, Address) \
   X(fill_8, cuMemsetD8Async, Address, unsigned char, std::size_t, Stream) \
   X(fill_16, cuMemsetD16Async, Address, unsigned short, std::size_t, Stream) \
@@ -149,6 +160,11 @@ struct KernelNode {
   void** extra = nullptr;
   void* library_kernel = nullptr;
   CUctx_st* context = nullptr;
+};
+
+/// CUipcMemHandle.
+struct IpcHandle {
+  std::array<char, 64> bytes{};
 };
 
 struct Driver {

@@ -90,7 +90,7 @@ struct LaunchQueue::Graph {
 LaunchQueue::LaunchQueue(ContextRef context)
     : context_(std::move(context)), graphs_(remembered_batches) {}
 
-void LaunchQueue::add(CudaFunction& function, const LaunchSize& size) {
+void LaunchQueue::add(CudaFunction& function, const LaunchSize& size, Stream aside) {
   if (size.local_bytes > function.allowed_local_bytes) {
     const Scope scope = context_->enter();
     check(driver().set_function_attribute(function.handle, max_dynamic_shared_bytes,
@@ -110,6 +110,7 @@ void LaunchQueue::add(CudaFunction& function, const LaunchSize& size) {
   }
   node.groups[0] = static_cast<unsigned>(groups[0]);
   const std::scoped_lock lock(mutex_);
+  if (aside != nullptr && launches_ > 0) send();
   for (std::int64_t z = 0; z < groups[2]; z += cuda_max_groups[2]) {
     for (std::int64_t y = 0; y < groups[1]; y += cuda_max_groups[1]) {
       node.groups[1] = static_cast<unsigned>(std::min(groups[1] - y, cuda_max_groups[1]));
@@ -117,6 +118,7 @@ void LaunchQueue::add(CudaFunction& function, const LaunchSize& size) {
       append(function, node, y, z);
     }
   }
+  if (aside != nullptr) send(aside);
 }
 
 void LaunchQueue::append(const CudaFunction& function, const KernelNode& node, std::int64_t first_y,
@@ -157,7 +159,7 @@ Stream LaunchQueue::flushed_quietly() {
   return context_->compute;
 }
 
-void LaunchQueue::send() {
+void LaunchQueue::send(Stream stream) {
   // Whatever happens, a batch is sent only once.
   const auto clear = [](LaunchQueue* queue) {
     queue->batch_.clear();
@@ -178,13 +180,13 @@ void LaunchQueue::send() {
       graph->update(batch_, is_changing_);
     }
     if (graph->instance != nullptr) {
-      return check(driver().launch_graph(graph->instance, context_->compute), "launching a graph");
+      return check(driver().launch_graph(graph->instance, stream), "launching a graph");
     }
   }
   for_each_launch(batch_, [&](const KernelNode& node) {
     check(driver().launch(node.function, node.groups[0], node.groups[1], node.groups[2],
-                          node.group[0], node.group[1], node.group[2], node.local_bytes,
-                          context_->compute, node.arguments, nullptr),
+                          node.group[0], node.group[1], node.group[2], node.local_bytes, stream,
+                          node.arguments, nullptr),
           "launching a kernel");
   });
 }

@@ -13,12 +13,13 @@
 namespace heddle::detail::cu {
 
 /// Any thread may call it.
-class LaunchQueue {
+class LaunchQueue : public std::enable_shared_from_this<LaunchQueue> {
  public:
   explicit LaunchQueue(ContextRef context);
 
   const ContextRef& context() const { return context_; }
-  void add(CudaFunction& function, const LaunchSize& size);
+  /// With `aside`, it goes to that stream at once.
+  void add(CudaFunction& function, const LaunchSize& size, Stream aside = nullptr);
   /// Sends what is held back, and gives the compute stream for a command that follows it.
   Stream flushed();
   /// The same for a destructor. A failure is kept for the next call of `flushed`.
@@ -31,7 +32,8 @@ class LaunchQueue {
 
   void append(const CudaFunction& function, const KernelNode& node, std::int64_t first_y,
               std::int64_t first_z);
-  void send();
+  void send() { send(context_->compute); }
+  void send(Stream stream);
 
   ContextRef context_;
   std::mutex mutex_;

@@ -10,8 +10,10 @@ namespace heddle::detail {
 namespace {
 
 /// A long message goes in pieces: MPI counts in an int, and each piece shows that bytes are moving.
-std::int64_t piece_bytes(std::int64_t size) {
-  return std::clamp<std::int64_t>(size / 256, 128 << 10, 1 << 30);
+std::int64_t piece_bytes(const Message& message) {
+  constexpr std::int64_t most = 1 << 30;
+  return message.is_on_device ? most
+                              : std::clamp<std::int64_t>(message.size / 256, 128 << 10, most);
 }
 
 bool is_done(MPI_Request& request) {
@@ -44,17 +46,28 @@ Channel::Channel(MPI_Comm original) {
   listen();
 }
 
+void Channel::start(const Message& message, int tag) {
+  const auto& [peer, is_sent, bytes, size, owner, progress, is_on_device] = message;
+  if (is_sent) owners_.push_back(owner);
+  for (std::int64_t done = 0; done < size; done += piece_bytes(message)) {
+    void* const first = static_cast<char*>(bytes) + done;
+    const auto length = static_cast<int>(std::min(size - done, piece_bytes(message)));
+    if (progress && is_sent) progress(done + length);
+    if (progress && !is_sent) arrivals_.push_back({requests_.size(), &message, done + length});
+    MPI_Request* const request = &requests_.emplace_back();
+    sources_.push_back(is_sent ? -1 : peer);
+    ++(is_sent ? sent_ : received_)[peer].messages;
+    is_sent ? MPI_Isend(first, length, MPI_BYTE, peer, tag, calls_, request)
+            : MPI_Irecv(first, length, MPI_BYTE, peer, tag, calls_, request);
+    if (progress && is_sent) test();
+  }
+}
+
 void Channel::start_passing(std::span<const Message> messages, int tag) {
-  for (const auto& [peer, is_sent, bytes, size, owner] : messages) {
-    if (is_sent) owners_.push_back(owner);
-    for (std::int64_t done = 0; done < size; done += piece_bytes(size)) {
-      void* const start = static_cast<char*>(bytes) + done;
-      const auto length = static_cast<int>(std::min(size - done, piece_bytes(size)));
-      MPI_Request* const request = &requests_.emplace_back();
-      sources_.push_back(is_sent ? -1 : peer);
-      ++(is_sent ? sent_ : received_)[peer].messages;
-      is_sent ? MPI_Isend(start, length, MPI_BYTE, peer, tag, calls_, request)
-              : MPI_Irecv(start, length, MPI_BYTE, peer, tag, calls_, request);
+  // A send may have to wait for its bytes.
+  for (const bool sends : {false, true}) {
+    for (const Message& message : messages) {
+      if (message.is_sent == sends) start(message, tag);
     }
   }
 }
@@ -69,13 +82,21 @@ void Channel::start_gathering(std::span<const std::byte> own) {
                  &requests_.emplace_back());
 }
 
-std::size_t Channel::requests_left() {
-  if (!requests_.empty()) {
-    int done = 0;
-    std::vector<int> places(requests_.size());
-    MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &done, places.data(),
-                 MPI_STATUSES_IGNORE);
+void Channel::test() {
+  if (requests_.empty()) return;
+  int done = 0;
+  std::vector<int> places(requests_.size());
+  MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &done, places.data(),
+               MPI_STATUSES_IGNORE);
+  while (!arrivals_.empty() && requests_[arrivals_.front().request] == MPI_REQUEST_NULL) {
+    const Arrival arrival = arrivals_.front();
+    arrivals_.pop_front();
+    arrival.message->progress(arrival.end);
   }
+}
+
+std::size_t Channel::requests_left() {
+  test();
   const std::size_t left = requests_.size() - std::ranges::count(requests_, MPI_REQUEST_NULL);
   if (left == 0) {
     requests_.clear();
@@ -87,6 +108,7 @@ std::size_t Channel::requests_left() {
 
 /// MPI can cancel neither a gather nor, in practice, a send.
 void Channel::abandon() {
+  arrivals_.clear();
   for (std::size_t k = requests_.size(); k-- > 0;) {
     if (sources_[k] >= 0 && requests_[k] != MPI_REQUEST_NULL && cancel(requests_[k]))
       --received_[sources_[k]].messages;

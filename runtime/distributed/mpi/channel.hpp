@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 
+#include <deque>
 #include <list>
 
 #include "runtime/distributed/ranks.hpp"
@@ -30,7 +31,7 @@ class Channel {
   int rank() const { return rank_; }
   int count() const { return count_; }
 
-  // One of these two is under way at a time.
+  // One of these two is under way at a time. The messages must last until it ends.
   void start_passing(std::span<const Message> messages, int tag);
   /// Every gather has the same size.
   void start_gathering(std::span<const std::byte> own);
@@ -55,6 +56,15 @@ class Channel {
     std::uint64_t messages = 0, notices = 0, gathers = 0;
   };
 
+  /// A piece of a message whose progress is wanted.
+  struct Arrival {
+    std::size_t request = 0;
+    const Message* message = nullptr;
+    std::int64_t end = 0;
+  };
+
+  void start(const Message& message, int tag);
+  void test();
   void listen();
   std::vector<Notice> drain();
 
@@ -66,6 +76,7 @@ class Channel {
   std::vector<MPI_Request> requests_;
   std::vector<int> sources_;  // for each request; -1 unless it receives
   std::vector<std::shared_ptr<const void>> owners_;
+  std::deque<Arrival> arrivals_;
   std::vector<std::byte> own_, gathered_;
 
   std::list<std::pair<Notice, MPI_Request>> outgoing_;

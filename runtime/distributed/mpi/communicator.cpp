@@ -21,6 +21,7 @@
 #include "channel.hpp"
 #include "elements/fail.hpp"
 #include "runtime/device/warn.hpp"
+#include "runtime/distributed/links.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -73,8 +74,13 @@ class Communicator final : public Ranks {
   bool pass(std::span<const Message> messages, Purpose purpose) override {
     if (!begin(purpose) || (has_just_thrown_ && !await_witness())) return false;
     // Ranks that have parted ways do not take each other's messages.
-    channel_.start_passing(messages, static_cast<int>(history() % highest_tag));
-    if (!wait()) return false;
+    try {
+      channel_.start_passing(messages, static_cast<int>(history() % highest_tag));
+      if (!wait()) return false;
+    } catch (const Error&) {
+      channel_.abandon();  // a message's `progress` may have thrown
+      throw;
+    }
     if (std::exchange(has_just_thrown_, false))
       tell_all(notice_of(Kind::made, era_.calls, era_.past.back().identity));
     return true;
@@ -97,9 +103,12 @@ class Communicator final : public Ranks {
     const Purpose purpose{finalizing, 0, failure};
     // The others may be waiting on a later one.
     for (const auto& each : all) each->take_leave(purpose);
+    for (const auto& each : all) each->finish_links();
     for (const auto& each : all) each->gather_reports({}, purpose);
     for (const auto& each : all) {
+      if (each->links) each->links->close_others_memory();
       each->channel_.close();
+      if (each->links) each->links->free_own_memory();
       each->is_closed = true;
     }
   }
@@ -365,7 +374,17 @@ class Communicator final : public Ranks {
     ledger_ = std::exchange(ledger_since_throw_, {});
   }
 
+  /// Other devices may be waiting for one that has failed, so that ends the job.
+  void finish_links() {
+    try {
+      if (links) links->finish();
+    } catch (const Error& error) {
+      if (count > 1) abort(error.what());
+    }
+  }
+
   bool await_all(Callback<bool(Clock::duration)> stops) {
+    finish_links();
     return poll([&] { return channel_.have_all_come() ? 0 : 1; }, stops);
   }
 

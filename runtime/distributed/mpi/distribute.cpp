@@ -5,6 +5,12 @@
 #include "communicator.hpp"
 #include "elements/fail.hpp"
 #include "runtime/device/device_state.hpp"
+#include "runtime/device/environment.hpp"
+#include "runtime/distributed/links.hpp"
+
+#if __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
 
 namespace heddle::mpi {
 namespace {
@@ -37,20 +43,47 @@ void check_options(const Device& device, const Options& options, int count) {
   }
 }
 
+/// An MPI that is built for CUDA may have that switched off, and would crash. So it has to be asked
+/// for.
+detail::Transports chosen_transports() {
+  const std::string word = detail::environment_word("HEDDLE_HALOS");
+  const detail::Transports chosen{word.empty() || word == "ipc" || word == "ipc,mpi",
+                                  word == "mpi" || word == "ipc,mpi"};
+  if (!chosen.ipc && !chosen.mpi && word != "host") {
+    fail("HEDDLE_HALOS is \"{}\", but must be ipc, mpi, host, or both as ipc,mpi",
+         detail::environment("HEDDLE_HALOS"));
+  }
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+  if (chosen.mpi && MPIX_Query_cuda_support() == 0)
+    fail("HEDDLE_HALOS is {}, but this MPI takes no device pointers: use one built for CUDA", word);
+#endif
+  return chosen;
+}
+
 void share_options(Ranks& ranks, const Options& options, bool checks_all) {
   const auto [x, y, z] = options.ranks_along;
   const auto lattice = detail::fingerprint(std::array<std::int64_t, 3>{x, y, z});
+  const auto [self_x, self_y, self_z] = options.self_exchange;
+  const auto own_faces = detail::fingerprint(std::array<std::int64_t, 3>{self_x, self_y, self_z});
   ranks.along = options.ranks_along;
-  for (const Ranks::Words& theirs : ranks.gather(
-           {lattice, std::bit_cast<std::uint64_t>(options.weight), checks_all}, {"distribute()"})) {
+  ranks.self_exchange = options.self_exchange;
+  for (const Ranks::Words& theirs :
+       ranks.gather({lattice, std::bit_cast<std::uint64_t>(options.weight), checks_all, own_faces},
+                    {"distribute()"})) {
     if (theirs[0] != lattice) fail("the ranks disagree on ranks_along");
     if ((theirs[2] != 0) != checks_all) fail("the ranks disagree on HEDDLE_CHECK: set it for all");
+    if (theirs[3] != own_faces) fail("the ranks disagree on self_exchange");
     ranks.weights.push_back(std::bit_cast<double>(theirs[1]));
   }
 }
 
+struct Seat {
+  Device device;
+  int machine = 0;  // its first rank
+};
+
 /// Ranks that have chosen different devices keep them.
-Device spread(MPI_Comm communicator, const Device& device) {
+Seat spread(MPI_Comm communicator, const Device& device) {
   std::vector<Device> alike = Device::all();
   std::erase_if(alike, [&](const Device& other) {
     return other.name() != device.name() || other.info().platform != device.info().platform;
@@ -58,13 +91,14 @@ Device spread(MPI_Comm communicator, const Device& device) {
   const auto place = static_cast<int>(std::ranges::find(alike, device) - alike.begin());
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  int neighbour = 0;
-  std::array extremes{place, -place};
+  int rank = 0, neighbour = 0;
+  MPI_Comm_rank(communicator, &rank);
+  std::array extremes{place, -place, -rank};
   MPI_Comm_rank(machine, &neighbour);
-  MPI_Allreduce(MPI_IN_PLACE, extremes.data(), 2, MPI_INT, MPI_MAX, machine);
+  MPI_Allreduce(MPI_IN_PLACE, extremes.data(), 3, MPI_INT, MPI_MAX, machine);
   MPI_Comm_free(&machine);
-  if (extremes[0] != -extremes[1] || place == std::ssize(alike)) return device;
-  return alike[(place + neighbour) % alike.size()];
+  const bool keeps_it = extremes[0] != -extremes[1] || place == std::ssize(alike);
+  return {keeps_it ? device : alike[(place + neighbour) % alike.size()], -extremes[2]};
 }
 
 }  // namespace
@@ -72,11 +106,18 @@ Device spread(MPI_Comm communicator, const Device& device) {
 Device distribute(MPI_Comm communicator, const Device& device, const Options& options) {
   check_communicator(communicator);
   std::shared_ptr<Ranks> ranks = detail::ranks_in(communicator);
-  ranks->together("distribute()", [&] { check_options(device, options, ranks->count); });
-  const Device distributed = detail::reopen(spread(communicator, device), [](detail::Target&) {});
-  share_options(*ranks, options, detail::state_of(distributed).checks_all());
+  detail::Transports transports;
+  ranks->together("distribute()", [&] {
+    check_options(device, options, ranks->count);
+    transports = chosen_transports();
+  });
+  const Seat seat = spread(communicator, device);
+  const Device distributed = detail::reopen(seat.device, [](detail::Target&) {});
+  detail::DeviceState& state = detail::state_of(distributed);
+  share_options(*ranks, options, state.checks_all());
+  ranks->links = std::make_shared<detail::Links>(*ranks, state, transports, seat.machine);
   ranks->device = detail::Inside::handle(distributed);
-  detail::state_of(distributed).ranks = std::move(ranks);
+  state.ranks = std::move(ranks);
   return distributed;
 }
 

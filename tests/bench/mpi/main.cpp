@@ -80,6 +80,11 @@ Solver lbm(const hd::Device& device, const Shape& shape) {
           [lattice] { return lattice->population(11); }, device};
 }
 
+// Sums of bits wrap, so they are exact in any order.
+std::uint32_t bits_of(const Solver& solver) {
+  return static_cast<std::uint32_t>(hd::sum(hd::bit_cast<std::uint32_t>(solver.result())).get());
+}
+
 class Bench {
  public:
   explicit Bench(int rank) : is_alone_(rank == 0) {
@@ -95,7 +100,14 @@ class Bench {
     compare("heat3d", heat3d, on_gpu ? 512 : 384, {5, on_gpu ? 480 : 24});
     compare("lbm", lbm, on_gpu ? 256 : 128, {5, on_gpu ? 100 : 20});
     measure_a_source();
-    if (on_gpu && is_alone_) time_a_face();
+    
+    if (!on_gpu) return;
+    time_a_face();
+    if (is_alone_) {
+      exchange_with_itself("heat3d", heat3d, 512, {5, 480});
+      exchange_with_itself("lbm", lbm, 256, {5, 100});
+    }
+    meet();
   }
 
  private:
@@ -117,31 +129,15 @@ class Bench {
     const auto seconds = race({running(solver, false), running(solver, true)}, batches);
     const auto bytes = alone_and_paired(static_cast<double>(solver.device.allocated_bytes()));
     const auto sent = alone_and_paired(static_cast<double>(hd::mpi::traffic(solver.device).bytes));
-    // Sums of bits wrap, so they are exact in any order.
-    const auto [alone, paired] =
-        alone_and_paired(hd::sum(hd::bit_cast<std::uint32_t>(solver.result())).get());
+    const auto [alone, paired] = alone_and_paired(bits_of(solver));
     if (alone != paired) throw std::runtime_error(name + " on two ranks differs from one");
 
     const double megacells = 1e-6 * static_cast<double>(n * n * n);
     const bool on_cpu = own_.info().kind == hd::DeviceKind::cpu;
     add({name + " on 2 ranks", "Mcell/s", megacells / seconds[0], megacells / seconds[1],
-         on_cpu ? std::optional(at_least(0.85)) : std::nullopt});
+         on_cpu ? std::optional(at_least(0.9)) : std::nullopt});
     add({"  a rank's memory", "MB", 1e-6 * bytes.second, 1e-6 * bytes.first});
     add({"  sent in a step", "MB", 1e-6 * sent.second / batches.total()});
-    if (!on_cpu) measure_overlap(solver, make, n, batches);
-  }
-
-  // The pair also compute their halves with no exchange, and exchange with little to compute.
-  void measure_overlap(const Solver& both, MakeSolver make, std::int64_t n, Batches batches) {
-    const Solver half = make(own_, {n, n, n / 2});
-    const hd::Device in_slabs =
-        is_alone_ ? own_ : hd::mpi::distribute(pair_, own_, {.ranks_along = {1, 1, 2}});
-    const Solver thin = make(in_slabs, {n, n, 8});
-    const auto seconds =
-        race({running(both, false), running(half, false), running(thin, false)}, batches);
-    add({"  step, and computing", "us", 1e6 * seconds[0], 1e6 * seconds[1]});
-    add({"  exchanging alone", "us", 1e6 * seconds[2]});
-    add({"  exchange hidden", "%", 100 * (1 - (seconds[0] - seconds[1]) / seconds[2])});
   }
 
   // All three ranks share a step, with and without a point source.
@@ -171,27 +167,48 @@ class Bench {
     add({"point source, a rank sends", "kB", sent, solve(all, false).first, at_most(1.1)});
   }
 
-  // What the scaling estimate rests on.
+    // Four planes each, so that there is little to compute.
   void time_a_face() {
-    constexpr std::int64_t n = 512;
-    Grid u(own_, {n, n, n});
-    hd::Field<float, 2> face(own_, {n, n});
-    hd::HostArray<float> host(own_, n * n);
-    const auto timed = [&](auto work) {
-      return [this, work](int repeats) {
-        for (int k = 0; k < repeats; ++k) work(), own_.wait();
-      };
+    const auto thin = [&] {
+      const hd::Device slabs =
+          is_alone_ ? own_ : hd::mpi::distribute(pair_, own_, {.ranks_along = {1, 1, 2}});
+      return heat3d(slabs, {512, 512, 8});
     };
-    const auto seconds = race({timed([&] { face = u.slice(0, 1); }),
-                               timed([&] { face.read_async(host), face.write_async(host); })},
-                              {9, 50});
-    add({"packing 1 MiB across x", "us", 1e6 * seconds[0]});
-    add({"1 MiB down and up", "us", 1e6 * seconds[1]});
+    const Solver chosen = thin();
+    setenv("HEDDLE_HALOS", "host", 1);
+    const Solver by_host = thin();
+    setenv("HEDDLE_HALOS", route_.c_str(), 1);
+    const auto seconds = race({running(chosen, false), running(by_host, false)}, {5, 200});
+    if (bits_of(chosen) != bits_of(by_host)) throw std::runtime_error("the routes' results differ");
+    add({"512^2 faces, and by host", "us", 1e6 * seconds[0], 1e6 * seconds[1]});
+  }
+
+  void exchange_with_itself(const std::string& name, MakeSolver make, std::int64_t n,
+                            Batches batches) {
+    const auto exchanging = [&](std::array<bool, 3> axes) {
+      return make(hd::mpi::distribute(pair_, own_, {.self_exchange = axes}), {n, n, n});
+    };
+    const std::array solvers{make(own_, {n, n, n}), exchanging({false, false, true}),
+                             exchanging({false, true, true}), exchanging({true, true, true})};
+    std::vector<Contender> contenders;
+    contenders.reserve(solvers.size());
+    for (const Solver& solver : solvers)
+      contenders.emplace_back([&](int steps) { solver.step.run(steps), solver.device.wait(); });
+    const auto seconds = race(contenders, batches);
+    const double megacells = 1e-6 * static_cast<double>(n * n * n);
+    const std::array names{name + " with itself, z", std::string("  y and z"),
+                           std::string("  x, y and z")};
+    for (std::size_t k = 1; k < solvers.size(); ++k) {
+      if (bits_of(solvers[k]) != bits_of(solvers[0]))
+        throw std::runtime_error(name + " differs when it exchanges with itself");
+      add({names[k - 1], "Mcell/s", megacells / seconds[k], megacells / seconds[0], at_least(0.9)});
+    }
   }
 
   bool is_alone_;
   MPI_Comm pair_ = MPI_COMM_NULL;
   hd::Device own_ = hd::Device::best();
+  std::string route_ = std::getenv("HEDDLE_HALOS") != nullptr ? std::getenv("HEDDLE_HALOS") : "";
   std::optional<Report> report_;
 };
 

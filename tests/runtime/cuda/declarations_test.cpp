@@ -13,7 +13,7 @@ namespace {
 
 namespace cu = detail::cu;
 
-// Enumerations pass as int, and the two structs are compared field by field below.
+// Enumerations pass as int, and the structs are compared field by field below.
 template <class T>
 struct Passed {
   using Type = std::conditional_t<std::is_enum_v<T>, int, T>;
@@ -25,6 +25,14 @@ struct Passed<const CUDA_MEMCPY2D*> {
 template <>
 struct Passed<const CUDA_KERNEL_NODE_PARAMS*> {
   using Type = const cu::KernelNode*;
+};
+template <>
+struct Passed<CUipcMemHandle> {
+  using Type = cu::IpcHandle;
+};
+template <>
+struct Passed<CUipcMemHandle*> {
+  using Type = cu::IpcHandle*;
 };
 
 template <class... Parameters>
@@ -56,6 +64,7 @@ TEST(Declarations, HaveTheToolkitsLayouts) {
   EXPECT_SAME_PLACE(cu::RowCopy, to.device, CUDA_MEMCPY2D, dstDevice);
   EXPECT_SAME_PLACE(cu::RowCopy, to.pitch, CUDA_MEMCPY2D, dstPitch);
   EXPECT_SAME_PLACE(cu::RowCopy, length, CUDA_MEMCPY2D, WidthInBytes);
+  EXPECT_EQ(sizeof(cu::IpcHandle), sizeof(CUipcMemHandle));
   EXPECT_EQ(sizeof(cu::KernelNode), sizeof(CUDA_KERNEL_NODE_PARAMS));
   EXPECT_SAME_PLACE(cu::KernelNode, groups, CUDA_KERNEL_NODE_PARAMS, gridDimX);
   EXPECT_SAME_PLACE(cu::KernelNode, group, CUDA_KERNEL_NODE_PARAMS, blockDimX);

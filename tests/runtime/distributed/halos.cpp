@@ -135,6 +135,10 @@ TEST_F(Halos, AreDeeperAndRarerUnderTimeTiles) {
 }
 
 TEST_F(Halos, ArriveWhileTheInteriorIsComputed) {
+  // Ranks that share a GPU take turns instead.
+  if (device.info().dialect == Dialect::cuda)
+    device =
+        mpi::distribute(MPI_COMM_SELF, test::device(), {.self_exchange = {false, false, true}});
   Block u = grid(device), expected = grid(test::device());
   const auto shift = [](Block& field) {
     return Program([&] { field = field(0, 0, 1) - field(0, 0, -1); },
@@ -144,7 +148,9 @@ TEST_F(Halos, ArriveWhileTheInteriorIsComputed) {
   step.run();
   const std::int64_t before = detail::statistics(device).launches;
   step.run(3);
-  EXPECT_EQ(detail::statistics(device).launches - before, 3 * 2);
+  // A GPU also packs and unpacks.
+  EXPECT_EQ(detail::statistics(device).launches - before,
+            3 * (device.info().kind == DeviceKind::gpu ? 4 : 2));
   shift(expected).run(4);
   EXPECT_EQ(u.read(), expected.read());
 }

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Machine> distributed_machines() {
   const std::vector<mpi::Options> splits{{},
-                                         {},
+                                         {.self_exchange = {true, true, true}},
                                          {.ranks_along = {0, 1, 1}},
                                          {.ranks_along = {test::ranks() % 2 == 0 ? 2 : 1, 0, 0}},
                                          {.weight = 1.0 + test::rank() % 3}};

@@ -13,6 +13,9 @@ struct Options {
   std::array<int, 3> ranks_along = {};
   /// This rank's share of the cells, beside the other ranks' weights.
   double weight = 1;
+  /// A rank that spans a periodic field along one of these axes exchanges those faces with itself,
+  /// as it would with neighbours. That shows on one device what halos cost.
+  std::array<bool, 3> self_exchange = {};
 };
 
 /// A device whose fields are split among the communicator's ranks, which all call this. From then
