@@ -100,7 +100,7 @@ class Bench {
     compare("heat3d", heat3d, on_gpu ? 512 : 384, {5, on_gpu ? 480 : 24});
     compare("lbm", lbm, on_gpu ? 256 : 128, {5, on_gpu ? 100 : 20});
     measure_a_source();
-    
+
     if (!on_gpu) return;
     time_a_face();
     if (is_alone_) {
@@ -167,7 +167,7 @@ class Bench {
     add({"point source, a rank sends", "kB", sent, solve(all, false).first, at_most(1.1)});
   }
 
-    // Four planes each, so that there is little to compute.
+  // Four planes each, so that there is little to compute.
   void time_a_face() {
     const auto thin = [&] {
       const hd::Device slabs =
