@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "runtime/algorithms/architectures.hpp"
 #include "support/dense_solve.hpp"
 #include "support/device.hpp"
 #include "support/failures.hpp"
@@ -63,7 +64,9 @@ TEST_F(SolveDerivatives, AgreeWithADenseSolveOfTheTranspose) {
   EXPECT_THAT(d_x.read(), testing::Each(0)) << "the first guess does not count";
 }
 
-TEST_F(SolveDerivatives, OfSparseProducts) { check_sparse_products(device()); }
+TEST_F(SolveDerivatives, OfSparseProductsInAGpusSlices) {
+  check_sparse_products(device_like(Architecture::gpu));
+}
 
 TEST_F(MoreSolveDerivatives, OfImplicitTransport) { check_implicit_transport(device()); }
 
@@ -128,6 +131,39 @@ TEST_F(MoreSolveDerivatives, OfAnOperatorThatSolves) {
     return Real(v + k * z);
   };
   lab.check([&] { solve_linear(x, apply, sin(x), tight); }, 2, {}, 1e-9);
+}
+
+TEST_F(MoreSolveDerivatives, OfAnOperatorOverItemsInEverySecondStep) {
+  auto &x = lab.array(7), &k = lab.array(7);
+  Array<double> given(device(), 7), product(device(), 7);
+  const auto apply = [&](const Real& v) {
+    given = v;
+    for_each(7, [&](const Index& i) { product[i] = 4 * given[i] + k[i] * given[(3 * i + 1) % 7]; });
+    return Real(product + 0.1 * sum(k * v));
+  };
+  lab.check(
+      [&] {
+        const Real load = sin(x) * k;
+        every(2, [&] { solve_linear(x, apply, load, tight); });
+        x += 0.1 * x * x;
+      },
+      3, {}, 1e-9);
+}
+
+TEST_F(MoreSolveDerivatives, TransposeAPreconditionerThatSolvesPoissonsEquation) {
+  auto& x = lab.field<2>({24, 20}, Boundary::dirichlet(0));
+  auto& speed = lab.scalar();
+  Field<double, 2> z(device(), {24, 20}, Boundary::dirichlet(0));
+  const auto apply = [&](const Real& v) { return laplacian(v) - 0.01 * speed * (v(1, 0) - v); };
+  const auto precondition = [&](const Real& r) {
+    solve_poisson(z, r);
+    return Real(z);
+  };
+  lab.check(
+      [&] {
+        solve_linear(x, apply, 0.01 * x, {.tolerance = 1e-12, .max_iterations = 6}, precondition);
+      },
+      1, {}, 1e-9);
 }
 
 // Without the transpose of the exact inverse, two iterations would be far too few.
