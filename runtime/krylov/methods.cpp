@@ -45,7 +45,7 @@ void conjugate_gradients(const ScaledSystem& system, Repeat repeat) {
     const Register rho(system.original, carried.get()), way(system.original, travelled.get());
     const WorkVector q = product_with(system, p);
     const Values of_p = dots({{p, q}, {p, p}}, where);
-    const Value curvature = of_p[0], alpha = ratio_or_zero(rho.get(), curvature);
+    const Value &curvature = of_p[0], alpha = ratio_or_zero(rho.get(), curvature);
     const Value length = way.get() + magnitude(alpha) * root_of(of_p[1]);
     r.set(r - alpha * q);
     const WorkVector z = preconditioned(system, r);

@@ -168,7 +168,7 @@ Value Progress::find_drift(const Value& reach, const Value& pull) {
   if (options_.tolerance > 0) return truth(false);
   // The height of `x` when the residual first came down to rounding.
   const Value calm_top = choose(Value(0) < calm_top_(), calm_top_(), choose(is_calm(), top_(), 0));
-  const Value drifts =
+  Value drifts =
       (Value(0) < calm_top) & (calm_top * 4 < top_() + reach) & (pull <= rounding_of_source());
   batch_.set(calm_top_, calm_top);
   batch_.set(has_drifted_, has_drifted_() | drifts);

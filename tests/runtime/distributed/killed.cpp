@@ -36,13 +36,13 @@ int main(int argc, char** argv) try {
   if (hd::any(u != u.index(0) + 300 * u.index(1) + step || v != -u).get())
     throw hd::Error("the checkpoint mixes several steps");
   if (rank == 0) std::cout << "restarted from step " << step << std::endl;
-  for (int saved = 0; argc > 3; ++saved) {
+  if (argc < 4) return MPI_Finalize();
+  for (int saved = 0;; ++saved) {
     if (saved == 1 && rank == std::stoi(argv[2])) kill_after(std::stoi(argv[3]));
     u += 1;
     v = -u;
     hd::save_checkpoint(argv[1], ++step, state);
   }
-  MPI_Finalize();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
