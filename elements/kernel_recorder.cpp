@@ -109,6 +109,8 @@ void require_kernel(const char* what, Where where) {
   }
 }
 
+std::span<const Action> recorded_actions() { return open_block->actions; }
+
 const OpenGroup& require_group(const char* what, Where where) {
   if (open_block == nullptr || open_block->group == nullptr) {
     fail(where, "{} belongs in the body of a for_each_group", what);

@@ -12,6 +12,9 @@ ItemKernel record_kernel(const Shape& counts, const std::optional<Shape>& group_
 /// Makes `node` take its value, or have its effect, at this point of the kernel.
 NodeRef pin(std::unique_ptr<Node> node, Where where = {});
 
+/// Those of the innermost block that is being recorded, so far.
+std::span<const Action> recorded_actions();
+
 /// Throws unless a kernel is being recorded. `what` is such as "a Var".
 void require_kernel(const char* what, Where where);
 

@@ -1,58 +1,82 @@
 // Lennard-Jones particles with friction between them condense as they drift through a periodic
-// square. A cell list finds each one's neighbours, and the mass is deposited on a grid.
-#include <algorithm>
+// square. At the end their mass is deposited on a grid.
 #include <heddle/heddle.hpp>
 
-#include "molecules/gas.hpp"
 #include "support/run.hpp"
 
 namespace hd = heddle;
-using example::Vec2;
-using example::Vector;
 
 namespace {
+
+using Vec2 = hd::Vec<float, 2>;
+using Vector = hd::Expr<Vec2>;
+
+struct Molecule {
+  Vec2 position, velocity;
+};
+HEDDLE_STRUCT(Molecule, position, velocity);
 
 struct Settings {
   int size = 64, steps = 3000;
   double dt = 0.01, friction = 1;
 };
 
-// Shares each particle's unit mass among the four nearest cells of a periodic grid.
-void deposit(hd::Field<float, 2>& mass, const hd::Array<Vec2>& x, double box) {
-  const std::int64_t n = mass.shape()[0];
-  hd::for_each(x.size(), [&](hd::Index i) {
-    const Vector at = x[i] * (n / box) + Vec2{0.5, 0.5};
-    const auto high = hd::cast<std::int64_t>(at);
-    const Vector share = at - hd::cast<float>(high);
-    for (int k = 0; k < 4; ++k) {
-      const int left = k % 2, down = k / 2;
-      hd::atomic_add(mass.at((high[0] - left + n) % n, (high[1] - down + n) % n),
-                     (left ? 1 - share[0] : share[0]) * (down ? 1 - share[1] : share[1]));
-    }
-  });
+constexpr double cutoff = 2.5, spacing = 1.6;  // in particle diameters
+
+// The force on a particle from another, which lies at `d` from it and moves with `w` against it.
+Vector pair_force(const Vector& d, const Vector& w, double friction) {
+  const auto inverse = 1 / hd::dot(d, d), sixth = inverse * inverse * inverse;
+  return (friction * hd::dot(d, w) - 24 * (2 * sixth - 1)) * sixth * inverse * d;
+}
+
+void save(example::App& app, const hd::Particles<Molecule>& gas) {
+  const hd::Array<Molecule> all(app.device(), gas.read());
+  hd::save_npy(app.output("positions.npy"), all.member(&Molecule::position));
+  hd::save_npy(app.output("velocities.npy"), all.member(&Molecule::velocity));
 }
 
 void simulate(example::App& app, const Settings& s) {
-  const int n = s.size;
-  example::Gas gas(app.device(), n);
-  const hd::Array<Vec2>&x = gas.x, &v = gas.v;
-  hd::Program step([&] { gas.step(s.dt, s.friction); });
+  const std::int64_t n = s.size, count = n * n;
+  const hd::Axis edge = hd::Axis(n, 0, n * spacing).periodic();
+  const hd::Domain square(edge, edge);
+  hd::Particles<Molecule> gas(app.device(), square, count, cutoff);
+  gas.add(count, [&](auto& p, hd::Index i) {
+    p.position = spacing * hd::cast<float>(hd::vec(i % n, i / n));
+    p.velocity =
+        Vec2{0.4, 0.2} + 0.1 * hd::vec(hd::random_normal(1, i, 0), hd::random_normal(1, i, 1));
+  });
+
+  hd::Program step([&] {
+    gas.for_each([&](auto& p) {
+      hd::Var<Vec2> force;
+      gas.for_neighbours(p, [&](const auto& other, const Vector& offset) {
+        force += pair_force(offset, other.velocity - p.velocity, s.friction);
+      });
+      p.velocity += s.dt * force;
+      p.position += s.dt * p.velocity;
+    });
+  });
 
   const auto print_momentum = [&](const char* when) {
-    fmt::print("Momentum {}: {:.3f} {:.3f}\n", when, hd::sum(v.component(0)).get(),
-               hd::sum(v.component(1)).get());
+    const auto along = [&](int axis) {
+      return gas.sum([=](const auto& p) { return p.velocity[axis]; }).get();
+    };
+    const float x = along(0), y = along(1);
+    fmt::print("Momentum {}: {:.3f} {:.3f}\n", when, x, y);
+  };
+  hd::Array<float> top_speed(app.device(), 1);
+  const auto is_sound = [&] {
+    top_speed = gas.max([](const auto& p) { return hd::norm(p.velocity); });
+    return s.dt * top_speed < 1;
   };
   print_momentum("before");
-  example::Run(
-      app, step, [&] { return s.dt * hd::norm(v) < 1; }, s.steps)
-      .finish(x.size(), "particle");
+  example::Run(app, step, is_sound, s.steps).finish(count, "particle");
   print_momentum("after");
 
-  hd::Field<float, 2> mass(app.device(), {n, n});
-  deposit(mass, x, gas.box);
-  fmt::print("Deposited mass: {:.3f} of {}\n", hd::sum(mass).get(), x.size());
-  hd::save_npy(app.output("positions.npy"), x);
-  hd::save_npy(app.output("velocities.npy"), v);
+  hd::Field<float, 2> mass(app.device(), square.cells());
+  gas.deposit(mass, 1);
+  fmt::print("Deposited mass: {:.3f} of {}\n", hd::sum(mass).get(), count);
+  save(app, gas);
   hd::save_npy(app.output("mass.npy"), mass);
   app.draw(mass, "mass");
 }

@@ -176,9 +176,10 @@ Check requirement_check(const Node& require, Where where) {
   Check check{message_of(requirement, require.type), static_cast<int>(figures.size()), where};
   if (requirement != Requirement::stated) return check;
   check.what = require.text().pieces.front();
-  // A double's bits need no widening.
-  for (const NodeRef& figure : figures)
-    check.figures.push_back(figure->op == Op::bit_cast ? Type::f64 : Type::f32);
+  for (const NodeRef& figure : figures) {
+    const Node& bits = figure->op == Op::convert ? *figure->operands[0] : *figure;
+    check.figures.push_back(bits.op == Op::bit_cast ? bits.operands[0]->type : Type::i64);
+  }
   return check;
 }
 

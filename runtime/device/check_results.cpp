@@ -47,7 +47,9 @@ std::string CheckResults::message_of(std::span<const Launched> launched, CheckRe
     const double figure = check.figures[k] == Type::f64
                               ? std::bit_cast<double>(bits)
                               : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-    message.replace(message.find("{}"), 2, fmt::format("{:.4g}", figure));
+    message.replace(message.find("{}"), 2,
+                    check.figures[k] == Type::i64 ? std::to_string(record.coordinates[k])
+                                                  : fmt::format("{:.4g}", figure));
   }
   if (check.rank > 0 && check.figures.empty())
     message += " " + describe(std::span(record.coordinates).first(check.rank));

@@ -7,9 +7,11 @@
 #include "generator/transform/cut_for_ranks.hpp"
 #include "runtime/distributed/footprint.hpp"
 #include "runtime/distributed/hooks.hpp"
+#include "runtime/distributed/particle_task.hpp"
 #include "runtime/memory/grid_use.hpp"
 #include "runtime/program/control_flow.hpp"
 #include "runtime/program/program_state.hpp"
+#include "runtime/program/routine.hpp"
 #include "runtime/program/submit.hpp"
 
 namespace heddle::detail {
@@ -40,11 +42,16 @@ void run_on_own_scalars(std::vector<Statement> statements) {
 std::vector<std::unique_ptr<Task>> tasks_for(const StepGraphRef& segment, DeviceState& device,
                                              const Inventory& program, const Options& options) {
   const ItemKernel* items = segment->size() > 0 ? (*segment)[0].items : nullptr;
-  if (items != nullptr && !is_over_listed_cells(*items))
-    return make_item_tasks(segment, device, program, options.checked);
   std::vector<std::unique_ptr<Task>> only;
-  only.push_back(items != nullptr ? make_listed_task(segment, device)
-                                  : make_sweep_task(segment, device, !segment->runs_at_once()));
+  if (items == nullptr) {
+    only.push_back(make_sweep_task(segment, device, !segment->runs_at_once()));
+  } else if (is_over_listed_cells(*items)) {
+    only.push_back(make_listed_task(segment, device));
+  } else if (is_over_own_arrays(*items)) {
+    only.push_back(make_particle_task(segment, device));
+  } else {
+    return make_item_tasks(segment, device, program, options.checked);
+  }
   return only;
 }
 
@@ -79,7 +86,7 @@ DistributedProgram::DistributedProgram(std::span<const Statement> statements,
   };
   for (const StepGraphRef& segment : cut_for_ranks(graph, {remote_reads, make_like})) {
     if (const GraphNode& first = (*segment)[0]; first.body) {
-      parts_.push_back({nullptr, std::get<Call>(statements[first.statement].action), first.where});
+      parts_.push_back({nullptr, &statements[first.statement]});
     } else {
       for (auto& task : tasks_for(segment, device_, whole_->inventory(), whole_->options()))
         parts_.push_back({std::move(task)});
@@ -153,10 +160,13 @@ void DistributedProgram::run(Task& task, std::int64_t step_index, std::int64_t s
   task.run(step_index, steps);
 }
 
-void DistributedProgram::run(const Call& call, std::int64_t step_index, Where where) {
+void DistributedProgram::run(const Statement& statement, std::int64_t step_index) {
+  if (const auto* joint = std::get_if<RoutineCall>(&statement.action))
+    return joint->routine->run(device_, {});
+  const auto& call = std::get<Call>(statement.action);
   ProgramState& callee = program_of(call);
   if (!call.control) return callee.run(call.steps);
-  run_body_by_host(*call.control, device_, step_index, where, [&](std::int64_t step) {
+  run_body_by_host(*call.control, device_, step_index, statement.where, [&](std::int64_t step) {
     callee.set_steps_run(step);
     callee.run(1);
   });
@@ -176,16 +186,17 @@ void DistributedProgram::note_run(std::int64_t steps, std::int64_t step_index, W
 
 void DistributedProgram::run(std::int64_t steps, std::int64_t& step_index, Where where) {
   const auto work = [&] {
-    for (const auto& [task, call, call_line] : parts_) {
-      if (!task) program_of(call).run(0);  // which only builds
+    for (const auto& [task, statement] : parts_) {
+      if (const auto* call = task ? nullptr : std::get_if<Call>(&statement->action))
+        program_of(*call).run(0);  // which only builds
     }
     prepare(std::max<std::int64_t>(steps, 1));
     for (; deep_ && steps >= deep_steps_; steps -= deep_steps_, step_index += deep_steps_) {
       run(*deep_, step_index, deep_steps_);
     }
     for (; steps > 0; --steps, ++step_index) {
-      for (const auto& [task, call, call_line] : parts_) {
-        task ? run(*task, step_index, 1) : run(call, step_index, call_line);
+      for (const auto& [task, statement] : parts_) {
+        task ? run(*task, step_index, 1) : run(*statement, step_index);
       }
     }
   };

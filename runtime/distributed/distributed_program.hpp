@@ -1,10 +1,10 @@
 // A Program on a distributed device. Every rank calls each function together.
 #pragma once
 
+#include "generator/graph/item_reach.hpp"
 #include "runtime/distributed/statement_digests.hpp"
 #include "runtime/distributed/task.hpp"
 #include "runtime/program/program_plans.hpp"
-#include "generator/graph/item_reach.hpp"
 
 namespace heddle::detail {
 
@@ -22,8 +22,7 @@ class DistributedProgram {
  private:
   struct Part {
     std::unique_ptr<Task> task;
-    Call call = {};  // if there is no task
-    Where where = {};
+    const Statement* statement = nullptr;  // instead: a call, or joint work
   };
 
   void note_run(std::int64_t steps, std::int64_t step_index, Where where);
@@ -35,7 +34,7 @@ class DistributedProgram {
   /// Those of a long run, with their fields in order.
   std::vector<Task*> prepare_trials();
   Options options_for(const Task& task) const;
-  void run(const Call& call, std::int64_t step_index, Where where);
+  void run(const Statement& statement, std::int64_t step_index);
   void run(Task& task, std::int64_t step_index, std::int64_t steps);
 
   std::span<const Statement> statements_;

@@ -1,7 +1,8 @@
 file(READ kernels.cl kernels)
 file(READ solvers.cl solvers)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl solvers.cl)
-file(CONFIGURE OUTPUT kernels.inc CONTENT "R\"kernels(@kernels@@solvers@)kernels\"\n" @ONLY)
+file(READ particles.cl particles)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cl solvers.cl particles.cl)
+file(CONFIGURE OUTPUT kernels.inc CONTENT "R\"kernels(@kernels@@solvers@@particles@)kernels\"\n" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(acl/program|cuda/[a-z_]+|mpi/main|poisson/main)\\.cpp$")

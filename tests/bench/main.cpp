@@ -47,6 +47,8 @@ constexpr auto workloads = std::to_array<Workload>({
     {"sort_by_key", sort_by_key},
     {"histogram", histogram},
     {"particles", particles},
+    {"deposit", deposit},
+    {"lennard_jones", lennard_jones},
     {"generate", generate},
     {"large_tree", large_tree},
     {"endurance", endurance},

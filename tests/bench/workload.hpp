@@ -104,6 +104,8 @@ Rows sort(Setup& setup);
 Rows sort_by_key(Setup& setup);
 Rows histogram(Setup& setup);
 Rows particles(Setup& setup);
+Rows deposit(Setup& setup);
+Rows lennard_jones(Setup& setup);
 Rows generate(Setup& setup);
 Rows large_tree(Setup& setup);
 Rows endurance(Setup& setup);

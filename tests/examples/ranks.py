@@ -48,6 +48,13 @@ class Ranks(unittest.TestCase):
     def test_the_cavity_is_the_same_on_four_ranks(self):
         self.assert_same_files(4, "cavity", ["centerline.csv"], "--size=37", "--steps=301")
 
+    @unittest.skipUnless(os.environ.get("HEDDLE_FULL") == "1", "set HEDDLE_FULL=1")
+    def test_particles_are_the_same_on_three_and_four_ranks(self):
+        for ranks in (3, 4):
+            self.assert_same_files(ranks, "plasma", ["amplitude.csv"], "--size=50", "--per-cell=20")
+            files = ["positions.npy", "velocities.npy", "mass.npy"]
+            self.assert_same_files(ranks, "particles", files, "--size=20", "--steps=400")
+
     @unittest.skipUnless("HDF5" in os.environ["FORMATS"], "built without HDF5")
     @unittest.skipUnless(os.environ.get("HEDDLE_FULL") == "1", "set HEDDLE_FULL=1")
     def test_the_tunnel_is_the_same_on_four_ranks_and_restarts_on_three(self):

@@ -45,6 +45,7 @@
 #include <heddle/solvers/derivatives.hpp>
 #include <heddle/solvers/integrators.hpp>
 #include <heddle/solvers/linear.hpp>
+#include <heddle/solvers/particles.hpp>
 #include <heddle/solvers/poisson.hpp>
 #include <heddle/solvers/sparse_matrix.hpp>
 #include <heddle/solvers/transforms.hpp>

@@ -1,10 +1,11 @@
-// Lennard-Jones particles with friction between them, in a periodic square.
+// Lennard-Jones particles with friction between them, in a periodic square, as plain for_each
+// kernels.
 #pragma once
 
 #include <functional>
 #include <heddle/heddle.hpp>
 
-namespace example {
+namespace bench::plain {
 
 namespace hd = heddle;
 using Vec2 = hd::Vec<float, 2>;
@@ -99,4 +100,4 @@ struct Gas {
   CellList cells;
 };
 
-}  // namespace example
+}  // namespace bench::plain

@@ -1,0 +1,161 @@
+#include "runtime/particles/totals.hpp"
+
+#include <cstring>
+#include <heddle/runtime/reductions.hpp>
+
+#include "runtime/algorithms/cell_reader.hpp"
+#include "runtime/distributed/ranks.hpp"
+#include "runtime/particles/statements.hpp"
+#include "runtime/solvers/failure.hpp"
+
+namespace heddle::detail::particles {
+namespace {
+
+/// Combines what each rank has in the Scalar.
+ViewRef over_ranks(const ParticleSet& set, const ViewRef& own, ReductionKind kind, Where where) {
+  if (set.ranks == nullptr) return own;
+  const Type type = own->placement.type;
+  Ranks::Words words{};
+  read_cells(own, words.data(), where);
+  std::string all;
+  for (const Ranks::Words& theirs : set.ranks->gather(words, {"a total over particles"}))
+    all.append(reinterpret_cast<const char*>(theirs.data()), size_of(type));
+  const ViewRef parts = algorithms::workspace(set.device, type, set.ranks->count);
+  write_cells(parts, all.data(), set.ranks->count, where);
+  return submit_reductions(std::array{Reducing{kind, make_read(parts), where}}).front();
+}
+
+using Terms = std::vector<std::pair<ReductionKind, Value>>;
+
+/// Each term is an expression of the set's arrays.
+std::vector<ViewRef> totals_of(const ParticleSet& set, const Terms& terms, Where where) {
+  std::vector<Reducing> reductions;
+  const Value is_live = Value(make_coordinate(set.marks, 0)) < set.count().as(Type::i64);
+  for (const auto& [kind, term] : terms) {
+    reductions.push_back(
+        {kind, choose(is_live, term, algorithms::identity(kind, term.type())).node(), where});
+  }
+  std::vector<ViewRef> totals = submit_reductions(reductions);
+  for (std::size_t k = 0; k < totals.size(); ++k)
+    totals[k] = over_ranks(set, totals[k], terms[k].first, where);
+  return totals;
+}
+
+ViewRef scalar_of(const Device& device, const Value& value, Where where) {
+  ViewRef scalar = make_scalar(device, value.type());
+  assign(scalar, value.node(), where);
+  return scalar;
+}
+
+Value floating_sum(const ParticleSet& set, const ViewRef& values, Where where) {
+  const std::vector<ViewRef> ends = totals_of(
+      set, {{ReductionKind::min, make_read(values)}, {ReductionKind::max, make_read(values)}},
+      where);
+  const auto low = [&] { return least(make_read(ends[0]), Value(0)); };
+  const auto high = [&] { return greatest(make_read(ends[1]), Value(0)); };
+  const ViewRef peak = scalar_of(set.device, greatest(-low(), high()), where);
+  const FixedPoint fixed(peak, total_count(set, where), 2, nullptr, where);
+  Terms terms;
+  for (const Value& word : fixed.words_of(fixed.scaled(make_read(values))))
+    terms.emplace_back(ReductionKind::sum, word.bits_as(Type::u64));
+  Values words;
+  for (const ViewRef& total : totals_of(set, terms, where))
+    words.push_back(Value(make_read(total)).bits_as(Type::i64));
+  return choose(is_finite(Value(make_read(peak))), fixed.value_of(words), low() + high());
+}
+
+}  // namespace
+
+ViewRef total_count(const ParticleSet& set, Where where) {
+  if (set.ranks == nullptr) return scalar_of(set.device, set.count().as(Type::i64), where);
+  const auto own = static_cast<std::uint64_t>(set.read_counter(Counter::live, where));
+  std::uint64_t total = 0;
+  for (const Ranks::Words& theirs : set.ranks->gather({own}, {"counting particles"}))
+    total += theirs[0];
+  return scalar_of(set.device, algorithms::argument(static_cast<std::int64_t>(total)), where);
+}
+
+std::vector<ViewRef> peaks_of(const ParticleSet& set, std::span<const ViewRef> values,
+                              Where where) {
+  if (values.front()->shape.rank == 0) return {values.begin(), values.end()};
+  Terms terms;
+  for (const ViewRef& array : values)
+    terms.emplace_back(ReductionKind::max, magnitude(Value(make_read(array))));
+  return totals_of(set, terms, where);
+}
+
+FixedPoint::FixedPoint(const ViewRef& peak, const ViewRef& count, int words, const char* complaint,
+                       Where where)
+    : words_(words) {
+  const Type type = peak->placement.type;
+  for (ViewRef& factor : factors_) factor = make_scalar(device_of(peak), type);
+  const auto choose_scale = [&] {
+    const Value terms = make_read(count);
+    const Value largest = choose(terms == 0, 0, magnitude(Value(make_read(peak))));
+    Value is_usable = is_finite(largest);
+    if (complaint != nullptr)
+      is_usable = failing_unless(is_usable.node(), is_usable.node(), complaint, {});
+    const Value exponent =
+        choose(is_usable & (0 < largest), make_op(Op::ilogb, Type::i32, largest.node()), 0);
+    const Value count_bits = 64 - Value(make_op(Op::clz, Type::i64, terms.node())).as(Type::i32);
+    // The first words add up to less than 2^62. A particle has up to 27 second ones in a cell.
+    const Value shift = 61 - count_bits - exponent, second = 58 - count_bits, half = shift / 2;
+    const std::array<Value, factors> powers{half,         shift - half, -half,
+                                            half - shift, second,       -second};
+    const Value one = choose(is_usable, Value(1).as(type), 0);
+    for (std::size_t k = 0; k < factors; ++k)
+      Memory(factors_[k]).store({}, make_op(Op::ldexp, type, one.node(), powers[k].node()));
+  };
+  on_one_item(choose_scale, where);
+}
+
+Value FixedPoint::scaled(const Value& term) const {
+  return term * make_read(factors_[up]) * make_read(factors_[further_up]);
+}
+
+Values FixedPoint::words_of(const Value& scaled) const {
+  const auto nearest = [](const Value& value) {
+    return Value(make_convert(Type::i64, value.node(), Rounding::nearest));
+  };
+  if (words_ == 1) return {nearest(scaled)};
+  const Value first = nearest(scaled);
+  return {first, nearest((scaled - first.as(scaled.type())) * make_read(factors_[to_second]))};
+}
+
+Value FixedPoint::value_of(const Values& words) const {
+  const Type type = factors_[up]->placement.type;
+  Value total = words[0].as(type);
+  if (words_ == 2) total = total + words[1].as(type) * make_read(factors_[from_second]);
+  return total * make_read(factors_[down]) * make_read(factors_[further_down]);
+}
+
+}  // namespace heddle::detail::particles
+
+namespace heddle::detail {
+
+ViewRef count_particles(ParticleSet& set, Where where) {
+  ViewRef result = make_scalar(set.device, Type::i64);
+  const auto count = [result, where](ParticleSet& own) {
+    assign(result, make_read(particles::total_count(own, where)), where);
+  };
+  set.locally(count, where, {}, {result});
+  return result;
+}
+
+ViewRef reduce_particles(ParticleSet& set, ReductionKind kind, Type type, ParticleValues values,
+                         Where where) {
+  using namespace particles;
+  ViewRef result = make_scalar(set.device, type);
+  const ViewRef array = stored_values(set, {&type, 1}, values, where).front();
+  const auto reduce = [=](ParticleSet& own) {
+    if (kind == ReductionKind::sum && is_floating(type))
+      return assign(result, floating_sum(own, array, where).node(), where);
+    const Value total = make_read(totals_of(own, {{kind, make_read(array)}}, where).front());
+    // Which zero a reduction finds depends on the order.
+    assign(result, (is_floating(type) ? choose(total == 0, 0, total) : total).node(), where);
+  };
+  set.locally(reduce, where, {}, {result});
+  return result;
+}
+
+}  // namespace heddle::detail

@@ -1,0 +1,90 @@
+// Particles give on ranks the bits that they do on one device.
+#include <gmock/gmock.h>
+
+#include <heddle/heddle.hpp>
+
+#include "job.hpp"
+#include "support/failures.hpp"
+#include "support/full.hpp"
+#include "tests/runtime/particles/samples.hpp"
+
+namespace heddle::test {
+namespace {
+
+std::vector<double> stir(const Device& device, int capacity, const Options& options = {}) {
+  const Domain<3> domain = Room::domain();
+  Particles<Grain> grains(device, domain, capacity, 0.6);
+  grains.add(Room::grains(400));
+  Field<float, 3> density(device, domain.faces(1));
+  const Array<float> gains(device, std::vector<float>{1, 2, 4});
+  const Program step(
+      [&] {
+        grains.deposit(density, charge, Weights::quadratic);
+        grains.for_each([&](auto& p) {
+          p.found = gather(density, p, Weights::quadratic) * gains[step_index() % 3];
+          grains.for_neighbours(p, [&](const auto& other, const auto& offset) {
+            p.found += other.charge * offset[0] + other.found * 0.01;
+            p.met += 1;
+          });
+          p.position += vec(p.found, 0.1 * p.charge, 5 * p.charge);
+          if_(p.position[1] < 0 || p.position[1] > 4, [&] { remove(p); });
+        });
+        grains.add(9, [](auto& p, const Index& i) {
+          p = {id_of(p), vec(cast<float>(i), 2, 3), random_uniform(1, id_of(p)), 0, 0};
+        });
+      },
+      options);
+  step.run(6);
+  std::vector<double> all = numbers_of(grains.read());
+  std::ranges::copy(density.read(), std::back_inserter(all));
+  all.push_back(grains.sum([](const auto& p) { return p.found; }).get());
+  all.push_back(static_cast<double>(grains.size().get()));
+  return all;
+}
+
+TEST(Particles, GiveTheBitsOfOneDevice) {
+  const std::vector<double> expected = stir(device(), 500);
+  // From four ranks on, none has room for all.
+  EXPECT_EQ(stir(distributed(), ranks() >= 4 ? 380 : 500), expected);
+  if (!is_full_run()) return;
+  EXPECT_EQ(stir(distributed({.ranks_along = {0, 1, 1}}), 500, {.checked = true}), expected);
+  EXPECT_EQ(stir(distributed({.ranks_along = {1, 0, 1}, .weight = rank() == 0 ? 30.0 : 1}), 500),
+            expected);
+}
+
+TEST(Particles, FailOnEveryRank) {
+  SKIP_ON_FEWER_RANKS_THAN(2);
+  SKIP_WITHOUT_DOUBLE();
+  const Device shared = distributed();
+  const int count = 10 * ranks();
+  Particles<Bead> beads(shared, Domain(Axis(count, 0, count)), 15);
+  const auto fill = [&] {
+    beads.add(count, [](auto& p, const Index& i) { p.position = cast<double>(i) + 0.5; });
+  };
+  Scalar<double> goal(shared), movers(shared, 1);
+  const Program step([&] {
+    beads.for_each([&](auto& p) { p.position = select(p.position < movers, goal, p.position); });
+  });
+  const auto fails_at = [&](double place, const char* cause) {
+    goal = place;
+    step.run();
+    return wait_throws(shared, cause, "particles.cpp:");
+  };
+  fill();
+  EXPECT_TRUE(fails_at(NAN, "particle 0 is NaN"));
+  EXPECT_TRUE(fails_at(-1, "particle 0 lies outside"));
+  fill();
+  EXPECT_TRUE(wait_throws(shared, "no room", "20 particles on rank"));
+  EXPECT_EQ(beads.size().get(), count);
+  movers = 8;
+  EXPECT_TRUE(fails_at(count, "no room for 18 particles: the capacity is 15, so 3 are lost"));
+  EXPECT_EQ(beads.size().get(), count - 3);
+
+  Array<int> histogram(shared, 4);
+  EXPECT_TRUE(
+      throws_with([&] { beads.for_each([&](auto& /*p*/) { atomic_add(histogram[0], 1); }); },
+                  "use deposit or sum"));
+}
+
+}  // namespace
+}  // namespace heddle::test
