@@ -157,7 +157,7 @@ class Bins::Search {
     if (!space_.axis(axis).is_periodic) return bin;
     const std::int64_t bins = bins_.axes_[axis].bins;
     const Value length = Value(space_.length(axis)).as(space_.type());
-    shifts_[axis] = choose(bin < 0, -length, choose(bin < bins, 0, length));
+    shifts_[axis] = choose(bin < 0, -length, choose(bins <= bin, length, 0));
     return choose(bin < 0, bin + bins, choose(bin < bins, bin, bin - bins));
   }
 

@@ -55,8 +55,11 @@ Row compare_deposits(Setup& setup, int count, int n, bool are_sorted) {
       baseline.kernel(fmt::format("-DDEPOSIT -DN={}", n), "deposit", hand_density, x, y, z, charge);
   const auto by_hand = [&] { baseline.launch(kernel, count, 256); };
 
-  const auto seconds = race({setup.running(step), setup.through_baseline(by_hand)}, {5, 3});
-  check_close("the density", density.read(), baseline.read(hand_density, density.size()), 1e-3);
+  const Batches batches{5, 3};
+  const auto seconds = race({setup.running(step), setup.through_baseline(by_hand)}, batches);
+  const double mean = 1.0 * batches.total() * count / static_cast<double>(density.size());
+  check_close("the density", density.read(), baseline.read(hand_density, density.size()),
+              1e-4 * mean);
   const double millions = 1e-6 * count;
   return {fmt::format("deposit {}^3, {}", n, are_sorted ? "sorted" : "random"), "M/s",
           millions / seconds[0], millions / seconds[1],

@@ -3,6 +3,7 @@
 
 #include <heddle/heddle.hpp>
 
+#include "elements/recorder.hpp"
 #include "samples.hpp"
 #include "support/device.hpp"
 #include "support/full.hpp"
@@ -92,18 +93,19 @@ TEST(Neighbours, ComeInAnOrderThatNoHistoryChanges) {
 
 TEST(Neighbours, ShareOneSortUntilSomethingMoves) {
   Particles<Grain> grains(Device::offline(), Room::domain(), 700, 1);
-  const auto sorts_in = [&](bool moves) {
-    const std::string text = Program([&] {
-                               meet(grains, grains);
-                               if (moves) grains.for_each([](auto& p) { p.position[0] += 1; });
-                               meet(grains, grains);
-                             }).source();
-    int count = 0;
-    for (std::size_t at = 0; (at = text.find("atomic_add(", at + 1)) != std::string::npos;) ++count;
-    return count;
+  const auto statements_of_sort = [&] {
+    const std::size_t before = detail::recorded_statements().size();
+    grains.sort();
+    return detail::recorded_statements().size() - before;
   };
-  EXPECT_EQ(sorts_in(false), 1);
-  EXPECT_EQ(sorts_in(true), 2);
+  const Program step([&] {
+    meet(grains, grains);
+    EXPECT_EQ(statements_of_sort(), 0);
+    grains.for_each([](auto& p) { p.position[0] += 1; });
+    EXPECT_GT(statements_of_sort(), 0);
+    grains.for_each([](auto& p) { remove(p); });
+    EXPECT_GT(statements_of_sort(), 0);
+  });
 }
 
 }  // namespace
