@@ -58,11 +58,8 @@ void simulate(example::App& app, const Settings& s) {
   });
 
   const auto print_momentum = [&](const char* when) {
-    const auto along = [&](int axis) {
-      return gas.sum([=](const auto& p) { return p.velocity[axis]; }).get();
-    };
-    const float x = along(0), y = along(1);
-    fmt::print("Momentum {}: {:.3f} {:.3f}\n", when, x, y);
+    const Vec2 momentum = gas.sum([](const auto& p) { return p.velocity; }).get();
+    fmt::print("Momentum {}: {:.3f} {:.3f}\n", when, momentum[0], momentum[1]);
   };
   hd::Array<float> top_speed(app.device(), 1);
   const auto is_sound = [&] {

@@ -33,6 +33,7 @@ if(HEDDLE_CUDA_HEADERS)
 endif()
 
 target_compile_definitions(io_tests PRIVATE ${heddle_file_formats})
+target_compile_definitions(particles_tests PRIVATE ${heddle_file_formats})
 target_compile_definitions(schedules_tests PRIVATE ${heddle_file_formats})
 add_subdirectory(runtime/io_exchange)
 add_subdirectory(runtime/linear_scipy)

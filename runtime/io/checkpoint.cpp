@@ -10,6 +10,7 @@
 #include "runtime/io/checkpoint_reader.hpp"
 #include "runtime/io/checkpoint_writer.hpp"
 #include "runtime/io/extensions.hpp"
+#include "runtime/io/particle_entries.hpp"
 #include "runtime/io/pending_file.hpp"
 #include "runtime/io/shared_file.hpp"
 #include "runtime/memory/grid_use.hpp"
@@ -182,8 +183,9 @@ checkpoint::Contents read_checkpoint(const std::string& path, const FieldList& s
 
 PendingFileRef pending_checkpoint(const Path& path, std::int64_t step, const FieldList& state,
                                   Where where) {
-  return pending(path, state, where,
-                 [&] { return begin_checkpoint(path.text, step, state, where); });
+  const FieldList plain = with_particles_copied(state, where);
+  return pending(path, plain, where,
+                 [&] { return begin_checkpoint(path.text, step, plain, where); });
 }
 
 }  // namespace detail
@@ -192,9 +194,12 @@ std::int64_t load_checkpoint(const detail::Path& path, const FieldList& state,
                              detail::Where where) {
   using namespace detail;
   require_not_recording("load_checkpoint()", where);
+  const ParticleEntries entries(
+      state, [&](const FieldList& counts) { load_checkpoint(path, counts, where); }, where);
   checkpoint::Contents contents;
-  at_line(where, [&] { contents = read_checkpoint(path.text, state); });
-  restore(state, contents, where);
+  at_line(where, [&] { contents = read_checkpoint(path.text, entries.state()); });
+  restore(entries.state(), contents, where);
+  entries.restore(contents.step, where);
   return contents.step;
 }
 

@@ -11,7 +11,7 @@ namespace heddle::detail {
 PendingFile::PendingFile(std::string file, const FieldList& fields, Where line)
     : path_(std::move(file)), where_(line) {
   for (const Named& field : fields) {
-    if (field.program) continue;
+    if (field.leaves.empty()) continue;
     const auto& device = storage_of(*live(field.leaves.front(), line).grid).device;
     // Ranks write at once, and wait for their devices first.
     if (!device->ranks && std::ranges::count(sources_, device, &Source::device) == 0)

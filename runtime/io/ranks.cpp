@@ -30,7 +30,7 @@ HostRef box_on_host(const ViewRef& leaf, const Boxes& wanted, const Ranks& ranks
 
 Ranks* ranks_of(const FieldList& fields) {
   for (const Named& field : fields) {
-    if (field.program) continue;
+    if (field.leaves.empty()) continue;
     if (Ranks* ranks = ranks_of(field.leaves.front())) return ranks;
   }
   return nullptr;

@@ -13,17 +13,16 @@ namespace heddle::detail::particles {
 Bins::Bins(ParticleSet& set, Where where) : set_(set) {
   divide();
   for (const ViewRef& array : set.arrays) {
-    spares.push_back(
-        set.make_array(array->placement.type, set.capacity, name_of(array) + "_next", where));
+    spares.push_back(set.make_array(array->placement.type, name_of(array) + "_next", where));
   }
   counts_ = set.make_array(Type::i32, entries_ + 1, "counts", where);
   starts_ = set.make_array(Type::i32, entries_ + 1, "starts", where);
-  if (set.radius > 0) ids_by_bin_ = set.make_array(Type::i64, set.capacity, "ids_by_bin", where);
+  if (set.radius > 0) ids_by_bin_ = set.make_array(Type::i64, "ids_by_bin", where);
 }
 
 void Bins::divide() {
   // A row of bins is one run of particles, so thin bins along x spare tests and cost no loop.
-  constexpr std::int64_t bins_a_radius_along_x = 4;
+  const std::int64_t bins_a_radius_along_x = getenv("SUB") ? atoi(getenv("SUB")) : 4;
   constexpr double most_bins = 1 << 24;
   const Space& space = set_.space;
   for (int axis = 0; axis < space.rank(); ++axis) {
@@ -169,23 +168,73 @@ class Bins::Search {
       const Value first = next.get(), bin = enter(0, first), entry = bins_.entry_of(0, bin);
       const Value run = least(end - first, least(division.bins - bin, division.entries - entry));
       const Memory starts(bins_.starts_);
-      loop(starts[row + entry], starts[row + entry + run], 1, [&](const Value& j) { test(j); });
+      sift(starts[row + entry], starts[row + entry + run]);
       next.set(first + run);
     };
     while_([&] { return as_condition(next.get() < end); }, take_run);
   }
 
-  void test(const Value& j) const {
-    Values there, offset;
+  /// Most are too far. A rough test without branches marks the others, 32 at a time, so the items
+  /// of
+  /// a GPU wait for each other's bodies less often.
+  void sift(const Value& begin, const Value& end) const {
+    static const std::int64_t together = getenv("GROUP") ? atoi(getenv("GROUP")) : 4;
+    constexpr std::int64_t block = 32;
+    Values centre;
+    double blur = 0;
     for (int axis = 0; axis < space_.rank(); ++axis) {
-      there.push_back(Memory(bins_.visited()[bins_.set_.position + axis])[j]);
-      const Value apart = there.back() - x_[axis];
-      offset.push_back(space_.axis(axis).is_periodic ? apart + shifts_[axis] : apart);
+      centre.push_back(space_.axis(axis).is_periodic ? x_[axis] - shifts_[axis] : x_[axis]);
+      blur += space_.blur(axis);
     }
+    loop(begin, end, block, [&](const Value& first) {
+      const Value count = least(end - first.as(Type::i32), block);
+      const Variable marks(Value(0).as(Type::u32));
+      loop(first, first + count.as(Type::i64), together, [&](const Value& j) {
+        Value bits = marks.get() << together;
+        for (int k = 0; k < together; ++k) {
+          Values offset = position_at(j + k);
+          for (int axis = 0; axis < space_.rank(); ++axis)
+            offset[axis] = offset[axis] - centre[axis];
+          bits = choose(is_within(offset, bins_.set_.radius + blur),
+                        bits | (1 << (together - 1 - k)), bits);
+        }
+        marks.set(bits);
+      });
+      // The first goes to the top bit, and those beyond the count are dropped.
+      marks.set(marks.get() >> (-count & (together - 1)).as(Type::u32)
+                                   << (block - count).as(Type::u32));
+      const auto take_first = [&] {
+        const Value k = make_op(Op::clz, Type::u32, marks.get().node());
+        marks.set(marks.get() ^ (Value(1U << 31) >> k));
+        test((first.as(Type::i32) + k.as(Type::i32)).as(Type::i64));
+      };
+      while_([&] { return as_condition(0 < marks.get()); }, take_first);
+    });
+  }
+
+  Values position_at(const Value& j) const {
+    Values x;
+    for (int axis = 0; axis < space_.rank(); ++axis)
+      x.push_back(Memory(bins_.visited()[bins_.set_.position + axis])[j]);
+    return x;
+  }
+
+  static Value is_within(const Values& offset, double radius) {
     Value square = offset[0] * offset[0];
     for (const Value& each : std::span(offset).subspan(1))
       square = make_op(Op::fma, square.type(), each.node(), each.node(), square.node());
-    const Value is_near = square < bins_.set_.radius * bins_.set_.radius;
+    return square < radius * radius;
+  }
+
+  /// The offset from either of two particles is exactly minus that from the other.
+  void test(const Value& j) const {
+    const Values there = position_at(j);
+    Values offset;
+    for (int axis = 0; axis < space_.rank(); ++axis) {
+      const Value apart = there[axis] - x_[axis];
+      offset.push_back(space_.axis(axis).is_periodic ? apart + shifts_[axis] : apart);
+    }
+    const Value is_near = is_within(offset, bins_.set_.radius);
     when(except_ ? is_near & ~(j == *except_) : is_near, [&] { body_(j, there, offset); });
   }
 

@@ -156,7 +156,7 @@ class Depositor {
 
   /// Items side by side take the cells side by side, whose atomics then travel together.
   void scatter_on_gpu(const Load& load, Where where) const {
-    static const std::int64_t run = getenv("RUN") ? atoi(getenv("RUN")) : 8;
+    constexpr std::int64_t run = 8;
     const auto take = [&](const Value& item) {
       const Value team = item / load.width(), column = item % load.width();
       const Value count = set_.count().as(Type::i64), begin = team * run;

@@ -36,12 +36,11 @@ ParticleSet::ParticleSet(const Device& on, particles::Space in, HostLayout membe
       const bool is_coordinate = k >= position && k < position + space.rank();
       const std::string name = is_coordinate ? fmt::format("position_{}", "xyz"[k - position])
                                              : fmt::format("member_{}", k);
-      arrays.push_back(make_array(layout.leaves[k].type, capacity, name, where));
+      arrays.push_back(make_array(layout.leaves[k].type, name, where));
     }
-    arrays.push_back(make_array(Type::i64, capacity, "ids", where));
-    lists = {make_array(Type::i32, capacity, "list", where),
-             make_array(Type::i32, capacity, "second_list", where)};
-    marks = make_array(Type::u8, capacity, "marks", where);
+    arrays.push_back(make_array(Type::i64, "ids", where));
+    lists = {make_array(Type::i32, "list", where), make_array(Type::i32, "second_list", where)};
+    marks = make_array(Type::u8, "marks", where);
     next_id = make_scalar(device, Type::i64);
     assign(next_id, Value(0).as(Type::i64).node(), where);
 
@@ -79,7 +78,7 @@ const ViewRef& ParticleSet::scratch(Type type, std::size_t k, Where where) {
   ViewRef& array = scratch_[{type, k}];
   if (array) return array;
   ViewRef made;
-  allocate([&] { made = make_array(type, capacity, "values", where); });
+  allocate([&] { made = make_array(type, "values", where); });
   return array = std::move(made);
 }
 
@@ -192,9 +191,9 @@ ParticlesRef make_particles(const Device& device, const Staggering& cells, HostL
                                        capacity, radius, where);
 }
 
-ParticleSet& live(const ParticlesRef& set, Where where) {
+const ParticlesRef& live_handle(const ParticlesRef& set, Where where) {
   if (!set) fail(where, "these Particles have been moved from");
-  return *set;
+  return set;
 }
 
 Device device_of(const ParticleSet& set) { return set.device; }

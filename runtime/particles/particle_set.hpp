@@ -30,6 +30,9 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
   using Values = algorithms::Values;
 
  public:
+  /// How far beyond the last particle a kernel may load.
+  static constexpr std::int64_t overreach = 8;
+
   ParticleSet(const Device& on, particles::Space in, HostLayout members, std::size_t first_axis,
               std::int64_t room, double within, Where where);
   ~ParticleSet();
@@ -40,6 +43,10 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
   void allocate(Callback<void()> work) const;
   /// Zero-filled. It belongs in `allocate`.
   ViewRef make_array(Type type, std::int64_t size, std::string_view name, Where where) const;
+  /// With a place for each particle, and `overreach` more.
+  ViewRef make_array(Type type, std::string_view name, Where where) const {
+    return make_array(type, capacity + overreach, name, where);
+  }
   /// The k-th array of that type for values between two kernels.
   const ViewRef& scratch(Type type, std::size_t k, Where where);
   particles::Bins& bins(Where where);

@@ -64,6 +64,15 @@ Value floating_sum(const ParticleSet& set, const ViewRef& values, Where where) {
   return choose(is_finite(Value(make_read(peak))), fixed.value_of(words), low() + high());
 }
 
+Value total_of_array(const ParticleSet& set, ReductionKind kind, const ViewRef& array,
+                     Where where) {
+  const bool is_real = is_floating(array->placement.type);
+  if (kind == ReductionKind::sum && is_real) return floating_sum(set, array, where);
+  const Value total = make_read(totals_of(set, {{kind, make_read(array)}}, where).front());
+  return is_real ? choose(total == 0, 0, total)
+                 : total;  // which zero it finds depends on the order
+}
+
 }  // namespace
 
 ViewRef total_count(const ParticleSet& set, Where where) {
@@ -142,20 +151,19 @@ ViewRef count_particles(ParticleSet& set, Where where) {
   return result;
 }
 
-ViewRef reduce_particles(ParticleSet& set, ReductionKind kind, Type type, ParticleValues values,
-                         Where where) {
-  using namespace particles;
-  ViewRef result = make_scalar(set.device, type);
-  const ViewRef array = stored_values(set, {&type, 1}, values, where).front();
-  const auto reduce = [=](ParticleSet& own) {
-    if (kind == ReductionKind::sum && is_floating(type))
-      return assign(result, floating_sum(own, array, where).node(), where);
-    const Value total = make_read(totals_of(own, {{kind, make_read(array)}}, where).front());
-    // Which zero a reduction finds depends on the order.
-    assign(result, (is_floating(type) ? choose(total == 0, 0, total) : total).node(), where);
-  };
-  set.locally(reduce, where, {}, {result});
-  return result;
+std::vector<ViewRef> reduce_particles(ParticleSet& set, ReductionKind kind, const HostLayout& form,
+                                      ParticleValues values, Where where) {
+  std::vector<Type> types;
+  for (const auto& leaf : form.leaves) types.push_back(loaded_type(leaf.type));
+  std::vector<ViewRef> results;
+  for (const ViewRef& array : particles::stored_values(set, types, values, where)) {
+    const ViewRef result = make_scalar(set.device, form.leaves[results.size()].type);
+    const auto reduce = [=](ParticleSet& own) {
+      assign(result, particles::total_of_array(own, kind, array, where).node(), where);
+    };
+    set.locally(reduce, where, {}, {results.emplace_back(result)});
+  }
+  return results;
 }
 
 }  // namespace heddle::detail

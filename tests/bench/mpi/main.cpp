@@ -7,6 +7,7 @@
 #include <heddle/mpi.hpp>
 #include <thread>
 
+#include "../../examples/beams/beams.hpp"
 #include "report.hpp"
 #include "timing.hpp"
 #include "workloads/d3q19.hpp"
@@ -101,6 +102,7 @@ class Bench {
     compare("lbm", lbm, on_gpu ? 256 : 128, {5, on_gpu ? 100 : 20});
     measure_a_source();
 
+    compare_plasmas(on_gpu ? 1 << 25 : 1 << 21, {5, on_gpu ? 50 : 10});
     if (!on_gpu) return;
     time_a_face();
     if (is_alone_) {
@@ -138,6 +140,19 @@ class Bench {
          on_cpu ? std::optional(at_least(0.9)) : std::nullopt});
     add({"  a rank's memory", "MB", 1e-6 * bytes.second, 1e-6 * bytes.first});
     add({"  sent in a step", "MB", 1e-6 * sent.second / batches.total()});
+  }
+
+  void compare_plasmas(std::int64_t each_beam, Batches batches) {
+    const hd::Device shared = device();
+    example::Beams beams(shared, 1024, each_beam, 0.6);
+    const Solver solver{hd::Program([&] { beams.step(0.05); }), {}, shared};
+    const auto seconds = race({running(solver, false), running(solver, true)}, batches);
+    const auto [alone, paired] =
+        alone_and_paired(hd::sum(hd::bit_cast<std::uint32_t>(beams.field)).get());
+    if (alone != paired) throw std::runtime_error("the plasma on two ranks differs from one");
+    const double millions = 1e-6 * static_cast<double>(beams.count);
+    add({"plasma on 2 ranks", "M/s", millions / seconds[0], millions / seconds[1],
+         own_.info().kind == hd::DeviceKind::cpu ? std::optional(at_least(0.8)) : std::nullopt});
   }
 
   // All three ranks share a step, with and without a point source.

@@ -1,5 +1,6 @@
 // Particles give on ranks the bits that they do on one device.
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <heddle/heddle.hpp>
 
@@ -42,14 +43,67 @@ std::vector<double> stir(const Device& device, int capacity, const Options& opti
   return all;
 }
 
+/// Beads that push each other along a ring, and are pulled by their own density.
+std::vector<double> jostle(const Device& device) {
+  const Domain ring(Axis(7, 0, 3).periodic());
+  Particles<Bead> beads(device, ring, 60, 0.3);
+  beads.add(60, [](auto& p, const Index& i) {
+    p = {cast<double>(i) / 20, cast<double>(i % 7) - 2};
+  });
+  Array<double> density(device, 7);
+  Program([&] {
+    beads.deposit(density, 0.01);
+    beads.for_each([&](auto& p) {
+      Var<double> push = gather(density, p);
+      beads.for_neighbours(p, [&](const auto& other, const auto& d) { push += other.charge * d; });
+      p.position += push;
+    });
+  }).run(5);
+  std::vector<double> all = density.read();
+  for (const Bead& bead : beads.read()) all.push_back(bead.position);
+  return all;
+}
+
 TEST(Particles, GiveTheBitsOfOneDevice) {
+  SKIP_WITHOUT_DOUBLE();
+  EXPECT_EQ(jostle(distributed()), jostle(device()));
+}
+
+TEST(Particles, GiveThemInAnySplitOfThreeAxes) {
+  SKIP_UNLESS_FULL();
   const std::vector<double> expected = stir(device(), 500);
   // From four ranks on, none has room for all.
   EXPECT_EQ(stir(distributed(), ranks() >= 4 ? 380 : 500), expected);
-  if (!is_full_run()) return;
   EXPECT_EQ(stir(distributed({.ranks_along = {0, 1, 1}}), 500, {.checked = true}), expected);
   EXPECT_EQ(stir(distributed({.ranks_along = {1, 0, 1}, .weight = rank() == 0 ? 30.0 : 1}), 500),
             expected);
+}
+
+TEST(Particles, PassThroughACheckpointBetweenAnyCountsOfRanks) {
+  SKIP_UNLESS_FULL();
+#ifndef HEDDLE_HAS_HDF5
+  GTEST_SKIP() << "built without HDF5";
+#endif
+  int process = getpid();
+  MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  const std::string path =
+      ::testing::TempDir() + "heddle-grains-" + std::to_string(process) + ".h5";
+  const std::vector<Grain> values = Room::grains(400);
+  Particles<Grain> split(distributed(), Room::domain(), 400), whole(device(), Room::domain(), 400);
+  const Particles<Grain> other(distributed({.ranks_along = {1, 1, 0}}), Room::domain(), 400);
+  split.add(values);
+  save_checkpoint(path, 0, {{"grains", split}});
+  load_checkpoint(path, {{"grains", whole}});
+  load_checkpoint(path, {{"grains", other}});
+  EXPECT_EQ(numbers_of(whole.read()), numbers_of(values));
+  EXPECT_EQ(numbers_of(other.read()), numbers_of(values));
+  const auto mass_of = [](const Particles<Grain>& grains) {
+    Field<float, 3> mass(grains.device(), Room::domain().cells());
+    grains.deposit(mass, 1);
+    return mass.read();
+  };
+  EXPECT_EQ(mass_of(other), mass_of(whole));
+  if (rank() == 0) std::filesystem::remove(path);
 }
 
 TEST(Particles, FailOnEveryRank) {

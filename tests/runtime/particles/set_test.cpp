@@ -6,6 +6,7 @@
 #include "samples.hpp"
 #include "support/device.hpp"
 #include "support/failures.hpp"
+#include "tests/runtime/io/scratch.hpp"
 
 namespace heddle::test {
 namespace {
@@ -107,6 +108,32 @@ TEST(Particles, TotalsAreExactWhereAFloatingSumIsNot) {
   EXPECT_EQ(dots.min(place).get(), -1e7F);
   EXPECT_EQ(dots.max([](const auto& p) { return -abs(p.position); }).get(), -0x1p-12F);
   EXPECT_EQ(dots.sum([](const auto& p) { return abs(p.position) * 1e33; }).get(), INFINITY);
+}
+
+using ParticleFiles = Scratch;
+
+TEST_F(ParticleFiles, GiveBackParticlesWithTheirIds) {
+#ifndef HEDDLE_HAS_HDF5
+  GTEST_SKIP() << "built without HDF5";
+#endif
+  const std::string none = path("none.h5"), two = path("two.h5");
+  auto dots = dots_at({1, 2, 3}, Axis(4, 0, 4));
+  auto later = dots_at({}, Axis(4, 0, 4));
+  save_checkpoint(none, 0, {{"none", later}});
+  dots.for_each([](auto& p) { if_(p.position == 1, [&] { remove(p); }); });
+  save_checkpoint(two, 7, {{"dots", dots}});
+  EXPECT_EQ(load_checkpoint(two, {{"dots", later}}), 7);
+  later.add({{0.5, 0}});
+  later.for_each([](auto& p) { p.position += 0.125 * cast<float>(id_of(p)); });
+  EXPECT_THAT(places_of(later), ElementsAre(2.125, 3.25, 0.875));
+
+  const Particles<Dot> small(device(), Domain(Axis(4, 0, 4)), 1);
+  EXPECT_TRUE(throws_with([&] { load_checkpoint(two, {{"dots", small}}); }, "has 2 particles"));
+  EXPECT_TRUE(
+      throws_with([&] { save_npy(path("dots.npy"), dots); }, "only be an entry of a checkpoint"));
+  EXPECT_TRUE(throws_with([&] { save_checkpoint(none, 0, {dots}); }, "need a name"));
+  load_checkpoint(none, {{"none", later}});
+  EXPECT_TRUE(later.read().empty());
 }
 
 TEST(Particles, RefuseWhatCannotWork) {

@@ -4,6 +4,7 @@
 #include <heddle/algebra/compound_field.hpp>
 #include <heddle/algebra/compound_scalar.hpp>
 #include <heddle/runtime/program.hpp>
+#include <heddle/solvers/particles.hpp>
 
 namespace heddle {
 
@@ -58,7 +59,7 @@ CellForm cell_form() {
 }
 
 /// A field or Scalar of any type, written as `u`, or as `{"name", u}` to rename it in the file.
-/// In a checkpoint it may also be a Program, which stands for its count of steps.
+/// In a checkpoint it may also be Particles, or a Program, which stands for its count of steps.
 struct Named {
   template <class V, int N>
   Named(const Field<V, N>& field)
@@ -68,12 +69,17 @@ struct Named {
       : name(scalar.name()), form(cell_form<T>()), leaves(leaves_of(scalar)) {}
   Named(const Program& steps)
       : name(steps.name()), form(cell_form<std::int64_t>()), program(Inside::handle(steps)) {}
+  template <class P>
+  Named(const Particles<P>& set)
+      : form(cell_form<P>()), particles(live_handle(Inside::handle(set), {})) {}
   Named(std::string_view new_name, Named other) : Named(std::move(other)) { name = new_name; }
 
   std::string name;
   CellForm form;
   std::vector<ViewRef> leaves;
-  std::shared_ptr<ProgramState> program;  // instead of leaves
+  // Instead of leaves.
+  std::shared_ptr<ProgramState> program;
+  ParticlesRef particles;
 };
 
 /// A file whose values have been asked of the device, and which is yet to be written.

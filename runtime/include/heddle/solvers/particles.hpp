@@ -2,8 +2,8 @@
 #pragma once
 
 #include <heddle/algebra/compound_field.hpp>
+#include <heddle/algebra/compound_scalar.hpp>
 #include <heddle/runtime/domain.hpp>
-#include <heddle/runtime/scalar.hpp>
 
 namespace heddle {
 
@@ -22,7 +22,7 @@ ParticlesRef make_particles(const Device& device, const Staggering& cells, HostL
                             std::int64_t position, std::int64_t capacity, double radius,
                             Where where);
 /// Throws if the handle has been moved from.
-ParticleSet& live(const ParticlesRef& set, Where where);
+const ParticlesRef& live_handle(const ParticlesRef& set, Where where);
 Device device_of(const ParticleSet& set);
 
 void visit_particles(ParticleSet& set, Callback<void(ParticleVisit&)> body, Where where);
@@ -34,10 +34,10 @@ void deposit_particles(ParticleSet& set, std::span<const ViewRef> field, Particl
                        Weights weights, Where where);
 void deposit_particles(ParticleSet& set, std::span<const ViewRef> field, const Nodes& amount,
                        Weights weights, Where where);
-/// These two give a Scalar's memory.
+/// These two give the memory of Scalars.
 ViewRef count_particles(ParticleSet& set, Where where);
-ViewRef reduce_particles(ParticleSet& set, ReductionKind kind, Type type, ParticleValues values,
-                         Where where);
+std::vector<ViewRef> reduce_particles(ParticleSet& set, ReductionKind kind, const HostLayout& form,
+                                      ParticleValues values, Where where);
 /// `make_room` is told how many there are.
 void read_particles(ParticleSet& set, Callback<void*(std::int64_t)> make_room, Where where);
 
@@ -56,22 +56,27 @@ void visit_neighbours(ParticleSet& set, ParticleVisit& particle,
 template <class P>
 using PositionOf = StoredType<decltype(P::position)>;
 
-template <class P>
-concept HasPosition =
-    Compound<P> &&
-    (Operand<PositionOf<P>> ||
-     VectorLike<PositionOf<P>>)&&std::floating_point<typename Algebra<PositionOf<P>>::Component>;
+template <class P, class Position = PositionOf<P>>
+concept HasPosition = Compound<P> && std::floating_point<typename Algebra<Position>::Component> &&
+                      Algebra<Position>::kind <= AlgebraKind::vector;
 
 template <class P, class V, int N>
 std::vector<ViewRef> leaves_under(const Field<V, N>& field) {
   static_assert(N == Algebra<PositionOf<P>>::size,
                 "heddle: the field needs an axis for each coordinate of the particles");
-  if constexpr (Compound<V>) {
-    return Inside::handle(field).leaves();
+  return leaves_of(field);
+}
+
+template <class X>
+auto result_value() {
+  if constexpr (Operand<X>) {
+    return ValueOf<X>{};
   } else {
-    return {Inside::handle(field)};
+    return ValueType<X>{};
   }
 }
+template <class X>
+using ResultValue = decltype(result_value<X>());
 
 template <class V, class X>
 Nodes amount_for(const X& amount) {
@@ -184,14 +189,14 @@ class Particles {
   Scalar<std::int64_t> size(Where where = Where::current()) const {
     return {detail::Inside{}, detail::count_particles(live(where), where)};
   }
-  /// Of `value(p)`. Integers and conditions add up in 64 bits.
+  /// Of `value(p)`. An integer or a condition adds up in 64 bits.
   template <class F>
   auto sum(const F& value, Where where = Where::current()) const {
     using T = ResultOf<F>;
     using Wide = std::conditional_t<detail::Integer<T> && std::is_unsigned_v<T>, std::uint64_t,
                                     std::int64_t>;
-    return reduce<std::conditional_t<std::floating_point<T>, T, Wide>>(detail::ReductionKind::sum,
-                                                                       value, where);
+    return reduce<std::conditional_t<std::integral<T>, Wide, T>>(detail::ReductionKind::sum, value,
+                                                                 where);
   }
   template <class F>
   auto min(const F& value, Where where = Where::current()) const {
@@ -218,9 +223,9 @@ class Particles {
   friend detail::Inside;
 
   template <class F>
-  using ResultOf = detail::ValueOf<std::invoke_result_t<const F&, const ParticleVar<P>&>>;
+  using ResultOf = detail::ResultValue<std::invoke_result_t<const F&, const ParticleVar<P>&>>;
 
-  detail::ParticleSet& live(Where where) const { return detail::live(handle_, where); }
+  detail::ParticleSet& live(Where where) const { return *detail::live_handle(handle_, where); }
 
   template <class V>
   static auto values_as(const auto& value) {
@@ -232,8 +237,13 @@ class Particles {
 
   template <class T>
   Scalar<T> reduce(detail::ReductionKind kind, const auto& value, Where where) const {
-    return {detail::Inside{}, detail::reduce_particles(live(where), kind, detail::type_of<T>,
-                                                       values_as<T>(value), where)};
+    auto totals = detail::reduce_particles(live(where), kind, detail::host_layout<T>(),
+                                           values_as<T>(value), where);
+    if constexpr (detail::Compound<T>) {
+      return {detail::Inside{}, std::move(totals)};
+    } else {
+      return {detail::Inside{}, totals.front()};
+    }
   }
 
   detail::ParticlesRef handle_;
