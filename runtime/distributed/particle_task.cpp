@@ -1,5 +1,6 @@
 #include "runtime/distributed/particle_task.hpp"
 
+#include "elements/fail.hpp"
 #include "generator/graph/graph_writer.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/distributed/task.hpp"
@@ -17,6 +18,21 @@ void for_each_subscripted(const ItemKernel& kernel, Callback<void(const View&)> 
 class ParticleTask final : public Task {
  public:
   using Task::Task;
+
+  std::string notes(const Inventory& /*program*/) const override {
+    std::string text;
+    for (const Fetch& fetch : fetches_) {
+      const Grid& grid = *fetch.source();
+      const Box &held = windows_[graph_->place_of(grid)]->box, all = box_of(grid.shape);
+      if (ranks_.count == 1 || overlap(held, all) != all || grid.bytes() <= max_table_bytes)
+        continue;
+      text += located(fmt::format("A statement on particles needs the whole of {}, {} bytes",
+                                  describe(grid), grid.bytes()),
+                      (*graph_)[0].where) +
+              ".\n";
+    }
+    return text;
+  }
 
  private:
   Boxes cells_read_of(const View& view) const {
@@ -88,9 +104,7 @@ ViewRef view_around(const View& field, const Shape& cells) {
 
 bool is_over_own_arrays(const ItemKernel& kernel) {
   bool is = false;
-  for_each_subscripted(kernel, [&](const View& view) {
-    is = is || is_local_array(*view.grid);
-  });
+  for_each_subscripted(kernel, [&](const View& view) { is = is || is_local_array(*view.grid); });
   return is;
 }
 

@@ -87,8 +87,7 @@ void unpack_leaves(const Named& field, std::string_view cells,
 
 Dimensions extents_of(const Named& field) {
   if (field.program) fail("a Program has no cells: it can only be an entry of a checkpoint");
-  if (field.particles)
-    fail("Particles can only be an entry of a checkpoint: read() them into an Array");
+  if (field.particles) fail("{}", only_in_checkpoints);
   const Integers extents = extents_of(field.leaves.front());
   return {extents.begin(), extents.end()};
 }

@@ -33,7 +33,9 @@ void write_packed(const Named& field, std::string_view cells, Where where);
 void unpack_leaves(const Named& field, std::string_view cells,
                    Callback<void(const ViewRef&, const void*)> take);
 
-/// Throws for a Program.
+inline constexpr const char* only_in_checkpoints =
+    "Particles can only be an entry of a checkpoint: read() them into an Array";
+/// Throws for a Program or Particles.
 Dimensions extents_of(const Named& field);
 std::int64_t cell_bytes(const CellForm& form);
 /// Only a struct may have numbers of several types.

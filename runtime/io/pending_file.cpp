@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "elements/fail.hpp"
 #include "elements/recorder.hpp"
+#include "runtime/io/cells.hpp"
 #include "runtime/io/file.hpp"
 #include "runtime/memory/storage.hpp"
 
@@ -11,6 +13,7 @@ namespace heddle::detail {
 PendingFile::PendingFile(std::string file, const FieldList& fields, Where line)
     : path_(std::move(file)), where_(line) {
   for (const Named& field : fields) {
+    if (field.particles) fail(line, "{}", only_in_checkpoints);
     if (field.leaves.empty()) continue;
     const auto& device = storage_of(*live(field.leaves.front(), line).grid).device;
     // Ranks write at once, and wait for their devices first.

@@ -39,6 +39,8 @@ using C = Complex<T>;
 using Member = T;
 constexpr int N = 2, M = 3, K = 3, Rows = 3, Columns = 3;
 using V = Vec<T, K>;
+struct P { Vec<T, N> position; };
+HEDDLE_STRUCT(P, position);
 template <class X> using Value = Expr<X>;
 template <class X> using Function = std::function<X>;
 template <int Axes> using PerAxis = detail::PerAxis<Axes>;

@@ -44,7 +44,7 @@ TEST(Neighbours, AreThoseOfAllPairs) {
   const std::vector<Grain> before = Room::grains(600);
   // Half of a periodic axis, and so little that bins share entries.
   for (const double radius : {1.5, 0.2}) {
-    Particles<Grain> grains(device(), Room::domain(), 700, radius);
+    Particles<Grain> grains(device(), Room::domain(), 1500, radius);
     grains.add(before);
     Program([&] { meet(grains, grains); }).run();
     const std::vector<Grain> after = grains.read();
@@ -54,9 +54,19 @@ TEST(Neighbours, AreThoseOfAllPairs) {
   }
 }
 
+TEST(Neighbours, MayBeMoreThanOnePassHolds) {
+  std::vector<Grain> before = Room::grains(1500);
+  for (Grain& grain : before) grain.position = {grain.position[0] / 64 - 1.03F, 1, 2};
+  Particles<Grain> grains(device(), Room::domain(), 1500, 0.2);
+  grains.add(before);
+  Program([&] { meet(grains, grains); }).run();
+  for (const Grain& grain : grains.read()) ASSERT_EQ(grain.met, 1500 * 1501 / 2 - 1 - grain.number);
+}
+
 TEST(Neighbours, MayBeOfAnotherSetThatHasChanged) {
   SKIP_UNLESS_FULL();
-  Particles<Grain> grains(device(), Room::domain(), 50), others(device(), Room::domain(), 700, 0.9);
+  Particles<Grain> grains(device(), Room::domain(), 50),
+      others(device(), Room::domain(), 1500, 0.9);
   grains.add(Room::grains(50, 2));
   others.add(Room::grains(600));
   for (const bool is_recorded : {false, true}) {
@@ -88,11 +98,11 @@ TEST(Neighbours, ComeInAnOrderThatNoHistoryChanges) {
     Program([&] { meet(grains, grains); }).run();
     return numbers_of(grains.read());
   };
-  EXPECT_EQ(results(700, false), results(is_full_run() ? 70'000 : 700, true));
+  EXPECT_EQ(results(1500, false), results(is_full_run() ? 70'000 : 1500, true));
 }
 
 TEST(Neighbours, ShareOneSortUntilSomethingMoves) {
-  Particles<Grain> grains(Device::offline(), Room::domain(), 700, 1);
+  Particles<Grain> grains(Device::offline(), Room::domain(), 1500, 1);
   const auto statements_of_sort = [&] {
     const std::size_t before = detail::recorded_statements().size();
     grains.sort();
