@@ -34,6 +34,7 @@ class Bins::Search {
   static constexpr std::int64_t block = 32, together = ParticleSet::overreach;
   static constexpr std::int64_t most_blocks = 32;  // in one pass
 
+  static Variable counter(int start) { return Variable(Value(start).as(Type::i32)); }
   /// Unlike a PrivateArray, it is not cleared.
   static Memory list_of(Type type) {
     return std::make_shared<const Scratch>(
@@ -137,7 +138,7 @@ class Bins::Search {
   }
 
   void visit_listed(const std::optional<Value>& except, Visit body) const {
-    const Variable taken(0), first(0), marks(Value(0).as(Type::u32));
+    const Variable taken = counter(0), first = counter(0), marks(Value(0).as(Type::u32));
     const auto visit_next = [&] {
       when(marks.get() == 0, [&] {
         first.set(firsts_[taken.get()]);
@@ -164,7 +165,7 @@ class Bins::Search {
   Values own_;  // bin
   Values shifts_;
   // These count blocks: that earlier passes have taken, that this one has come by, and on its list.
-  Variable done_{0}, passed_{1}, listed_{0};
+  Variable done_ = counter(0), passed_ = counter(1), listed_ = counter(0);
   Memory firsts_ = list_of(Type::i32), marks_ = list_of(Type::u32);
 };
 
