@@ -138,7 +138,10 @@ Nodes gather_at(ParticleVisit& particle, std::span<const ViewRef> field, Weights
     const Staggering place = space.place_of(live(leaf, where), where);
     check_same_device(*set.counters->grid, *leaf->grid, where);
     const Type type = loaded_type(leaf->placement.type);
-    if (!result.empty() && result.back()->type != type) shares.clear(), cells.clear();
+    if (!result.empty() && result.back()->type != type) {
+      shares.clear();
+      cells.clear();
+    }
     for (auto axis = static_cast<int>(shares.size()); axis < space.rank(); ++axis) {
       shares.push_back(space.shares(axis, x[axis], place.is_on_faces(axis), weights, type));
       const bool wraps = space.axis(axis).is_periodic, on_ranks = set.ranks != nullptr;
@@ -177,6 +180,7 @@ void visit_neighbours(ParticleSet& set, ParticleVisit& particle,
     for (const Value& each : offset) nodes.push_back(each.node());
     const std::size_t before = recorded_actions().size();
     body(other, nodes);
+    // A jump out of it would end only a part of the search.
     follow_actions(recorded_actions().subspan(before), false, [](const Action& /*action*/) {});
   });
 }
