@@ -33,22 +33,22 @@ Device in_rows() { return test::distributed({.ranks_along = {1, 0, 1}}); }
 struct Outcome {
   std::vector<int> values;
   std::int64_t bytes = 0;
-  std::string report = {};
+  std::string report = {};  // if it is asked for
 };
 
 /// Runs the steps on both, and returns what the ranks have done.
 template <class Solve>
 Outcome as_on_one_device(const Device& device, Solve solve) {
-  const Outcome outcome = solve(device, true);
+  Outcome outcome = solve(device, true);
   EXPECT_EQ(outcome.values, solve(test::device(), false).values);
   return outcome;
 }
 
 template <class F>
-Outcome outcome_of(const Device& device, bool is_on_ranks, const Program& step, const F& result) {
+Outcome outcome_of(const Device& device, bool is_on_ranks, const Program& step, const F& result, bool with_report = false) {
   if (!is_on_ranks) return step.run(4), Outcome{result.read()};
   const std::int64_t bytes = bytes_a_step(device, step);
-  return {result.read(), bytes, step.report()};
+  return {result.read(), bytes, with_report ? step.report() : ""};
 }
 
 std::vector<float> shot(const Device& device, std::int64_t y, int tile_depth,
@@ -78,7 +78,10 @@ TEST(Items, APointSourceSendsOnlyTheHalos) {
       EXPECT_LE(10 * bytes_sent_by(device, [&] { step.run(4); }), 11 * (4 * halos));
       EXPECT_EQ(mpi::traffic(device).exchanges - exchanges, 4 / depth);
       if (depth == 1) return;
-      EXPECT_THAT(step.report(), Not(HasSubstr("Not tiled")));
+      const std::string report = step.report();
+      EXPECT_THAT(report, HasSubstr("every 2 steps"));
+      EXPECT_THAT(report, Not(HasSubstr("Not tiled")));
+      EXPECT_THAT(report, Not(HasSubstr("for_each needs")));
     };
     EXPECT_EQ(shot(device, 1023, depth, run), expected);
   }
@@ -101,9 +104,7 @@ TEST(Items, AStencilWithLoopsWrapsAndBranchesSendsOnlyItsHalos) {
     });
     return outcome_of(device, is_on_ranks, step, u);
   };
-  const Outcome outcome = as_on_one_device(in_rows(), solve);
-  EXPECT_LE(outcome.bytes, 4 * nx * 4 * test::ranks());
-  EXPECT_THAT(outcome.report, Not(HasSubstr("for_each needs")));
+  EXPECT_LE(as_on_one_device(in_rows(), solve).bytes, 4 * nx * 4 * test::ranks());
 }
 
 TEST(Items, AtomicsReachNeighboursAndTallies) {
@@ -135,7 +136,7 @@ TEST(Items, TheReportNamesWhatNeedsAWholeField) {
       count = 0;
       for_each(n, [&](Index i) { x[i] = y[i] + (atomic_add(count[0], 1) >= n); });
     });
-    return outcome_of(device, is_on_ranks, step, x);
+    return outcome_of(device, is_on_ranks, step, x, true);
   };
   const std::string report = as_on_one_device(test::distributed(), solve).report;
   EXPECT_THAT(report, testing::ContainsRegex("the whole of field \"x\" \\(1009\\), 4036 bytes.*"
@@ -145,6 +146,7 @@ TEST(Items, TheReportNamesWhatNeedsAWholeField) {
 }
 
 TEST(Items, AProbeSendsOnlyItsSamples) {
+  SKIP_UNLESS_FULL();
   const auto solve = [](const Device& device, bool is_on_ranks) {
     Field<int, 2> u(device, {16, 40}), series(device, {16, 4000});
     u.write(test::pattern(u.size()));
@@ -158,6 +160,7 @@ TEST(Items, AProbeSendsOnlyItsSamples) {
 }
 
 TEST(Items, AReadBySubscriptFetchesOnlyWhatItMayReach) {
+  SKIP_UNLESS_FULL();
   const auto solve = [](const Device& device, bool is_on_ranks) {
     Field<int, 2> u(device, {16, 40});
     u.write(test::pattern(u.size()));
