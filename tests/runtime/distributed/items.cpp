@@ -88,6 +88,7 @@ TEST(Items, APointSourceSendsOnlyTheHalos) {
 }
 
 TEST(Items, AStencilWithLoopsWrapsAndBranchesSendsOnlyItsHalos) {
+  SKIP_UNLESS_FULL();
   static constexpr std::int64_t nx = 20, ny = 64;
   const auto solve = [](const Device& device, bool is_on_ranks) {
     Field<int, 2> u(device, {nx, ny}), v(device, {nx, ny});
@@ -108,6 +109,7 @@ TEST(Items, AStencilWithLoopsWrapsAndBranchesSendsOnlyItsHalos) {
 }
 
 TEST(Items, AtomicsReachNeighboursAndTallies) {
+  SKIP_UNLESS_FULL();
   static constexpr std::int64_t n = 40'000;
   const auto solve = [](const Device& device, bool is_on_ranks) {
     Array<int> mass(device, test::pattern(n)), spread(device, n), bins(device, 8);
