@@ -72,9 +72,11 @@ TEST(Particles, GiveTheBitsOfOneDevice) {
 TEST(Particles, GiveThemInAnySplitOfThreeAxes) {
   SKIP_UNLESS_FULL();
   const std::vector<double> expected = stir(device(), 500);
+  EXPECT_EQ(stir(distributed(), 500), expected);
   // From four ranks on, none has room for all.
-  EXPECT_EQ(stir(distributed(), ranks() >= 4 ? 380 : 500), expected);
-  EXPECT_EQ(stir(distributed({.ranks_along = {0, 1, 1}}), 500, {.checked = true}), expected);
+  EXPECT_EQ(
+      stir(distributed({.ranks_along = {0, 1, 1}}), ranks() >= 4 ? 380 : 500, {.checked = true}),
+      expected);
   EXPECT_EQ(stir(distributed({.ranks_along = {1, 0, 1}, .weight = rank() == 0 ? 30.0 : 1}), 500),
             expected);
 }
