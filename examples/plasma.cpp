@@ -83,7 +83,8 @@ int main(int argc, char** argv) {
   app.option("--size", s.size, 8, 1 << 16, "Cells in the wavelength");
   app.option("--per-cell", s.per_cell, 1, 1 << 20, "Electrons of each beam in a cell");
   app.option("--steps", s.steps, 1, 1 << 24, "Time steps");
-  app.option("--wavenumber", s.wavenumber, 0.01, 10, "Of the ripple; it grows below 1");
+  // Below 0.5, harmonics would outgrow the ripple.
+  app.option("--wavenumber", s.wavenumber, 0.5, 10, "Of the ripple; it grows below 1");
   app.option("--dt", s.dt, 1e-6, 1, "Time step, in units of the plasma frequency");
   return app.main(argc, argv, [&] { simulate(app, s); });
 }

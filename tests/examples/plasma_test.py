@@ -13,7 +13,7 @@ def rate_of_fastest_root(k):
 
 class Plasma(example.ExampleTest):
     def test_the_wave_grows_at_the_rate_of_theory(self):
-        for k in (0.35, 0.6, 0.8) if example.FULL else (0.6,):
+        for k in (0.5, 0.6, 0.8) if example.FULL else (0.6,):
             run = self.simulate(wavenumber=k, steps=1000, **SIZES)
             expected, table = rate_of_fastest_root(k), run.table("amplitude.csv")
             growing = slice(*(np.argmax(table["amplitude"] > level) for level in (1e-3, 2e-2)))
