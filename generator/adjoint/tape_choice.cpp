@@ -60,6 +60,20 @@ const Operation* repeatable_producer(const ValueGraph& graph, ValueId id) {
   return operation.kind >= Operation::Kind::opaque || operation.is_given ? nullptr : &operation;
 }
 
+/// Whether the step's own field can serve the read. A swap may have moved a value that is read
+/// round the ends out of a field that has other rules, and a blocked field's ghost cells serve one
+/// rule.
+bool can_read_in_place(const ValueGraph& graph, const Access& read) {
+  if (read.version < 0 || graph.values[read.version].held_after < 0) return false;
+  const Member& member = graph.member_of(read.version);
+  for (int axis = 0; axis < member.grid->shape.rank; ++axis) {
+    if ((member.wraps >> axis & 1) != 0 && !member.grid->is_periodic(axis) &&
+        read.placement.axes[axis].origin != 0)
+      return false;
+  }
+  return !member.grid->layout.is_blocked();
+}
+
 /// For each term, after how many statements the step's fields have all that it reads.
 std::vector<int> times_ready(const ValueGraph& graph) {
   const Formula& formula = graph.formula;
@@ -68,11 +82,8 @@ std::vector<int> times_ready(const ValueGraph& graph) {
     const Term& term = formula[id];
     for (const TermId operand : term.operands) ready[id] = std::max(ready[id], ready[operand]);
     if (term.op == Op::read) {
-      const ValueId value = formula.access(id).version;
-      // The ghost cells of a blocked field can serve only one rule at a time.
-      const bool is_there = value >= 0 && graph.values[value].held_after >= 0 &&
-                            !formula.access(id).grid->layout.is_blocked();
-      ready[id] = is_there ? graph.values[value].held_after : INT_MAX;
+      const Access& read = formula.access(id);
+      ready[id] = can_read_in_place(graph, read) ? graph.values[read.version].held_after : INT_MAX;
     }
     // On its own, it could fail a guard in a branch that the step throws away.
     if ((term.op == Op::divide || term.op == Op::modulo) && !is_floating(term.type) &&

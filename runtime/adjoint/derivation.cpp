@@ -75,12 +75,14 @@ void Derivation::find_appends(const ProgramState& step, std::span<const ViewRef>
   for (const ViewRef& input : inputs) ++uses[input->grid.get()];
   sequences_.front().for_each_segment([&](const Segment& segment) {
     const ValueGraph& graph = segment.graph();
+    for (const Statement& statement : segment.statements()) {
+      for (const auto& entry : inventory_of_program({&statement, 1}).grids)
+        ++uses[entry.grid.get()];
+    }
+    // The probe itself may read it too.
     for (const Operation& operation : graph.operations) {
-      std::vector<ValueId> used = graph.values_read_by(operation.roots());
-      used.insert(used.end(), operation.inputs.begin(), operation.inputs.end());
-      used.insert(used.end(), {operation.result, operation.before});
-      for (const ValueId value : used)
-        uses[value == no_value ? nullptr : graph.member_of(value).grid.get()]++;
+      for (const ValueId value : graph.values_read_by(operation.roots()))
+        ++uses[graph.member_of(value).grid.get()];
     }
   });
   std::set<const Grid*> series;
@@ -88,9 +90,9 @@ void Derivation::find_appends(const ProgramState& step, std::span<const ViewRef>
   sequences_.front().for_each_segment([&](Segment& segment) {
     for (Operation& operation : segment.graph().operations) {
       const Grid* grid = members_[operation.member].grid.get();
-      // As its result, and as the value that it replaces.
+
       operation.appends =
-          operation.kind == Operation::Kind::scatter && series.contains(grid) && uses[grid] == 2;
+          operation.kind == Operation::Kind::scatter && series.contains(grid) && uses[grid] == 1;
     }
   });
 }

@@ -23,6 +23,7 @@ class Segment {
   Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;
 
+  std::span<const Statement> statements() const { return statements_; }
   const Model& model() const { return model_; }
   /// Once the members have learnt from all models.
   void read_model(Members& members) { graph_.emplace(model_, members); }

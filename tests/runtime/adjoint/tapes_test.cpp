@@ -9,6 +9,7 @@ namespace heddle::test {
 namespace {
 
 TEST(Tapes, HoldTheMomentsOfALatticeAndNotItsPopulations) {
+  SKIP_WITHOUT_DOUBLE();
   Laboratory lab(device());
   std::vector<Array<double>*> f;
   for (int q = 0; q < 5; ++q) f.push_back(&lab.array(16, Boundary::periodic()));
@@ -26,6 +27,29 @@ TEST(Tapes, HoldTheMomentsOfALatticeAndNotItsPopulations) {
   Array<double> gradient(device(), 16);
   const Adjoint adjoint(Program(collide), [&] { return sum(*f[0]); }, {{*f[0], gradient}});
   EXPECT_THAT(adjoint.report(), ::testing::HasSubstr("stores at most 256 bytes"));
+}
+
+TEST(Tapes, GoRoundAValueThatASwapHasMadePeriodic) {
+  Array<float> u(device(), std::vector<float>{1, 2, 3, 4}, Boundary::periodic());
+  Array<float> next(device(), 4), k(device(), 4), d_k(device(), 4), v(device(), 4);
+  const Program step([&] {
+    next = u * u;
+    swap(u, next);
+    v = k * laplacian(u);
+  });
+  Adjoint(step, [&] { return sum(v); }, {{k, d_k}}).run(1);
+  EXPECT_THAT(d_k.read(), ::testing::ElementsAre(18, 2, 2, -22));
+}
+
+TEST(Tapes, GiveNothingToASampleThatARingHasOverwritten) {
+  Array<float> u(device(), 1), d_u(device(), 1), ring(device(), 2);
+  const Program step([&] {
+    u *= 2;
+    probe(ring, u, {0});
+    for_each(1, [&](const Index&) { if_(ring[0] > 1e9, [] { heddle::printf("blown up\n"); }); });
+  });
+  Adjoint(step, [&] { return sum(ring); }, {{u, d_u}}).run(4);
+  EXPECT_THAT(d_u.read(), ::testing::ElementsAre(8 + 16));
 }
 
 /// A nonlinear wave with a source and a row of receivers, between random faces.
@@ -106,6 +130,7 @@ class TiledWave {
 class TapesInTiles : public ::testing::TestWithParam<int> {};
 
 TEST_P(TapesInTiles, GiveTheBitsOfSweepsInAnyMemory) {
+  SKIP_WITHOUT_DOUBLE();
   if (GetParam() > 0) SKIP_UNLESS_FULL();
   TiledWave wave(GetParam());
   const int depth = 2 + GetParam() % 3;
