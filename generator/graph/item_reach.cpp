@@ -37,7 +37,8 @@ bool is_same_value(const Node& a, const Node& b, int& budget) {
 /// Takes one pass through the actions, for all of some items at once.
 class ReachFinder {
  public:
-  ReachFinder(const ItemKernel& kernel, const Box& items, Interval steps = {0, INT64_MAX / 4}) : steps_(steps) {
+  ReachFinder(const ItemKernel& kernel, const Box& items, Interval steps = {0, INT64_MAX / 4})
+      : steps_(steps) {
     const Shape counts = counts_of(kernel);
     for (int axis = 0; axis < kernel.rank; ++axis) {
       IntegerSet& ids = (kernel.group_size ? groups_ : items_)[axis];

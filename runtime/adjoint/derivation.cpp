@@ -90,7 +90,6 @@ void Derivation::find_appends(const ProgramState& step, std::span<const ViewRef>
   sequences_.front().for_each_segment([&](Segment& segment) {
     for (Operation& operation : segment.graph().operations) {
       const Grid* grid = members_[operation.member].grid.get();
-
       operation.appends =
           operation.kind == Operation::Kind::scatter && series.contains(grid) && uses[grid] == 1;
     }

@@ -45,7 +45,8 @@ Outcome as_on_one_device(const Device& device, Solve solve) {
 }
 
 template <class F>
-Outcome outcome_of(const Device& device, bool is_on_ranks, const Program& step, const F& result, bool with_report = false) {
+Outcome outcome_of(const Device& device, bool is_on_ranks, const Program& step, const F& result,
+                   bool with_report = false) {
   if (!is_on_ranks) return step.run(4), Outcome{result.read()};
   const std::int64_t bytes = bytes_a_step(device, step);
   return {result.read(), bytes, with_report ? step.report() : ""};
