@@ -129,10 +129,9 @@ algorithms::Value ParticleSet::owns(const Values& x, const Coordinates& depth) c
   for (int axis = 0; axis < space.rank(); ++axis) {
     const auto is_whole = [&](const Box& box) { return box[axis].size() == space.cells()[axis]; };
     if (std::ranges::all_of(boxes, is_whole)) continue;
-    const Value cell = space.cell_of(axis, x[axis]);
     const Value begin = Memory(counters)[box_in_counters + 2 * axis];
     const Value end = Memory(counters)[box_in_counters + 2 * axis + 1];
-    all = all & (begin <= cell - depth[axis]) & (cell < end - depth[axis]);
+    all = all & space.is_in_cells(axis, x[axis], begin + depth[axis], end - depth[axis]);
   }
   return all;
 }

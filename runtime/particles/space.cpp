@@ -67,6 +67,12 @@ Value Space::part_of(int a, const Value& x, std::int64_t parts) const {
   return least(greatest(in_parts(a, x, parts).as(Type::i32), 0), parts - 1);
 }
 
+Value Space::is_in_cells(int a, const Value& x, const Value& begin, const Value& end) const {
+  const Value place = in_parts(a, x, cells_[a]), last = Value(cells_[a] - 1).as(type_);
+  const Value within = choose(place < last, place, last);
+  return (begin.as(type_) <= within) & (within < end.as(type_));
+}
+
 Shares Space::shares(int a, const Value& x, bool on_faces, Weights weights, Type type) const {
   const Value cell = cell_of(a, x);
   const Value beyond = in_parts(a, x, cells_[a]) - cell.as(type_);

@@ -47,6 +47,8 @@ class Space {
   /// Which of so many equal parts of the axis has the coordinate.
   Value part_of(int axis, const Value& x, std::int64_t parts) const;
   Value cell_of(int axis, const Value& x) const { return part_of(axis, x, cells_[axis]); }
+  /// Whether that cell is one from `begin` to `end`.
+  Value is_in_cells(int axis, const Value& x, const Value& begin, const Value& end) const;
   Shares shares(int axis, const Value& x, bool on_faces, Weights weights, Type type) const;
 
  private:
