@@ -285,6 +285,10 @@ ItemReach::ItemReach(const ItemKernel& kernel) : kernel_(kernel) {
     if (action.kind == Action::Kind::branch) ++uses[action.node.get()];
     if (is_field_access(action)) accesses_.push_back({action.node.get()});
   });
+  depends_on_order = std::ranges::any_of(seen, [&](const Node* node) {
+    if (node->op != Op::atomic || node->scratch() == nullptr) return false;
+    return uses.contains(node) || static_cast<AtomicKind>(node->bits) > AtomicKind::bit_xor;
+  });
   std::unordered_set<const Node*> updated;
   for (const ItemAccess& access : accesses_) {
     if (access.node->op == Op::store) add_updated_loads(*access.node, uses, updated);

@@ -45,6 +45,8 @@ class ItemReach {
   /// Whether a guard may fail in one of these steps.
   bool may_fail(Interval steps) const;
 
+  /// Whether a group that runs twice may do so in two ways, as its local atomics come in any order.
+  bool depends_on_order = false;
   bool has_text = false;  // of `print` or `raw`
   /// Whether the values of fields may decide if a guard fails.
   bool may_fail_by_data = false;

@@ -242,6 +242,8 @@ class Sharer {
     if (items != count_of(all_) &&
         std::ranges::count(shares.grids, Way::tallied, &GridShare::way) > 0)
       return "a tally would count an item twice";
+    if (items > count_of(all_) && reach_.depends_on_order)
+      return "a group at a border would run twice, and it depends on the order of a local atomic";
     for (int rank = 0; rank < ranks_.count && ranks_.count > 1; ++rank) {
       const std::vector<TouchedCells> touched = reach_.touched_by(shares.items[rank]);
       for (std::size_t k = 0; k < accesses_.size(); ++k) {

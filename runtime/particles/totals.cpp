@@ -3,6 +3,7 @@
 #include <cstring>
 #include <heddle/runtime/reductions.hpp>
 
+#include "elements/fail.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
 #include "runtime/distributed/ranks.hpp"
 #include "runtime/particles/statements.hpp"
@@ -154,7 +155,12 @@ ViewRef count_particles(ParticleSet& set, Where where) {
 std::vector<ViewRef> reduce_particles(ParticleSet& set, ReductionKind kind, const HostLayout& form,
                                       ParticleValues values, Where where) {
   std::vector<Type> types;
-  for (const auto& leaf : form.leaves) types.push_back(loaded_type(leaf.type));
+  for (const auto& leaf : form.leaves) {
+    if (kind == ReductionKind::sum && !is_floating(leaf.type) && size_of(leaf.type) < 4)
+      fail(where, "a part of this sum is a {}, which cannot hold it: cast it to 32 or 64 bits",
+           name_of(leaf.type));
+    types.push_back(loaded_type(leaf.type));
+  }
   std::vector<ViewRef> results;
   for (const ViewRef& array : particles::stored_values(set, types, values, where)) {
     const ViewRef result = make_scalar(set.device, form.leaves[results.size()].type);

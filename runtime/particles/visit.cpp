@@ -90,6 +90,14 @@ std::vector<bool> ParticleVisit::review(Where where) const {
            "the particle may have moved by here: gather and visit its neighbours before you assign "
            "its position, or in the next statement");
     }
+    const auto is_split = [](const Text::Hole& hole) {
+      return hole.field && is_distributed(*hole.field->grid);
+    };
+    if (node.op == Op::raw && std::ranges::any_of(node.text().holes, is_split)) {
+      fail(is_users_line(action.where) ? action.where : where,
+           "on a distributed device raw text in a statement on particles takes no field: read it "
+           "by subscript");
+    }
     if (node.op != Op::store && node.op != Op::atomic) return;
     if (node.view() != nullptr && is_distributed(*(*node.view())->grid)) {
       fail(is_users_line(action.where) ? action.where : where,

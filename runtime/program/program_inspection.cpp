@@ -15,15 +15,18 @@ namespace {
 /// Later stretches of a run seldom have other kernels.
 constexpr std::int64_t listed_stretches = 64;
 
-/// A kernel's loops may depend on the values that a step leaves.
+/// A kernel's loops, and the places that its atomics hand out, may depend on the values that a step
+/// leaves.
 bool may_repeat_steps(const StepGraph& graph) {
-  bool has_loop = false;
+  bool depends = false;
   for (const GraphNode& node : graph.nodes()) {
     if (node.items == nullptr) continue;
-    for_each_action(node.items->body,
-                    [&](const Action& action) { has_loop |= action.kind == Action::Kind::loop; });
+    for_each_action(node.items->body, [&](const Action& action) {
+      depends |=
+          action.kind == Action::Kind::loop || (action.node && action.node->op == Op::atomic);
+    });
   }
-  return !has_loop;
+  return !depends;
 }
 
 /// Makes the device's buffers hold the grids' values, and changes none of those.

@@ -194,5 +194,23 @@ TEST(Items, GuardsAndRacesNameCellsOfTheWholeField) {
       "another touches, at index (" + std::to_string(border) + ")"));
 }
 
+TEST(Items, AGroupThatHandsOutPlacesDoesNotRunTwice) {
+  const Device device = test::distributed();
+  Array<int> y(device, 1280);
+  if (const auto box = mpi::local_box(y); box.high[0] - box.low[0] == y.size())
+    GTEST_SKIP() << "it needs several ranks";
+  const Program step([&] {
+    for_each_group(5, 256, [&](const Index& group, const Index& i) {
+      LocalArray<int> next(1);
+      if_(i == 0, [&] { next[0] = 0; });
+      barrier();
+      y[group * 256 + clamp(atomic_add(next[0], 1), 0, 255)] = cast<int>(group * 256 + i);
+    });
+  });
+  step.run();
+  EXPECT_EQ(sum(y).get(), 1280 * 1279 / 2);
+  EXPECT_THAT(step.report(), HasSubstr("the order of a local atomic"));
+}
+
 }  // namespace
 }  // namespace heddle
