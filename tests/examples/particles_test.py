@@ -48,7 +48,7 @@ class Particles(example.ExampleTest):
         self.assertGreater(v.std(axis=0).min(), 0.1, "the particles have not met")
 
     def test_a_blow_up_names_the_step(self):
-        self.assert_fails(r"blew up by step \d+", size=SIZE, dt=0.3)
+        self.assert_fails(r"is NaN or infinite.* in step \d+", size=SIZE, dt=0.3)
 
 
 unittest.main()
