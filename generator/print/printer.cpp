@@ -285,8 +285,16 @@ class KernelPrinter {
     return names;
   }
 
+  LoopHint hint_for(const Instruction& loop) const {
+    const auto hint = static_cast<LoopHint>(loop.bits);
+    if (hint != LoopHint::none || loop.operands.empty()) return hint;
+    // NVIDIA's assembler may drop rounds when it unrolls a count down to a computed end.
+    const Facts &end = kernel_[loop.operands[2]].facts, &step = kernel_[loop.operands[3]].facts;
+    return step.low < 0 && end.low != end.high ? LoopHint::keep_rolled : hint;
+  }
+
   void print_loop(const Instruction& loop) {
-    if (const auto hint = static_cast<LoopHint>(loop.bits); hint == LoopHint::keep_rolled) {
+    if (const LoopHint hint = hint_for(loop); hint == LoopHint::keep_rolled) {
       line("#pragma unroll 1");
     } else if (hint != LoopHint::none) {
       for (const std::string& text : spelling_.hint(hint, updated_buffers())) line("{}", text);

@@ -65,6 +65,16 @@ int with_jumps(int i) {
   return total;
 }
 
+TEST_P(Control, ALoopThatCountsDownToAComputedEndHasAllItsRounds) {
+  const Scalar<int> seed(device(), 7);
+  run([&](Checks& check) {
+    auto& last = check.output(std::vector<std::uint8_t>(n, 54));  // -2 * 101, modulo 256
+    for_each(n, [&](Index i) {
+      for_(0, (seed % 5 + 5) % 5 * -2, -2, [&](Index j) { last[i] = cast<std::uint8_t>(j * 101); });
+    });
+  });
+}
+
 TEST_P(Control, LoopsRunAsOftenAsEachItemNeeds) {
   const Array<int> start(device(), counting(n, 1));
   run([&](Checks& check) {
