@@ -170,6 +170,8 @@ TEST(Particles, RefuseWhatCannotWork) {
   refuses("left early", [&](auto& p) { dots.for_neighbours(p, [](auto&&...) { break_(); }); });
   refuses("in the body of another", [&](auto& /*p*/) { dots.sort(); });
   EXPECT_TRUE(throws_with([&] { dots.deposit(u, longer); }, "one value or a lambda"));
+  const auto bytes = [](const auto& p) { return cast<std::uint8_t>(vec(p.id, p.id)); };
+  EXPECT_TRUE(throws_with([&] { dots.sum(bytes); }, "cannot hold it"));
   EXPECT_TRUE(throws_with([&] { Program([&] { dots.read(); }); }, "cannot be recorded"));
 }
 
