@@ -41,14 +41,28 @@ std::string send_listed(ParticleSet& set, const Coordinates& reach, Where where)
   return send_for_statement(ranks, parcels);
 }
 
+/// Only the first failure of a run is thrown, so that one tells of every loss since.
+void add_to_losses(CheckResults& results, std::uint64_t lost) {
+  constexpr std::string_view preface = "\nParticles lost in all, for lack of room: ";
+  std::optional<Failure> failure = results.take();
+  if (!failure) return;
+  std::string& message = failure->message;
+  if (const std::size_t at = message.rfind(preface); at != std::string::npos) {
+    lost += std::stoull(message.substr(at + preface.size()));
+    message.resize(at);
+  }
+  message += fmt::format("{}{}", preface, lost);
+  results.hold(std::move(*failure));
+}
+
 /// Stores those that fit behind the rank's own particles, and returns how many there are then.
 std::int64_t take_in(ParticleSet& set, std::string_view records, bool are_ghosts, Where where) {
   const std::int64_t bytes = RecordForm(set).bytes, own = set.read_counter(Counter::live, where);
   const std::int64_t wanted = own + std::ssize(records) / bytes;
   const std::int64_t held = std::min(wanted, set.capacity);
   upload(set, records.substr(0, (held - own) * bytes), own, where);
+  CheckResults& results = state_of(set.device).check_results();
   if (held < wanted) {
-    CheckResults& results = state_of(set.device).check_results();
     results.failure();  // which came first
     results.hold({located(
         fmt::format("rank {} has no room for {} particles{}: the capacity is {}, so {} are {}",
@@ -56,7 +70,11 @@ std::int64_t take_in(ParticleSet& set, std::string_view records, bool are_ghosts
                     wanted - held, are_ghosts ? "missing as neighbours" : "lost"),
         where)});
   }
-  set.ranks->gather({}, {"taking in particles"});
+  const auto own_loss = static_cast<std::uint64_t>(are_ghosts ? 0 : wanted - held);
+  std::uint64_t lost = 0;
+  for (const Ranks::Words& words : set.ranks->gather({own_loss}, {"taking in particles"}))
+    lost += words[0];
+  if (lost > 0) add_to_losses(results, lost);
   return held;
 }
 

@@ -136,6 +136,19 @@ TEST(Particles, FailOnEveryRank) {
   EXPECT_TRUE(fails_at(count, "no room for 18 particles: the capacity is 15, so 3 are lost"));
   EXPECT_EQ(beads.size().get(), count - 3);
 
+  // Another error comes first, and then two statements lose some.
+  beads.clear();
+  fill();
+  const Program crowd([&] {
+    for (const double edge : {7.0, 9.0})
+      beads.for_each([&](auto& p) {
+        p.position = select(p.position < 1, -1, select(p.position < edge, goal, p.position));
+      });
+  });
+  crowd.run();
+  EXPECT_TRUE(wait_throws(shared, "particle 0 lies outside", "lost in all, for lack of room: 3"));
+  EXPECT_EQ(beads.size().get(), count - 3);
+
   Array<int> histogram(shared, 4);
   EXPECT_TRUE(
       throws_with([&] { beads.for_each([&](auto& /*p*/) { atomic_add(histogram[0], 1); }); },
