@@ -42,7 +42,6 @@ std::vector<Role> record_model_of(const Statement& original) {
 /// Their derivatives there would have to be folded back in a stage of their own.
 Producers values_beside_faces(const StepGraph& graph) {
   Producers found;
-
   for (const GraphNode& node : graph.nodes()) {
     if (node.copies == 0) continue;
     bool is_of_one_cell = true, passes_a_wall = false;

@@ -66,7 +66,6 @@ void Segment::build(Direction direction, const Activity& activity, const MemberF
   Options options = options_;
   options.fma = options.checked = options.check_nan = false;
   options.unchecked = true;
-
   derivative_ = derived_program(record, options, name_ + (is_backward ? "_adjoint" : "_tangent"));
 }
 
