@@ -125,8 +125,8 @@ class Backend {
   virtual std::shared_ptr<void> allocate_host(std::int64_t bytes) = 0;
   /// Sets the first `value.size()` bytes.
   virtual void set(Buffer& buffer, std::span<const std::byte> value) = 0;
-  /// The rows lie at the same place in both.
-  virtual void copy(const Buffer& from, Buffer& to, const Rows& rows) = 0;
+  /// In `to` the rows begin at `offset`.
+  virtual void copy(const Buffer& from, const Rows& rows, Buffer& to, std::int64_t offset) = 0;
   /// These return where the copy ends. Until then the host memory is in use.
   virtual MarkerRef write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) = 0;
   virtual MarkerRef read(Queue queue, const Buffer& buffer, const Rows& rows, void* host) = 0;

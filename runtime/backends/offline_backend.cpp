@@ -47,7 +47,8 @@ class OfflineBackend final : public Backend {
   BufferRef allocate(std::int64_t bytes) override { return std::make_shared<Buffer>(bytes); }
   void set(Buffer& /*buffer*/, std::span<const std::byte> /*value*/) override {}
   std::shared_ptr<void> allocate_host(std::int64_t bytes) override { return allocate_pages(bytes); }
-  void copy(const Buffer& /*from*/, Buffer& /*to*/, const Rows& /*rows*/) override {}
+  void copy(const Buffer& /*from*/, const Rows& /*rows*/, Buffer& /*to*/,
+            std::int64_t /*offset*/) override {}
   MarkerRef write(Queue /*queue*/, Buffer& /*buffer*/, const Rows& /*rows*/,
                   const void* /*host*/) override {
     return mark();

@@ -118,7 +118,7 @@ void DeviceState::copy(Buffer& from, Buffer& to) {
   queues_.use(from, false);
   queues_.use(to, true);
   for (const Rows& rows : to.shared_cells.value_or(std::vector<Rows>{{0, from.bytes()}})) {
-    backend_->copy(from, to, rows);
+    backend_->copy(from, rows, to, rows.offset);
   }
   count_queued();
 }

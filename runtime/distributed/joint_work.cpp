@@ -1,11 +1,13 @@
 #include "runtime/distributed/joint_work.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "elements/recorder.hpp"
 #include "runtime/distributed/distribution.hpp"
 #include "runtime/distributed/hooks.hpp"
+#include "runtime/distributed/links.hpp"
 #include "runtime/memory/grid_use.hpp"
 #include "runtime/program/routine.hpp"
 
@@ -26,6 +28,8 @@ class JointWork final : public Routine {
  private:
   std::function<void()> work_;
 };
+
+constexpr const char* passing = "passing particles or their deposits";
 
 }  // namespace
 
@@ -50,33 +54,45 @@ ViewRef own_cells_to_write(const ViewRef& field) {
   return cells;
 }
 
+std::vector<std::int64_t> trade_numbers(Ranks& ranks, std::span<const int> peers,
+                                        std::vector<std::int64_t> numbers) {
+  const auto post = std::make_shared<std::array<std::vector<std::int64_t>, 2>>();
+  auto& [sent, received] = *post;
+  sent = received = std::move(numbers);
+  std::vector<Message> messages;
+  for (const int peer : peers) {
+    messages.push_back({peer, true, &sent[peer], sizeof(std::int64_t), post});
+    messages.push_back({peer, false, &received[peer], sizeof(std::int64_t), post});
+  }
+  ranks.pass(messages, {passing, 1});
+  return received;
+}
+
 std::string deliver(Ranks& ranks, std::span<const std::string_view> parcels) {
-  constexpr const char* what = "passing particles or their deposits";
   const auto has_any = [](const Ranks::Words& words) { return words[0] != 0; };
   if (std::ranges::none_of(
-          ranks.gather({!std::ranges::all_of(parcels, &std::string_view::empty)}, {what}), has_any))
+          ranks.gather({!std::ranges::all_of(parcels, &std::string_view::empty)}, {passing}),
+          has_any))
     return {};
 
+  std::vector<int> others;
+  std::vector<std::int64_t> sizes;
+  for (int peer = 0; peer < ranks.count; ++peer) {
+    if (peer != ranks.rank) others.push_back(peer);
+    sizes.push_back(std::ssize(parcels[peer]));
+  }
+  sizes = trade_numbers(ranks, others, sizes);
+
   struct Post {
-    std::vector<std::int64_t> sizes_sent, sizes_received;
     std::vector<std::string> sent;
     std::string received;
   };
   const auto post = std::make_shared<Post>();
-  for (const std::string_view parcel : parcels) post->sizes_sent.push_back(std::ssize(parcel));
-  post->sizes_received = post->sizes_sent;
   std::vector<Message> messages;
-  for (int peer = 0; peer < ranks.count; ++peer) {
-    if (peer == ranks.rank) continue;
-    messages.push_back({peer, true, &post->sizes_sent[peer], sizeof(std::int64_t), post});
-    messages.push_back({peer, false, &post->sizes_received[peer], sizeof(std::int64_t), post});
-  }
-  ranks.pass(std::exchange(messages, {}), {what, 1});
-
-  post->received.resize(std::reduce(post->sizes_received.begin(), post->sizes_received.end()));
+  post->received.resize(std::reduce(sizes.begin(), sizes.end()));
   post->sent.reserve(ranks.count);
   char* next = post->received.data();
-  for (int peer = 0; peer < ranks.count; next += post->sizes_received[peer++]) {
+  for (int peer = 0; peer < ranks.count; next += sizes[peer++]) {
     const std::string_view parcel = parcels[peer];
     if (peer == ranks.rank) {
       std::ranges::copy(parcel, next);
@@ -85,17 +101,33 @@ std::string deliver(Ranks& ranks, std::span<const std::string_view> parcels) {
     if (post->sent.empty() || parcel != post->sent.back()) post->sent.emplace_back(parcel);
     if (!parcel.empty())
       messages.push_back({peer, true, post->sent.back().data(), std::ssize(parcel), post});
-    if (const std::int64_t size = post->sizes_received[peer]; size > 0)
-      messages.push_back({peer, false, next, size, post});
+    if (sizes[peer] > 0) messages.push_back({peer, false, next, sizes[peer], post});
   }
-  ranks.pass(messages, {what, 2});
+  ranks.pass(messages, {passing, 2});
   return std::move(post->received);
 }
 
-std::string send_for_statement(Ranks& ranks, std::span<const std::string> parcels) {
-  ++ranks.exchanges;
-  for (const std::string& parcel : parcels) ranks.bytes_sent += std::ssize(parcel);
-  return deliver(ranks, std::vector<std::string_view>(parcels.begin(), parcels.end()));
+void trade_cells(Ranks& ranks, const Consignment& out, const Consignment& in, std::int64_t most) {
+  // The links keep their buffers for good, so a flood goes in parts.
+  constexpr std::uint64_t part_bytes = 16 << 20;
+  const std::int64_t cell_bytes = out.cells->element_bytes();
+  const auto part = static_cast<std::int64_t>(std::bit_floor(part_bytes / cell_bytes));
+  for (std::int64_t done = 0; done < most; done += part) {
+    std::vector<Parcel> parcels;
+    for (const Consignment* side : {&out, &in}) {
+      std::int64_t first = 0;
+      for (int peer = 0; peer < ranks.count; first += side->counts[peer++]) {
+        const std::int64_t low = first + done;
+        const std::int64_t high = first + std::min(done + part, side->counts[peer]);
+        if (low >= high) continue;
+        parcels.push_back(
+            {peer, side == &out, box_view(side->cells, {&low, 1}, {&high, 1}, {}), true});
+        if (side == &out) ranks.bytes_sent += (high - low) * cell_bytes;
+      }
+    }
+    ++ranks.exchanges;
+    for (bool has_passed = false; !has_passed;) has_passed = carry(ranks, parcels, {passing, 3});
+  }
 }
 
 }  // namespace heddle::detail

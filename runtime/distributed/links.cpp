@@ -5,7 +5,9 @@
 
 #include "elements/fail.hpp"
 #include "runtime/distributed/hooks.hpp"
+#include "runtime/memory/grid_use.hpp"
 #include "runtime/memory/held_walls.hpp"
+#include "runtime/memory/rows.hpp"
 
 namespace heddle::detail {
 namespace {
@@ -37,6 +39,20 @@ class Packed {
   ViewRef view;
 };
 
+void copy_part_of_array(const View& cells, Buffer& box, std::int64_t first_cell, bool packs) {
+  const GridStorage& storage = storage_of(*cells.grid);
+  DeviceState& device = *storage.device;
+  const Rows own = rows_to_transfer(cells).at(0);
+  const Rows boxed{first_cell * cells.element_bytes(), own.length};
+  use_view(cells, !packs, [&] {
+    device.queues().use(*storage.buffer, !packs);
+    device.queues().use(box, packs);
+    packs ? device.backend().copy(*storage.buffer, own, box, boxed.offset)
+          : device.backend().copy(box, boxed, *storage.buffer, own.offset);
+    device.count_queued();
+  });
+}
+
 }  // namespace
 
 Links::Links(Ranks& ranks, DeviceState& device, Transports allowed, int machine)
@@ -56,7 +72,8 @@ Links::Links(Ranks& ranks, DeviceState& device, Transports allowed, int machine)
   std::vector<int> neighbours;
   for (int peer = 0; peer < ranks.count; ++peer) {
     const auto both = [&](int word) { return own[word] != 0 && all[peer][word] == own[word]; };
-    links_[peer].route = both(1) ? Route::mpi : both(0) ? Route::host : Route::none;
+    joins_gpus_.push_back(both(0));
+    if (both(1)) links_[peer].route = Route::mpi;
     if (both(2)) neighbours.push_back(peer);
     if (both(3) && peer != ranks.rank) shares_device_ = true;
   }
@@ -128,11 +145,11 @@ void Links::free_own_memory() {
 
 Links::Round::Round(Links& links, std::span<const Parcel> parcels)
     : links_(links), ranks_(links.ranks_), device_(ranks_.device) {
-  for (const auto& [peer, is_sent, cells] : parcels) {
+  for (const auto& [peer, is_sent, cells, is_part_of_array] : parcels) {
     Load& load = is_sent ? legs_[peer].out : legs_[peer].in;
     const std::int64_t cell_bytes = cells->element_bytes();
     const std::int64_t first = round_up(ceil_div(load.bytes, cell_bytes), parcel_unit);
-    load.cells.emplace_back(cells, first);
+    (is_part_of_array ? load.parts_of_arrays : load.cells).emplace_back(cells, first);
     load.bytes = (first + round_up(cells->shape.cells(), parcel_unit)) * cell_bytes;
   }
 }
@@ -143,6 +160,8 @@ void Links::Round::copy(bool packs) {
   std::vector<Assignment> copies;
   for (const auto& [peer, leg] : legs_) {
     const Load& load = packs ? leg.out : leg.in;
+    for (const auto& [cells, first] : load.parts_of_arrays)
+      copy_part_of_array(*cells, *load.box, first, packs);
     for (const auto& [cells, first] : load.cells) {
       ViewRef packed = dense.emplace_back(device_, *cells, load.box, first).view;
       if (!packs && cells->shape.rank == 0) packed = slice_view(packed, 0, 0, {});
@@ -263,6 +282,15 @@ void Links::Round::unpack() {
     link.broken_in.reset();
   }
   copy(false);
+}
+
+bool carry(Ranks& ranks, std::span<const Parcel> parcels, Purpose purpose) {
+  Links::Round round(*ranks.links, parcels);
+  std::vector<Message> messages;
+  round.list_messages(messages);
+  if (!ranks.pass(messages, purpose)) return false;
+  round.unpack();
+  return true;
 }
 
 }  // namespace heddle::detail

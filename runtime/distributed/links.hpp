@@ -19,6 +19,8 @@ struct Parcel {
   int peer = 0;
   bool is_sent = false;
   ViewRef cells;
+  /// Then it is copied as it lies. A kernel would be built anew for each length.
+  bool is_part_of_array = false;
 };
 
 /// The routes that a rank may take, beside the host's memory.
@@ -32,8 +34,8 @@ class Links {
   /// Every rank calls this together. `machine` is a number that those of one machine share.
   Links(Ranks& ranks, DeviceState& device, Transports allowed, int machine);
 
-  /// Unless both ranks have GPUs, it is quicker not to pack.
-  bool reach(int peer) const { return links_[peer].route != Route::none; }
+  /// Unless both ranks have GPUs, it is quicker not to pack a halo.
+  bool reach(int peer) const { return joins_gpus_[peer]; }
   /// Whether no host has to wait for its device, whichever ranks exchange.
   bool are_all_direct() const { return are_all_direct_; }
   /// Whether another rank has this GPU too. They then take turns, and a second stream that waits
@@ -51,7 +53,7 @@ class Links {
   class Round;
 
  private:
-  enum class Route : std::uint8_t { none, host, mpi, ipc };
+  enum class Route : std::uint8_t { host, mpi, ipc };
 
   struct Mailbox {
     BufferRef buffer;
@@ -60,7 +62,7 @@ class Links {
   };
 
   struct Link {
-    Route route = Route::none;
+    Route route = Route::host;
     /// With IPC the two take turns. The peer has read one before its signal for the other.
     std::array<Mailbox, 2> out;
     Mailbox in;
@@ -79,6 +81,7 @@ class Links {
   Ranks& ranks_;
   std::unique_ptr<PeerMemory> memory_;
   std::vector<Link> links_;  // by peer
+  std::vector<bool> joins_gpus_;
   bool are_all_direct_ = false;
   bool shares_device_ = false;
   BufferRef counters_;
@@ -107,7 +110,7 @@ class Links::Round {
 
   struct Load {
     /// With where each begins in the box, counted in its own cells.
-    std::vector<std::pair<ViewRef, std::int64_t>> cells;
+    std::vector<std::pair<ViewRef, std::int64_t>> cells, parts_of_arrays;
     std::int64_t bytes = 0;
     BufferRef box;
   };
@@ -133,5 +136,8 @@ class Links::Round {
   bool is_packed_ = false;
   bool is_void_ = false;  // since it follows a broken round, the ranks will start a new epoch
 };
+
+/// A round beside which nothing runs. Returns as `Ranks::pass`.
+bool carry(Ranks& ranks, std::span<const Parcel> parcels, Purpose purpose);
 
 }  // namespace heddle::detail

@@ -11,8 +11,6 @@
 namespace heddle::detail {
 namespace {
 
-using Reductions = std::vector<std::pair<ReductionKind, ViewRef>>;
-
 template <class T>
 T combined(ReductionKind kind, T a, T b) {
   switch (kind) {
@@ -77,14 +75,9 @@ void combine_on_devices(const Reductions& reductions, Ranks& ranks) {
     }
   }
   const Purpose purpose{"a reduction", reductions.size()};
-  for (bool has_passed = false; !has_passed;) {
+  do {
     ranks.gather({}, purpose);
-    Links::Round round(*ranks.links, parcels);
-    std::vector<Message> messages;
-    round.list_messages(messages);
-    has_passed = ranks.pass(messages, purpose);
-    if (has_passed) round.unpack();
-  }
+  } while (!carry(ranks, parcels, purpose));
   std::vector<Assignment> totals;
   for (std::size_t k = 0; k < reductions.size(); ++k) {
     std::vector<NodeRef> values(ranks.count);
@@ -107,6 +100,10 @@ void combine_reductions(const StepGraph& graph, Ranks& ranks) {
                      !node.target().has_whole_cells()};
     reductions.emplace_back(node.reduction, std::make_shared<const View>(total));
   }
+  combine_reductions(reductions, ranks);
+}
+
+void combine_reductions(const Reductions& reductions, Ranks& ranks) {
   if (reductions.empty() || ranks.count == 1) return;
   if (ranks.links->are_all_direct()) return combine_on_devices(reductions, ranks);
   for (std::span rest(reductions); !rest.empty();) {

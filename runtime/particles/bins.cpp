@@ -120,7 +120,7 @@ void Bins::sort(Where where) {
 void Bins::prepare_visits(Where where) {
   sort(where);
   if (set_.ranks == nullptr) return;
-  const std::int64_t with_ghosts = fetch_ghosts(set_, where);
+  const std::int64_t with_ghosts = set_.courier->fetch_ghosts(where);
   arrange([&] { return algorithms::argument(with_ghosts).as(Type::i32); }, where);
 }
 

@@ -36,9 +36,9 @@ class Depositor {
   /// The amounts are arrays or Scalars. Returns the totals, as expressions over `own_cells`.
   Values deposit(std::span<const ViewRef> amounts, Weights weights, const ViewRef& own_cells,
                  Where where) const {
-    const ViewRef count = total_count(set_, where);
+    const auto [count, peaks] = bounds_of(set_, amounts, where);
     std::vector<FixedPoint> scales;
-    for (const ViewRef& peak : peaks_of(set_, amounts, where))
+    for (const ViewRef& peak : peaks)
       scales.emplace_back(peak, count, words_, "an amount to deposit is NaN or infinite", where);
     assign(tally_.totals(), make_constant(Type::i64, {}), where);
     if (!is_empty(set_.boxes[set_.ranks != nullptr ? set_.ranks->rank : 0]))

@@ -8,6 +8,7 @@
 #include "runtime/distributed/joint_work.hpp"
 #include "runtime/distributed/partition.hpp"
 #include "runtime/particles/bins.hpp"
+#include "runtime/particles/migration.hpp"
 
 namespace heddle::detail {
 
@@ -52,6 +53,7 @@ ParticleSet::ParticleSet(const Device& on, particles::Space in, HostLayout membe
     }
     counters = make_array(Type::i32, counter_count, "counters", where);
     write_cells(counters, first.data(), counter_count, where);
+    if (ranks != nullptr) courier = std::make_unique<particles::Courier>(*this, where);
   });
   if (radius > 0) bins(where);
 }

@@ -15,6 +15,7 @@ class Ranks;
 namespace particles {
 
 class Bins;
+class Courier;
 class Depositor;
 
 /// All but the first are 0 between statements.
@@ -87,7 +88,8 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
   /// Two of places in the arrays. The first has the particles that leave.
   std::array<ViewRef, 2> lists;
   ViewRef marks;
-  ViewRef parcel;  // for records on their way to or from the host
+  ViewRef parcel;                               // for records on their way to or from the host
+  std::unique_ptr<particles::Courier> courier;  // on ranks
 
   /// By the field's place, its type, and its numbers in a cell.
   std::map<std::tuple<int, Type, std::size_t>, std::shared_ptr<particles::Depositor>> depositors;

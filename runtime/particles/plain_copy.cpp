@@ -20,9 +20,16 @@ std::int64_t number_in(const ViewRef& scalar, Where where) {
 }
 
 /// Which rows of an array of that length each rank holds.
-Boxes rows_of(const ParticleSet& set, std::int64_t count) {
-  const Shape shape{1, {count, 1, 1, 1}};
-  return set.ranks != nullptr ? Partition(shape, *set.ranks).boxes() : Boxes{box_of(shape)};
+Boxes rows_of(const Ranks& ranks, std::int64_t count) {
+  return Partition(Shape{1, {count, 1, 1, 1}}, ranks).boxes();
+}
+
+/// Whatever the ranks' weights. So no share is more than the most particles that a rank owns.
+Boxes even_rows(const Ranks& ranks, std::int64_t count) {
+  Boxes rows(ranks.count);
+  for (int rank = 0; rank < ranks.count; ++rank)
+    rows[rank][0] = {count * rank / ranks.count, count * (rank + 1) / ranks.count};
+  return rows;
 }
 
 void make_arrays(PlainCopy& copy, const ParticleSet& set, std::int64_t count, Where where) {
@@ -40,17 +47,18 @@ const ViewRef& array_at(const PlainCopy& copy, std::size_t k) {
 
 /// Takes the ranks' records as one list. Returns this rank's rows of it, and its length.
 std::pair<std::string, std::int64_t> deal_out(const ParticleSet& set, std::string records,
-                                              std::int64_t bytes) {
+                                              Boxes (*rows_for)(const Ranks&, std::int64_t)) {
+  const std::int64_t bytes = RecordForm(set).bytes;
   const std::int64_t own = std::ssize(records) / bytes;
   if (set.ranks == nullptr) return {std::move(records), own};
   std::int64_t before = 0, count = 0;
-  const auto all = set.ranks->gather({static_cast<std::uint64_t>(own)}, {"saving particles"});
+  const auto all = set.ranks->gather({static_cast<std::uint64_t>(own)}, {"dealing out particles"});
   for (int rank = 0; rank < set.ranks->count; ++rank) {
     if (rank == set.ranks->rank) before = count;
     count += static_cast<std::int64_t>(all[rank][0]);
   }
   std::vector<std::string_view> parcels;
-  for (const Box& box : rows_of(set, count)) {
+  for (const Box& box : rows_for(*set.ranks, count)) {
     const Interval rows = overlap(moved(box[0], -before), {0, own});
     parcels.push_back(
         rows.size() > 0 ? std::string_view(records).substr(rows.begin * bytes, rows.size() * bytes)
@@ -70,10 +78,10 @@ PlainCopy copy_out(ParticleSet& set, Where where) {
   std::string rows;
   std::int64_t count = 0;
   const auto fetch = [&] {
-    const std::string own = download(set, set.read_counter(Counter::live, where), false, where);
+    const std::string own = download(set, where);
     std::string sorted;
     for (const char* record : form.by_id(own)) sorted.append(record, form.bytes);
-    std::tie(rows, count) = deal_out(set, std::move(sorted), form.bytes);
+    std::tie(rows, count) = deal_out(set, std::move(sorted), rows_of);
   };
   with_own_arrays(set, "writing a file", fetch, where);
 
@@ -95,9 +103,7 @@ PlainCopy copy_out(ParticleSet& set, Where where) {
 
 void make_room(PlainCopy& copy, const ParticleSet& set, Where where) {
   const std::int64_t count = number_in(copy.count, where);
-  const auto fits = [&](const Box& box) { return box[0].size() <= set.capacity; };
-  if (count < 0 || count / std::ssize(set.boxes) > set.capacity ||
-      !std::ranges::all_of(rows_of(set, count), fits)) {
+  if (count < 0 || count > set.capacity * std::ssize(set.boxes)) {
     fail(where, "the checkpoint has {} particles, but the capacity is {}{}", count, set.capacity,
          set.ranks != nullptr ? " on each rank" : "");
   }
@@ -117,10 +123,11 @@ ViewRef copy_in(ParticleSet& set, const PlainCopy& copy, Where where) {
                    numbers.data(), size_of(type), held);
   }
   const auto store = [&] {
-    upload(set, records, 0, where);
+    records = deal_out(set, std::move(records), even_rows).first;
+    upload(set, records, where);
     on_one_item(
         [&] {
-          set.set_counter(Counter::live, algorithms::argument(held));
+          set.set_counter(Counter::live, algorithms::argument(std::ssize(records) / form.bytes));
           Memory(set.next_id).store({}, algorithms::argument(next_id));
         },
         where);

@@ -1,6 +1,7 @@
 #include "runtime/particles/records.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "elements/recorder.hpp"
 #include "runtime/distributed/hooks.hpp"
@@ -22,14 +23,19 @@ void in_parcels(ParticleSet& set, const RecordForm& form, std::int64_t count, Wh
   }
 }
 
-void for_each_record(const ParticleSet& set, const View& part, Callback<void(const Value&)> body,
+void for_each_record(const ParticleSet& set, std::int64_t count, Callback<void(const Value&)> body,
                      Where where) {
-  Sweep{set.device, set.parcel->shape[0], where, true}.run(
-      [&] { return algorithms::argument(part.shape[0]); }, body);
+  if (count == 0) return;
+  Sweep{set.device, set.capacity, where, true}.run([&] { return algorithms::argument(count); },
+                                                   body);
 }
 
-Memory in_parcel(const ParticleSet& set, Type type, std::int64_t offset) {
-  return member_view(set.parcel, type, offset);
+/// `body` gets each of the set's arrays, and the same number of the records.
+void pair_numbers(const ParticleSet& set, const ViewRef& records,
+                  Callback<void(const Memory&, const Memory&)> body) {
+  const RecordForm form(set);
+  for (std::size_t k = 0; const ViewRef& array : set.arrays)
+    body(array, member_view(records, array->placement.type, form.offsets[k++]));
 }
 
 }  // namespace
@@ -44,52 +50,52 @@ RecordForm::RecordForm(const ParticleSet& set) {
 
 std::vector<const char*> RecordForm::by_id(std::string_view records) const {
   std::vector<std::pair<std::int64_t, const char*>> keyed;
-  for (; !records.empty(); records.remove_prefix(bytes))
-    keyed.emplace_back(id_of(records.data()), records.data());
+  for (; !records.empty(); records.remove_prefix(bytes)) {
+    std::int64_t& id = keyed.emplace_back(0, records.data()).first;
+    std::memcpy(&id, records.data() + offsets.back(), sizeof id);
+  }
   std::sort(keyed.begin(), keyed.end());
   std::vector<const char*> sorted(keyed.size());
   std::ranges::transform(keyed, sorted.begin(), [](const auto& each) { return each.second; });
   return sorted;
 }
 
-std::string download(ParticleSet& set, std::int64_t count, bool are_listed, Where where) {
+void store_record(const ParticleSet& set, const Value& i, const ViewRef& records, const Value& k) {
+  pair_numbers(set, records,
+               [&](const Memory& array, const Memory& record) { record.store({k}, array[i]); });
+}
+
+void load_records(const ParticleSet& set, const ViewRef& records, std::int64_t count,
+                  std::int64_t first, Where where) {
+  const auto load = [&](const Value& k) {
+    const Value i = k + algorithms::argument(first);
+    pair_numbers(set, records,
+                 [&](const Memory& array, const Memory& record) { array.store({i}, record[k]); });
+  };
+  for_each_record(set, count, load, where);
+}
+
+std::string download(ParticleSet& set, Where where) {
   const RecordForm form(set);
+  const std::int64_t count = set.read_counter(Counter::live, where);
   std::string records(count * form.bytes, '\0');
   in_parcels(set, form, count, where, [&](const ViewRef& part, std::int64_t first) {
-    const auto pack = [&](const Value& k) {
-      const Value n = k + algorithms::argument(first);
-      const Value i = are_listed ? Memory(set.lists[0])[n] : n;
-      const Values x = set.position_at(i);
-      for (int axis = 0; axis < set.space.rank(); ++axis) {
-        in_parcel(set, Type::i32, axis * std::int64_t{sizeof(std::int32_t)})
-            .store({k}, set.space.cell_of(axis, x[axis]));
-      }
-      in_parcel(set, Type::i32, offsetof(RecordForm::Head, mark)).store({k}, Memory(set.marks)[i]);
-      for (std::size_t each = 0; each < set.arrays.size(); ++each) {
-        in_parcel(set, set.arrays[each]->placement.type, form.offsets[each])
-            .store({k}, Memory(set.arrays[each])[i]);
-      }
+    const auto store = [&](const Value& k) {
+      store_record(set, k + algorithms::argument(first), set.parcel, k);
     };
-    for_each_record(set, *part, pack, where);
+    for_each_record(set, part->shape[0], store, where);
     read_cells(part, records.data() + first * form.bytes, where);
   });
   return records;
 }
 
-void upload(ParticleSet& set, std::string_view records, std::int64_t first, Where where) {
+void upload(ParticleSet& set, std::string_view records, Where where) {
   const RecordForm form(set);
-  const auto store = [&](const ViewRef& part, std::int64_t before) {
-    write_cells(part, records.data() + before * form.bytes, part->shape[0], where);
-    const auto unpack = [&](const Value& k) {
-      const Value i = k + algorithms::argument(first + before);
-      for (std::size_t each = 0; each < set.arrays.size(); ++each) {
-        const ViewRef& array = set.arrays[each];
-        Memory(array).store({i}, in_parcel(set, array->placement.type, form.offsets[each])[k]);
-      }
-    };
-    for_each_record(set, *part, unpack, where);
+  const auto load = [&](const ViewRef& part, std::int64_t first) {
+    write_cells(part, records.data() + first * form.bytes, part->shape[0], where);
+    load_records(set, set.parcel, part->shape[0], first, where);
   };
-  in_parcels(set, form, std::ssize(records) / form.bytes, where, store);
+  in_parcels(set, form, std::ssize(records) / form.bytes, where, load);
 }
 
 void with_own_arrays(ParticleSet& set, const char* what, Callback<void()> work, Where where) {
@@ -110,7 +116,7 @@ void read_particles(ParticleSet& set, Callback<void*(std::int64_t)> make_room, W
   using namespace particles;
   std::string records;
   const auto fetch = [&] {
-    records = download(set, set.read_counter(Counter::live, where), false, where);
+    records = download(set, where);
     if (set.ranks != nullptr)
       records = deliver(*set.ranks, std::vector<std::string_view>(set.ranks->count, records));
   };

@@ -46,6 +46,16 @@ Staggering Space::place_of(const View& field, Where where) const {
   return place;
 }
 
+bool Space::are_near(const Box& a, const Box& b, const Coordinates& reach) const {
+  if (is_empty(a) || is_empty(b)) return false;
+  for (int k = 0; k < rank(); ++k) {
+    const std::int64_t beyond = a[k].end - 1 + reach[k] - b[k].begin;
+    const std::int64_t within = axis(k).is_periodic ? floor_mod(beyond, cells_[k]) : beyond;
+    if (within < 0 || within >= a[k].size() + b[k].size() + 2 * reach[k] - 1) return false;
+  }
+  return true;
+}
+
 Value Space::is_inside(int a, const Value& x) const {
   const Value low = Value(axis(a).low).as(type_), high = Value(axis(a).high).as(type_);
   return (low <= x) & (axis(a).is_periodic ? x < high : x <= high);

@@ -5,6 +5,7 @@
 
 #include "elements/domain.hpp"
 #include "runtime/algorithms/value.hpp"
+#include "runtime/distributed/boxes.hpp"
 
 namespace heddle::detail::particles {
 
@@ -39,6 +40,9 @@ class Space {
 
   /// Where a field's cells lie. Throws unless particles can gather from it and deposit on it.
   Staggering place_of(const View& field, Where where) const;
+
+  /// Whether a cell of one box lies within so many of one of the other, also round a periodic axis.
+  bool are_near(const Box& a, const Box& b, const Coordinates& reach) const;
 
   /// False for NaN. A periodic axis leaves out its high end.
   Value is_inside(int axis, const Value& x) const;

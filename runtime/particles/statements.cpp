@@ -86,9 +86,11 @@ class Update {
       if (is_assigned_[k]) swap_contents(set_.arrays[k], set_.bins(where_).spares[k], where_);
     }
     if (!removes_ && !migrates_) return;
-    set_.locally([where = where_, migrates = migrates_](
-                     ParticleSet& own) { migrates ? migrate(own, where) : own.close_gaps(where); },
-                 where_);
+    set_.locally(
+        [where = where_, migrates = migrates_](ParticleSet& own) {
+          migrates ? own.courier->migrate(where) : own.close_gaps(where);
+        },
+        where_);
   }
 
  private:

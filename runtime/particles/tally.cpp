@@ -41,17 +41,33 @@ Tally::Tally(const ParticleSet& set, const Staggering& place, std::int64_t plane
     write_cells(array, places.data(), std::ssize(places), where);
     return array;
   };
-  foreign_ = links_by_owner(shape);
-  const std::vector<Link> own = std::exchange(foreign_[rank_], {});
+  std::vector<std::vector<Link>> outward = links_by_owner(rank_, shape);
+  const std::vector<Link> own = std::exchange(outward[rank_], {});
   own_from_ = array_of(own, &Link::from);
   own_to_ = array_of(own, &Link::to);
-  std::vector<Link> all;
-  for (const std::vector<Link>& links : foreign_) all.insert(all.end(), links.begin(), links.end());
-  foreign_from_ = array_of(all, &Link::from);
+  if (set.ranks == nullptr) return;
+
+  constexpr Coordinates margin{particle_margin, particle_margin, particle_margin};
+  std::vector<Link> sent, received;
+  for (int peer = 0; peer < set.ranks->count; ++peer) {
+    const Box& box = set.boxes[peer];
+    std::vector<Link> inward;
+    if (peer != rank_ && set.space.are_near(box, owned(), margin))
+      inward = std::move(links_by_owner(peer, shape)[rank_]);
+    sent.insert(sent.end(), outward[peer].begin(), outward[peer].end());
+    received.insert(received.end(), inward.begin(), inward.end());
+    sent_.counts.push_back(std::ssize(outward[peer]));
+    received_.counts.push_back(std::ssize(inward));
+    const Box reached = with_margin(box, shape.rank);
+    most_sent_ = std::max(most_sent_, cells_in(reached) - cells_in(overlap(reached, owned_[peer])));
+  }
+  sent_.cells = array_of(sent, &Link::from);
+  received_.cells = array_of(received, &Link::to);
 }
 
-std::vector<std::vector<Tally::Link>> Tally::links_by_owner(const Shape& shape) const {
+std::vector<std::vector<Tally::Link>> Tally::links_by_owner(int rank, const Shape& shape) const {
   std::vector<std::vector<Link>> links(owned_.size());
+  std::size_t owner = 0;
   const auto link = [&](const Coordinates& cell) {
     Coordinates inside = cell;
     for (int axis = 0; axis < shape.rank; ++axis) {
@@ -60,16 +76,16 @@ std::vector<std::vector<Tally::Link>> Tally::links_by_owner(const Shape& shape) 
                          : std::clamp<std::int64_t>(cell[axis], 0, shape[axis] - 1);
     }
     const auto has_it = [&](const Box& box) { return holds_cell(box, inside); };
-    const auto owner = std::ranges::find_if(owned_, has_it) - owned_.begin();
-    links[owner].push_back({place_in(held_[rank_], cell), place_in(held_[owner], inside)});
+    if (!has_it(owned_[owner])) owner = std::ranges::find_if(owned_, has_it) - owned_.begin();
+    links[owner].push_back({place_in(held_[rank], cell), place_in(held_[owner], inside)});
   };
-  const Box reached = with_margin(set_.boxes[rank_], shape.rank);
+  const Box reached = with_margin(set_.boxes[rank], shape.rank);
   Coordinates cell{};
   for (cell[2] = reached[2].begin; cell[2] < reached[2].end; ++cell[2]) {
     for (cell[1] = reached[1].begin; cell[1] < reached[1].end; ++cell[1]) {
       for (cell[0] = reached[0].begin; cell[0] < reached[0].end; ++cell[0]) {
-        if (holds_cell(owned(), cell)) {
-          cell[0] = owned()[0].end - 1;
+        if (holds_cell(owned_[rank], cell)) {
+          cell[0] = owned_[rank][0].end - 1;
         } else {
           link(cell);
         }
@@ -112,37 +128,31 @@ void Tally::collect(Where where) const {
   if (set_.ranks != nullptr) trade_margins(where);
 }
 
-/// A cell travels as its place in its owner's tally, and then its totals.
 void Tally::trade_margins(Where where) const {
-  const std::int64_t words = planes_ + 1, sent = foreign_from_->shape[0];
   const Memory totals(totals_);
-  std::vector<std::int64_t> numbers(sent * words);
-  if (sent > 0) {
-    const ViewRef packed = algorithms::workspace(set_.device, Type::i64, sent * words);
-    Sweep{set_.device, sent, where}.run([&](const Value& k) {
-      const Value from = Memory(foreign_from_)[k];
+  const auto room_for = [&](const Consignment& places) {
+    Consignment room{
+        algorithms::workspace(set_.device, Type::i64, places.cells->shape[0] * planes_),
+        places.counts};
+    for (std::int64_t& count : room.counts) count *= planes_;
+    return room;
+  };
+  // `body` gets where a total lies in the tally, and where it travels.
+  const auto for_each_total = [&](const ViewRef& places,
+                                  Callback<void(const Value&, const Value&)> body) {
+    Sweep{set_.device, places->shape[0], where}.run([&](const Value& k) {
+      const Value place = Memory(places)[k];
       for (std::int64_t plane = 0; plane < planes_; ++plane)
-        Memory(packed).store({k * words + (plane + 1)}, totals[from + plane * cells_]);
+        body(place + plane * cells_, k * planes_ + plane);
     });
-    read_cells(packed, numbers.data(), where);
-  }
-  std::vector<std::string> parcels;
-  std::int64_t* next = numbers.data();
-  for (const std::vector<Link>& links : foreign_) {
-    const char* const first = reinterpret_cast<const char*>(next);
-    for (const Link& link : links) *std::exchange(next, next + words) = link.to;
-    parcels.emplace_back(first, reinterpret_cast<const char*>(next));
-  }
-
-  const std::string come = send_for_statement(*set_.ranks, parcels);
-  if (come.empty()) return;
-  const auto count = static_cast<std::int64_t>(come.size() / sizeof(std::int64_t));
-  const ViewRef received = algorithms::workspace(set_.device, Type::i64, count);
-  write_cells(received, come.data(), count, where);
-  Sweep{set_.device, count / words, where}.run([&](const Value& k) {
-    const Memory cell(received);
-    for (std::int64_t plane = 0; plane < planes_; ++plane)
-      add_atomically(totals, cell[k * words] + plane * cells_, cell[k * words + (plane + 1)]);
+  };
+  const Consignment out = room_for(sent_), in = room_for(received_);
+  for_each_total(sent_.cells, [&](const Value& from, const Value& k) {
+    Memory(out.cells).store({k}, totals[from]);
+  });
+  trade_cells(*set_.ranks, out, in, most_sent_ * planes_);
+  for_each_total(received_.cells, [&](const Value& to, const Value& k) {
+    add_atomically(totals, to, Memory(in.cells)[k]);
   });
 }
 

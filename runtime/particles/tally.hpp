@@ -2,6 +2,7 @@
 // particles. So a kernel adds to them with no thought of faces or of other ranks.
 #pragma once
 
+#include "runtime/distributed/joint_work.hpp"
 #include "runtime/particles/particle_set.hpp"
 
 namespace heddle::detail::particles {
@@ -33,7 +34,8 @@ class Tally {
     std::int64_t to = 0;
   };
 
-  std::vector<std::vector<Link>> links_by_owner(const Shape& shape) const;
+  /// Those of that rank's margin.
+  std::vector<std::vector<Link>> links_by_owner(int rank, const Shape& shape) const;
   void trade_margins(Where where) const;
 
   const ParticleSet& set_;
@@ -45,8 +47,9 @@ class Tally {
   std::int64_t copies_ = 1;
   ViewRef totals_;
   ViewRef own_from_, own_to_;
-  ViewRef foreign_from_;
-  std::vector<std::vector<Link>> foreign_;  // by owner
+  // The places of the cells that go to other ranks, and of those that theirs are added to.
+  Consignment sent_, received_;
+  std::int64_t most_sent_ = 0;  // no rank's margin has more cells
 };
 
 }  // namespace heddle::detail::particles

@@ -1,46 +1,17 @@
 #include "runtime/particles/totals.hpp"
 
-#include <cstring>
 #include <heddle/runtime/reductions.hpp>
 
 #include "elements/fail.hpp"
 #include "runtime/algorithms/cell_reader.hpp"
-#include "runtime/distributed/ranks.hpp"
+#include "runtime/distributed/scalars.hpp"
 #include "runtime/particles/statements.hpp"
 #include "runtime/solvers/failure.hpp"
 
 namespace heddle::detail::particles {
 namespace {
 
-/// Combines what each rank has in the Scalar.
-ViewRef over_ranks(const ParticleSet& set, const ViewRef& own, ReductionKind kind, Where where) {
-  if (set.ranks == nullptr) return own;
-  const Type type = own->placement.type;
-  Ranks::Words words{};
-  read_cells(own, words.data(), where);
-  std::string all;
-  for (const Ranks::Words& theirs : set.ranks->gather(words, {"a total over particles"}))
-    all.append(reinterpret_cast<const char*>(theirs.data()), size_of(type));
-  const ViewRef parts = algorithms::workspace(set.device, type, set.ranks->count);
-  write_cells(parts, all.data(), set.ranks->count, where);
-  return submit_reductions(std::array{Reducing{kind, make_read(parts), where}}).front();
-}
-
 using Terms = std::vector<std::pair<ReductionKind, Value>>;
-
-/// Each term is an expression of the set's arrays.
-std::vector<ViewRef> totals_of(const ParticleSet& set, const Terms& terms, Where where) {
-  std::vector<Reducing> reductions;
-  const Value is_live = Value(make_coordinate(set.marks, 0)) < set.count().as(Type::i64);
-  for (const auto& [kind, term] : terms) {
-    reductions.push_back(
-        {kind, choose(is_live, term, algorithms::identity(kind, term.type())).node(), where});
-  }
-  std::vector<ViewRef> totals = submit_reductions(reductions);
-  for (std::size_t k = 0; k < totals.size(); ++k)
-    totals[k] = over_ranks(set, totals[k], terms[k].first, where);
-  return totals;
-}
 
 ViewRef scalar_of(const Device& device, const Value& value, Where where) {
   ViewRef scalar = make_scalar(device, value.type());
@@ -48,19 +19,39 @@ ViewRef scalar_of(const Device& device, const Value& value, Where where) {
   return scalar;
 }
 
+/// Each term is an expression of the set's arrays. If it `counts`, the particles come last.
+std::vector<ViewRef> totals_of(const ParticleSet& set, const Terms& terms, bool counts,
+                               Where where) {
+  std::vector<Reducing> reductions;
+  const Value is_live = Value(make_coordinate(set.marks, 0)) < set.count().as(Type::i64);
+  for (const auto& [kind, term] : terms) {
+    reductions.push_back(
+        {kind, choose(is_live, term, algorithms::identity(kind, term.type())).node(), where});
+  }
+  std::vector<ViewRef> totals;
+  if (!terms.empty()) totals = submit_reductions(reductions);
+  if (counts) totals.push_back(scalar_of(set.device, set.count().as(Type::i64), where));
+  if (set.ranks == nullptr) return totals;
+  Reductions parts;
+  for (std::size_t k = 0; k < totals.size(); ++k)
+    parts.emplace_back(k < terms.size() ? terms[k].first : ReductionKind::sum, totals[k]);
+  combine_reductions(parts, *set.ranks);
+  return totals;
+}
+
 Value floating_sum(const ParticleSet& set, const ViewRef& values, Where where) {
   const std::vector<ViewRef> ends = totals_of(
-      set, {{ReductionKind::min, make_read(values)}, {ReductionKind::max, make_read(values)}},
+      set, {{ReductionKind::min, make_read(values)}, {ReductionKind::max, make_read(values)}}, true,
       where);
   const auto low = [&] { return least(make_read(ends[0]), Value(0)); };
   const auto high = [&] { return greatest(make_read(ends[1]), Value(0)); };
   const ViewRef peak = scalar_of(set.device, greatest(-low(), high()), where);
-  const FixedPoint fixed(peak, total_count(set, where), 2, nullptr, where);
+  const FixedPoint fixed(peak, ends.back(), 2, nullptr, where);
   Terms terms;
   for (const Value& word : fixed.words_of(fixed.scaled(make_read(values))))
     terms.emplace_back(ReductionKind::sum, word.bits_as(Type::u64));
   Values words;
-  for (const ViewRef& total : totals_of(set, terms, where))
+  for (const ViewRef& total : totals_of(set, terms, false, where))
     words.push_back(Value(make_read(total)).bits_as(Type::i64));
   return choose(is_finite(Value(make_read(peak))), fixed.value_of(words), low() + high());
 }
@@ -69,29 +60,21 @@ Value total_of_array(const ParticleSet& set, ReductionKind kind, const ViewRef& 
                      Where where) {
   const bool is_real = is_floating(array->placement.type);
   if (kind == ReductionKind::sum && is_real) return floating_sum(set, array, where);
-  const Value total = make_read(totals_of(set, {{kind, make_read(array)}}, where).front());
+  const Value total = make_read(totals_of(set, {{kind, make_read(array)}}, false, where).front());
   return is_real ? choose(total == 0, 0, total)
                  : total;  // which zero it finds depends on the order
 }
 
 }  // namespace
 
-ViewRef total_count(const ParticleSet& set, Where where) {
-  if (set.ranks == nullptr) return scalar_of(set.device, set.count().as(Type::i64), where);
-  const auto own = static_cast<std::uint64_t>(set.read_counter(Counter::live, where));
-  std::uint64_t total = 0;
-  for (const Ranks::Words& theirs : set.ranks->gather({own}, {"counting particles"}))
-    total += theirs[0];
-  return scalar_of(set.device, algorithms::argument(static_cast<std::int64_t>(total)), where);
-}
-
-std::vector<ViewRef> peaks_of(const ParticleSet& set, std::span<const ViewRef> values,
-                              Where where) {
-  if (values.front()->shape.rank == 0) return {values.begin(), values.end()};
+Bounds bounds_of(const ParticleSet& set, std::span<const ViewRef> values, Where where) {
+  if (values.front()->shape.rank == 0)
+    return {totals_of(set, {}, true, where).back(), {values.begin(), values.end()}};
   Terms terms;
   for (const ViewRef& array : values)
     terms.emplace_back(ReductionKind::max, magnitude(Value(make_read(array))));
-  return totals_of(set, terms, where);
+  const std::vector<ViewRef> totals = totals_of(set, terms, true, where);
+  return {totals.back(), {totals.begin(), totals.end() - 1}};
 }
 
 FixedPoint::FixedPoint(const ViewRef& peak, const ViewRef& count, int words, const char* complaint,
@@ -124,8 +107,13 @@ Value FixedPoint::scaled(const Value& term) const {
 }
 
 Values FixedPoint::words_of(const Value& scaled) const {
-  const auto nearest = [](const Value& value) {
-    return Value(make_convert(Type::i64, value.node(), Rounding::nearest));
+  // On PoCL a conversion that rounds takes several times as long as these sums, which give its
+  // bits.
+  const auto nearest = [on_gpu = is_gpu(device_of(factors_[up]))](const Value& value) -> Value {
+    if (on_gpu) return make_convert(Type::i64, value.node(), Rounding::nearest);
+    const Value whole = Value(1 / algorithms::epsilon_of(value.type())).as(value.type());
+    const Value shift = make_op(Op::copysign, value.type(), whole.node(), value.node());
+    return choose(magnitude(value) < whole, value + shift - shift, value).as(Type::i64);
   };
   if (words_ == 1) return {nearest(scaled)};
   const Value first = nearest(scaled);
@@ -146,7 +134,7 @@ namespace heddle::detail {
 ViewRef count_particles(ParticleSet& set, Where where) {
   ViewRef result = make_scalar(set.device, Type::i64);
   const auto count = [result, where](ParticleSet& own) {
-    assign(result, make_read(particles::total_count(own, where)), where);
+    assign(result, make_read(particles::totals_of(own, {}, true, where).back()), where);
   };
   set.locally(count, where, {}, {result});
   return result;

@@ -6,11 +6,14 @@
 
 namespace heddle::detail::particles {
 
-// These belong in `ParticleSet::locally`. Each gives Scalars that are the same on all ranks.
+// These belong in `ParticleSet::locally`. Their Scalars are the same on all ranks.
 
-ViewRef total_count(const ParticleSet& set, Where where);
-/// The largest magnitude in each array, which passes NaN on; or that of a Scalar.
-std::vector<ViewRef> peaks_of(const ParticleSet& set, std::span<const ViewRef> values, Where where);
+struct Bounds {
+  ViewRef count;
+  /// The largest magnitude in each array, which passes NaN on; or that of a Scalar.
+  std::vector<ViewRef> peaks;
+};
+Bounds bounds_of(const ParticleSet& set, std::span<const ViewRef> values, Where where);
 
 class FixedPoint {
  public:

@@ -154,8 +154,9 @@ class DriverBackend final : public CudaBackend {
       check(driver().fill_32(address + 4, words[1], 1, stream), "setting a scalar");
   }
 
-  void copy(const Buffer& from, Buffer& to, const Rows& rows) override {
-    copy_rows(on_device(from, rows), on_device(to, rows), rows, Queue::compute);
+  void copy(const Buffer& from, const Rows& rows, Buffer& to, std::int64_t offset) override {
+    const Rows there{offset, rows.length, rows.rows, rows.pitch};
+    copy_rows(on_device(from, rows), on_device(to, there), rows, Queue::compute);
   }
   MarkerRef write(Queue queue, Buffer& buffer, const Rows& rows, const void* host) override {
     return ended(queue, is_profiling(),

@@ -93,12 +93,13 @@ class ClBackend final : public OpenClBackend {
     return mapping(queue, buffer, {0, bytes}, CL_MAP_READ | CL_MAP_WRITE);
   }
 
-  void copy(const Buffer& from, Buffer& to, const Rows& rows) override {
+  void copy(const Buffer& from, const Rows& rows, Buffer& to, std::int64_t offset) override {
     if (rows.length == 0) return;
+    const Rows there{offset, rows.length, rows.rows, rows.pitch};
     check(rows.rows == 1 ? queue_.enqueueCopyBuffer(memory_of(from), memory_of(to), rows.offset,
-                                                    rows.offset, rows.length)
+                                                    offset, rows.length)
                          : queue_.enqueueCopyBufferRect(
-                               memory_of(from), memory_of(to), origin_of(rows), origin_of(rows),
+                               memory_of(from), memory_of(to), origin_of(rows), origin_of(there),
                                region_of(rows), rows.pitch, 0, rows.pitch, 0),
           "copying a buffer");
   }

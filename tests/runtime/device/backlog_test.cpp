@@ -21,7 +21,7 @@ class Stalled final : public Backend {
   BufferRef allocate(std::int64_t bytes) override { return idle_->allocate(bytes); }
   std::shared_ptr<void> allocate_host(std::int64_t bytes) override { return allocate_pages(bytes); }
   void set(Buffer&, std::span<const std::byte>) override {}
-  void copy(const Buffer&, Buffer&, const Rows&) override {}
+  void copy(const Buffer&, const Rows&, Buffer&, std::int64_t) override {}
   MarkerRef write(Queue, Buffer&, const Rows&, const void*) override {
     return copies.emplace_back(mark());
   }

@@ -81,15 +81,61 @@ TEST(Particles, GiveThemInAnySplitOfThreeAxes) {
             expected);
 }
 
+TEST(Particles, StayAsTheyAreInAReportAndInTuning) {
+  SKIP_UNLESS_FULL();
+  EXPECT_EQ(drift(distributed(), true), drift(device(), false));
+}
+
+TEST(Particles, FloodToAnotherRankInParts) {
+  SKIP_UNLESS_FULL();
+  SKIP_WITHOUT_DOUBLE();
+  constexpr int count = 1'200'000;
+  Particles<Bead> beads(distributed(), Domain(Axis(100, 0, 100)), count);
+  beads.add(count, [](auto& p, const Index& i) { p = {0.5, cast<double>(i)}; });
+  beads.for_each([](auto& p) { p.position = select(id_of(p) % 16 == 0, 50, 99.5); });
+  const std::vector<Bead> all = beads.read();
+  ASSERT_EQ(all.size(), count);
+  for (int i = 0; i < count; ++i)
+    ASSERT_TRUE(all[i].charge == i && all[i].position == (i % 16 == 0 ? 50 : 99.5)) << i;
+}
+
+std::string shared_checkpoint() {
+  int process = getpid();
+  MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  return ::testing::TempDir() + "heddle-grains-" + std::to_string(process) + ".h5";
+}
+
+TEST(Particles, LoadIntoTheRoomThatHeldThem) {
+  SKIP_UNLESS_FULL();
+  SKIP_WITHOUT_DOUBLE();
+#ifndef HEDDLE_HAS_HDF5
+  GTEST_SKIP() << "built without HDF5";
+#endif
+  // Rank 0 has 30 cells and the others one each, but every rank has 8 beads.
+  const Device uneven = distributed({.weight = rank() == 0 ? 30.0 : 1});
+  const int cells = 29 + ranks(), count = 8 * ranks();
+  const Domain line(Axis(cells, 0, cells));
+  Particles<Bead> saved(uneven, line, 8), loaded(uneven, line, 8), small(uneven, line, 7);
+  saved.add(count, [](auto& p, const Index& i) {
+    p = {29.5 + cast<double>(i % ranks()), cast<double>(i)};
+  });
+  const std::string path = shared_checkpoint();
+  save_checkpoint(path, 0, {{"beads", saved}});
+  load_checkpoint(path, {{"beads", loaded}});
+  const std::vector<Bead> all = loaded.read();
+  ASSERT_EQ(all.size(), count);
+  for (int i = 0; i < count; ++i)
+    EXPECT_TRUE(all[i].charge == i && all[i].position == 29.5 + i % ranks()) << i;
+  EXPECT_TRUE(throws_with([&] { load_checkpoint(path, {{"beads", small}}); }, "capacity is 7"));
+  if (rank() == 0) std::filesystem::remove(path);
+}
+
 TEST(Particles, PassThroughACheckpointBetweenAnyCountsOfRanks) {
   SKIP_UNLESS_FULL();
 #ifndef HEDDLE_HAS_HDF5
   GTEST_SKIP() << "built without HDF5";
 #endif
-  int process = getpid();
-  MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
-  const std::string path =
-      ::testing::TempDir() + "heddle-grains-" + std::to_string(process) + ".h5";
+  const std::string path = shared_checkpoint();
   const std::vector<Grain> values = Room::grains(400);
   Particles<Grain> split(distributed(), Room::domain(), 400), whole(device(), Room::domain(), 400);
   const Particles<Grain> other(distributed({.ranks_along = {1, 1, 0}}), Room::domain(), 400);
@@ -153,6 +199,11 @@ TEST(Particles, FailOnEveryRank) {
   EXPECT_TRUE(
       throws_with([&] { beads.for_each([&](auto& /*p*/) { atomic_add(histogram[0], 1); }); },
                   "use deposit or sum"));
+  EXPECT_TRUE(throws_with(
+      [&] {
+        beads.for_each([&](auto& p) { p.charge = raw<double>("{h}[0]", {{"h", histogram}}); });
+      },
+      "takes no field", "particles.cpp:"));
 }
 
 }  // namespace

@@ -96,4 +96,30 @@ inline std::vector<double> numbers_of(const std::vector<Grain>& grains) {
   return all;
 }
 
+/// Three steps that add, move, remove and count. A report and tuning may come after the first.
+inline std::vector<double> drift(const Device& device, bool is_inspected) {
+  Particles<Grain> grains(device, Room::domain(), 60);
+  Array<int> calls(device, 4);
+  Program step([&] {
+    grains.add(20, [](auto& p, const Index& i) {
+      p = {id_of(p), vec(0.3 * cast<float>(i), 2, 3), 1, 0, 0};
+    });
+    grains.for_each([](auto& p) {
+      p.position[0] += 1.5;
+      p.met += 1;
+      if_(p.number % 5 == p.met, [&] { remove(p); });
+    });
+    for_each(8, [&](const Index& i) { atomic_add(calls[i % 4], 1); });
+  });
+  step.run();
+  if (is_inspected) {
+    step.report();
+    step.tune(0.01);
+  }
+  step.run(2);
+  std::vector<double> all = numbers_of(grains.read());
+  std::ranges::copy(calls.read(), std::back_inserter(all));
+  return all;
+}
+
 }  // namespace heddle::test

@@ -138,6 +138,25 @@ TEST_F(ParticleFiles, GiveBackParticlesWithTheirIds) {
   EXPECT_TRUE(later.read().empty());
 }
 
+TEST(Particles, StayAsTheyAreInAReportAndInTuning) {
+  EXPECT_EQ(drift(device(), true), drift(device(), false));
+}
+
+TEST(Particles, HaveNoGradient) {
+  Particles<Dot> dots = dots_at({1, 2}, Axis(4, 0, 4).periodic());
+  Array<float> wind(device(), 4), density(device(), 4), slope(device(), 4);
+  const Program step([&] {
+    dots.for_each([&](auto& p) { p.position += gather(wind, p); });
+    dots.deposit(density, 1);
+  });
+  const auto loss = [&] { return sum(density * density); };
+  EXPECT_TRUE(throws_with(
+      [&] {
+        Adjoint(step, loss, {{wind, slope}}).run(1);
+      },
+      "XXX", "set_test.cpp:"));
+}
+
 TEST(Particles, RefuseWhatCannotWork) {
   const Domain line(Axis(8, 0, 4).periodic());
   const auto making = [](const Domain<1>& domain, int capacity, double radius) {
