@@ -78,7 +78,7 @@ void refuse_obstacle(const ValueGraph& graph, const Activity& activity) {
        "a derivative is needed of {}, but it comes from the inputs through {}, which has none",
        describe(*graph.member_of(operation->result).grid),
        operation->obstacle.empty()
-           ? "the bits of a number, as bit_cast and some algorithms use them"
+           ? "the bits of a number, as bit_cast, particles and some algorithms use them"
            : operation->obstacle);
 }
 

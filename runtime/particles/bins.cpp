@@ -6,7 +6,6 @@
 #include "elements/outer_reads.hpp"
 #include "elements/recorder.hpp"
 #include "runtime/algorithms/scan.hpp"
-#include "runtime/particles/migration.hpp"
 
 namespace heddle::detail::particles {
 
@@ -18,6 +17,7 @@ Bins::Bins(ParticleSet& set, Where where) : set_(set) {
   counts_ = set.make_array(Type::i32, entries_ + 1, "counts", where);
   starts_ = set.make_array(Type::i32, entries_ + 1, "starts", where);
   if (set.radius > 0) ids_by_bin_ = set.make_array(Type::i64, "ids_by_bin", where);
+  if (set.radius > 0 && set.ranks != nullptr) ghosts_.emplace(set, Courier::Cargo::ghosts, where);
 }
 
 void Bins::divide() {
@@ -111,17 +111,21 @@ bool Bins::is_sorted() const {
 
 void Bins::sort(Where where) {
   if (is_sorted()) return;
-  arrange([this] { return set_.count(); }, where);
-  for (std::size_t k = 0; k < spares.size(); ++k) swap_contents(set_.arrays[k], spares[k], where);
+  sorting_.run(set_.device, [&] {
+    arrange([this] { return set_.count(); }, where);
+    for (std::size_t k = 0; k < spares.size(); ++k) swap_contents(set_.arrays[k], spares[k], where);
+  });
   sorted_at_ = {current_origin(),
                 is_recording_program() ? recorded_statements().size() : change_clock()};
 }
 
 void Bins::prepare_visits(Where where) {
   sort(where);
-  if (set_.ranks == nullptr) return;
-  const std::int64_t with_ghosts = set_.courier->fetch_ghosts(where);
-  arrange([&] { return algorithms::argument(with_ghosts).as(Type::i32); }, where);
+  if (!ghosts_) return;
+  Courier& ghosts = *ghosts_;
+  ghosts.run(where);
+  arranging_.run(set_.device,
+                 [&] { arrange([&] { return set_.count() + ghosts.arrivals(); }, where); });
 }
 
 Value Bins::place_of(const Value& i) const {

@@ -2,7 +2,7 @@
 // Domain and the radius alone. So the order is the same however the particles are stored or split.
 #pragma once
 
-#include "runtime/particles/particle_set.hpp"
+#include "runtime/particles/courier.hpp"
 
 namespace heddle::detail::particles {
 
@@ -49,6 +49,8 @@ class Bins {
   ViewRef counts_;  // 0 between statements
   ViewRef starts_;
   ViewRef ids_by_bin_;
+  std::optional<Courier> ghosts_;  // on ranks
+  Replay sorting_, arranging_;
   /// In which recording it was last sorted, and when.
   std::pair<std::uint64_t, std::uint64_t> sorted_at_{};
 };

@@ -8,7 +8,7 @@
 #include "runtime/distributed/joint_work.hpp"
 #include "runtime/distributed/partition.hpp"
 #include "runtime/particles/bins.hpp"
-#include "runtime/particles/migration.hpp"
+#include "runtime/particles/courier.hpp"
 
 namespace heddle::detail {
 
@@ -53,7 +53,9 @@ ParticleSet::ParticleSet(const Device& on, particles::Space in, HostLayout membe
     }
     counters = make_array(Type::i32, counter_count, "counters", where);
     write_cells(counters, first.data(), counter_count, where);
-    if (ranks != nullptr) courier = std::make_unique<particles::Courier>(*this, where);
+    if (ranks != nullptr)
+      courier =
+          std::make_unique<particles::Courier>(*this, particles::Courier::Cargo::emigrants, where);
   });
   if (radius > 0) bins(where);
 }
@@ -146,6 +148,10 @@ void ParticleSet::copy_particle(const Value& from, std::span<const ViewRef> into
 }
 
 void ParticleSet::close_gaps(Where where) const {
+  closing_.run(device, [&] { record_closing(where); });
+}
+
+void ParticleSet::record_closing(Where where) const {
   const particles::Sweep few{device, capacity, where, true};
   const Memory leaving(lists[0]), movers(lists[1]), why(marks);
   const auto gone = [this] { return counter(Counter::leaving); };
@@ -192,10 +198,7 @@ ParticlesRef make_particles(const Device& device, const Staggering& cells, HostL
                                        capacity, radius, where);
 }
 
-const ParticlesRef& live_handle(const ParticlesRef& set, Where where) {
-  if (!set) fail(where, "these Particles have been moved from");
-  return set;
-}
+void require_adding_now(Where where) { require_not_recording("add() of host values", where); }
 
 Device device_of(const ParticleSet& set) { return set.device; }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "runtime/distributed/boxes.hpp"
+#include "runtime/particles/replay.hpp"
 #include "runtime/particles/sweep.hpp"
 
 namespace heddle::detail {
@@ -80,7 +81,8 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
   std::size_t position;  // the array of the first coordinate
   std::int64_t capacity;
   double radius;
-  Boxes boxes;  // of cells, for each rank
+  Boxes boxes;               // of cells, for each rank
+  bool is_replaced = false;  // in a handle that it was moved out of
 
   std::vector<ViewRef> arrays;  // one for each number of a particle, and last the ids
   ViewRef counters;             // and after them this rank's box
@@ -95,8 +97,11 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
   std::map<std::tuple<int, Type, std::size_t>, std::shared_ptr<particles::Depositor>> depositors;
 
  private:
+  void record_closing(Where where) const;
+
   std::map<std::pair<Type, std::size_t>, ViewRef> scratch_;
   std::unique_ptr<particles::Bins> bins_;
+  particles::Replay closing_;
 };
 
 }  // namespace heddle::detail

@@ -25,7 +25,6 @@ void in_parcels(ParticleSet& set, const RecordForm& form, std::int64_t count, Wh
 
 void for_each_record(const ParticleSet& set, std::int64_t count, Callback<void(const Value&)> body,
                      Where where) {
-  if (count == 0) return;
   Sweep{set.device, set.capacity, where, true}.run([&] { return algorithms::argument(count); },
                                                    body);
 }
@@ -65,14 +64,9 @@ void store_record(const ParticleSet& set, const Value& i, const ViewRef& records
                [&](const Memory& array, const Memory& record) { record.store({k}, array[i]); });
 }
 
-void load_records(const ParticleSet& set, const ViewRef& records, std::int64_t count,
-                  std::int64_t first, Where where) {
-  const auto load = [&](const Value& k) {
-    const Value i = k + algorithms::argument(first);
-    pair_numbers(set, records,
-                 [&](const Memory& array, const Memory& record) { array.store({i}, record[k]); });
-  };
-  for_each_record(set, count, load, where);
+void load_record(const ParticleSet& set, const Value& i, const ViewRef& records, const Value& k) {
+  pair_numbers(set, records,
+               [&](const Memory& array, const Memory& record) { array.store({i}, record[k]); });
 }
 
 std::string download(ParticleSet& set, Where where) {
@@ -91,11 +85,14 @@ std::string download(ParticleSet& set, Where where) {
 
 void upload(ParticleSet& set, std::string_view records, Where where) {
   const RecordForm form(set);
-  const auto load = [&](const ViewRef& part, std::int64_t first) {
+  const auto take = [&](const ViewRef& part, std::int64_t first) {
     write_cells(part, records.data() + first * form.bytes, part->shape[0], where);
-    load_records(set, set.parcel, part->shape[0], first, where);
+    const auto load = [&](const Value& k) {
+      load_record(set, k + algorithms::argument(first), set.parcel, k);
+    };
+    for_each_record(set, part->shape[0], load, where);
   };
-  in_parcels(set, form, std::ssize(records) / form.bytes, where, load);
+  in_parcels(set, form, std::ssize(records) / form.bytes, where, take);
 }
 
 void with_own_arrays(ParticleSet& set, const char* what, Callback<void()> work, Where where) {

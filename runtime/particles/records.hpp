@@ -16,14 +16,12 @@ struct RecordForm {
   std::int64_t bytes = 0;
 };
 
-/// In a kernel: the i-th particle becomes the k-th of an array of records.
+// In a kernel, between the i-th particle and the k-th of an array of records.
 void store_record(const ParticleSet& set, const Value& i, const ViewRef& records, const Value& k);
+void load_record(const ParticleSet& set, const Value& i, const ViewRef& records, const Value& k);
 
 // These act at once, on this rank's arrays.
 
-/// The first `count` records become the particles from that place on. They must fit.
-void load_records(const ParticleSet& set, const ViewRef& records, std::int64_t count,
-                  std::int64_t first, Where where);
 /// It waits.
 std::string download(ParticleSet& set, Where where);
 /// They become the first particles, and must fit.

@@ -7,7 +7,7 @@
 #include "elements/kernel_recorder.hpp"
 #include "runtime/distributed/ranks.hpp"
 #include "runtime/particles/bins.hpp"
-#include "runtime/particles/migration.hpp"
+#include "runtime/particles/courier.hpp"
 #include "runtime/particles/visit.hpp"
 #include "runtime/solvers/failure.hpp"
 
@@ -88,7 +88,7 @@ class Update {
     if (!removes_ && !migrates_) return;
     set_.locally(
         [where = where_, migrates = migrates_](ParticleSet& own) {
-          migrates ? own.courier->migrate(where) : own.close_gaps(where);
+          migrates ? own.courier->run(where) : own.close_gaps(where);
         },
         where_);
   }

@@ -142,6 +142,27 @@ TEST(Particles, StayAsTheyAreInAReportAndInTuning) {
   EXPECT_EQ(drift(device(), true), drift(device(), false));
 }
 
+TEST(Particles, StopTheProgramsOfASetThatIsReplaced) {
+  const Domain line(Axis(8, 0, 8));
+  const auto another = [&] { return Particles<Dot>(device(), line, 8); };
+  Particles<Dot> a = another(), b = another();
+  const Program of_a([&] { a.clear(); }), of_b([&] { b.clear(); }),
+      of_both([&] { a.clear(), b.clear(); });
+  std::swap(a, b);
+  of_a.run();
+  EXPECT_TRUE(throws_with([&] { of_both.run(); }, "must be made again", "two sets"));
+  b = another();
+  EXPECT_TRUE(throws_with([&] { of_a.run(); }, "must be made again", "has replaced"));
+  {
+    const Particles<Dot> old = std::move(a);
+    a = another();
+    of_b.run();
+  }
+  EXPECT_TRUE(throws_with([&] { of_b.run(); }, "has replaced"));
+  EXPECT_TRUE(throws_with([&] { Program([&] { a = std::move(b); }); }, "in a Program's body"));
+  EXPECT_TRUE(throws_with([&] { Program([&] { a.add({{1, 0}}); }); }, "add() of host values"));
+}
+
 TEST(Particles, HaveNoGradient) {
   Particles<Dot> dots = dots_at({1, 2}, Axis(4, 0, 4).periodic());
   Array<float> wind(device(), 4), density(device(), 4), slope(device(), 4);
@@ -154,7 +175,7 @@ TEST(Particles, HaveNoGradient) {
       [&] {
         Adjoint(step, loss, {{wind, slope}}).run(1);
       },
-      "XXX", "set_test.cpp:"));
+      "a derivative is needed", "particles", "set_test.cpp:"));
 }
 
 TEST(Particles, RefuseWhatCannotWork) {

@@ -70,8 +70,7 @@ struct Named {
   Named(const Program& steps)
       : name(steps.name()), form(cell_form<std::int64_t>()), program(Inside::handle(steps)) {}
   template <class P>
-  Named(const Particles<P>& set)
-      : form(cell_form<P>()), particles(live_handle(Inside::handle(set), {})) {}
+  Named(const Particles<P>& set) : form(cell_form<P>()), particles(Inside::handle(set).live({})) {}
   Named(std::string_view new_name, Named other) : Named(std::move(other)) { name = new_name; }
 
   std::string name;

@@ -21,8 +21,27 @@ using ParticleValues = Callback<Nodes(ParticleVisit&)>;
 ParticlesRef make_particles(const Device& device, const Staggering& cells, HostLayout layout,
                             std::int64_t position, std::int64_t capacity, double radius,
                             Where where);
-/// Throws if the handle has been moved from.
-const ParticlesRef& live_handle(const ParticlesRef& set, Where where);
+
+/// Stops the Programs of a set that a move has replaced, which they cannot follow.
+class ParticlesHandle {
+ public:
+  explicit ParticlesHandle(ParticlesRef set) : set_(std::move(set)) {}
+  ParticlesHandle(ParticlesHandle&& other) noexcept : set_(other.give_up()) {}
+  ParticlesHandle& operator=(
+      ParticlesHandle&& other);  // NOLINT(performance-noexcept-move-constructor)
+  ~ParticlesHandle();
+
+  /// Throws if it has been moved from.
+  const ParticlesRef& live(Where where) const;
+
+ private:
+  ParticlesRef give_up() noexcept;
+
+  ParticlesRef set_;
+  std::weak_ptr<ParticleSet> former_;  // which was moved out of it
+};
+
+void require_adding_now(Where where);
 Device device_of(const ParticleSet& set);
 
 void visit_particles(ParticleSet& set, Callback<void(ParticleVisit&)> body, Where where);
@@ -127,7 +146,7 @@ class Particles {
                                        detail::host_layout<P>(), offsetof(P, position), capacity,
                                        radius, where)) {}
   Particles(Particles&&) noexcept = default;
-  Particles& operator=(Particles&&) noexcept = default;
+  Particles& operator=(Particles&&) = default;  // NOLINT(performance-noexcept-move-constructor)
 
   /// `body(p, i)` fills in each new particle, whose members start at zero.
   template <class Body>
@@ -139,6 +158,7 @@ class Particles {
     detail::add_particles(live(where), count, fill, where);
   }
   void add(const std::vector<P>& values, Where where = Where::current()) {
+    detail::require_adding_now(where);
     const Array<P> table(device(), values, {}, Storage::interleaved, {}, where);
     add(
         table.size(), [&](ParticleVar<P>& p, const Index& i) { p = table[i]; }, where);
@@ -225,7 +245,7 @@ class Particles {
   template <class F>
   using ResultOf = detail::ResultValue<std::invoke_result_t<const F&, const ParticleVar<P>&>>;
 
-  detail::ParticleSet& live(Where where) const { return *detail::live_handle(handle_, where); }
+  detail::ParticleSet& live(Where where) const { return *handle_.live(where); }
 
   template <class V>
   static auto values_as(const auto& value) {
@@ -246,7 +266,7 @@ class Particles {
     }
   }
 
-  detail::ParticlesRef handle_;
+  detail::ParticlesHandle handle_;
 };
 
 /// The field at the particle, with the weights of `deposit`.
