@@ -17,7 +17,7 @@ using particles::Memory;
 
 namespace {
 
-constexpr int box_in_counters = 5, counter_count = box_in_counters + 2 * 3;
+constexpr int counter_count = static_cast<int>(Counter::filled) + 1;
 
 }  // namespace
 
@@ -45,17 +45,16 @@ ParticleSet::ParticleSet(const Device& on, particles::Space in, HostLayout membe
     next_id = make_scalar(device, Type::i64);
     assign(next_id, Value(0).as(Type::i64).node(), where);
 
-    std::array<std::int32_t, counter_count> first{};
-    const Box& own = boxes[ranks != nullptr ? ranks->rank : 0];
-    for (int axis = 0; axis < space.rank(); ++axis) {
-      first[box_in_counters + 2 * axis] = static_cast<std::int32_t>(own[axis].begin);
-      first[box_in_counters + 2 * axis + 1] = static_cast<std::int32_t>(own[axis].end);
-    }
     counters = make_array(Type::i32, counter_count, "counters", where);
-    write_cells(counters, first.data(), counter_count, where);
-    if (ranks != nullptr)
-      courier =
-          std::make_unique<particles::Courier>(*this, particles::Courier::Cargo::emigrants, where);
+    if (ranks == nullptr) return;
+
+    std::vector<std::int32_t> ends;
+    for (const auto [begin, end] : std::span(boxes[ranks->rank]).first(space.rank()))
+      ends.insert(ends.end(), {static_cast<std::int32_t>(begin), static_cast<std::int32_t>(end)});
+    own_box_ = make_array(Type::i32, std::ssize(ends), "own_box", where);
+    write_cells(own_box_, ends.data(), std::ssize(ends), where);
+    courier =
+        std::make_unique<particles::Courier>(*this, particles::Courier::Cargo::emigrants, where);
   });
   if (radius > 0) bins(where);
 }
@@ -133,8 +132,7 @@ algorithms::Value ParticleSet::owns(const Values& x, const Coordinates& depth) c
   for (int axis = 0; axis < space.rank(); ++axis) {
     const auto is_whole = [&](const Box& box) { return box[axis].size() == space.cells()[axis]; };
     if (std::ranges::all_of(boxes, is_whole)) continue;
-    const Value begin = Memory(counters)[box_in_counters + 2 * axis];
-    const Value end = Memory(counters)[box_in_counters + 2 * axis + 1];
+    const Value begin = Memory(own_box_)[2 * axis], end = Memory(own_box_)[2 * axis + 1];
     all = all & space.is_in_cells(axis, x[axis], begin + depth[axis], end - depth[axis]);
   }
   return all;

@@ -85,7 +85,7 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
   bool is_replaced = false;  // in a handle that it was moved out of
 
   std::vector<ViewRef> arrays;  // one for each number of a particle, and last the ids
-  ViewRef counters;             // and after them this rank's box
+  ViewRef counters;
   ViewRef next_id;
   /// Two of places in the arrays. The first has the particles that leave.
   std::array<ViewRef, 2> lists;
@@ -101,6 +101,7 @@ class ParticleSet : public std::enable_shared_from_this<ParticleSet> {
 
   std::map<std::pair<Type, std::size_t>, ViewRef> scratch_;
   std::unique_ptr<particles::Bins> bins_;
+  ViewRef own_box_;  // in an array, so that all ranks have the same kernels
   particles::Replay closing_;
 };
 
