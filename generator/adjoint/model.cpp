@@ -26,7 +26,7 @@ ModelPart expanded(const Statement& statement) {
   if (std::holds_alternative<Call>(statement.action))
     return {.obstacle = "a loop of unknown length"};
   if (std::holds_alternative<RoutineCall>(statement.action))
-    return {.obstacle = "a call of another library"};
+    return {.obstacle = "a call of another library, or work on particles"};
   return {{statement}, {Role{}}};
 }
 

@@ -45,7 +45,7 @@ ParticleSet::ParticleSet(const Device& on, particles::Space in, HostLayout membe
     next_id = make_scalar(device, Type::i64);
     assign(next_id, Value(0).as(Type::i64).node(), where);
 
-    counters = make_array(Type::i32, counter_count, "counters", where);
+    counters = make_array(Type::i32, counter_count, "particles", where);  // as errors call it
     if (ranks == nullptr) return;
 
     std::vector<std::int32_t> ends;

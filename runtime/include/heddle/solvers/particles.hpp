@@ -27,8 +27,8 @@ class ParticlesHandle {
  public:
   explicit ParticlesHandle(ParticlesRef set) : set_(std::move(set)) {}
   ParticlesHandle(ParticlesHandle&& other) noexcept : set_(other.give_up()) {}
-  ParticlesHandle& operator=(
-      ParticlesHandle&& other);  // NOLINT(performance-noexcept-move-constructor)
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor)
+  ParticlesHandle& operator=(ParticlesHandle&& other);
   ~ParticlesHandle();
 
   /// Throws if it has been moved from.
