@@ -93,7 +93,7 @@ Bits HostMemory::load(const View& view, const Coordinates& cell) {
 Bits HostMemory::held_or(const View& view, const Coordinates& cell, Bits value) {
   const Coordinates at = in_grid(view, cell);
   const int axis = ruling_axis(*view.grid, at);
-  return axis < 0 ? value : given_value(view, axis, at);
+  return axis < 0 || !is_floating(view.placement.type) ? value : given_value(view, axis, at);
 }
 
 Bits HostMemory::read(const View& view, const Coordinates& cell) {
@@ -103,7 +103,9 @@ Bits HostMemory::read(const View& view, const Coordinates& cell) {
 Bits HostMemory::read_in_grid(const View& view, Coordinates at) {
   const Grid& grid = *view.grid;
   const int axis = ruling_axis(grid, at);
-  if (axis < 0) return load_value(view.placement.type, place_of(view, at));
+  // A copy of the cells' bits, which has another type, knows no walls.
+  if (axis < 0 || (is_held(grid, axis, at[axis]) && !is_floating(view.placement.type)))
+    return load_value(view.placement.type, place_of(view, at));
 
   const std::int64_t i = at[axis], extent = grid.shape[axis];
   const Bits given = given_value(view, axis, at);
