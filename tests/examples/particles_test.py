@@ -48,7 +48,8 @@ class Particles(example.ExampleTest):
         self.assertGreater(v.std(axis=0).min(), 0.1, "the particles have not met")
 
     def test_a_blow_up_names_the_step(self):
-        self.assert_fails(r"is NaN or infinite.* in step \d+", size=SIZE, dt=0.3)
+        # The example looks at the speeds after each batch of steps, whose length goes by the clock.
+        self.assert_fails(r"(is NaN or infinite.* in|blew up by) step \d+", size=SIZE, dt=0.3)
 
 
 unittest.main()
