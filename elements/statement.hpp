@@ -55,6 +55,8 @@ struct ItemKernel {
   std::array<std::int64_t, 3> most{};
   /// Set if it belongs to `inject`, or to a probe at points.
   std::shared_ptr<const Handover> handover = {};
+  /// Such a kernel has another form on each kind of device, so none has a derivative.
+  bool is_over_particles = false;
 };
 
 /// `target = value` over the target's shape; or, for a reduction, over the value's.

@@ -33,6 +33,7 @@ NodeRef chosen(const NodeRef& condition, const NodeRef& value, const NodeRef& ot
 class ItemReader {
  public:
   ItemReader(const ItemKernel& kernel, Where where) : shape_{kernel.rank}, where_(where) {
+    if (kernel.is_over_particles) throw Obstacle{"work on particles"};
     if (kernel.group_size) throw Obstacle{"a for_each_group, or an algorithm that uses one"};
     for (int axis = 0; axis < kernel.rank; ++axis)
       shape_.extents[axis] = static_cast<std::int64_t>(kernel.counts[axis]->bits);

@@ -170,7 +170,8 @@ TermId Flattener::expand(Formula& formula, const Shifted& root, const SharedValu
   while (true) {
     auto& [shifted, is_kept, operands] = path.back();
     const Node& node = *shifted.node;
-    if (operands.size() < node.operands.size()) {
+    // The rest of a requirement's operands are figures for its message, and may be many.
+    if (operands.size() < (node.op == Op::require ? 2 : node.operands.size())) {
       const Node& operand = *node.operands[operands.size()];
       const Shifted next = operand_of(shifted, operand);
       // What has no shape is the same under every shift of its user.

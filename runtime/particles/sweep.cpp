@@ -47,6 +47,7 @@ void Sweep::run(Callback<void(const Value&)> body) const {
 }
 
 void submit_kernel(ItemKernel kernel, Where where) {
+  kernel.is_over_particles = true;
   Statement statement{std::move(kernel), where};
   submit({&statement, 1});
 }

@@ -3,6 +3,7 @@
 
 #include <heddle/heddle.hpp>
 
+#include "runtime/device/introspection.hpp"
 #include "samples.hpp"
 #include "support/device.hpp"
 #include "support/failures.hpp"
@@ -164,18 +165,22 @@ TEST(Particles, StopTheProgramsOfASetThatIsReplaced) {
 }
 
 TEST(Particles, HaveNoGradient) {
-  Particles<Dot> dots = dots_at({1, 2}, Axis(4, 0, 4).periodic());
-  Array<float> wind(device(), 4), density(device(), 4), slope(device(), 4);
-  const Program step([&] {
-    dots.for_each([&](auto& p) { p.position += gather(wind, p); });
-    dots.deposit(density, 1);
-  });
-  const auto loss = [&] { return sum(density * density); };
-  EXPECT_TRUE(throws_with(
-      [&] {
-        Adjoint(step, loss, {{wind, slope}}).run(1);
-      },
-      "a derivative is needed", "particles", "set_test.cpp:"));
+  for (const auto architecture : {detail::Architecture::cpu, detail::Architecture::gpu}) {
+    const Device on = detail::reopen(
+        device(), [&](detail::Target& target) { target.architecture = architecture; });
+    Particles<Dot> dots(on, Domain(Axis(4, 0, 4).periodic()), 8);
+    Array<float> wind(on, 4), density(on, 4), slope(on, 4);
+    const Program step([&] {
+      dots.for_each([&](auto& p) { p.position += gather(wind, p); });
+      dots.deposit(density, 1);
+    });
+    const auto loss = [&] { return sum(density * density); };
+    EXPECT_TRUE(throws_with(
+        [&] {
+          Adjoint(step, loss, {{wind, slope}}).run(1);
+        },
+        "a derivative is needed", "particles", "set_test.cpp:"));
+  }
 }
 
 TEST(Particles, RefuseWhatCannotWork) {
