@@ -44,6 +44,12 @@ double count_of(const Box& box) {
   return count;
 }
 
+double count_of(const Boxes& boxes) {
+  double count = 0;
+  for (const Box& box : boxes) count += count_of(box);
+  return count;
+}
+
 class Sharer {
  public:
   Sharer(const StepGraph& segment, const Inventory& program, const Ranks& ranks, bool is_checked)
@@ -52,14 +58,9 @@ class Sharer {
     for (Interval& ids : middle) ids = moved(Interval{0, ids.size() > 0 ? 1 : 0}, ids.end / 2);
     const auto by_all = reach_.touched_by(all_), by_one = reach_.touched_by(middle);
     for (std::size_t k = 0; k < accesses_.size(); ++k) {
-      const auto cells = [&](const TouchedCells& touched) {
-        double sum = 0;
-        for (const Box& box : touched.nearest) sum += count_of(box);
-        return sum;
-      };
       places_.push_back(
           segment.place_of(*segment.edge(segment[0].operands.at(&accesses_[k].view())).grid));
-      spreads_.push_back(cells(by_all[k]) / std::max(cells(by_one[k]), 1.0));
+      spreads_.push_back(count_of(by_all[k].nearest) / std::max(count_of(by_one[k].nearest), 1.0));
     }
     for (const Node* store :
          is_checked ? stores_that_may_race(kernel_) : std::vector<const Node*>())
@@ -171,12 +172,13 @@ class Sharer {
     }
     for (const int place : tallied)
       shares.grids[place] = {.way = Way::tallied, .members = members_to_tally(place)};
-    if (const auto leader = leader_of(shares)) {
-      for (int rank = 0; rank < ranks_.count; ++rank)
-        shares.items.push_back(items_of(rank, *leader, shares));
-    } else {
+    const auto leader = leader_of(shares);
+    for (int rank = 0; leader && rank < ranks_.count; ++rank)
+      shares.items.push_back(items_of(rank, *leader, shares));
+    // If only tallies are written, any rank may run an item, but just one.
+    if (!leader || (!accesses_[*leader].writes() && !tallied.empty() &&
+                    count_of(shares.items) != count_of(all_)))
       shares.items = Partition(counts_of(kernel_), ranks_).boxes();
-    }
     find_cells(shares);
     return shares;
   }
@@ -237,8 +239,7 @@ class Sharer {
   }
 
   const char* obstacle_to(const ItemShares& shares) const {
-    double items = 0;
-    for (const Box& part : shares.items) items += count_of(part);
+    const double items = count_of(shares.items);
     if (items != count_of(all_) &&
         std::ranges::count(shares.grids, Way::tallied, &GridShare::way) > 0)
       return "a tally would count an item twice";
