@@ -2,6 +2,7 @@
 #include "generator/passes.hpp"
 
 #include "elements/fail.hpp"
+#include "generator/graph/graph_writer.hpp"
 #include "generator/graph/print_graph.hpp"
 #include "generator/graph/verify_graph.hpp"
 #include "generator/ir/analysis.hpp"
@@ -16,6 +17,7 @@
 #include "generator/schedule/fuse.hpp"
 #include "generator/schedule/hazards.hpp"
 #include "generator/schedule/print_schedule.hpp"
+#include "generator/schedule/wanted_cells.hpp"
 #include "generator/transform/blocks.hpp"
 #include "generator/transform/compute_again.hpp"
 #include "generator/transform/dead_values.hpp"
@@ -50,6 +52,7 @@ class Compiler {
     StepSchedule schedule = fuse(std::move(graph), context_);
     after("fuse", schedule);
     place_outputs(schedule);
+    mark_wanted_cells(schedule, context_.wanted);
     after("hazards", schedule);
     stream_in_place(schedule, request_.in_place_phase, context_);
     after("in_place", schedule);
@@ -57,6 +60,13 @@ class Compiler {
     after("blocks", schedule);
     Plan plan = lower_schedule(std::move(schedule), context_, *this);
     if (!request_.tiles.empty()) plan.depth = request_.tiles.front().steps;
+    plan.source = printer_.text();
+    return plan;
+  }
+
+  Plan plan(std::vector<Kernel> kernels) {
+    Plan plan;
+    for (Kernel& kernel : kernels) plan.steps.emplace_back((*this)(std::move(kernel), {}));
     plan.source = printer_.text();
     return plan;
   }
@@ -99,6 +109,7 @@ class Compiler {
 
   LaunchStep describe_launch(const Kernel& kernel, Where where) const {
     LaunchStep launch{.geometry = kernel.geometry,
+                      .inner_groups = kernel.inner_groups,
                       .tolerated_spill = kernel.tolerated_spill,
                       .work = kernel.work,
                       .where = where};
@@ -130,6 +141,12 @@ Context context_of(const PlanRequest& request, const Target& target) {
 
 Plan make_plan(const PlanRequest& request, const Target& target) {
   return Compiler(request, target).plan();
+}
+
+Plan plan_of_kernels(std::vector<Kernel> kernels, const std::string& name,
+                     const Inspection& inspection, const Target& target) {
+  const PlanRequest request{GraphWriter({}, true).finish(), name, {}, inspection};
+  return Compiler(request, target).plan(std::move(kernels));
 }
 
 }  // namespace heddle::detail

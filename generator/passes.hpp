@@ -12,6 +12,8 @@
 
 namespace heddle::detail {
 
+struct Kernel;
+
 /// What is done with the form that each pass leaves.
 struct Inspection {
   bool verifies = false;
@@ -25,7 +27,7 @@ struct PlanRequest {
   Inspection inspection = {};
   bool wants_analysis = false;
   /// The cells at each end of an axis that may need a halo from another rank. If there are any,
-  /// the first kernel can be launched in two parts.
+  /// the first kernel may have `LaunchStep::inner_groups`.
   Coordinates rim{};
   /// One rank's share of a Program, whose fields must be arranged as the other ranks' are.
   bool is_share = false;
@@ -35,7 +37,7 @@ struct PlanRequest {
   /// Each kernel takes so many `Control::stop`s, with a round for each. It does nothing unless each
   /// is 0 or that round, so the round that sets a stop runs to its end, whoever sees the store.
   int gates = 0;
-  /// A tile that takes all those steps may leave out the other cells.
+  /// A kernel that takes all those steps may leave out the other cells.
   WantedCells wanted = {};
 };
 
@@ -43,5 +45,8 @@ Context context_of(const PlanRequest& request, const Target& target);
 
 /// Throws if a statement, an option or a tile is invalid, or beyond the target.
 Plan make_plan(const PlanRequest& request, const Target& target);
+/// Of kernels that have no graph, and run one after another.
+Plan plan_of_kernels(std::vector<Kernel> kernels, const std::string& name,
+                     const Inspection& inspection, const Target& target);
 
 }  // namespace heddle::detail

@@ -15,16 +15,13 @@ namespace heddle::detail {
 // A plan refers to buffers by slot. The first slots are the current buffers of the inventory's
 // grids. The rest are spares, which hold nothing from one run to the next.
 
-/// The groups of a kernel that need no halo from another rank, and the rest.
-enum class GroupSet : std::uint8_t { none, inner, rim };
-
 struct Argument {
   enum class Kind : std::uint8_t {
     slot,
     number,
     number_table,
     step_index,
-    skipped_part,
+    first_group,  // of a launch that takes only some; see `inner_groups`
     check_record,
     check_tag,
     gate,  // see `PlanRequest::gates`
@@ -65,6 +62,8 @@ struct LaunchStep {
   std::string kernel = {};
   std::vector<Argument> arguments = {};
   LaunchGeometry geometry;
+  /// So many come first and need no halo from another rank. If there are any, all lie along x.
+  std::int64_t inner_groups = 0;
   std::int64_t local_bytes = 0;  // that the launch provides, since the text cannot declare them
   /// If the library could choose a lighter schedule: the bytes that an item may spill without that.
   std::optional<std::int64_t> tolerated_spill = {};

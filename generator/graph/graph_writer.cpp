@@ -78,13 +78,19 @@ Access NodeCopier::located(Access access) const {
   return access;
 }
 
-GraphNode NodeCopier::copy(const GraphNode& node, Callback<Access(TermId)> move_edge,
-                           const std::function<TermId(int axis)>& coordinate) {
+GraphNode NodeCopier::copy(const GraphNode& node, Callback<Access(TermId)> move_edge) {
+  return rewritten(
+      node, [&](TermId edge) { return to_.formula().read(move_edge(edge)); },
+      [&](int axis) { return to_.formula().cell(axis); });
+}
+
+GraphNode NodeCopier::rewritten(const GraphNode& node, Callback<TermId(TermId)> edge,
+                                Callback<TermId(int)> coordinate) {
   terms_.copy(from_.formula(), node.roots(), [&](TermId id, const Term& term) {
-    if (term.op == Op::read) return to_.formula().read(move_edge(id));
+    if (term.op == Op::read) return edge(id);
     if (term.op == Op::step_index) return to_.formula().step_index(step_count);
-    return term.op == Op::coordinate && coordinate ? coordinate(static_cast<int>(term.bits))
-                                                   : to_.formula().add(term);
+    return term.op == Op::coordinate ? coordinate(static_cast<int>(term.bits))
+                                     : to_.formula().add(term);
   });
   GraphNode copy = node;
   copy.step_count = step_count;

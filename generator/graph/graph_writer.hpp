@@ -45,9 +45,10 @@ class NodeCopier {
   /// The access, in the grid where it has been located.
   Access located(Access access) const;
   /// The node in the new formula, for the caller to add. Its writes and domain are as they were.
-  /// Coordinates move if `coordinate` is given.
-  GraphNode copy(const GraphNode& node, Callback<Access(TermId)> move_edge,
-                 const std::function<TermId(int axis)>& coordinate = {});
+  GraphNode copy(const GraphNode& node, Callback<Access(TermId)> move_edge);
+  /// The same, where each edge and each coordinate becomes any term of the new formula.
+  GraphNode rewritten(const GraphNode& node, Callback<TermId(TermId)> edge,
+                      Callback<TermId(int axis)> coordinate);
   /// What `step_index()` means in the nodes that are copied.
   StepCount step_count;
   /// The terms that follow mean other cells than those before.

@@ -94,6 +94,8 @@ struct Memory {
   bool is_shift_register = false;
   /// Has no `restrict`, so that the driver's compiler moves no access across a barrier or a store.
   bool keeps_order = false;
+  /// What is loaded from it or stored there should be the first to leave the cache.
+  bool is_passing = false;
 };
 
 /// A `Text` whose holes are resolved. A hole that is a pointer has a memory, and its operand is
@@ -111,7 +113,8 @@ struct Kernel {
   std::vector<KernelText> texts;
   std::vector<Check> checks;
   LaunchGeometry geometry;
-  int resident_groups = 0;  // on a compute unit, if the schedule counts on so many
+  std::int64_t inner_groups = 0;  // as in a `LaunchStep`
+  int resident_groups = 0;        // on a compute unit, if the schedule counts on so many
   std::optional<std::int64_t> tolerated_spill;  // as in a `LaunchStep`
   KernelWork work;
   std::vector<std::string> notes;  // for the report: why it is not fused or vectorised further

@@ -2,17 +2,33 @@
 
 #include <algorithm>
 
-#include "generator/lower/parts.hpp"
-
 namespace heddle::detail {
 namespace {
 
 constexpr std::array<const char*, max_rank> axis_names{"x", "y", "z", "w"};
 
+GroupOrder groups_of(Builder& builder, const Sweep& sweep, const Schedule& schedule,
+                     const Coordinates& rim) {
+  Coordinates counts{};
+  Box inner;
+  for (int axis = 0; axis < max_rank; ++axis) {
+    const std::int64_t block = schedule.block(axis);
+    counts[axis] = schedule.groups(sweep, axis);
+    inner[axis] = inner_groups(counts[axis], sweep.cells[axis], rim[axis], [&](std::int64_t group) {
+      return Interval{group * block, (group + 1) * block};
+    });
+  }
+  return {builder, counts, inner};
+}
+
 }  // namespace
 
-LoopNest::LoopNest(Builder& builder, const Sweep& sweep, const Schedule& schedule)
-    : builder_(builder), sweep_(sweep), schedule_(schedule) {
+LoopNest::LoopNest(Builder& builder, const Sweep& sweep, const Schedule& schedule,
+                   const Coordinates& rim)
+    : builder_(builder),
+      sweep_(sweep),
+      schedule_(schedule),
+      groups_(groups_of(builder, sweep, schedule, rim)) {
   for (int axis = 0; axis < max_rank; ++axis) loops_[axis] = loop_of(axis);
   // Guards go outside loops, and the loop along x goes innermost.
   for (const bool is_loop : {false, true}) {
@@ -23,50 +39,11 @@ LoopNest::LoopNest(Builder& builder, const Sweep& sweep, const Schedule& schedul
   }
 }
 
-LaunchGeometry LoopNest::geometry() const {
-  LaunchGeometry geometry;
-  for (int axis = 0; axis < 3; ++axis) {
-    geometry[axis] = {schedule_.group[axis], schedule_.groups(sweep_, axis)};
-  }
-  geometry[2].count *= schedule_.groups(sweep_, 3);
-  return geometry;
-}
-
-Value LoopNest::launch_id(Code code, int axis) {
-  const std::int64_t groups = code == Code::local_id ? 1 : schedule_.groups(sweep_, axis);
-  const std::int64_t count = groups * (code == Code::group_id ? 1 : schedule_.group[axis]);
-  if (axis < 2 || sweep_.rank < 4 || count == 1) return builder_.id(code, axis, count);
-  // The third and fourth axes share one dimension, in groups of one.
-  const Value both = builder_.id(code, 2, geometry()[2].count);
-  return builder_.apply(axis == 2 ? Op::modulo : Op::divide, both,
-                        builder_.index(schedule_.groups(sweep_, 2)));
-}
-
-void LoopNest::skip_part(const Coordinates& rim) {
-  if (rim == Coordinates{}) return;
-  Parts parts(builder_, rim);
-  for (int axis = 0; axis < max_rank; ++axis) {
-    const Value begin = builder_.times(launch_id(Code::group_id, axis), schedule_.block(axis));
-    parts.add_axis(axis, sweep_.cells[axis], begin, builder_.plus(begin, schedule_.block(axis)));
-  }
-  parts.skip();
-}
-
-Value LoopNest::group_number() {
-  Value number = builder_.index(0);
-  for (int axis = 3; axis-- > 0;) {
-    const std::int64_t count = geometry()[axis].count;
-    const Value before = builder_.times(number, count);
-    number = builder_.apply(Op::add, before, builder_.id(Code::group_id, axis, count));
-  }
-  return number;
-}
-
 Value LoopNest::item_number() {
   Value number = builder_.index(0);
   for (int axis = 3; axis-- > 0;) {
     const Value before = builder_.times(number, schedule_.group[axis]);
-    number = builder_.apply(Op::add, before, launch_id(Code::local_id, axis));
+    number = builder_.apply(Op::add, before, local_id(axis));
   }
   return builder_.named(number, "item");
 }
@@ -76,17 +53,18 @@ LoopNest::Loop LoopNest::loop_of(int axis) {
   const std::int64_t unit = axis == 0 ? schedule_.width : 1;
   const std::string name = axis_names[axis];
   if (schedule_.span[axis] == 1) {
-    return {b.named(b.times(launch_id(Code::global_id, axis), unit), name), no_value, unit};
+    return {b.named(b.times(groups_.global_id(axis, schedule_.group[axis]), unit), name), no_value,
+            unit};
   }
   // The items of a group take turns, so that they stay side by side.
-  const Value block = b.times(launch_id(Code::group_id, axis), schedule_.block(axis));
-  const Value begin = b.apply(Op::add, block, b.times(launch_id(Code::local_id, axis), unit));
+  const Value block = b.times(groups_.group_id(axis), schedule_.block(axis));
+  const Value begin = b.apply(Op::add, block, b.times(local_id(axis), unit));
   return {b.named(begin, name + "_begin"), b.plus(block, schedule_.block(axis)),
           unit * schedule_.group[axis]};
 }
 
 Interval LoopNest::interior() const {
-  Interval cells = sweep_.cells[0];
+  Interval cells = overlap(sweep_.cells[0], {0, sweep_.extents[0]});
   for (const Access* access : sweep_.field_accesses()) {
     const std::int64_t origin = access->placement.axes[0].origin;
     if (is_contiguous(*access)) cells = overlap(cells, moved(access->plain_cells(0), -origin));

@@ -22,12 +22,11 @@ class StageLowering {
       : stage_(stage),
         sweep_(scheduled.sweep),
         schedule_(scheduled.schedule),
-        rim_(context.rim),
         architecture_(context.target.architecture),
         max_table_bytes_(context.target.constant_memory_bytes),
         operands_(builder_, context, slots),
         cells_(builder_, operands_, schedule_, context.options),
-        nest_(builder_, sweep_, schedule_),
+        nest_(builder_, sweep_, schedule_, context.rim),
         reporter_(builder_, operands_, context),
         checks_nan_(context.options.check_nan),
         values_(stage.formula.size(), no_value) {}
@@ -42,7 +41,7 @@ class StageLowering {
            operands_.table_bytes(), max_table_bytes_);
     }
     Kernel& kernel = builder_.kernel();
-    kernel.geometry = nest_.geometry();
+    nest_.groups().finish(schedule_.group);
     kernel.summary = summary();
     kernel.work = work_of(stage_);
     if (schedule_.width > 1 && !schedule_.owns_rows) kernel.tolerated_spill = 160;
@@ -59,7 +58,6 @@ class StageLowering {
   }
 
   void emit_nest() {
-    if (stage_.shape.rank > 0) nest_.skip_part(rim_);
     const Coordinates& span = schedule_.span;
     for (const Reduction& reduction : stage_.reductions) {
       accumulators_.emplace_back(builder_, reduction.kind, stage_.formula[reduction.value].type,
@@ -202,7 +200,7 @@ class StageLowering {
         for (const Access& target : stage_.reductions[i].targets) {
           const int memory = operands_.memory(target);
           const Value bits = builder_.convert(builder_.memory(memory).type, totals[i]);
-          builder_.store(memory, nest_.group_number(), bits);
+          builder_.store(memory, nest_.groups().number(), bits);
         }
       }
     });
@@ -221,7 +219,6 @@ class StageLowering {
   const Stage& stage_;
   const Sweep& sweep_;
   const Schedule& schedule_;
-  const Coordinates& rim_;
   Architecture architecture_;
   std::int64_t max_table_bytes_;
   Builder builder_;

@@ -25,6 +25,17 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) heddle_lanes {
 };
 )";
 
+constexpr std::string_view passing_accesses =
+    R"(static __device__ heddle_lanes<uint, 4> heddle_load_passing(int i, const uint* p) {
+  const uint4 v = __ldcs((const uint4*)p + i);
+  return {{v.x, v.y, v.z, v.w}};
+}
+
+static __device__ void heddle_store_passing(heddle_lanes<uint, 4> v, int i, uint* p) {
+  __stcs((uint4*)p + i, uint4{v.s[0], v.s[1], v.s[2], v.s[3]});
+}
+)";
+
 /// Raw text is in the device's dialect. With these, the simplest OpenCL C is valid too.
 constexpr auto opencl_words =
     std::to_array<std::array<std::string_view, 2>>({{"mul24", "(a, b) ((a) * (b))"},
@@ -102,6 +113,11 @@ class CudaSpelling final : public Spelling {
   }
   std::string atomic_function(AtomicKind kind, Type type, Space /*space*/) override {
     return use(cuda_atomic(kind, type));
+  }
+  std::string passing_function(const Instruction& access) override {
+    if (access.type != Type::u32 || access.lanes != 4) return "";
+    helpers_.emplace(passing_accesses);
+    return access.code == Code::load ? "heddle_load_passing" : "heddle_store_passing";
   }
   std::string barrier(bool /*orders_global_memory*/) override { return "__syncthreads()"; }
   Phrase shuffle(const Instruction& shuffle, const Phrase& value) override {

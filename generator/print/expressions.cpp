@@ -253,15 +253,18 @@ Phrase Expressions::place(const Instruction& access, Value index) {
       Binding::prefix};
 }
 
+std::string Expressions::function_for(const Instruction& access) {
+  const Memory& memory = kernel_.memories[access.memory];
+  if (memory.space == Space::variable || access.lanes == 1) return "";
+  if (!access.aligned) return spelling_.unaligned_function(access, memory.space);
+  return memory.is_passing ? spelling_.passing_function(access) : "";
+}
+
 Phrase Expressions::load(const Instruction& instruction) {
   if (instruction.operands.empty()) return place(instruction, no_value);
   const Value index = instruction.operands[0];
-  if (instruction.lanes > 1 && !instruction.aligned) {
-    return {fmt::format(
-        "{}(0, {})",
-        spelling_.unaligned_function(instruction, kernel_.memories[instruction.memory].space),
-        pointer(instruction.memory, index))};
-  }
+  if (const std::string function = function_for(instruction); !function.empty())
+    return {fmt::format("{}(0, {})", function, pointer(instruction.memory, index))};
   if (instruction.operands.size() == 1) return place(instruction, index);
   const bool is_scalar = instruction.lanes == 1;
   const Phrase zero =

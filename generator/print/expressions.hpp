@@ -22,6 +22,8 @@ class Expressions {
   Phrase widened(Value value, int lanes, int mask_bytes = 4);
   /// The address of an element.
   std::string pointer(int memory, Value index);
+  /// The one that loads or stores this, if a subscript will not do.
+  std::string function_for(const Instruction& access);
   /// A scalar or an aligned vector, as something to read or assign.
   Phrase place(const Instruction& access, Value index);
 

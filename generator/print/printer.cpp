@@ -205,10 +205,9 @@ class KernelPrinter {
 
   void print_store(const Instruction& store) {
     const Value index = store.operands.back();
-    if (store.operands.size() > 1 && store.lanes > 1 && !store.aligned) {
-      return line("{}({}, 0, {});",
-                  spelling_.unaligned_function(store, kernel_.memories[store.memory].space),
-                  stored_value(store), expressions_.pointer(store.memory, index));
+    if (const std::string function = expressions_.function_for(store); !function.empty()) {
+      return line("{}({}, 0, {});", function, stored_value(store),
+                  expressions_.pointer(store.memory, index));
     }
     line("{} = {};", expressions_.place(store, index).text, stored_value(store));
   }

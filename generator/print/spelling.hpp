@@ -69,6 +69,8 @@ class Spelling {
   virtual std::string unaligned_function(const Instruction& /*access*/, Space /*space*/) {
     internal_error("this dialect has no unaligned vectors");
   }
+  /// One that is called in the same way for an aligned access, if `Memory::is_passing` needs one.
+  virtual std::string passing_function(const Instruction& /*access*/) { return ""; }
   virtual std::string barrier(bool orders_global_memory) = 0;
   virtual Phrase shuffle(const Instruction& /*shuffle*/, const Phrase& /*value*/) {
     internal_error("this dialect has no shuffles");

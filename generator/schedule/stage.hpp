@@ -39,6 +39,8 @@ inline constexpr std::int64_t max_row_items = 256;
 
 struct Stage {
   Shape shape;
+  /// Along an axis where it has any cells, nothing reads what is stored for the others.
+  Box wanted = {};
   Formula formula;
   std::vector<Store> stores;
   std::vector<Reduction> reductions;

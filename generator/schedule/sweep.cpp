@@ -82,6 +82,11 @@ Sweep sweep_of(const Stage& stage, int width) {
       end[axis] = std::max(end[axis], box[axis].end);
     }
   }
+  for (int axis = 0; axis < sweep.rank; ++axis) {
+    if (stage.wanted[axis].size() <= 0) continue;
+    start[axis] = stage.wanted[axis].begin;
+    end[axis] = stage.wanted[axis].end;
+  }
   const auto accesses = sweep.field_accesses();
   if (!accesses.empty() && has_aligned_rows(*accesses.front(), width)) {
     start[0] -= floor_mod(skew_of(*accesses.front(), width) + start[0], width);

@@ -1,5 +1,6 @@
 // The cells that a stage's kernel visits. They may be more than the stage's own: to carry the rest
-// of a grid over into a second buffer, or to start each row at an aligned vector.
+// of a grid over into a second buffer, or to start each row at an aligned vector. They are fewer
+// if only some are wanted.
 #pragma once
 
 #include <optional>

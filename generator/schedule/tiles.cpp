@@ -18,6 +18,11 @@ TileAxis::TileAxis(const Cascade& cascade, int axis, std::int64_t tile_size, std
   if (stride > 0) count = std::max<std::int64_t>(ceil_div(covered, stride), 1);
 }
 
+Interval TileAxis::own_cells(std::int64_t tile) const {
+  const std::int64_t begin = tile * stride + (wraps ? own.begin : halo_before);
+  return {tile == 0 ? own.begin : begin, tile == count - 1 ? own.end : begin + stride};
+}
+
 Timing::Timing(const Cascade& cascade, int phases, int prefetch)
     : lags(cascade.levels.size()), oldest(cascade.values.size(), -1) {
   share_out_phases(cascade, phases);

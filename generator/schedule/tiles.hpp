@@ -15,6 +15,8 @@ struct TileAxis {
 
   /// False if the halo leaves nothing of a tile.
   bool is_possible() const { return count > 0; }
+  /// The cells whose results a tile stores.
+  Interval own_cells(std::int64_t tile) const;
 
   std::int64_t extent;
   bool wraps;

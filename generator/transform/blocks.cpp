@@ -72,6 +72,7 @@ class BlockSweep {
     }
     stage_.formula = std::move(formula_);
     stage_.shape.extents[0] = graph_.slots_of(grid_).shape[0];
+    stage_.wanted[0] = {};
     choose_output_modes(stage_, graph_);
   }
 

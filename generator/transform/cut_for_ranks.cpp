@@ -103,7 +103,7 @@ class Cutter {
   }
 
   StepGraphRef segment(int begin, int end) const {
-    GraphWriter writer(inventory_of(begin, end), false);
+    GraphWriter writer(inventory_of(begin, end), graph_.runs_at_once());
     NodeCopier copier(graph_, writer);
     for (const auto& [key, copy] : copies_) {
       if (writer.graph().place_of(*copy) >= 0)

@@ -89,6 +89,7 @@ void restore_order(Stage& stage, const std::vector<Stream>& streams) {
   stage.formula = std::move(formula);
   stage.stores = std::move(stores);
   stage.outputs = std::move(outputs);
+  stage.wanted = {};  // some wait in a halo
   stage.reductions.clear();
   stage.checks.clear();
 }

@@ -1,6 +1,9 @@
 #include "runtime/distributed/deep_halos.hpp"
 
+#include <numeric>
+
 #include "runtime/distributed/footprint.hpp"
+#include "runtime/distributed/links.hpp"
 #include "runtime/distributed/pointwise_items.hpp"
 
 namespace heddle::detail {
@@ -108,6 +111,12 @@ DeepHalos deep_halos(const StepGraph& graph, int steps, bool is_thrifty) {
   DeepHalos halos{steps, {}, grids};
   for (int axis = 0; axis < max_rank; ++axis) {
     if (partition.splits(axis)) halos.depth[axis] = creeps[axis][steps];
+  }
+  // A GPU moves a whole vector at a row's end faster than a part of one.
+  if (grids[0]->shape.rank > 1 && ranks_of(*grids[0]).links->reach_all()) {
+    const std::int64_t cell_bytes = std::ranges::max(grids, {}, &Grid::cell_bytes)->cell_bytes;
+    halos.depth[0] =
+        round_up(halos.depth[0], 16 / std::gcd(std::max<std::int64_t>(cell_bytes, 4), 16));
   }
   return halos;
 }

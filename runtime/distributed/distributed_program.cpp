@@ -39,6 +39,30 @@ void run_on_own_scalars(std::vector<Statement> statements) {
   submit(statements);
 }
 
+std::vector<StepGraphRef> segments_of(const StepGraph& graph) {
+  const auto remote_reads = [&](const GraphNode& node) {
+    std::vector<TermId> edges;
+    for (const Reading& reading : Footprint(graph, node).readings) {
+      if (reading.distance != Reading::Distance::own) edges.push_back(reading.edge);
+    }
+    return edges;
+  };
+  const auto make_like = [](const GridRef& grid) {
+    return make_field_like(whole_view(grid, Type::u8))->grid;
+  };
+  return cut_for_ranks(graph, {remote_reads, make_like});
+}
+
+/// Among statements that run at once, only the rule on a wall does.
+bool reads_own_results(const StepGraph& graph) {
+  const auto is_new = [&](TermId edge) {
+    return graph.edge(edge).version >= std::ssize(graph.inventory().grids);
+  };
+  return std::ranges::any_of(graph.nodes(), [&](const GraphNode& node) {
+    return std::ranges::any_of(node.reads, is_new);
+  });
+}
+
 std::vector<std::unique_ptr<Task>> tasks_for(const StepGraphRef& segment, DeviceState& device,
                                              const Inventory& program, const Options& options) {
   const ItemKernel* items = segment->size() > 0 ? (*segment)[0].items : nullptr;
@@ -74,17 +98,7 @@ DistributedProgram::DistributedProgram(std::span<const Statement> statements,
         std::ranges::none_of(node.reads, is_local))
       item_reaches_.emplace_back(*node.items);
   }
-  const auto remote_reads = [&](const GraphNode& node) {
-    std::vector<TermId> edges;
-    for (const Reading& reading : Footprint(graph, node).readings) {
-      if (reading.distance != Reading::Distance::own) edges.push_back(reading.edge);
-    }
-    return edges;
-  };
-  const auto make_like = [](const GridRef& grid) {
-    return make_field_like(whole_view(grid, Type::u8))->grid;
-  };
-  for (const StepGraphRef& segment : cut_for_ranks(graph, {remote_reads, make_like})) {
+  for (const StepGraphRef& segment : segments_of(graph)) {
     if (const GraphNode& first = (*segment)[0]; first.body) {
       parts_.push_back({nullptr, &statements[first.statement]});
     } else {
@@ -278,8 +292,13 @@ void run_on_ranks(std::span<const Statement> statements, const Inventory& invent
     digests.note_statements(ranks);
     digests.note_scalars(ranks);
     use_grids(device, inventory.grids, [&] {
-      for (const auto& task : tasks_for(graph, device, inventory, device.with_checks()))
-        task->run_now(inventory.key);
+      std::string key = inventory.key;
+      for (const StepGraphRef& segment :
+           reads_own_results(*graph) ? segments_of(*graph) : std::vector{graph}) {
+        for (const auto& task : tasks_for(segment, device, inventory, device.with_checks()))
+          task->run_now(key);
+        key += '+';
+      }
     });
   });
 }

@@ -80,6 +80,15 @@ Boxes boxes_with(const Grid& grid, const Halo& halo) {
   return boxes;
 }
 
+std::string need_for_whole(const Grid& grid, const Boxes& needed) {
+  const std::int64_t cells = grid.shape.cells();
+  const auto holders =
+      std::ranges::count_if(needed, [&](const Box& box) { return 8 * cells_in(box) >= 7 * cells; });
+  if (holders == 0) return "";
+  return fmt::format("needs the whole of {}, {} bytes, on {} of the ranks", describe(grid),
+                     cells * grid.cell_bytes, holders);
+}
+
 WindowRef far_window(const Grid& grid, Boxes boxes) {
   if (grid.bytes() > max_table_bytes ||
       std::ranges::count(boxes, box_of(grid.shape)) < std::ssize(boxes)) {
@@ -131,6 +140,7 @@ const WindowRef& window_of(const Grid& grid, const Halo& halo) {
     window = make_window(grid, std::move(boxes), stays ? old.cells : nullptr);
   });
   if (!stays) ranks_of(grid).or_abort([&] { move_cells(grid, old, *window); });
+  distribution.columns = {};
   distribution.halo = wider;
   distribution.revision = grid.revision;
   return distribution.window = std::move(window);

@@ -21,6 +21,8 @@ struct Distribution {
   std::uint64_t number = 0;  // by which all ranks know it
   Halo halo = {};
   WindowRef window = {};
+  /// Of the cells just before and beyond each rank's own along x, once a statement has wanted them.
+  std::array<WindowRef, 2> columns = {};
   /// The grid's revision when the window was made.
   std::optional<std::uint64_t> revision = {};
   /// Counts changes of its values.
@@ -48,6 +50,9 @@ inline bool is_local_array(const Grid& grid) {
 bool is_open(const Grid& grid, int axis);
 /// Each rank's own box with that halo.
 Boxes boxes_with(const Grid& grid, const Halo& halo);
+
+/// For a report, if some ranks' boxes are nearly all of the grid. Otherwise it is empty.
+std::string need_for_whole(const Grid& grid, const Boxes& needed);
 
 inline constexpr std::int64_t max_table_bytes = std::int64_t{1} << 20;
 /// A window beside the grid's own. That of a small table is kept, so that it travels once.

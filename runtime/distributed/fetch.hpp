@@ -15,7 +15,10 @@ class Fetch {
 
   const GridRef& source() const { return source_; }
   std::uint64_t key() const { return key_ + (backwards_ ? 1 : 0); }
-  bool is_of_halo() const { return target_ == distribution_of(*source_).window; }
+  bool is_of_halo() const {
+    const Distribution& home = distribution_of(*source_);
+    return target_ == home.window || std::ranges::count(home.columns, target_) > 0;
+  }
   /// What this rank sends to others.
   std::int64_t bytes_sent() const;
   /// It is the same on every rank.

@@ -40,6 +40,9 @@ struct Footprint {
   Boxes parts;
   std::vector<Reading> readings;  // in the order of their edges
 
+  const Reading& reading_of(TermId edge) const {
+    return *std::ranges::lower_bound(readings, edge, {}, &Reading::edge);
+  }
   /// Whether all is one shape and within a halo, as in a stencil.
   bool is_regular() const;
 };

@@ -78,13 +78,10 @@ class ItemTask final : public Task {
                           grid.shape.cells() * grid.cell_bytes <= max_table_bytes &&
                           in_program >= 0 && !program.grids[in_program].written;
     if (halos_[place] || is_table) return "";
-    const auto is_whole = [&](const Box& box) {
-      return 8 * cells_in(box) >= 7 * grid.shape.cells();
-    };
-    const auto holders = std::ranges::count_if(boxes_around(grid, share, false), is_whole);
-    if (holders == 0) return "";
-    return fmt::format("A for_each needs the whole of {}, {} bytes, on {} of the ranks, since {}",
-                       describe(grid), grid.shape.cells() * grid.cell_bytes, holders,
+    const std::string need = need_for_whole(grid, boxes_around(grid, share, false));
+    if (need.empty()) return "";
+    return fmt::format("A for_each {}, since {}", need,
+
                        share.follows_data             ? "a subscript depends on a field"
                        : shares_.why_alone != nullptr ? "it is not shared out"
                                                       : "the subscripts of a rank's items span it");

@@ -4,53 +4,13 @@
 #include <bit>
 
 #include "elements/fail.hpp"
-#include "runtime/distributed/hooks.hpp"
-#include "runtime/memory/grid_use.hpp"
-#include "runtime/memory/held_walls.hpp"
-#include "runtime/memory/rows.hpp"
 
 namespace heddle::detail {
 namespace {
 
-/// A parcel takes a multiple of this many cells, so that its vectors are aligned and its own.
-constexpr std::int64_t parcel_unit = buffer_alignment;
-
 /// Through the host, one chunk is copied while the one before it is sent.
 std::int64_t chunk_bytes(std::int64_t bytes) {
   return std::max<std::int64_t>(256 << 10, round_up(bytes / 8, 128 << 10));
-}
-
-/// A dense field in a buffer that stays another's. A single cell is an array of one.
-class Packed {
- public:
-  Packed(const std::shared_ptr<DeviceState>& device, const View& like, BufferRef buffer,
-         std::int64_t first_cell) {
-    const CellType cell{like.placement.type, like.element_bytes()};
-    const Shape shape = like.shape.rank > 0 ? like.shape : Shape{1, {1, 1, 1, 1}};
-    const GridRef grid = describe_grid(*device, cell, shape.used(),
-                                       {.kind = LayoutKind::dense, .offset = first_cell}, {});
-    grid->residence = std::make_unique<GridStorage>(device, std::move(buffer), false);
-    view = whole_view(grid, cell.type);
-  }
-  ~Packed() { storage_of(*view->grid).buffer = nullptr; }
-  Packed(const Packed&) = delete;
-  Packed& operator=(const Packed&) = delete;
-
-  ViewRef view;
-};
-
-void copy_part_of_array(const View& cells, Buffer& box, std::int64_t first_cell, bool packs) {
-  const GridStorage& storage = storage_of(*cells.grid);
-  DeviceState& device = *storage.device;
-  const Rows own = rows_to_transfer(cells).at(0);
-  const Rows boxed{first_cell * cells.element_bytes(), own.length};
-  use_view(cells, !packs, [&] {
-    device.queues().use(*storage.buffer, !packs);
-    device.queues().use(box, packs);
-    packs ? device.backend().copy(*storage.buffer, own, box, boxed.offset)
-          : device.backend().copy(box, boxed, *storage.buffer, own.offset);
-    device.count_queued();
-  });
 }
 
 }  // namespace
@@ -147,32 +107,18 @@ Links::Round::Round(Links& links, std::span<const Parcel> parcels)
     : links_(links), ranks_(links.ranks_), device_(ranks_.device) {
   for (const auto& [peer, is_sent, cells, is_part_of_array] : parcels) {
     Load& load = is_sent ? legs_[peer].out : legs_[peer].in;
-    const std::int64_t cell_bytes = cells->element_bytes();
-    const std::int64_t first = round_up(ceil_div(load.bytes, cell_bytes), parcel_unit);
-    (is_part_of_array ? load.parts_of_arrays : load.cells).emplace_back(cells, first);
-    load.bytes = (first + round_up(cells->shape.cells(), parcel_unit)) * cell_bytes;
+    load.views.push_back({cells, nullptr, load.bytes, is_part_of_array});
+    load.bytes += round_up(cells->shape.cells() * cells->element_bytes(), packing_alignment);
   }
 }
 
 void Links::Round::copy(bool packs) {
-  const LocalFields local_fields;
-  std::deque<Packed> dense;
-  std::vector<Assignment> copies;
+  std::vector<BoxedView> views;
   for (const auto& [peer, leg] : legs_) {
     const Load& load = packs ? leg.out : leg.in;
-    for (const auto& [cells, first] : load.parts_of_arrays)
-      copy_part_of_array(*cells, *load.box, first, packs);
-    for (const auto& [cells, first] : load.cells) {
-      ViewRef packed = dense.emplace_back(device_, *cells, load.box, first).view;
-      if (!packs && cells->shape.rank == 0) packed = slice_view(packed, 0, 0, {});
-      std::ranges::move(packs ? plain_copy(cells, packed) : plain_copy(packed, cells),
-                        std::back_inserter(copies));
-    }
+    for (const BoxedView& view : load.views) views.emplace_back(view).box = load.box;
   }
-  // Those of one shape share a kernel.
-  std::ranges::stable_sort(copies, {},
-                           [](const Assignment& each) { return each.target->shape.extents; });
-  assign(copies, {});
+  copy_boxed(*device_, views, packs);
 }
 
 void Links::Round::pack() {

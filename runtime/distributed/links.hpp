@@ -10,6 +10,7 @@
 #include <heddle/runtime/view_ref.hpp>
 
 #include "runtime/backends/peer_memory.hpp"
+#include "runtime/distributed/packing.hpp"
 #include "runtime/distributed/ranks.hpp"
 
 namespace heddle::detail {
@@ -36,6 +37,8 @@ class Links {
 
   /// Unless both ranks have GPUs, it is quicker not to pack a halo.
   bool reach(int peer) const { return joins_gpus_[peer]; }
+  /// It is the same on every rank.
+  bool reach_all() const { return std::ranges::count(joins_gpus_, false) == 0; }
   /// Whether no host has to wait for its device, whichever ranks exchange.
   bool are_all_direct() const { return are_all_direct_; }
   /// Whether another rank has this GPU too. They then take turns, and a second stream that waits
@@ -109,8 +112,7 @@ class Links::Round {
   };
 
   struct Load {
-    /// With where each begins in the box, counted in its own cells.
-    std::vector<std::pair<ViewRef, std::int64_t>> cells, parts_of_arrays;
+    std::vector<BoxedView> views;  // which get their box later
     std::int64_t bytes = 0;
     BufferRef box;
   };

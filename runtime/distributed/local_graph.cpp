@@ -3,6 +3,7 @@
 #include "elements/fail.hpp"
 #include "generator/graph/graph_writer.hpp"
 #include "generator/graph/item_part.hpp"
+#include "runtime/distributed/columns.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/distributed/pointwise_items.hpp"
 
@@ -14,14 +15,19 @@ const Grid& local_grid(const Grid& grid) {
   return is_distributed(grid) ? *home_of(grid).cells : grid;
 }
 
-Inventory windows_of(const StepGraph& segment, std::span<const SharedNode> nodes) {
+Inventory windows_of(const StepGraph& segment, std::span<const SharedNode> nodes, int rank) {
   Inventory local = segment.inventory();
   for (auto& entry : local.grids) {
     entry = {is_distributed(*entry.grid) ? home_of(*entry.grid).cells : entry.grid};
   }
+  const auto add = [&](const Window* window) {
+    if (window != nullptr && local.place_of(*window->cells) < 0)
+      local.grids.push_back({window->cells});
+  };
   for (const SharedNode& node : nodes) {
-    for (const auto& [edge, window] : node.far_windows) {
-      if (local.place_of(*window->cells) < 0) local.grids.push_back({window->cells});
+    for (const auto& [edge, window] : node.far_windows) add(window.get());
+    for (const Reading& reading : node.readings) {
+      for (const std::size_t side : {0, 1}) add(column_read_by(node, reading, side, rank));
     }
   }
   return local;
@@ -34,7 +40,7 @@ class Localiser {
       : segment_(segment),
         rank_(rank),
         keeps_offsets_(keeps_offsets),
-        writer_(windows_of(segment, nodes), segment.runs_at_once()) {
+        writer_(windows_of(segment, nodes, rank), segment.runs_at_once()) {
     for (const auto& entry : segment.inventory().grids)
       copier_.locate(*entry.grid, 0, local_grid(*entry.grid));
     for (int time = 0; time < segment.size(); ++time) {
@@ -55,7 +61,7 @@ class Localiser {
   Access in_window(TermId edge, const SharedNode& shared, const Box& part) const {
     Access read = segment_.edge(edge);
     if (read.grid->shape.rank == 0) return copier_.located(read);
-    const Reading& reading = *std::ranges::lower_bound(shared.readings, edge, {}, &Reading::edge);
+    const Reading& reading = shared.reading_of(edge);
     const bool is_far = reading.distance == Reading::Distance::far;
     const Window& window = is_far ? *shared.far_windows.at(edge) : home_of(*read.grid);
     read.placement =
@@ -64,6 +70,32 @@ class Localiser {
     read.grid = window.cells.get();
     read.version = writer_.current(*read.grid);
     return read;
+  }
+
+  TermId read_of(TermId edge, const SharedNode& shared, const Box& part) {
+    Access inside = in_window(edge, shared, part);
+    if (!shared.column_readers.contains(edge)) return formula_.read(inside);
+    const Reading& reading = shared.reading_of(edge);
+    const std::int64_t first_x =
+        home_of(*reading.access.grid).box[0].begin + inside.placement.axes[0].origin;
+    std::vector<std::pair<TermId, TermId>> columns;  // each with where it counts
+    if (inside.folds[0][0] == Fold::wrap) inside.folds[0] = {Fold::any, Fold::any};
+    for (const std::size_t side : {0, 1}) {
+      const Window* column = column_read_by(shared, reading, side, rank_);
+      if (column == nullptr) continue;
+      inside.folds[0][side] = Fold::any;
+      Access beyond = inside;
+      beyond.grid = column->cells.get();
+      beyond.version = writer_.current(*beyond.grid);
+      beyond.placement.axes[0] = {};
+      beyond.folds[0] = {};
+      const TermId is_beyond = formula_.apply(Op::equal, formula_.cell(0),
+                                              formula_.index(column->box[0].begin - first_x));
+      columns.emplace_back(is_beyond, formula_.read(beyond));
+    }
+    TermId bits = formula_.read(inside);
+    for (const auto& [is_beyond, value] : columns) bits = formula_.select(is_beyond, value, bits);
+    return bits;
   }
 
   TermId whole_coordinate(int axis, Interval part, std::int64_t extent) {
@@ -101,8 +133,8 @@ class Localiser {
     if (part != last_part_ || shared.parts != last_parts_) copier_.change_cells();
     last_part_ = part;
     last_parts_ = shared.parts;
-    GraphNode local = copier_.copy(
-        node, [&](TermId edge) { return in_window(edge, shared, part); },
+    GraphNode local = copier_.rewritten(
+        node, [&](TermId edge) { return read_of(edge, shared, part); },
         [&](int axis) { return whole_coordinate(axis, part[axis], node.shape[axis]); });
     local.shape = shape_of(part, node.shape.rank);
     if (shared.anchor && !reduces) {

@@ -6,6 +6,8 @@
 //                              halo of 1
 #pragma once
 
+#include <set>
+
 #include "runtime/distributed/footprint.hpp"
 
 namespace heddle::detail {
@@ -16,6 +18,8 @@ struct SharedNode : Footprint {
   bool takes_halos = false;
   /// For each far reading, by its edge.
   std::map<TermId, WindowRef> far_windows = {};
+  /// The edges that find what lies beyond a rank's own cells along x in `Distribution::columns`.
+  std::set<TermId> column_readers = {};
 
   /// The node's cells that a rank computes.
   Box part_of(int rank) const;

@@ -1,3 +1,7 @@
+#include <fmt/format.h>
+
+#include "elements/fail.hpp"
+#include "runtime/distributed/columns.hpp"
 #include "runtime/distributed/hooks.hpp"
 #include "runtime/distributed/local_graph.hpp"
 #include "runtime/distributed/scalars.hpp"
@@ -33,6 +37,26 @@ class SweepTask final : public Task {
       SharedNode& sweep = sweeps_.emplace_back(SharedNode{Footprint(*graph_, node)});
       sweep.takes_halos = may_sweep_halos && sweep.is_regular();
     }
+    has_columns_ = !deep_ && ranks_.links->reach_all() && choose_column_readers(sweeps_);
+  }
+
+  std::string notes(const Inventory& program) const override {
+    std::set<std::string> lines;
+    for (int time = 0; time < graph_->size() && ranks_.count > 1; ++time) {
+      for (const Reading& reading : sweeps_[time].readings) {
+        const Grid& grid = *reading.access.grid;
+        const int place = program.place_of(grid);
+        if (grid.bytes() <= max_table_bytes && place >= 0 && !program.grids[place].written)
+          continue;
+        Boxes needed;
+        std::ranges::transform(reading.gathered, std::back_inserter(needed), hull_of);
+        if (const std::string need = need_for_whole(grid, needed); !need.empty())
+          lines.insert(located("A statement " + need + ", since it reads that by subscript",
+                               (*graph_)[time].where) +
+                       ".\n");
+      }
+    }
+    return fmt::to_string(fmt::join(lines, ""));
   }
 
  private:
@@ -71,8 +95,10 @@ class SweepTask final : public Task {
     }
     for (const SharedNode& sweep : sweeps_) {
       for (const Reading& reading : sweep.readings) {
-        if (reading.distance == Distance::near)
-          halos[place_of(reading.access)].include({reading.halo});
+        if (reading.distance != Distance::near) continue;
+        Halo halo{reading.halo};
+        if (has_columns_) halo.depth[0] = 0;
+        halos[place_of(reading.access)].include(halo);
       }
     }
     const auto pairs = partners();
@@ -172,8 +198,9 @@ class SweepTask final : public Task {
       const GridRef& grid = inventory_.grids[place].grid;
       if (const auto halo = deep_halo(*grid))
         needs[place].assign(starts_afresh(*grid) ? 0 : 1, boxes_with(*grid, *halo));
-      if (!needs[place].empty())
-        fetches_.emplace_back(grid, distribution_of(*grid).window, needs[place]);
+      if (needs[place].empty()) continue;
+      if (has_columns_) fetch_columns(grid, needs[place], fetches_);
+      fetches_.emplace_back(grid, distribution_of(*grid).window, needs[place]);
     }
   }
 
@@ -188,10 +215,17 @@ class SweepTask final : public Task {
         if (reading.distance == Distance::near && !follows_axes(reading.access)) return {};
       }
     }
-    Halo widest;
+    Halo widest{{has_columns_ ? 1 : 0}};
+    int last_axis = 0;
     for (const auto& entry : inventory_.grids) {
       if (is_distributed(*entry.grid)) widest.include(distribution_of(*entry.grid).halo);
+      last_axis = std::max(last_axis, entry.grid->shape.rank - 1);
     }
+    // A direct exchange takes less time than a kernel loses when its rows, or a tile's planes, are
+    // cut in parts.
+    const bool cuts =
+        (widest.depth[0] > 0 && last_axis > 0) || (deep_ && widest.depth[1] > 0 && last_axis > 1);
+    if (cuts && ranks_.links->are_all_direct()) return {};
     // The halo, the cells that read it, and as many again by which two windows' ends may differ.
     for (std::int64_t& depth : widest.depth) depth *= 3;
     return widest.depth;
@@ -203,11 +237,12 @@ class SweepTask final : public Task {
     });
   }
 
-  /// The next exchange replaces the halos that deep steps leave.
+  /// The next exchange replaces the halos that it leaves.
   WantedCells wanted_cells() const override {
-    if (!deep_) return {};
-    WantedCells wanted{deep_->steps};
-    for (const Grid* grid : deep_->grids) {
+    WantedCells wanted{deep_ ? deep_->steps : 1};
+    for (const auto& entry : inventory_.grids) {
+      const Grid* grid = entry.grid.get();
+      if (!entry.written || !is_distributed(*grid)) continue;
       const Coordinates corner = corner_of(distribution_of(*grid).window->box);
       wanted.cells = hull(wanted.cells, moved(own_box(*grid), negated(corner)));
     }
@@ -227,7 +262,7 @@ class SweepTask final : public Task {
     const auto sweeps_window = [](const SharedNode& sweep) {
       return sweep.takes_halos || !sweep.anchor;
     };
-    return !deep_ && std::ranges::all_of(inventory_.grids, has_room) &&
+    return !deep_ && !has_columns_ && std::ranges::all_of(inventory_.grids, has_room) &&
            std::ranges::all_of(sweeps_, sweeps_window);
   }
 
@@ -235,6 +270,7 @@ class SweepTask final : public Task {
 
   std::optional<DeepHalos> deep_;
   std::vector<SharedNode> sweeps_;  // one for each node
+  bool has_columns_ = false;
 };
 
 }  // namespace

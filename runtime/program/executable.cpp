@@ -51,26 +51,25 @@ class Executable::Run {
   std::size_t await(const HaloWait& halos, const RunClock& clock) {
     const std::vector<Step>& steps = executable_.plan_.steps;
     const auto* first = steps.empty() ? nullptr : std::get_if<LaunchStep>(steps.data());
-    if (first == nullptr ||
-        std::ranges::count(first->arguments, Argument::Kind::skipped_part, &Argument::kind) == 0) {
+    if (first == nullptr || first->inner_groups == 0) {
       halos({});
       return 0;
     }
+    const std::int64_t inner = first->inner_groups;
+    Launcher& launcher = executable_.launchers_[0];
     try {
       halos([&] {
-        skipped_part_ = GroupSet::rim;
-        launch(*first, executable_.launchers_[0], clock);
-        device_.queues().mark_compute();  // so that the driver starts it
+        launch(*first, launcher, clock, Interval{0, inner});
+        device_.queues().mark_compute();  // so that the driver starts them
       });
-      skipped_part_ = GroupSet::inner;
-      launch(*first, executable_.launchers_[0], clock);
+      launch(*first, launcher, clock, Interval{inner, first->geometry[0].count});
+      device_.backend().join();
     } catch (...) {
       // The queues' markers know nothing of the inner part yet.
       device_.backend().join();
       device_.backend().finish();
       throw;
     }
-    skipped_part_ = GroupSet::none;
     return 1;
   }
 
@@ -129,15 +128,16 @@ class Executable::Run {
     return place < device_.gates().size() ? device_.gates()[place] : Gate{};
   }
 
-  void bind(const LaunchStep& step, Launcher& launcher, int position, const RunClock& clock) {
+  void bind(const LaunchStep& step, Launcher& launcher, int position, const RunClock& clock,
+            std::int64_t first_group) {
     using Kind = Argument::Kind;
     const Argument argument = step.arguments[position];
     switch (argument.kind) {
       case Kind::slot:
         return bind_buffer(launcher, position, slot(argument.index), argument.is_written);
-      case Kind::skipped_part:
-        return bind_number(launcher, position, static_cast<std::uint64_t>(skipped_part_),
-                           sizeof(std::int64_t));
+      case Kind::first_group:
+        return bind_number(launcher, position, static_cast<std::uint64_t>(first_group),
+                           sizeof first_group);
       case Kind::number_table: return bind_buffer(launcher, position, number_table(), false);
       case Kind::check_record:
         return bind_buffer(launcher, position, device_.check_results().record(), true);
@@ -161,12 +161,15 @@ class Executable::Run {
     }
   }
 
-  void launch(const LaunchStep& step, Launcher& launcher, const RunClock& clock) {
+  /// If only some `groups` are to run, inner ones run aside.
+  void launch(const LaunchStep& step, Launcher& launcher, const RunClock& clock,
+              std::optional<Interval> groups = {}) {
     LaunchSize size{.local_bytes = step.local_bytes};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const LaunchAxis& along = step.geometry[axis];
       const std::int64_t count =
-          along.count_number < 0
+          groups && axis == 0 ? groups->size()
+          : along.count_number < 0
               ? along.count
               : static_cast<std::int64_t>(inventory_.numbers[along.count_number]->bits);
       if (count == 0) return;
@@ -174,17 +177,16 @@ class Executable::Run {
       size.items[axis] = ceil_div(count, along.per_group) * along.group_size;
     }
     for (int position = 0; position < std::ssize(step.arguments); ++position) {
-      bind(step, launcher, position, clock);
+      bind(step, launcher, position, clock, groups ? groups->begin : 0);
     }
     if (executable_.times_) {
       device_.stopwatch().launch(device_.backend(), *launcher.function, size, executable_.times_,
                                  launcher.kernel);
-    } else if (skipped_part_ == GroupSet::rim) {
+    } else if (groups && groups->begin == 0) {
       device_.backend().launch_aside(*launcher.function, size);
     } else {
       device_.backend().launch(*launcher.function, size);
     }
-    if (skipped_part_ == GroupSet::inner) device_.backend().join();
     device_.count_launch();
     device_.count_queued();
   }
@@ -195,7 +197,6 @@ class Executable::Run {
   std::span<BufferRef> given_;  // instead of the grids
   Spares spares_;
   BufferRef number_table_;
-  GroupSet skipped_part_ = GroupSet::none;
 };
 
 void Executable::prepare(DeviceState& device) {

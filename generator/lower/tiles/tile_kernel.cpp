@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "elements/fail.hpp"
-#include "generator/lower/parts.hpp"
 #include "generator/lower/tiles/repair_places.hpp"
 #include "generator/lower/tiles/tile_tail.hpp"
 
@@ -21,7 +20,7 @@ TileKernel::TileKernel(const Tiles& tiles, const TileBuffers& buffers, const Con
     if (result.value >= 0) operands_.memory(result.target, true, "_next");
   }
   tiles.repairs != nullptr ? place_at_points(*tiles.repairs)
-                           : place_side_by_side(context.rim[cascade_.stream_axis()]);
+                           : place_side_by_side(cascade_.is_plain ? context.rim : Coordinates{});
 
   for (const Cascade::Level& level : cascade_.levels) {
     for (const Cascade::Part& part : level.parts) {
@@ -36,26 +35,34 @@ TileKernel::TileKernel(const Tiles& tiles, const TileBuffers& buffers, const Con
         b_, total.kind, cascade_.formula[total.value].type, on_gpu_ ? 1 : shape_.width,
         shape_.march * (on_gpu_ ? 1 : tiles.y.size * shape_.items_x), context.target.architecture);
   }
-  if (context.rim == Coordinates{} || !cascade_.is_plain) return;
-  Parts parts(b_, context.rim);
-  for (int axis = 0; axis < cascade_.domain.rank; ++axis) {
-    const Stretch& tile = axis == 0 ? x_ : axis == cascade_.stream_axis() ? z_ : y_;
-    parts.add_axis(axis, {0, cascade_.domain[axis]}, tile.own_begin, tile.own_end);
-  }
-  parts.skip();
 }
 
-void TileKernel::place_side_by_side(std::int64_t rim) {
+void TileKernel::place_side_by_side(const Coordinates& rim) {
+  const int stream = cascade_.stream_axis();
+  const Interval planes = cascade_.wanted_planes(), all_planes{0, cascade_.domain[stream]};
+  Interval inner = overlap(planes, {rim[stream], all_planes.end - rim[stream]});
+  // A GPU's groups all run at once, so those that wait for a halo get short runs of their own.
+  const bool has_ends = on_gpu_ && rim[stream] > 0 && inner.size() > 2 * rim[stream];
+  if (!has_ends) inner = planes;
+  const std::int64_t runs = ceil_div(inner.size(), shape_.march) + (has_ends ? 2 : 0);
+
+  const auto across = [&](const TileAxis& axis, std::int64_t depth) {
+    return inner_groups(axis.count, {0, axis.extent}, depth,
+                        [&](std::int64_t tile) { return axis.own_cells(tile); });
+  };
+  const auto planes_of = [&](std::int64_t run) {
+    return overlap(planes, moved({run * shape_.march, (run + 1) * shape_.march}, planes.begin));
+  };
+  groups_.emplace(
+      b_, Coordinates{tiles_.x.count, tiles_.y.count, runs, 1},
+      Box{across(tiles_.x, rim[0]), across(tiles_.y, stream == 2 ? rim[1] : 0),
+          has_ends ? Interval{1, runs - 1} : inner_groups(runs, all_planes, rim[stream], planes_of),
+          Interval{0, 1}});
+
   if (on_gpu_) terms_.set_rows(tiles_.y, shape_.rows);
   x_ = stretch_of(tiles_.x, 0, "x");
   y_ = stretch_of(tiles_.y, 1, "y");
-  const Interval planes = cascade_.wanted_planes();
-  Interval inner = overlap(planes, {rim, cascade_.domain[cascade_.stream_axis()] - rim});
-  // A GPU's groups all run at once, so those that wait for a halo get short runs of their own.
-  const bool has_ends = on_gpu_ && cascade_.is_plain && rim > 0 && inner.size() > 2 * rim;
-  if (!has_ends) inner = planes;
-  runs_ = ceil_div(inner.size(), shape_.march) + (has_ends ? 2 : 0);
-  const Value run = b_.id(Code::group_id, 2, runs_);
+  const Value run = groups_->group_id(2);
   Value begin = b_.plus(b_.times(run, shape_.march), inner.begin - (has_ends ? shape_.march : 0));
   Value end = b_.apply(Op::min, b_.plus(begin, shape_.march), b_.index(inner.end));
   if (has_ends) {
@@ -65,7 +72,7 @@ void TileKernel::place_side_by_side(std::int64_t rim) {
     begin =
         b_.select(is_run(0), b_.index(planes.begin), b_.apply(Op::min, begin, b_.index(inner.end)));
     begin = b_.refine(begin, {planes.begin, inner.end});
-    end = b_.select(is_run(runs_ - 1), b_.index(planes.end), end);
+    end = b_.select(is_run(runs - 1), b_.index(planes.end), end);
   }
   z_.start = z_.own_begin = b_.named(begin, "first_plane");
   z_.own_end = b_.named(end, "end_plane");
@@ -82,7 +89,7 @@ void TileKernel::place_at_points(const Repairs& repairs) {
 }
 
 TileKernel::Stretch TileKernel::stretch_of(const TileAxis& axis, int dimension, const char* name) {
-  const Value tile = b_.id(Code::group_id, dimension, axis.count);
+  const Value tile = groups_->group_id(dimension);
   const Value start = b_.named(
       b_.plus(b_.times(tile, axis.stride), axis.wraps ? axis.own.begin - axis.halo_before : 0),
       fmt::format("tile_{}", name));
@@ -259,12 +266,7 @@ void TileKernel::store_partials(Value item, std::int64_t group_size) {
   Values totals;
   for (Accumulator& accumulator : accumulators_) totals.push_back(accumulator.total());
   Accumulator::combine_group(b_, accumulators_, totals, item, group_size);
-  Value group = b_.index(0);
-  for (int axis = 3; axis-- > 0;) {
-    const std::int64_t count = b_.kernel().geometry[axis].count;
-    const Value before = b_.times(group, count);
-    group = b_.apply(Op::add, before, b_.id(Code::group_id, axis, count));
-  }
+  const Value group = groups_->number();
   b_.branch(b_.apply(Op::equal, item, b_.index(0)), [&] {
     for (std::size_t k = 0; k < totals.size(); ++k) {
       const int memory = operands_.memory(partials_[k], true);
@@ -286,13 +288,11 @@ Kernel TileKernel::finish_repairs(const Repairs& repairs, std::int64_t group_siz
 
 Kernel TileKernel::finish(Value item, std::int64_t group_size) {
   if (tiles_.repairs != nullptr) return finish_repairs(*tiles_.repairs, group_size);
-  const std::array<std::int64_t, 3> counts{tiles_.x.count, tiles_.y.count, runs_};
   Value is_first = b_.apply(Op::equal, item, b_.index(0));
-  for (int axis = 0; axis < 3; ++axis) {
-    const Value group = b_.id(Code::group_id, axis, counts[axis]);
-    is_first = b_.both(is_first, b_.apply(Op::equal, group, b_.index(0)));
-    b_.kernel().geometry[axis] = {axis == 0 ? group_size : 1, counts[axis]};
-  }
+  for (int axis = 0; axis < 3; ++axis)
+    is_first = b_.both(is_first, b_.apply(Op::equal, groups_->group_id(axis), b_.index(0)));
+  groups_->finish({group_size, 1, 1, 1});
+
   if (!accumulators_.empty()) {
     store_partials(item, group_size);
   } else if (!cascade_.tail.terms.empty()) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "generator/lower/accumulator.hpp"
+#include "generator/lower/group_order.hpp"
 #include "generator/lower/tiles/tile_terms.hpp"
 #include "generator/schedule/tiles.hpp"
 
@@ -55,7 +56,7 @@ class TileKernel {
     ValueSource source;
   };
 
-  void place_side_by_side(std::int64_t rim);
+  void place_side_by_side(const Coordinates& rim);
   void place_at_points(const Repairs& repairs);
   Kernel finish_repairs(const Repairs& repairs, std::int64_t group_size);
   Stretch stretch_of(const TileAxis& axis, int dimension, const char* name);
@@ -77,7 +78,7 @@ class TileKernel {
   KernelOperands operands_;
   TileTerms terms_;
   std::vector<Accumulator> accumulators_;
-  std::int64_t runs_ = 1;  // of planes
+  std::optional<GroupOrder> groups_;  // unless they lie at points
 };
 
 Kernel lower_gpu_tiles(const Tiles& tiles, const TileBuffers& buffers, const Context& context);

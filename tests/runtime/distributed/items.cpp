@@ -127,6 +127,22 @@ TEST(Items, AtomicsReachNeighboursAndTallies) {
   EXPECT_LE(as_on_one_device(test::distributed(), solve).bytes, 256 * test::ranks());
 }
 
+TEST(Items, AGroupThatABorderCutsIsTalliedByOneRank) {
+  static constexpr std::int64_t size = 16, groups = 4099;
+  const auto solve = [](const Device& device, bool is_on_ranks) {
+    Array<int> v(device, test::pattern(groups * size)), total(device, 1);
+    const Program step([&] {
+      v += 1;
+      for_each_group(groups, size, [&](Index group, Index i) {
+        const auto sum = group_sum(v[group * size + i]);
+        if_(i == 0, [&] { atomic_add(total[0], sum); });
+      });
+    });
+    return outcome_of(device, is_on_ranks, step, total);
+  };
+  EXPECT_LE(as_on_one_device(test::distributed(), solve).bytes, 256 * test::ranks());
+}
+
 TEST(Items, TheReportNamesWhatNeedsAWholeField) {
   SKIP_ON_FEWER_RANKS_THAN(2);
   static constexpr std::int64_t n = 1009;
@@ -137,6 +153,7 @@ TEST(Items, TheReportNamesWhatNeedsAWholeField) {
     const Program step([&] {
       for_each(n, [&](Index i) { y[i] = x[order[i]]; });
       count = 0;
+      y += x[order];
       for_each(n, [&](Index i) { x[i] = y[i] + (atomic_add(count[0], 1) >= n); });
     });
     return outcome_of(device, is_on_ranks, step, x, true);
@@ -144,6 +161,7 @@ TEST(Items, TheReportNamesWhatNeedsAWholeField) {
   const std::string report = as_on_one_device(test::distributed(), solve).report;
   EXPECT_THAT(report, testing::ContainsRegex("the whole of field \"x\" \\(1009\\), 4036 bytes.*"
                                              "subscript depends on a field.*items.cpp"));
+  EXPECT_THAT(report, HasSubstr("A statement needs the whole of field \"x\" (1009), 4036 bytes"));
   EXPECT_THAT(report, testing::ContainsRegex("rank 0 runs a for_each alone and fetches [0-9]+ "
                                              "bytes.*what an atomic finds"));
 }

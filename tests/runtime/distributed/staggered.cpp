@@ -35,5 +35,22 @@ TEST(Staggered, AgreesWithOneDevice) {
   }
 }
 
+TEST(Staggered, AWallSeesWhatIsStoredBesideItAtOnce) {
+  const auto assign_both = [](const Device& device) {
+    const Domain box(test::unit_axis(11, true), test::unit_axis(14, true));
+    Field<float, 2> heat(device, box.nodes()), v(device, box.nodes());
+    v.set_boundary(1, Side::high, Boundary::dirichlet(2 * heat));
+    const auto set = [](const Field<float, 2>& field, double value) {
+      return detail::Assignment{detail::Inside::handle(field),
+                                detail::make_constant(detail::Type::f32, detail::Number(value))};
+    };
+    detail::assign(std::array{set(heat, 3), set(v, 1)}, {});
+    return v.read();
+  };
+  const std::vector<float> expected = assign_both(test::device());
+  EXPECT_EQ(expected.back(), 6);
+  EXPECT_EQ(assign_both(test::distributed()), expected);
+}
+
 }  // namespace
 }  // namespace heddle

@@ -56,6 +56,21 @@ TEST(Transports, LetARankExchangeWithItself) {
   EXPECT_EQ(mpi::traffic(device).exchanges, 5);
 }
 
+TEST(Transports, KeepAGpusHalosAlongXApartFromItsRows) {
+  const std::array<std::int64_t, 3> shape{16 * test::ranks(), 9, 5};
+  const Device gpu = planned_as(detail::Architecture::gpu);
+  const Device device =
+      mpi::distribute(MPI_COMM_WORLD, gpu, {.ranks_along = {0, 1, 1}, .self_exchange = {true}});
+  const auto spread = [&](const Device& on, const Boundary& rule) {
+    Field<int, 3> u(on, shape, rule);
+    u.write(test::pattern(shape[0] * shape[1] * shape[2]));
+    Program([&] { u = (u(-1, 1, 0) + 2 * u(1, 0, -1) + u) % 1009; }, {.tile_depth = 1}).run(3);
+    return u.read();
+  };
+  for (const Boundary& rule : {Boundary::periodic(), Boundary::mirror()})
+    EXPECT_EQ(spread(device, rule), spread(test::device(), rule));
+}
+
 TEST(Transports, FeedTimeTilesThatComputeOnlyARanksOwnCells) {
   SKIP_UNLESS_FULL();
   const std::array<std::int64_t, 3> shape{70, 37, 45};
@@ -92,11 +107,13 @@ TEST(Transports, KeepOrderWhileTheHostsRunAheadAndHalosGrow) {
 
 TEST(Transports, PackAndUnpackBesideTheInterior) {
   SKIP_WITHOUT_CUDA();
-  const Device device =
-      mpi::distribute(MPI_COMM_SELF, test::device(), {.self_exchange = {true, true, true}});
   const std::array<std::int64_t, 3> shape{400, 200, 200};
-  for (const int depth : {1, 2})
-    EXPECT_EQ(stirred(device, shape, 1200, depth), stirred(test::device(), shape, 1200));
+  const std::vector<unsigned> expected = stirred(test::device(), shape, 1200);
+  for (const std::array<bool, 3> axes :
+       {std::array{false, false, true}, {false, true, true}, {true, true, true}}) {
+    const Device device = mpi::distribute(MPI_COMM_SELF, test::device(), {.self_exchange = axes});
+    for (const int depth : {1, 2}) EXPECT_EQ(stirred(device, shape, 1200, depth), expected);
+  }
 }
 
 TEST(Transports, CopyNothingToTheHostInAStepWithReductionsByIpc) {
