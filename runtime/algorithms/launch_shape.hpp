@@ -2,12 +2,16 @@
 // single work-items walk.
 #pragma once
 
+#include "generator/target.hpp"
 #include "runtime/algorithms/value.hpp"
 
 namespace heddle::detail::algorithms {
 
 inline constexpr std::int64_t wide_group = 256;
 
+/// What an algorithm goes by when it records its kernels. All ranks must record the same, so they
+/// agree on its architecture, its units, and the limits of a group of one row.
+const Target& common_target(const Device& device);
 /// Whether the device is a GPU that has room for such groups and their local arrays.
 bool prefers_tiles(const Device& device);
 std::int64_t compute_units(const Device& device);

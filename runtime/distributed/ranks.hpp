@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 
+#include "generator/target.hpp"
 #include "runtime/distributed/ledger.hpp"
 
 namespace heddle::detail {
@@ -97,6 +98,8 @@ class Ranks {
   /// The axes that count as split, even if one rank spans them.
   std::array<bool, 3> self_exchange{};
   std::vector<double> weights;
+  /// As `common_target` gives it.
+  Target target;
   /// Set before any field is made.
   std::shared_ptr<Links> links;
   std::uint64_t fields_made = 0;

@@ -5,12 +5,13 @@
 #include <heddle/runtime/for_each.hpp>
 
 #include "elements/kernel_recorder.hpp"
+#include "runtime/algorithms/launch_shape.hpp"
 #include "runtime/program/submit.hpp"
 
 namespace heddle::detail::particles {
 
 bool is_gpu(const Device& device) {
-  return state_of(device).target().architecture == Architecture::gpu;
+  return algorithms::common_target(device).architecture == Architecture::gpu;
 }
 
 Value chunk_start(const Value& chunk, std::int64_t chunks, const Value& count) {

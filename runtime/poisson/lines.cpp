@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "runtime/algorithms/launch_shape.hpp"
-#include "runtime/device/device_state.hpp"
 #include "runtime/poisson/operator.hpp"
 
 namespace heddle::detail::algorithms::poisson {
@@ -81,7 +80,7 @@ Phasor operator*(const Phasor& a, const Phasor& b) {
 
 std::optional<LinePlan> LinePlan::of(std::int64_t length, bool is_along_x, Type type,
                                      const Device& device) {
-  const Target& target = state_of(device).target();
+  const Target& target = common_target(device);
   // Neighbouring items take neighbouring lines. Along x those lie far apart.
   LinePlan plan{length, values_in_an_item(length), 64 / size_of(type)};
   if (plan.held == 0) return {};

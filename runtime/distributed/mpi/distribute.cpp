@@ -77,6 +77,25 @@ void share_options(Ranks& ranks, const Options& options, bool checks_all) {
   }
 }
 
+/// A CPU runs a GPU's algorithms far better than a GPU does a CPU's.
+void agree_on_target(Ranks& ranks, const detail::Target& own) {
+  const auto word = [](std::int64_t figure) { return static_cast<std::uint64_t>(figure); };
+  detail::Target& common = ranks.target = own;
+  for (const Ranks::Words& theirs : ranks.gather(
+           {own.architecture == detail::Architecture::gpu, word(own.compute_units),
+            word(own.max_group_size), word(own.max_group_extents[0]), word(own.local_memory_bytes)},
+           {"distribute()"})) {
+    const auto keep_least = [&](std::int64_t& limit, int place) {
+      limit = std::min(limit, static_cast<std::int64_t>(theirs[place]));
+    };
+    if (theirs[0] != 0) common.architecture = detail::Architecture::gpu;
+    common.compute_units = std::max(common.compute_units, static_cast<int>(theirs[1]));
+    keep_least(common.max_group_size, 2);
+    keep_least(common.max_group_extents[0], 3);
+    keep_least(common.local_memory_bytes, 4);
+  }
+}
+
 struct Seat {
   Device device;
   int machine = 0;  // its first rank
@@ -115,6 +134,7 @@ Device distribute(MPI_Comm communicator, const Device& device, const Options& op
   const Device distributed = detail::reopen(seat.device, [](detail::Target&) {});
   detail::DeviceState& state = detail::state_of(distributed);
   share_options(*ranks, options, state.checks_all());
+  agree_on_target(*ranks, state.target());
   ranks->links = std::make_shared<detail::Links>(*ranks, state, transports, seat.machine);
   ranks->device = detail::Inside::handle(distributed);
   state.ranks = std::move(ranks);
