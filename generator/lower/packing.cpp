@@ -13,22 +13,29 @@
 namespace heddle::detail {
 namespace {
 
+/// Where the view begins in its grid's buffer, if that has no blocks.
+std::int64_t first_byte_of(const View& view) {
+  const Grid& grid = *view.grid;
+  std::int64_t cell = grid.layout.offset;
+  for (int axis = 0; axis < grid.shape.rank; ++axis)
+    cell += view.placement.axes[axis].origin * grid.layout.strides[axis];
+  return cell * grid.cell_bytes + view.placement.byte_offset;
+}
+
 /// How the work-items go through a view. Each takes `bytes` at once. The first count is of those in
 /// a run with no gaps, and the others are of the view's axes, unless the run has them.
 struct Walk {
   explicit Walk(const View& view) {
     const Grid& grid = *view.grid;
     constexpr std::int64_t widest_access = 16;
-    std::int64_t first = grid.layout.offset * grid.cell_bytes + view.placement.byte_offset;
     Coordinates strides{};
     for (int axis = 0; axis < grid.shape.rank; ++axis) {
       const auto [source, origin, step] = view.placement.axes[axis];
-      first += origin * grid.layout.strides[axis] * grid.cell_bytes;
       if (source >= 0) strides[source] += step * grid.layout.strides[axis] * grid.cell_bytes;
     }
     std::int64_t run = view.element_bytes();
     std::ranges::copy(view.shape.extents, counts.begin() + 1);
-    bytes = std::gcd(std::gcd(widest_access, grid.layout.base_alignment), first);
+    bytes = std::gcd(std::gcd(widest_access, grid.layout.base_alignment), first_byte_of(view));
     if (grid.layout.is_blocked()) bytes = std::gcd(bytes, grid.cell_bytes);
     if (strides[0] == run && !grid.layout.is_blocked()) run *= std::exchange(counts[1], 1);
     bytes = std::gcd(bytes, run);
@@ -68,9 +75,10 @@ bool are_row_ends(const PackedView& start, const PackedView& end) {
   constexpr std::int64_t sector_bytes = 32;
   Placement moved = end.view->placement;
   const std::int64_t x = std::exchange(moved.axes[0].origin, start.view->placement.axes[0].origin);
+  if (start.slot != end.slot || moved != start.view->placement || x <= moved.axes[0].origin)
+    return false;
   const Walk walk(*start.view);
-  return start.slot == end.slot && moved == start.view->placement && moved.axes[0].origin < x &&
-         walk == Walk(*end.view) && walk.run_bytes() < sector_bytes;
+  return walk == Walk(*end.view) && walk.run_bytes() < sector_bytes;
 }
 
 std::vector<Bundle> bundles_of(std::span<const PackedView> views) {
@@ -156,24 +164,21 @@ class Packer {
     const View& view = *packed.view;
     const Grid& grid = *view.grid;
     const std::int64_t word = size_of(walk.word());
-    std::int64_t first = grid.layout.offset * grid.cell_bytes + view.placement.byte_offset;
     Value index = b_.times(place[0], walk.lanes());
     for (int axis = 0; axis < grid.shape.rank; ++axis) {
       const auto [source, origin, step] = view.placement.axes[axis];
       const std::int64_t stride = grid.layout.strides[axis] * grid.cell_bytes;
       const Value along = source < 0 ? b_.index(0) : place[source + 1];
-      Value words = no_value;
+      Value words = b_.times(along, step * stride / word);
       if (axis == 0 && grid.layout.is_blocked()) {
-        const Value x = b_.plus(b_.times(along, step), origin);
-        words = b_.times(BlockIndex(b_, grid.layout.blocks).slot_of(x), stride / word);
-      } else {
-        first += origin * stride;
-        words = b_.times(along, step * stride / word);
+        const Value slot =
+            BlockIndex(b_, grid.layout.blocks).slot_of(b_.plus(b_.times(along, step), origin));
+        words = b_.times(b_.plus(slot, -origin), stride / word);
       }
       index = b_.apply(Op::add, index, words);
     }
     return {memory(packed.slot, walk.word(), false, grid.layout.base_alignment),
-            b_.plus(index, first / word)};
+            b_.plus(index, first_byte_of(view) / word)};
   }
 
   std::pair<int, Value> in_buffer(const PackedView& packed, const Walk& walk, Value item) {

@@ -36,17 +36,16 @@ Boxes column_boxes(const Grid& grid, std::size_t side) {
 
 }  // namespace
 
-bool choose_column_readers(std::span<SharedNode> nodes) {
-  std::vector<std::pair<SharedNode*, TermId>> readers;
-  for (SharedNode& node : nodes) {
+bool can_use_columns(std::span<const SharedNode> nodes) {
+  bool is_crossed = false;
+  for (const SharedNode& node : nodes) {
     for (const Reading& reading : node.readings) {
-      if (reading.distance != Reading::Distance::near || reading.halo[0] == 0) continue;
+      if (!reading.has_halo_along_x()) continue;
       if (!can_read_columns(node, reading)) return false;
-      readers.emplace_back(&node, reading.edge);
+      is_crossed = true;
     }
   }
-  for (const auto& [node, edge] : readers) node->column_readers.insert(edge);
-  return !readers.empty();
+  return is_crossed;
 }
 
 void fetch_columns(const GridRef& grid, std::vector<Boxes>& needs, std::vector<Fetch>& fetches) {
@@ -71,7 +70,7 @@ void fetch_columns(const GridRef& grid, std::vector<Boxes>& needs, std::vector<F
 
 const Window* column_read_by(const SharedNode& node, const Reading& reading, std::size_t side,
                              int rank) {
-  if (!node.column_readers.contains(reading.edge)) return nullptr;
+  if (!node.reads_columns(reading)) return nullptr;
   const Window* column = distribution_of(*reading.access.grid).columns[side].get();
   return column != nullptr && !is_empty(overlap(column->box, reading.cells[rank])) ? column
                                                                                    : nullptr;

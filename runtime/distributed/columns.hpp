@@ -8,9 +8,9 @@
 
 namespace heddle::detail {
 
-/// Sets each node's `column_readers`, and returns whether there are any. They are all the readings
-/// that cross a face along x, or none, since some would save no window its halo there.
-bool choose_column_readers(std::span<SharedNode> nodes);
+/// Whether some readings cross a face along x, and all of those can read columns. If only some did,
+/// the windows would have halos there too.
+bool can_use_columns(std::span<const SharedNode> nodes);
 
 /// Takes from `needs` what lies in the grid's columns. Every rank calls this together.
 void fetch_columns(const GridRef& grid, std::vector<Boxes>& needs, std::vector<Fetch>& fetches);

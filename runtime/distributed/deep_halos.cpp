@@ -116,7 +116,7 @@ DeepHalos deep_halos(const StepGraph& graph, int steps, bool is_thrifty) {
   if (grids[0]->shape.rank > 1 && ranks_of(*grids[0]).links->reach_all()) {
     const std::int64_t cell_bytes = std::ranges::max(grids, {}, &Grid::cell_bytes)->cell_bytes;
     halos.depth[0] =
-        round_up(halos.depth[0], 16 / std::gcd(std::max<std::int64_t>(cell_bytes, 4), 16));
+        round_up(halos.depth[0], std::min<std::int64_t>(16 / std::gcd(cell_bytes, 16), 4));
   }
   return halos;
 }

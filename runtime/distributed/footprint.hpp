@@ -27,6 +27,7 @@ struct Reading {
 
   /// Whether it does not follow the node's cells as a stencil does, and so is always far.
   bool is_apart() const { return access.is_face_value || access.stands_still(); }
+  bool has_halo_along_x() const { return distance == Distance::near && halo[0] > 0; }
 };
 
 struct Footprint {

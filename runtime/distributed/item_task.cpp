@@ -81,7 +81,6 @@ class ItemTask final : public Task {
     const std::string need = need_for_whole(grid, boxes_around(grid, share, false));
     if (need.empty()) return "";
     return fmt::format("A for_each {}, since {}", need,
-
                        share.follows_data             ? "a subscript depends on a field"
                        : shares_.why_alone != nullptr ? "it is not shared out"
                                                       : "the subscripts of a rank's items span it");

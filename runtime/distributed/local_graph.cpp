@@ -74,7 +74,8 @@ class Localiser {
 
   TermId read_of(TermId edge, const SharedNode& shared, const Box& part) {
     Access inside = in_window(edge, shared, part);
-    if (!shared.column_readers.contains(edge)) return formula_.read(inside);
+    if (inside.grid->shape.rank == 0 || !shared.reads_columns(shared.reading_of(edge)))
+      return formula_.read(inside);
     const Reading& reading = shared.reading_of(edge);
     const std::int64_t first_x =
         home_of(*reading.access.grid).box[0].begin + inside.placement.axes[0].origin;

@@ -6,8 +6,6 @@
 //                              halo of 1
 #pragma once
 
-#include <set>
-
 #include "runtime/distributed/footprint.hpp"
 
 namespace heddle::detail {
@@ -18,9 +16,12 @@ struct SharedNode : Footprint {
   bool takes_halos = false;
   /// For each far reading, by its edge.
   std::map<TermId, WindowRef> far_windows = {};
-  /// The edges that find what lies beyond a rank's own cells along x in `Distribution::columns`.
-  std::set<TermId> column_readers = {};
+  /// Its near readings find what lies beyond a rank's own cells along x in columns.
+  bool has_columns = false;
 
+  bool reads_columns(const Reading& reading) const {
+    return has_columns && reading.has_halo_along_x();
+  }
   /// The node's cells that a rank computes.
   Box part_of(int rank) const;
 };

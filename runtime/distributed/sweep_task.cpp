@@ -37,7 +37,8 @@ class SweepTask final : public Task {
       SharedNode& sweep = sweeps_.emplace_back(SharedNode{Footprint(*graph_, node)});
       sweep.takes_halos = may_sweep_halos && sweep.is_regular();
     }
-    has_columns_ = !deep_ && ranks_.links->reach_all() && choose_column_readers(sweeps_);
+    has_columns_ = !deep_ && ranks_.links->reach_all() && can_use_columns(sweeps_);
+    for (SharedNode& sweep : sweeps_) sweep.has_columns = has_columns_;
   }
 
   std::string notes(const Inventory& program) const override {
@@ -217,10 +218,14 @@ class SweepTask final : public Task {
     }
     Halo widest{{has_columns_ ? 1 : 0}};
     int last_axis = 0;
+    bool has_blocks = false;
     for (const auto& entry : inventory_.grids) {
       if (is_distributed(*entry.grid)) widest.include(distribution_of(*entry.grid).halo);
       last_axis = std::max(last_axis, entry.grid->shape.rank - 1);
+      has_blocks = has_blocks || entry.grid->layout.is_blocked();
     }
+    // A sweep over blocks takes a row's cells in another order.
+    if (has_blocks && widest.depth[0] > 0) return {};
     // A direct exchange takes less time than a kernel loses when its rows, or a tile's planes, are
     // cut in parts.
     const bool cuts =

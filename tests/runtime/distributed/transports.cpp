@@ -71,6 +71,16 @@ TEST(Transports, KeepAGpusHalosAlongXApartFromItsRows) {
     EXPECT_EQ(spread(device, rule), spread(test::device(), rule));
 }
 
+TEST(Transports, LetNoGroupOfASweepOverBlocksStartEarly) {
+  const Device device = mpi::distribute(MPI_COMM_SELF, planned_as(detail::Architecture::gpu),
+                                        {.self_exchange = {true}});
+  Field<int, 1> u(device, {58}, Boundary::periodic(), Layout::blocked(32, 8));
+  Scalar<std::int64_t> total(device);
+  u = 1;
+  Program([&] { total = sum(u(1)); }, {.vector_width = 1, .group = {2, 1}}).run();
+  EXPECT_EQ(total.get(), 58);
+}
+
 TEST(Transports, FeedTimeTilesThatComputeOnlyARanksOwnCells) {
   SKIP_UNLESS_FULL();
   const std::array<std::int64_t, 3> shape{70, 37, 45};
