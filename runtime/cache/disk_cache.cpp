@@ -147,6 +147,12 @@ std::optional<std::string> DiskCache::find(const std::string& key) const {
   return binary;
 }
 
+std::optional<FileLock> DiskCache::lock(const std::string& key) const {
+  if (!is_enabled()) return std::nullopt;
+  make_private_folder(folder_);
+  return std::make_optional<FileLock>(path_of(key).string() + ".lock");
+}
+
 void DiskCache::insert(const std::string& key, const std::string& binary) const {
   if (!is_enabled() || binary.empty()) return;
   const std::string entry = std::string(format_line) + digest(binary) + key + binary;

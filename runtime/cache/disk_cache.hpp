@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "runtime/cache/file_lock.hpp"
+
 namespace heddle::detail {
 
 class DiskCache {
@@ -19,6 +21,8 @@ class DiskCache {
   std::int64_t limit_bytes() const { return limit_bytes_; }
 
   std::optional<std::string> find(const std::string& key) const;
+  /// For the one process that builds that entry, if the cache is enabled.
+  std::optional<FileLock> lock(const std::string& key) const;
   /// Makes room by removing the entries that were used longest ago.
   void insert(const std::string& key, const std::string& binary) const;
 

@@ -143,17 +143,23 @@ std::shared_ptr<Module> DeviceState::module_for(const std::string& source,
   std::unique_lock building(turn->mutex);
   std::shared_ptr<Module> module;
   bool was_on_disk = false;
+  const auto load = [&] {
+    const auto binary = disk_cache_.find(key);
+    return binary ? backend_->load(*binary) : nullptr;
+  };
   try {
     module = offline_flow_.module_for(source, *backend_);
-    if (const auto binary = module ? std::nullopt : disk_cache_.find(key))
-      module = backend_->load(*binary);
+    if (!module) module = load();
+    // Other processes wait for this one's binary. PoCL crashes if they build while it gathers that.
+    const std::optional<FileLock> builder = module ? std::nullopt : disk_cache_.lock(key);
+    if (builder) module = load();
     was_on_disk = module != nullptr;
     if (!was_on_disk) module = backend_->build(source);
+    if (!was_on_disk && builder && !std::exchange(turn->is_binary_taken, true))
+      disk_cache_.insert(key, backend_->binary_of(*module));
   } catch (const Error& error) {
     fail(origin.value_or(Where()), "{}", error.what());
   }
-  if (!was_on_disk && disk_cache_.is_enabled() && !std::exchange(turn->is_binary_taken, true))
-    disk_cache_.insert(key, backend_->binary_of(*module));
   building.unlock();
   if (origin) build_counts_.add(*origin, source);
 

@@ -4,7 +4,7 @@
 #include <heddle/io/named.hpp>
 #include <mutex>
 
-#include "runtime/io/file_lock.hpp"
+#include "runtime/cache/file_lock.hpp"
 #include "runtime/io/pvd_format.hpp"
 
 namespace heddle::detail {

@@ -1,4 +1,4 @@
-#include "runtime/io/file_lock.hpp"
+#include "runtime/cache/file_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -11,7 +11,8 @@ namespace heddle::detail {
 
 FileLock::FileLock(std::string path) : path_(std::move(path)) {
   while (true) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    descriptor_ =
+        open(path_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
     if (descriptor_ < 0) return;
     while (flock(descriptor_, LOCK_EX) != 0) {
       if (errno != EINTR) return;
