@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "elements/view_bytes.hpp"
 #include "generator/graph/access.hpp"
 #include "generator/ir/builder.hpp"
 #include "generator/lower/block_index.hpp"
@@ -13,29 +14,16 @@
 namespace heddle::detail {
 namespace {
 
-/// Where the view begins in its grid's buffer, if that has no blocks.
-std::int64_t first_byte_of(const View& view) {
-  const Grid& grid = *view.grid;
-  std::int64_t cell = grid.layout.offset;
-  for (int axis = 0; axis < grid.shape.rank; ++axis)
-    cell += view.placement.axes[axis].origin * grid.layout.strides[axis];
-  return cell * grid.cell_bytes + view.placement.byte_offset;
-}
-
 /// How the work-items go through a view. Each takes `bytes` at once. The first count is of those in
 /// a run with no gaps, and the others are of the view's axes, unless the run has them.
 struct Walk {
   explicit Walk(const View& view) {
     const Grid& grid = *view.grid;
     constexpr std::int64_t widest_access = 16;
-    Coordinates strides{};
-    for (int axis = 0; axis < grid.shape.rank; ++axis) {
-      const auto [source, origin, step] = view.placement.axes[axis];
-      if (source >= 0) strides[source] += step * grid.layout.strides[axis] * grid.cell_bytes;
-    }
+    const auto [first, strides] = ViewBytes(view);
     std::int64_t run = view.element_bytes();
     std::ranges::copy(view.shape.extents, counts.begin() + 1);
-    bytes = std::gcd(std::gcd(widest_access, grid.layout.base_alignment), first_byte_of(view));
+    bytes = std::gcd(std::gcd(widest_access, grid.layout.base_alignment), first);
     if (grid.layout.is_blocked()) bytes = std::gcd(bytes, grid.cell_bytes);
     if (strides[0] == run && !grid.layout.is_blocked()) run *= std::exchange(counts[1], 1);
     bytes = std::gcd(bytes, run);
@@ -178,7 +166,7 @@ class Packer {
       index = b_.apply(Op::add, index, words);
     }
     return {memory(packed.slot, walk.word(), false, grid.layout.base_alignment),
-            b_.plus(index, first_byte_of(view) / word)};
+            b_.plus(index, ViewBytes(view).first / word)};
   }
 
   std::pair<int, Value> in_buffer(const PackedView& packed, const Walk& walk, Value item) {

@@ -3,21 +3,16 @@
 #include <limits>
 #include <utility>
 
+#include "elements/view_bytes.hpp"
+
 namespace heddle::detail {
 namespace {
 
 /// None if it takes more than `max_pieces`.
 std::vector<Rows> rows_of(const View& view, std::int64_t max_pieces) {
-  const Grid& grid = *view.grid;
-  std::int64_t offset = grid.layout.offset * grid.cell_bytes + view.placement.byte_offset;
-  Coordinates strides{};
-  for (int axis = 0; axis < grid.shape.rank; ++axis) {
-    const AxisMap& map = view.placement.axes[axis];
-    const std::int64_t stride = grid.layout.strides[axis] * grid.cell_bytes;
-    offset += map.origin * stride;
-    if (map.source >= 0) strides[map.source] += map.step * stride;
-  }
-  Rows first{offset, view.element_bytes(), 1, 0};
+  const ViewBytes in_buffer(view);
+  const Coordinates& strides = in_buffer.strides;
+  Rows first{in_buffer.first, view.element_bytes(), 1, 0};
   int axis = 0;
   const auto merges = [&](std::int64_t stride) {
     return axis < max_rank && (view.shape[axis] == 1 || strides[axis] == stride);
