@@ -1,6 +1,5 @@
 #include "runtime/distributed/fetch.hpp"
 
-#include <deque>
 #include <map>
 
 #include "runtime/memory/grid_use.hpp"
@@ -77,6 +76,7 @@ bool Fetch::is_fresh() const {
 }
 
 void Fetch::copy_pieces(Queue direction) {
+  const Nameless source(*distribution_of(*source_).window), target(*target_);
   for (const Piece& piece : pieces_) {
     if (piece.is_linked || is_mapped(piece) || leaves(piece) != (direction == Queue::download))
       continue;
@@ -143,13 +143,8 @@ bool complete(std::span<Fetch* const> fetches, Ranks& ranks, const Interior& int
   if (fetches.empty()) return true;
   Purpose purpose{"exchanging halos"};
   if (ranks.is_closed) return ranks.pass({}, purpose);
-  std::deque<Nameless> nameless;
   std::vector<Parcel> parcels;
   for (Fetch* fetch : fetches) {
-    for (const Window* window :
-         {&fetch->target(), &std::as_const(*distribution_of(*fetch->source()).window)}) {
-      if (!window->cells->name.empty()) nameless.emplace_back(*window);
-    }
     fetch->send_off(parcels, !interior.launch);
     purpose.detail = 3 * purpose.detail + fetch->key();
     ranks.bytes_sent += fetch->bytes_sent();

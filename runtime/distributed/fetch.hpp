@@ -30,7 +30,6 @@ class Fetch {
   void start(bool backwards);
 
   // The steps of `complete`.
-  const Window& target() const { return *target_; }
   /// Queues the copies to the host, and adds what the links are to carry. `is_alone` says that no
   /// kernel runs meanwhile.
   void send_off(std::vector<Parcel>& parcels, bool is_alone);
